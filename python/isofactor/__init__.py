@@ -1,0 +1,1 @@
+"""Find the independent factors behind high-dimensional samples, with no labels."""
