@@ -1,0 +1,113 @@
+"""Read a folder of images into one array of the smallest type that holds them all."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from .samples import Samples, name_some, reading_progress
+
+_SUFFIXES = {
+    "BMP": (".bmp",),
+    "GIF": (".gif",),
+    "JPEG": (".jpg", ".jpeg", ".jfif"),
+    "PNG": (".png",),
+    "PPM": (".pbm", ".pgm", ".pnm", ".ppm"),
+    "TIFF": (".tif", ".tiff"),
+    "WEBP": (".webp",),
+}
+# Black or white would hide a drawing of that colour on a clear background.
+_BACKDROP = (128, 128, 128)
+_8_TO_16_BITS = np.uint16(65535 // 255)
+
+
+def read_images(folder: Path, *, progress: bool = False) -> Samples:
+    entries = sorted(folder.iterdir(), key=_natural_order)
+    files = [entry for entry in entries if _is_image_name(entry)]
+    if not files:
+        raise ValueError(
+            f"the folder holds no images ({', '.join(_SUFFIXES)}). Subfolders are not searched."
+        )
+    noticed: dict[str, list[str]] = defaultdict(list)
+    for entry in entries:
+        if not _is_image_name(entry):
+            noticed["Skipped, as not images"].append(entry.name)
+
+    first = _read_image(files[0], defaultdict(list))
+    stack = np.zeros((len(files), *first.shape), first.dtype)
+    with reading_progress(files, len(files), "images", progress) as bar:
+        for index, file in enumerate(bar):
+            pixels = _read_image(file, noticed)
+            _check_alike(pixels, file.name, first, files[0].name)
+            stack = _widen(stack, like=pixels)
+            stack[index] = _widen(pixels, like=stack)
+    return Samples(
+        stack if stack.shape[-1] == 3 else stack[..., 0],
+        [file.name for file in files],
+        [f"{what}: {name_some(names)}." for what, names in noticed.items()],
+    )
+
+
+def _natural_order(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if part.isdecimal() else part for part in parts], path.name
+
+
+def _is_image_name(path: Path) -> bool:
+    # macOS leaves a hidden "._name.jpg" of metadata beside each file on foreign disks.
+    is_known = any(path.suffix.lower() in suffixes for suffixes in _SUFFIXES.values())
+    return is_known and not path.name.startswith(".") and not path.is_dir()
+
+
+def _read_image(file: Path, noticed: dict[str, list[str]]) -> NDArray[Any]:
+    """Upright pixels, ``(H, W, 1)`` or ``(H, W, 3)``, as uint8, uint16 or float32."""
+    try:
+        with Image.open(file, formats=list(_SUFFIXES)) as image:
+            # Cameras add a preview to a JPEG as a second frame, which makes it an MPO.
+            if getattr(image, "is_animated", False) and image.format != "MPO":
+                raise ValueError("it holds several frames; save each as a file of its own")
+            if image.mode in ("RGB", "RGBA") and any(";16" in str(tile[3]) for tile in image.tile):
+                noticed["Read 16-bit colour at 8 bits (a .npy keeps all 16)"].append(file.name)
+            upright = ImageOps.exif_transpose(image) or image
+            if upright.mode.startswith(("I", "F")):
+                is_16_bit = upright.mode.startswith("I;16") or (
+                    upright.mode == "I" and image.format != "TIFF"
+                )
+                return np.atleast_3d(np.asarray(upright, np.uint16 if is_16_bit else np.float32))
+            is_grey = upright.mode in ("1", "L", "LA")
+            if upright.has_transparency_data:
+                layer, upright = upright.convert("RGBA"), Image.new("RGB", upright.size, _BACKDROP)
+                upright.paste(layer, mask=layer)
+                if np.asarray(layer)[..., 3].min() < 255:
+                    noticed["Laid transparent parts over mid-grey"].append(file.name)
+            return np.atleast_3d(np.asarray(upright.convert("L" if is_grey else "RGB")))
+    except UnidentifiedImageError as error:
+        raise ValueError(f"{file.name} is broken or is not an image.") from error
+    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        raise ValueError(f"{file.name} cannot be read: {error}") from error
+
+
+def _check_alike(pixels: NDArray[Any], name: str, first: NDArray[Any], first_name: str) -> None:
+    if pixels.shape[:2] != first.shape[:2]:
+        raise ValueError(
+            f"{name} is {pixels.shape[1]}x{pixels.shape[0]} pixels but {first_name} is "
+            f"{first.shape[1]}x{first.shape[0]}. Crop or resize the images to one size."
+        )
+    if pixels.dtype.kind != first.dtype.kind:
+        raise ValueError(
+            f"only one of {first_name} and {name} has 32-bit pixels, so they have no common scale "
+            "of brightness. Save the images at one depth."
+        )
+
+
+def _widen(pixels: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
+    """Raise grey to colour and 8 bits to 16 where ``like`` has them, keeping the brightness."""
+    if pixels.dtype == np.uint8 and like.dtype == np.uint16:
+        pixels = np.multiply(pixels, _8_TO_16_BITS, dtype=np.uint16)
+    if pixels.shape[-1] < like.shape[-1]:
+        pixels = pixels.repeat(3, axis=-1)
+    return pixels

@@ -1,0 +1,47 @@
+"""Put finished files into an output folder, and nothing else."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+def check_output(folder: Path, names: Sequence[str], *, force: bool) -> None:
+    """Refuse, before any work is spent, a folder that cannot take these files. Leaves no trace."""
+    existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not existing.is_dir():
+        raise ValueError(f"Cannot write to {folder}: {existing} is not a folder.")
+    taken = [name for name in names if os.path.lexists(folder / name)]
+    for name in taken:
+        if (folder / name).is_dir():
+            raise ValueError(f"Cannot write {folder / name}: a folder has that name.")
+    if taken and not force:
+        raise ValueError(
+            f"{folder} already holds {' and '.join(taken)}. "
+            "Choose another folder, or add --force to overwrite."
+        )
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise ValueError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+@contextmanager
+def staged_output(folder: Path, names: Sequence[str], *, force: bool) -> Iterator[Path]:
+    """Yield a scratch folder; if the block succeeds, move the named files from it to ``folder``."""
+    created = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # Inside the folder, because a rename is atomic only within one file system.
+        with tempfile.TemporaryDirectory(prefix=".isofactor-", dir=folder) as scratch:
+            yield Path(scratch)
+            # Another run may have written here since the first check.
+            check_output(folder, names, force=force)
+            for name in names:
+                Path(scratch, name).replace(folder / name)
+    except BaseException:
+        with suppress(OSError):
+            for path in created:
+                path.rmdir()
+        raise

@@ -1,0 +1,148 @@
+"""Sort a table's columns into features, IDs and the rest."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..samples import Samples, name_some, row_numbers
+from .layout import ID_NAME, Layout
+from .numbers import is_number, is_word, parse_numbers
+from .records import Record
+
+_GROUP_NAME = re.compile(r"label|class|cluster|batch|group|target", re.I)
+_SUMMARY_NAME = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
+
+
+def collect_samples(records: Iterable[Record], layout: Layout, notices: list[str]) -> Samples:
+    names = layout.names
+    # Plain columns are parsed row by row, since all their cells as strings would fill memory.
+    # The others are kept as text and judged once they are whole.
+    plain = [j for j in layout.plain_columns if j > 0 and not _has_label_name(names[j])]
+    texts: dict[int, list[str]] = {j: [] for j in sorted(set(range(len(names))) - set(plain))}
+    lines: list[int] = []
+    rows = []
+    for line, cells in _full_rows(records, layout, notices):
+        numbers = parse_numbers([cells[j] for j in plain], layout.decimal)
+        if not np.isfinite(numbers).all():
+            column = plain[np.isfinite(numbers).argmin()]
+            raise _bad_cell(line, column, cells[column], layout)
+        lines.append(line)
+        rows.append(numbers)
+        for j, column_cells in texts.items():
+            column_cells.append(cells[j])
+
+    features = dict(zip(plain, np.array(rows).T, strict=True))
+    del rows
+    labels = {}
+    for j, cells in texts.items():
+        if _is_feature(j, cells, names):
+            features[j] = _parse_column(j, cells, lines, layout)
+        elif names[j] or any(cells):
+            labels[j] = cells
+    for j in [j for j, values in features.items() if _counts_rows(values)]:
+        labels[j] = [f"{value:.0f}" for value in features.pop(j)]
+    if not features:
+        raise ValueError("found no column of measurements, only text and IDs.")
+
+    ids = _choose_ids(labels, names, notices) or row_numbers(len(lines))
+    for cells in labels.values():
+        if _SUMMARY_NAME.fullmatch(cells[-1]) and cells.count(cells[-1]) == 1:
+            raise ValueError(
+                f'line {lines[-1]} is called "{cells[-1]}", so it looks like a summary and not a '
+                "sample. Delete the line, or rename it."
+            )
+    return Samples(np.column_stack([features[j] for j in sorted(features)]), ids, notices)
+
+
+def _full_rows(
+    records: Iterable[Record], layout: Layout, notices: list[str]
+) -> Iterable[tuple[int, list[str]]]:
+    """Line numbers and cells of the rows, each at least as wide as the table."""
+    width = len(layout.names)
+    commented_rows = []
+    for line, cells, is_comment in records:
+        if is_comment and not (layout.hash_starts_rows and len(cells) >= width):
+            if len(cells) >= width and any(map(is_number, cells)):
+                commented_rows.append(str(line))
+        elif any(cells[width:]):
+            raise ValueError(
+                f"line {line} has {len(cells)} cells but the table has {width} columns. "
+                "Put quotes around a cell that holds the delimiter."
+            )
+        else:
+            yield line, cells + [""] * (width - len(cells))
+    if commented_rows:
+        notices.append(f'Skipped rows that start with "#", on line {name_some(commented_rows)}.')
+
+
+def _has_label_name(name: str) -> bool:
+    return bool(ID_NAME.fullmatch(name) or _GROUP_NAME.fullmatch(name))
+
+
+def _is_index(column: int, names: Sequence[str]) -> bool:
+    """Whether this is the unnamed first column that pandas and R write."""
+    return column == 0 and not names[0] and any(names)
+
+
+def _is_feature(column: int, cells: Sequence[str], names: Sequence[str]) -> bool:
+    if _is_index(column, names) or names[column].lower() == "id":
+        return False
+    numbers = [cell for cell in cells if is_number(cell)]
+    if _has_label_name(names[column]) and all(re.fullmatch(r"-?\d+([.,]0+)?", n) for n in numbers):
+        return False
+    # Each word counts once, so that a column with many a "<LOD" fails and is not set aside.
+    return len(numbers) > sum(map(is_word, set(cells)))
+
+
+def _parse_column(
+    column: int, cells: Sequence[str], lines: Sequence[int], layout: Layout
+) -> NDArray[np.float64]:
+    values = parse_numbers(cells, layout.decimal)
+    if not np.isfinite(values).all():
+        row = int(np.isfinite(values).argmin())
+        raise _bad_cell(lines[row], column, cells[row], layout)
+    return values
+
+
+def _counts_rows(values: NDArray[np.float64]) -> bool:
+    return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _choose_ids(
+    labels: dict[int, list[str]], names: Sequence[str], notices: list[str]
+) -> list[str] | None:
+    """The label column that best names the rows. Every label column gets a notice."""
+
+    def merit(column: int) -> tuple[bool, bool, bool, int]:
+        cells = labels[column]
+        is_named = bool(ID_NAME.fullmatch(names[column])) or _is_index(column, names)
+        is_unique = all(cells) and len(set(cells)) == len(cells)
+        return names[column].lower() == "id", is_unique, is_named, -column
+
+    best = max(labels, key=merit, default=None)
+    if best is not None and not (any(labels[best]) and any(merit(best)[:3])):
+        best = None
+    if best is not None:
+        notices.append(f"Took the IDs from column {_column_name(best, names)}.")
+    if others := [_column_name(column, names) for column in sorted(labels) if column != best]:
+        notices.append(f"Set aside, as not measurements: column {name_some(others, limit=20)}.")
+    return None if best is None else labels[best]
+
+
+def _column_name(column: int, names: Sequence[str]) -> str:
+    return f'"{names[column]}"' if names[column] else str(column + 1)
+
+
+def _bad_cell(line: int, column: int, cell: str, layout: Layout) -> ValueError:
+    if not cell:
+        fault = "the cell is empty"
+    elif is_number(cell) and ("," if layout.decimal == "." else ".") in cell:
+        fault = f'"{cell}" does not fit the table\'s decimal mark, which is "{layout.decimal}"'
+    else:
+        fault = f'"{cell[:40]}" is not a finite number'
+    return ValueError(
+        f"line {line}, column {_column_name(column, layout.names)}: {fault}. "
+        "Correct it, or delete the row or the column."
+    )
