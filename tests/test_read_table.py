@@ -140,6 +140,11 @@ def test_a_commented_out_row_is_noticed(read):
     assert "line 3" in samples.notices[0]
 
 
+@pytest.mark.parametrize("header", ["x,y,z", "id,y,z"])
+def test_a_second_row_of_words_is_noticed(read, header):
+    assert "Skipped text" in read(f"{header}\nlow,mid,high\n{BARE}").notices[0]
+
+
 def test_a_decimal_comma_far_down_settles_earlier_cells(read):
     values = read("5\t1,250\n" * 300 + "2\t0,5\n").values
     assert values[[0, -1]].tolist() == [[5, 1.25], [2, 0.5]]

@@ -197,7 +197,11 @@ def _commented_header(
 
 
 def _notice_skipped(records: Sequence[Record], header: Record | None, notices: list[str]) -> None:
-    """Report the lines that could have been samples; a title above a header cannot be one."""
-    doubtful = [str(record.line) for record in records if not header or record.line > header.line]
+    """Report the skipped lines, except titles: those above a header and narrower than it."""
+    doubtful = [
+        str(line)
+        for line, cells, _ in records
+        if not header or line > header.line or _filled_width(cells) == _filled_width(header.cells)
+    ]
     if doubtful:
         notices.append(f"Skipped text above the first row, on line {name_some(doubtful)}.")
