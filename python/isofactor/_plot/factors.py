@@ -1,0 +1,105 @@
+"""The figure that ``isofactor fit`` writes: the factors against each other."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.offsetbox import AnnotationBbox, OffsetImage
+from numpy.typing import NDArray
+from PIL import Image
+
+_MAX_FACTORS = 5
+_MAX_POINTS = 50_000
+_THUMBNAILS_ACROSS, _THUMBNAIL_POINTS = 5, 46
+# Matplotlib's cycle without the red, which marks outliers.
+_PIECE_COLOURS = np.array(["C0", "C1", "C2", "C4", "C5", "C6", "C7", "C8", "C9"])
+
+
+def plot_factors(
+    factors: NDArray[np.floating],
+    *,
+    outliers: NDArray[np.bool_],
+    periodic: NDArray[np.bool_],
+    pieces: NDArray[np.integer],
+    samples: NDArray[Any],
+    title: str,
+) -> Figure:
+    """One panel per pair of factors; a single factor is drawn against the row number."""
+    n, d = factors.shape
+    points = factors[:, :_MAX_FACTORS]
+    labels = [f"factor_{j + 1}" + " (radians)" * bool(periodic[j]) for j in range(points.shape[1])]
+    if d == 1:
+        points, labels = np.column_stack([points, np.arange(n)]), [*labels, "row of the input"]
+    if d > _MAX_FACTORS:
+        title += f"\nthe first {_MAX_FACTORS} of {d} factors"
+    shown = np.ones(n, dtype=bool)
+    if n > _MAX_POINTS:
+        shown = np.random.default_rng(0).permutation(n) < _MAX_POINTS
+        title += f"\n{_MAX_POINTS:,} samples drawn at random"
+
+    side = len(labels) - 1
+    inches = max(7.0, 2.6 * side)
+    figure = Figure(figsize=(inches, inches), dpi=130, layout="constrained", facecolor="white")
+    figure.suptitle(title)
+    grid = figure.add_gridspec(side, side)
+    for x, y in combinations(range(len(labels)), 2):
+        axes = figure.add_subplot(grid[y - 1, x], xlabel=labels[x], ylabel=labels[y])
+        _scatter(axes, points[shown][:, [x, y]], outliers[shown], pieces[shown])
+        axes.label_outer()
+    if len(figure.axes[0].collections) > 1:
+        handles, names = figure.axes[0].get_legend_handles_labels()
+        figure.legend(handles, names, loc="outside lower center", ncols=5, frameon=False)
+    if side == 1 and _are_images(samples):
+        _add_thumbnails(figure.axes[0], points, samples, np.flatnonzero(~outliers))
+    return figure
+
+
+def _scatter(
+    axes: Axes, points: NDArray[np.floating], outliers: NDArray[np.bool_], pieces: NDArray[Any]
+) -> None:
+    size = float(np.clip(12_000 / len(points), 1, 20))
+    labels = np.unique(pieces[~outliers])
+    for rank, (piece, colour) in enumerate(
+        zip(labels, np.resize(_PIECE_COLOURS, len(labels)), strict=True)
+    ):
+        x, y = points[(pieces == piece) & ~outliers].T
+        # Past the last distinct colour a legend would tell nothing apart.
+        is_listed = len(labels) > 1 and rank < len(_PIECE_COLOURS)
+        label = f"piece {piece}" if is_listed else None
+        axes.scatter(x, y, s=size, color=colour, alpha=0.7, linewidths=0, label=label)
+    if outliers.any():
+        x, y = points[outliers].T
+        axes.scatter(x, y, s=24, color="C3", marker="x", linewidths=1, label="outlier")
+    axes.margins(0.07)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _are_images(samples: NDArray[Any]) -> bool:
+    is_grey_or_rgb = samples.ndim == 3 or (samples.ndim == 4 and samples.shape[3] in (1, 3))
+    return is_grey_or_rgb and min(samples.shape[1:3]) >= 4
+
+
+def _add_thumbnails(
+    axes: Axes, points: NDArray[np.floating], images: NDArray[Any], rows: NDArray[np.integer]
+) -> None:
+    """Show the images nearest to the nodes of a grid, so that the eye can name each factor."""
+    spread = np.ptp(points[rows], axis=0)
+    on_grid = (points[rows] - points[rows].min(axis=0)) / np.where(spread > 0, spread, 1)
+    on_grid *= _THUMBNAILS_ACROSS - 1
+    nodes = on_grid.round()
+    chosen: list[int] = []
+    for index in np.argsort(np.abs(on_grid - nodes).max(axis=1))[:5000]:
+        if all(np.abs(on_grid[index] - on_grid[other]).max() > 0.7 for other in chosen):
+            chosen.append(index)
+
+    # One scale for all, or a factor that is brightness would not show.
+    lowest = float(min(images[row].min() for row in rows[chosen]))
+    span = float(max(images[row].max() for row in rows[chosen])) - lowest or 1.0
+    for row in rows[chosen]:
+        pixels = (images[row].squeeze().astype(np.float64) - lowest) * (255 / span)
+        thumbnail = Image.fromarray(pixels.round().astype(np.uint8)).convert("RGB")
+        thumbnail.thumbnail((128, 128))
+        box = OffsetImage(np.asarray(thumbnail), zoom=_THUMBNAIL_POINTS / max(thumbnail.size))
+        axes.add_artist(AnnotationBbox(box, tuple(points[row]), frameon=False))
