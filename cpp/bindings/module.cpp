@@ -1,0 +1,30 @@
+#include "convert.hpp"
+#include "isofactor/support/blas.hpp"
+
+using namespace isofactor;
+using namespace isofactor::bindings;
+
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "The native core of isofactor. Private: its interface may change.";
+  py::register_exception<ConvergenceError>(module, "ConvergenceError", PyExc_RuntimeError);
+
+  // SciPy publishes the addresses of its own BLAS and LAPACK for Cython modules.
+  py::dict routines;
+  for (const char* name : {"scipy.linalg.cython_blas", "scipy.linalg.cython_lapack"}) {
+    routines.attr("update")(py::module_::import(name).attr("__pyx_capi__"));
+  }
+  blas::install([&](const char* name) {
+    const auto routine = routines[name].cast<py::capsule>();
+    if (std::string_view(routine.name()).find("int64") != std::string_view::npos) {
+      throw py::import_error("isofactor needs a SciPy whose BLAS takes 32-bit integers");
+    }
+    return routine.get_pointer();
+  });
+
+  bind_rows(module);
+  bind_neighbors(module);
+  bind_sparse(module);
+  bind_local(module);
+  bind_graph(module);
+  bind_ica(module);
+}

@@ -1,0 +1,77 @@
+#include "convert.hpp"
+
+namespace isofactor::bindings {
+namespace {
+
+Rows values_of(const py::array& values) {
+  const bool single = py::isinstance<Array<float>>(values);
+  require(single || py::isinstance<Array<double>>(values),
+          "values must be C-ordered float32 or float64");
+  return {values.data(), single};
+}
+
+void set_shape(Rows& rows, Size count, Size width) {
+  require(count >= 0 && width >= 0 && std::max(count, width) < std::numeric_limits<Index>::max(),
+          "there must be fewer than 2^31 rows and columns");
+  rows.count = count;
+  rows.width = width;
+}
+
+OwnedRows dense(const py::array& values) {
+  require(values.ndim() == 2, "expected a 2-D array");
+  Rows rows = values_of(values);
+  set_shape(rows, values.shape(0), values.shape(1));
+  return {rows, py::make_tuple(values)};
+}
+
+OwnedRows sparse(const py::array& values, const Array<Index>& columns, const Array<Index>& starts,
+                 Size width) {
+  Rows rows = values_of(values);
+  set_shape(rows, starts.size() - 1, width);
+  rows.starts = starts.data();
+  rows.columns = columns.data();
+  require(rows.starts[0] == 0 && std::is_sorted(rows.starts, rows.starts + rows.count + 1) &&
+              rows.starts[rows.count] <= std::min(values.size(), columns.size()),
+          "the row starts of the sparse matrix are corrupt");
+  require_below(columns, width);
+  return {rows, py::make_tuple(values, columns, starts)};
+}
+
+OwnedRows select(const OwnedRows& rows, const Array<Index>& chosen) {
+  require_below(chosen, rows.view.count);
+  Buffer<Index> stored(chosen.size());
+  for (Size at = 0; at < size_of(stored); ++at) stored[at] = rows.view.stored(chosen.data()[at]);
+  const Array<Index> selection = to_numpy(std::move(stored));
+  Rows view = rows.view;
+  set_shape(view, selection.size(), view.width);
+  view.selection = selection.data();
+  return {view, py::make_tuple(rows.arrays, selection)};
+}
+
+}  // namespace
+
+void bind_rows(py::module_& module) {
+  py::class_<OwnedRows>(module, "Rows")
+      .def_static("dense", &dense, "values"_a)
+      .def_static("sparse", &sparse, "values"_a, "columns"_a, "starts"_a, "width"_a)
+      .def("select", &select, "chosen"_a)
+      .def("__len__", [](const OwnedRows& rows) { return rows.view.count; })
+      .def_property_readonly("width", [](const OwnedRows& rows) { return rows.view.width; });
+
+  module.def(
+      "survey",
+      [](const OwnedRows& rows, int threads) {
+        const Survey found = run(threads, [&](const Context& c) { return survey(c, rows.view); });
+        return py::make_tuple(found.bad_row, found.bad_column, found.largest);
+      },
+      "rows"_a, "threads"_a);
+  module.def(
+      "first_equal_rows",
+      [](const OwnedRows& rows, int threads) {
+        return to_numpy(
+            run(threads, [&](const Context& c) { return first_equal_rows(c, rows.view); }));
+      },
+      "rows"_a, "threads"_a);
+}
+
+}  // namespace isofactor::bindings

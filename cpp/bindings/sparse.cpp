@@ -1,0 +1,49 @@
+#include "convert.hpp"
+#include "isofactor/eigen/smallest.hpp"
+
+namespace isofactor::bindings {
+namespace {
+
+constexpr std::string_view kSolverNames[] = {"auto", "dense", "direct", "iterative"};
+
+Matrix checked_matrix(const Array<double>& values, const Array<Index>& columns,
+                      const Array<Index>& starts) {
+  require(starts.size() >= 2 && columns.size() == values.size() &&
+              starts.data()[starts.size() - 1] == columns.size(),
+          "the arrays of the sparse matrix do not agree in length");
+  Matrix matrix(starts, columns, values);
+  check_structure(matrix.view());
+  return matrix;
+}
+
+py::tuple eigenpairs(const Matrix& matrix, const Array<double>& mass, Size count, double tolerance,
+                     bool skip_constant, std::string_view solver, Size most_iterations,
+                     double memory_bytes, std::uint64_t seed, int threads) {
+  const CsrView view = matrix.view();
+  require(mass.size() == view.size, "the mass must have one entry for each row");
+  const auto* name = std::find(std::begin(kSolverNames), std::end(kSolverNames), solver);
+  require(name != std::end(kSolverNames), "unknown solver");
+  const EigenOptions options{tolerance,       skip_constant, Solver(name - kSolverNames),
+                             most_iterations, memory_bytes,  seed};
+  Eigenpairs found = run(threads, [&](const Context& context) {
+    return smallest_eigenpairs(context, view, mass.data(), count, options);
+  });
+  return py::make_tuple(to_numpy(std::move(found.values)),
+                        to_numpy(std::move(found.vectors), {view.size, count}),
+                        kSolverNames[static_cast<int>(found.solver)], found.iterations);
+}
+
+}  // namespace
+
+void bind_sparse(py::module_& module) {
+  py::class_<Matrix>(module, "Matrix")
+      .def(py::init(&checked_matrix), "values"_a, "columns"_a, "starts"_a)
+      .def_readonly("values", &Matrix::values)
+      .def_readonly("columns", &Matrix::columns)
+      .def_readonly("starts", &Matrix::starts);
+  module.def("smallest_eigenpairs", &eigenpairs, "matrix"_a, "mass"_a, "count"_a, "tolerance"_a,
+             "skip_constant"_a, "solver"_a, "most_iterations"_a, "memory_bytes"_a, "seed"_a,
+             "threads"_a);
+}
+
+}  // namespace isofactor::bindings

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "isofactor/local/patches.hpp"
+#include "isofactor/support/rows.hpp"
+
+namespace isofactor {
+
+// The coordinates of each patch's members along its top principal axes, in the data's units, laid
+// out as patch by axis by member. An axis along which the patch has no extent is all zeros.
+Buffer<double> tangent_coordinates(const Context& context, const Rows& rows, const Patches& patches,
+                                   Size dimension);
+
+}  // namespace isofactor

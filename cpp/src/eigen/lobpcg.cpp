@@ -1,0 +1,177 @@
+#include "lobpcg.hpp"
+
+#include <cmath>
+
+#include "isofactor/support/blas.hpp"
+#include "isofactor/support/errors.hpp"
+#include "isofactor/support/random.hpp"
+
+namespace isofactor {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+// Residuals below this share of the matrix's norm are rounding noise.
+constexpr double kNoiseFloor = 16 * kEpsilon;
+
+// Overwrites a symmetric matrix with its eigenvectors, and returns its eigenvalues, ascending.
+VectorXd decompose(MatrixXd& matrix) {
+  if (!matrix.allFinite())
+    throw ConvergenceError("the eigensolver met numbers that are not finite");
+  const Size size = matrix.rows();
+  VectorXd values(size);
+  MatrixXd lower = matrix;
+  blas::eigenpairs(size, lower.data(), size, 0, size, values.data(), matrix.data());
+  return values;
+}
+
+// Given the Gram matrix of some columns, weights that combine them into orthonormal ones.
+// Directions whose squared length is under `floor` are left out, so there may be fewer.
+MatrixXd orthonormal_weights(MatrixXd gram, double floor, double* weakest = nullptr) {
+  const VectorXd lengths = decompose(gram);
+  const Size kept = (lengths.array() > floor).count();
+  if (weakest) *weakest = kept > 0 ? lengths[lengths.size() - kept] : 1;
+  return gram.rightCols(kept) * lengths.tail(kept).cwiseSqrt().cwiseInverse().asDiagonal();
+}
+
+}  // namespace
+
+Lobpcg::Lobpcg(const Context& context, Problem problem)
+    : context_(context),
+      problem_(std::move(problem)),
+      width_(block_width(problem_.wanted)),
+      storage_(2 * problem_.size * (kLead + 3 * width_)),
+      basis_{storage_.data(), problem_.size, kLead + 3 * width_, kLead + 3 * width_},
+      images_{basis_[problem_.size], problem_.size, basis_.width, basis_.stride},
+      live_(3 * width_, false),
+      values_(VectorXd::Constant(width_, kInfinity)),
+      residuals_(values_) {
+  parallel_for(context, problem_.size, grain_for(basis_.width), [&](Size begin, Size end, int) {
+    std::fill(basis_[begin], basis_[end], 0.0);
+    std::fill(images_[begin], images_[end], 0.0);
+    for (Size row = begin; row < end; ++row) {
+      if (problem_.excluded) basis_[row][0] = problem_.excluded[row];
+      for (Size c = 0; c < width_; ++c) {
+        fresh(basis_)[row][c] = random_signed(problem_.seed, row * width_ + c);
+      }
+    }
+  });
+  step();
+}
+
+bool Lobpcg::run(const Precondition& precondition, Size iterations) {
+  for (Size done = 0; done < iterations; ++done) {
+    precondition(fresh(basis_));
+    step();
+    ++iterations_;
+    if (!residuals_are_small(1)) continue;
+    // The images came by recurrence, so the verdict rests on a real product.
+    problem_.multiply(vectors(), images_.columns(kLead, width_));
+    write_residuals();
+    if (residuals_are_small(2)) return true;
+  }
+  return false;
+}
+
+void Lobpcg::step() {
+  last_values_ = values_;
+  last_residuals_ = residuals_;
+  orthonormalise_fresh();
+  problem_.multiply(fresh(basis_), fresh(images_));
+  rayleigh_ritz();
+  write_residuals();
+}
+
+// With the earlier columns B and C = B'W, the Gram matrix of W - BC is W'W - C'C, so one pass of
+// inner products both projects and orthonormalises. Where that difference cancels, the pass only
+// projects, and another follows.
+void Lobpcg::orthonormalise_fresh() {
+  const Size earlier = kLead + 2 * width_;
+  for (int pass = 0; pass < 5; ++pass) {
+    MatrixXd products = inner_products(context_, basis_, fresh(basis_));
+    const VectorXd scales = products.bottomRows(width_).diagonal().unaryExpr(
+        [](double squared) { return squared > 1e-280 ? 1 / std::sqrt(squared) : 0; });
+    products *= scales.asDiagonal();
+    const MatrixXd overlap = products.topRows(earlier);
+    const MatrixXd gram =
+        scales.asDiagonal() * products.bottomRows(width_) - overlap.transpose() * overlap;
+    const bool cancels = pass == 0 && gram.diagonal().minCoeff() < 1e-6;
+    double weakest = 0;
+    const MatrixXd mix =
+        cancels ? MatrixXd::Identity(width_, width_) : orthonormal_weights(gram, 1e-13, &weakest);
+
+    MatrixXd weights = MatrixXd::Zero(basis_.width, width_);
+    weights.topLeftCorner(earlier, mix.cols()) = -overlap * mix;
+    weights.bottomLeftCorner(width_, mix.cols()) = scales.asDiagonal() * mix;
+    combine(context_, basis_, weights, fresh(basis_));
+    for (Size c = 0; c < width_; ++c) live_[2 * width_ + c] = c < mix.cols();
+    if (weakest > 0.02) return;
+  }
+  throw ConvergenceError("the eigensolver lost the orthogonality of its basis");
+}
+
+void Lobpcg::rayleigh_ritz() {
+  const Block basis = basis_.columns(kLead, 3 * width_),
+              images = images_.columns(kLead, 3 * width_);
+  std::vector<Size> used;
+  for (Size c = 0; c < 3 * width_; ++c) {
+    if (live_[c]) used.push_back(c);
+  }
+  const Size count = size_of(used);
+  if (count < width_) throw ConvergenceError("the eigensolver's starting vectors are dependent");
+  MatrixXd ritz = inner_products(context_, basis, images)(used, used);
+  ritz = (0.5 * (ritz + ritz.transpose())).eval();
+  values_ = decompose(ritz).head(width_);
+
+  // The next P is the part of the old X that the new X leaves out, made orthonormal in the
+  // coordinates of the other Ritz vectors.
+  const MatrixXd others = ritz.rightCols(count - width_);
+  MatrixXd left_out = others.topRows(width_).transpose();
+  for (Size c = 0; c < width_; ++c) left_out.col(c).normalize();
+  for (int pass = 0; pass < 2; ++pass) {
+    left_out = (left_out * orthonormal_weights(left_out.transpose() * left_out, 1e-10)).eval();
+  }
+  MatrixXd kept = MatrixXd::Zero(count, 2 * width_),
+           weights = MatrixXd::Zero(3 * width_, 2 * width_);
+  kept.leftCols(width_) = ritz.leftCols(width_);
+  kept.middleCols(width_, left_out.cols()) = others * left_out;
+  for (Size at = 0; at < count; ++at) weights.row(used[at]) = kept.row(at);
+  combine(context_, basis, weights, basis.columns(0, 2 * width_));
+  combine(context_, images, weights, images.columns(0, 2 * width_));
+  for (Size c = 0; c < 2 * width_; ++c) live_[c] = c < width_ + left_out.cols();
+}
+
+// Puts A X - X diag(values) in W, and its column norms in residuals_.
+void Lobpcg::write_residuals() {
+  const Size grain = grain_for(2 * width_);
+  MatrixXd squares(width_, ceil_div(problem_.size, grain));
+  parallel_for(context_, problem_.size, grain, [&](Size begin, Size end, int) {
+    VectorXd sums = VectorXd::Zero(width_);
+    for (Size row = begin; row < end; ++row) {
+      const double *vector = basis_[row] + kLead, *image = images_[row] + kLead;
+      double* residual = fresh(basis_)[row];
+      for (Size c = 0; c < width_; ++c) {
+        residual[c] = image[c] - values_[c] * vector[c];
+        sums[c] += residual[c] * residual[c];
+      }
+    }
+    squares.col(begin / grain) = sums;
+  });
+  residuals_ = squares.rowwise().sum().cwiseSqrt();
+}
+
+// A vector's error is its residual over the gap to the unwanted eigenvalues, which can be 1e-12 of
+// the norm. So residuals are measured against the first unwanted value, once that has settled. One
+// that is down to rounding noise on two iterations running can get no better.
+bool Lobpcg::residuals_are_small(double slack) const {
+  const double next = values_[problem_.wanted], floor = slack * kNoiseFloor * problem_.norm;
+  const bool settled = last_values_[problem_.wanted] - next <= 0.25 * next;
+  for (Size c = 0; c < problem_.wanted; ++c) {
+    const bool accurate = settled && residuals_[c] <= slack * problem_.tolerance * next;
+    if (!accurate && !(std::max(residuals_[c], last_residuals_[c]) <= floor)) return false;
+  }
+  return true;
+}
+
+}  // namespace isofactor

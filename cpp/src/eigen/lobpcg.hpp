@@ -1,0 +1,58 @@
+#pragma once
+
+#include "block.hpp"
+
+namespace isofactor {
+
+// Block LOBPCG (Knyazev 2001) on an orthonormal basis (Hetmaniuk and Lehoucq 2006). It sees the
+// matrix and the preconditioner only as functions on blocks. With an exact shifted inverse as the
+// preconditioner it is an accelerated block inverse iteration.
+class Lobpcg {
+ public:
+  using Multiply = std::function<void(const Block& in, const Block& out)>;
+  using Precondition = std::function<void(const Block& in_place)>;
+
+  struct Problem {
+    Size size, wanted;
+    Multiply multiply;
+    double norm;             // An upper bound on the matrix's.
+    const double* excluded;  // A unit eigenvector to stay orthogonal to, or null.
+    double tolerance;
+    std::uint64_t seed;
+  };
+
+  // Spare vectors keep a cluster at the edge of the wanted ones from stalling the iteration.
+  static Size block_width(Size wanted) {
+    return round_up(wanted + std::max<Size>(2, wanted / 4), 4);
+  }
+
+  Lobpcg(const Context& context, Problem problem);
+
+  // Carries on for at most this many iterations. Returns whether the wanted pairs have converged.
+  bool run(const Precondition& precondition, Size iterations);
+
+  Size iterations() const { return iterations_; }
+  double value(Size rank) const { return values_[rank]; }
+  Block vectors() const { return basis_.columns(kLead, width_); }
+
+ private:
+  // The basis is [excluded, X, P, W]: Ritz vectors, last step, and preconditioned residuals.
+  static constexpr Size kLead = 1;
+  Block fresh(const Block& all) const { return all.columns(kLead + 2 * width_, width_); }
+
+  void step();
+  void orthonormalise_fresh();
+  void rayleigh_ritz();
+  void write_residuals();
+  bool residuals_are_small(double slack) const;
+
+  const Context& context_;
+  Problem problem_;
+  Size width_, iterations_ = 0;
+  Buffer<double> storage_;
+  Block basis_, images_;    // images_ = A basis_.
+  std::vector<bool> live_;  // Which columns of [X, P, W] are in use; the others are zero.
+  Eigen::VectorXd values_, residuals_, last_values_, last_residuals_;
+};
+
+}  // namespace isofactor

@@ -1,0 +1,164 @@
+#include "top_eigenpairs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "isofactor/support/blas.hpp"
+#include "isofactor/support/simd.hpp"
+
+namespace isofactor {
+namespace {
+
+constexpr double kSquaredTolerance = 1e-22;
+constexpr int kMostSteps = 40;
+
+// out = matrix * in for a symmetric matrix, `kVectors` * 4 rows at a time.
+template <int kVectors>
+void multiply_rows(const double* matrix, Size size, Size stride, const double* in, double* out) {
+  Double4 sums[kVectors] = {};
+  for (Size c = 0; c < size; ++c) {
+    for (int v = 0; v < kVectors; ++v) sums[v] += in[c] * load(matrix + c * stride + 4 * v);
+  }
+  for (int v = 0; v < kVectors; ++v) store(out + 4 * v, sums[v]);
+}
+
+void multiply(const double* matrix, Size size, Size stride, const double* in, double* out) {
+  Size r = 0;
+  for (; r + 24 <= stride; r += 24) multiply_rows<6>(matrix + r, size, stride, in, out + r);
+  for (; r + 16 <= stride; r += 16) multiply_rows<4>(matrix + r, size, stride, in, out + r);
+  for (; r + 8 <= stride; r += 8) multiply_rows<2>(matrix + r, size, stride, in, out + r);
+  if (r < stride) multiply_rows<1>(matrix + r, size, stride, in, out + r);
+}
+
+void rotate(double* x, double* y, Size count, Size step, double cosine, double sine) {
+  for (Size at = 0; at < count * step; at += step) {
+    const double old = x[at];
+    x[at] = cosine * old - sine * y[at];
+    y[at] = sine * old + cosine * y[at];
+  }
+}
+
+}  // namespace
+
+TopEigenpairs::TopEigenpairs(Size size, Size wanted)
+    : size_(size),
+      wanted_(wanted),
+      stride_(round_up(size, 4)),
+      matrix_(size * stride_),
+      values_(wanted),
+      vectors_(wanted * stride_),
+      images_(wanted * stride_),
+      reduced_(wanted * wanted),
+      scratch_(stride_) {}
+
+void TopEigenpairs::solve() {
+  bool solved = false;
+  vectorised([&] { solved = iterate(); });
+  if (!solved) decompose();
+}
+
+// Subspace iteration, which takes a few steps where a patch is close to flat. It reports success
+// only with proof: the eigenvalues that are left have a norm below the smallest that was found.
+bool TopEigenpairs::iterate() {
+  if (!start_from_pivots()) return false;
+  double last_error = kInfinity;
+  for (int step = 0;; ++step) {
+    if (step == kMostSteps || !orthonormalise(images_.data())) return false;
+    double error = 0;
+    for (Size j = 0; j < wanted_; ++j) {
+      double* image = &images_[j * stride_];
+      multiply(matrix_.data(), size_, stride_, vector(j), image);
+      std::copy_n(image, stride_, scratch_.begin());
+      for (Size i = 0; i < wanted_; ++i) {
+        reduced_[j * wanted_ + i] = dot(vector(i), image, stride_);
+        add_scaled(scratch_.data(), -reduced_[j * wanted_ + i], vector(i), stride_);
+      }
+      const double value = reduced_[j * wanted_ + j];
+      error += dot(scratch_.data(), scratch_.data(), stride_) / (value * value);
+    }
+    if (error <= kSquaredTolerance) break;
+    if (step >= 2 && !(error < 0.35 * last_error)) return false;
+    last_error = error;
+  }
+  diagonalise();
+  const double total = dot(matrix_.data(), matrix_.data(), size_of(matrix_));
+  const double rest = total * (1 + 1e-14) - dot(values_.data(), values_.data(), wanted_);
+  return rest < values_.back() * values_.back();
+}
+
+// The first columns of a pivoted Cholesky factor, which span the range if the rank is low.
+bool TopEigenpairs::start_from_pivots() {
+  for (Size i = 0; i < size_; ++i) scratch_[i] = matrix_[i * stride_ + i];
+  for (Size j = 0; j < wanted_; ++j) {
+    const Size pivot = std::max_element(&scratch_[0], &scratch_[0] + size_) - &scratch_[0];
+    if (!(scratch_[pivot] > 0)) return false;
+    double* column = &images_[j * stride_];
+    std::copy_n(&matrix_[pivot * stride_], stride_, column);
+    for (Size i = 0; i < j; ++i) {
+      add_scaled(column, -images_[i * stride_ + pivot], &images_[i * stride_], stride_);
+    }
+    const double scale = 1 / std::sqrt(scratch_[pivot]);
+    for (Size i = 0; i < stride_; ++i) {
+      column[i] *= scale;
+      scratch_[i] -= column[i] * column[i];
+    }
+  }
+  return true;
+}
+
+bool TopEigenpairs::orthonormalise(const double* from) {
+  for (Size j = 0; j < wanted_; ++j) {
+    double* column = &vectors_[j * stride_];
+    std::copy_n(from + j * stride_, stride_, column);
+    for (Size i = 0; i < j; ++i)
+      add_scaled(column, -dot(vector(i), column, stride_), vector(i), stride_);
+    const double squared = dot(column, column, stride_);
+    if (!(squared > 0)) return false;
+    const double scale = 1 / std::sqrt(squared);
+    for (Size i = 0; i < stride_; ++i) column[i] *= scale;
+  }
+  return true;
+}
+
+// Jacobi rotations of the reduced matrix, applied to the vectors too.
+void TopEigenpairs::diagonalise() {
+  const Size d = wanted_;
+  double* h = reduced_.data();
+  for (int sweep = 0, rotations = 1; rotations > 0 && sweep < 30; ++sweep) {
+    rotations = 0;
+    for (Size p = 0; p < d; ++p) {
+      for (Size q = p + 1; q < d; ++q) {
+        const double off = h[p * d + q];
+        if (std::abs(off) <= 1e-13 * (h[p * d + p] + h[q * d + q])) continue;
+        const double ratio = (h[q * d + q] - h[p * d + p]) / (2 * off);
+        const double tangent =
+            std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(1 + ratio * ratio));
+        const double cosine = 1 / std::sqrt(1 + tangent * tangent), sine = tangent * cosine;
+        rotate(h + p * d, h + q * d, d, 1, cosine, sine);
+        rotate(h + p, h + q, d, d, cosine, sine);
+        rotate(&vectors_[p * stride_], &vectors_[q * stride_], stride_, 1, cosine, sine);
+        ++rotations;
+      }
+    }
+  }
+  for (Size j = 0; j < d; ++j) {
+    values_[j] = h[j * d + j];
+    for (Size i = j; i > 0 && values_[i] > values_[i - 1]; --i) {
+      std::swap(values_[i], values_[i - 1]);
+      double* column = &vectors_[i * stride_];
+      std::swap_ranges(column, column + stride_, column - stride_);
+    }
+  }
+}
+
+void TopEigenpairs::decompose() {
+  blas::eigenpairs(size_, matrix_.data(), stride_, size_ - wanted_, wanted_, values_.data(),
+                   images_.data());
+  std::reverse(values_.begin(), values_.end());
+  std::fill(vectors_.begin(), vectors_.end(), 0.0);
+  for (Size j = 0; j < wanted_; ++j) {
+    std::copy_n(&images_[(wanted_ - 1 - j) * size_], size_, &vectors_[j * stride_]);
+  }
+}
+
+}  // namespace isofactor

@@ -1,0 +1,134 @@
+#include <array>
+
+#include "bisection.hpp"
+#include "isofactor/support/simd.hpp"
+#include "search.hpp"
+
+namespace isofactor {
+namespace {
+
+constexpr Size kSmallestLeaf = 12;
+constexpr Size kLeafCapacity = 2 * kSmallestLeaf;
+constexpr Size kMostColumns = 8;
+using Point = std::array<double, kMostColumns>;
+
+class KdTree {
+ public:
+  KdTree(const Context& context, const Rows& rows)
+      : width_(rows.width),
+        splits_(Size{1} << Bisection::depth_for(rows.count, kSmallestLeaf)),
+        tree_(
+            context, rows.count, kSmallestLeaf,
+            [&](Size node, Bisection::Keyed* keyed, Size count) {
+              split_widest_axis(rows, splits_[node], keyed, count);
+            },
+            [&](Size node, double median) { splits_[node].at = median; }),
+        coordinates_(tree_.leaves() * width_ * kLeafCapacity, 0.0) {
+    parallel_for(context, tree_.leaves(), 256, [&](Size first, Size last, int) {
+      for (Size leaf = first; leaf < last; ++leaf) {
+        const Size begin = tree_.leaf_start(leaf);
+        double* block = &coordinates_[leaf * width_ * kLeafCapacity];
+        for (Size at = begin; at < tree_.leaf_start(leaf + 1); ++at) {
+          rows.for_each_entry(tree_.order[at], [&](Size axis, double value) {
+            block[axis * kLeafCapacity + at - begin] = value;
+          });
+        }
+      }
+    });
+  }
+
+  Index row_at(Size position) const { return tree_.order[position]; }
+
+  void find(Search& search, Size query) const {
+    Point point, gaps{};
+    search.queries.read(query, point.data());
+    descend(search, query, point, gaps, 1, 0);
+  }
+
+ private:
+  struct Split {
+    Size axis;
+    double at;
+  };
+
+  static void split_widest_axis(const Rows& rows, Split& split, Bisection::Keyed* keyed,
+                                Size count) {
+    Point low, high;
+    low.fill(kInfinity);
+    high.fill(-kInfinity);
+    for (Size at = 0; at < count; at += 1 + count / 64) {
+      rows.for_each_entry(keyed[at].row, [&](Size axis, double value) {
+        low[axis] = std::min(low[axis], value);
+        high[axis] = std::max(high[axis], value);
+      });
+    }
+    split.axis = 0;
+    for (Size axis = 1; axis < rows.width; ++axis) {
+      if (high[axis] - low[axis] > high[split.axis] - low[split.axis]) split.axis = axis;
+    }
+    rows.with_values([&](const auto* values) {
+      for (Size at = 0; at < count; ++at) {
+        keyed[at].key = values[rows.stored(keyed[at].row) * rows.width + split.axis];
+      }
+    });
+  }
+
+  // `gaps` holds the squared distance from the point to the node's cell along each axis, and
+  // `bound` is their sum.
+  void descend(Search& search, Size query, const Point& point, Point& gaps, Size node,
+               double bound) const {
+    if (node >= tree_.leaves()) return scan(search, query, point, node - tree_.leaves());
+    const Split& split = splits_[node];
+    const double side = point[split.axis] - split.at;
+    const Size near = 2 * node + (side >= 0);
+    descend(search, query, point, gaps, near, bound);
+
+    const double old_gap = gaps[split.axis];
+    bound += side * side - old_gap;
+    // The margin keeps rounding from hiding a tie.
+    if (bound * (1 - 1e-12) > search.squared_reach(query)) return;
+    gaps[split.axis] = side * side;
+    descend(search, query, point, gaps, near ^ 1, bound);
+    gaps[split.axis] = old_gap;
+  }
+
+  void scan(Search& search, Size query, const Point& point, Size leaf) const {
+    const double* block = &coordinates_[leaf * width_ * kLeafCapacity];
+    const Size begin = tree_.leaf_start(leaf), count = tree_.leaf_start(leaf + 1) - begin;
+    double distances[kLeafCapacity] = {};
+    for (Size axis = 0; axis < width_; ++axis) {
+      for (Size at = 0; at < kLeafCapacity; ++at) {
+        const double step = block[axis * kLeafCapacity + at] - point[axis];
+        distances[at] += step * step;
+      }
+    }
+    const double reach = search.squared_reach(query);
+    Size close[kLeafCapacity], close_count = 0;
+    for (Size at = 0; at < count; ++at) {
+      close[close_count] = at;
+      close_count += distances[at] <= reach;
+    }
+    for (Size c = 0; c < close_count; ++c) {
+      const Index row = tree_.order[begin + close[c]];
+      if (!search.same_rows || row != query) search.offer(query, distances[close[c]], row);
+    }
+  }
+
+  Size width_;
+  std::vector<Split> splits_;
+  Bisection tree_;
+  Buffer<double> coordinates_;  // Leaf by axis by slot.
+};
+
+}  // namespace
+
+void search_kd_tree(const Context& context, Search& search) {
+  const KdTree tree(context, search.reference);
+  parallel_for(context, search.queries.count, 256, [&](Size begin, Size end, int) {
+    // In the tree's own order, successive queries touch the same leaves.
+    for (Size at = begin; at < end; ++at)
+      tree.find(search, search.same_rows ? tree.row_at(at) : at);
+  });
+}
+
+}  // namespace isofactor

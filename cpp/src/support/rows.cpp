@@ -1,0 +1,190 @@
+#include "isofactor/support/rows.hpp"
+
+#include <cmath>
+
+#include "isofactor/support/errors.hpp"
+#include "isofactor/support/random.hpp"
+#include "isofactor/support/simd.hpp"
+
+namespace isofactor {
+namespace {
+
+// Four targets share each load of the origin. Each pair has two accumulators of its own, so its
+// sum does not depend on its companions.
+template <class T>
+void dense_distances(const double* origin, const Rows& rows, const T* values, const Index* targets,
+                     Size count, double* out) {
+  const Size width = rows.width;
+  for (Size first = 0; first < count; first += 4) {
+    const T* target[4];
+    for (Size t = 0; t < 4; ++t) {
+      target[t] = values + rows.stored(targets[std::min(first + t, count - 1)]) * width;
+    }
+    Double4 low[4] = {}, high[4] = {};
+    Size c = 0;
+    for (; c + 8 <= width; c += 8) {
+      const Double4 origin_low = load(origin + c), origin_high = load(origin + c + 4);
+#pragma GCC unroll 4
+      for (Size t = 0; t < 4; ++t) {
+        const Double4 a = load_as_double(target[t] + c) - origin_low;
+        const Double4 b = load_as_double(target[t] + c + 4) - origin_high;
+        low[t] += a * a;
+        high[t] += b * b;
+      }
+    }
+    Double4 total{sum(low[0] + high[0]), sum(low[1] + high[1]), sum(low[2] + high[2]),
+                  sum(low[3] + high[3])};
+    for (; c < width; ++c) {
+      const T column[4] = {target[0][c], target[1][c], target[2][c], target[3][c]};
+      const Double4 step = load_as_double(column) - origin[c];
+      total += step * step;
+    }
+    for (Size t = 0; t < std::min<Size>(4, count - first); ++t) out[first + t] = total[t];
+  }
+}
+
+template <class T>
+double sparse_distance(const Index* a_columns, const double* a, Size a_count,
+                       const Index* b_columns, const T* b, Size b_count) {
+  double total = 0;
+  Size i = 0, j = 0;
+  while (i < a_count && j < b_count) {
+    const bool in_a = a_columns[i] <= b_columns[j], in_b = b_columns[j] <= a_columns[i];
+    const double step = a[i] * in_a - double{b[j]} * in_b;
+    total += step * step;
+    i += in_a;
+    j += in_b;
+  }
+  for (; i < a_count; ++i) total += a[i] * a[i];
+  for (; j < b_count; ++j) total += double{b[j]} * b[j];
+  return total;
+}
+
+std::uint64_t hash_row(const Rows& rows, Size row) {
+  std::uint64_t hash = 0;
+  rows.for_each_entry(row, [&](Size column, double value) {
+    value += 0.0;  // Turns -0 into 0.
+    std::uint64_t bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    const std::uint64_t mixed = (bits ^ (bits >> 32)) * (0x9E3779B97F4A7C15u * (2 * column + 1));
+    hash += mixed ^ (mixed >> 29);  // Zeros add nothing, stored or not.
+  });
+  return random_bits(0, hash);
+}
+
+}  // namespace
+
+Size Rows::row_cost() const {
+  if (!sparse() || count == 0) return width;
+  const Size samples = std::min<Size>(count, 16);
+  Size entries = samples;
+  for (Size s = 0; s < samples; ++s) {
+    const Size at = stored(s * count / samples);
+    entries += starts[at + 1] - starts[at];
+  }
+  return 8 * entries / samples;  // A sparse entry costs several dense ones.
+}
+
+void Rows::read(Size row, double* out) const {
+  if (sparse()) std::fill_n(out, width, 0.0);
+  vectorised(
+      [&] { for_each_entry(row, [out](Size column, double value) { out[column] = value; }); });
+}
+
+Ruler::Ruler(const Rows& origins, const Rows& targets) : origins_(origins), targets_(targets) {
+  require(origins.width == targets.width, "both sets of rows must have the same width");
+  require(origins.sparse() == targets.sparse(), "both sets of rows must be dense, or both sparse");
+  if (!origins.sparse()) origin_values_.resize(origins.width);
+}
+
+void Ruler::measure(Size origin, const Index* targets, Size count, double* squared_distances) {
+  if (count == 0) return;
+  const bool fresh = std::exchange(loaded_, origin) != origin;
+  if (!targets_.sparse()) {
+    if (fresh) origins_.read(origin, origin_values_.data());
+    targets_.with_values([&](const auto* values) {
+      vectorised([&] {
+        dense_distances(origin_values_.data(), targets_, values, targets, count, squared_distances);
+      });
+    });
+    return;
+  }
+  if (fresh) {
+    origin_values_.clear();
+    origins_.for_each_entry(origin, [&](Size, double value) { origin_values_.push_back(value); });
+  }
+  const Index* origin_columns = origins_.columns + origins_.starts[origins_.stored(origin)];
+  targets_.with_values([&](const auto* values) {
+    for (Size t = 0; t < count; ++t) {
+      const Index* range = targets_.starts + targets_.stored(targets[t]);
+      squared_distances[t] =
+          sparse_distance(origin_columns, origin_values_.data(), size_of(origin_values_),
+                          targets_.columns + range[0], values + range[0], range[1] - range[0]);
+    }
+  });
+}
+
+Buffer<Index> first_equal_rows(const Context& context, const Rows& rows) {
+  Buffer<std::uint64_t> hashes(rows.count);
+  parallel_for(context, rows.count, grain_for(rows.row_cost()), [&](Size begin, Size end, int) {
+    vectorised([&] {
+      for (Size row = begin; row < end; ++row) hashes[row] = hash_row(rows, row);
+    });
+  });
+
+  // Open addressing; a slot holds the first row of a group.
+  Size slot_count = 1;
+  while (slot_count < 2 * rows.count) slot_count *= 2;
+  Buffer<Index> slots(slot_count, -1), first(rows.count);
+  Ruler ruler(rows, rows);
+  const auto equal = [&](Size row, Index other) {
+    if (hashes[row] != hashes[other]) return false;
+    context.check();
+    double squared_distance;
+    ruler.measure(row, &other, 1, &squared_distance);
+    return squared_distance == 0;
+  };
+  for (Size row = 0; row < rows.count; ++row) {
+    Size slot = hashes[row] & (slot_count - 1);
+    while (slots[slot] >= 0 && !equal(row, slots[slot])) slot = (slot + 1) & (slot_count - 1);
+    if (slots[slot] < 0) slots[slot] = row;
+    first[row] = slots[slot];
+  }
+  return first;
+}
+
+Survey survey(const Context& context, const Rows& rows) {
+  // Magnitudes order as their bit patterns do, with infinity and NaN on top.
+  const auto magnitude_bits = [](double value) {
+    std::int64_t bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    return bits & std::numeric_limits<std::int64_t>::max();
+  };
+  Buffer<std::int64_t> peaks(rows.count);
+  parallel_for(context, rows.count, grain_for(rows.row_cost()), [&](Size begin, Size end, int) {
+    vectorised([&] {
+      for (Size row = begin; row < end; ++row) {
+        std::int64_t peak = 0;
+        rows.for_each_entry(row, [&](Size, double v) { peak = std::max(peak, magnitude_bits(v)); });
+        peaks[row] = peak;
+      }
+    });
+  });
+
+  Survey result;
+  std::int64_t peak = 0;
+  for (Size row = 0; row < rows.count; ++row) {
+    if (peaks[row] >= magnitude_bits(kInfinity)) {
+      result.bad_row = row;
+      rows.for_each_entry(row, [&](Size column, double value) {
+        if (result.bad_column < 0 && !std::isfinite(value)) result.bad_column = column;
+      });
+      return result;
+    }
+    peak = std::max(peak, peaks[row]);
+  }
+  std::memcpy(&result.largest, &peak, sizeof peak);
+  return result;
+}
+
+}  // namespace isofactor
