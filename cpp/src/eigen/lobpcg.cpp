@@ -14,6 +14,8 @@ using Eigen::VectorXd;
 
 // Residuals below this share of the matrix's norm are rounding noise.
 constexpr double kNoiseFloor = 16 * kEpsilon;
+// For a matrix whose diagonal is about 1.
+constexpr double kNearlyNull = 1e-10;
 
 // Overwrites a symmetric matrix with its eigenvectors, and returns its eigenvalues, ascending.
 VectorXd decompose(MatrixXd& matrix) {
@@ -60,9 +62,12 @@ Lobpcg::Lobpcg(const Context& context, Problem problem)
   step();
 }
 
-bool Lobpcg::run(const Precondition& precondition, Size iterations) {
+bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
   for (Size done = 0; done < iterations; ++done) {
-    precondition(fresh(basis_));
+    // Rayleigh-Ritz cannot tell null vectors apart, so a block that holds nothing else is refined
+    // by plain inverse iteration.
+    if (preconditioner.exact && values_[width_ - 1] < kNearlyNull) restart_from_vectors();
+    preconditioner.apply(fresh(basis_));
     step();
     ++iterations_;
     if (!residuals_are_small(1)) continue;
@@ -72,6 +77,14 @@ bool Lobpcg::run(const Precondition& precondition, Size iterations) {
     if (residuals_are_small(2)) return true;
   }
   return false;
+}
+
+void Lobpcg::restart_from_vectors() {
+  for (Size row = 0; row < problem_.size; ++row) {
+    std::copy_n(vectors()[row], width_, fresh(basis_)[row]);
+    std::fill_n(vectors()[row], 2 * width_, 0.0);
+  }
+  std::fill(live_.begin(), live_.end(), false);
 }
 
 void Lobpcg::step() {

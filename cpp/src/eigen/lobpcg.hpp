@@ -10,7 +10,11 @@ namespace isofactor {
 class Lobpcg {
  public:
   using Multiply = std::function<void(const Block& in, const Block& out)>;
-  using Precondition = std::function<void(const Block& in_place)>;
+
+  struct Preconditioner {
+    std::function<void(const Block& in_place)> apply;
+    bool exact;  // It is the inverse of the matrix, but for a tiny shift.
+  };
 
   struct Problem {
     Size size, wanted;
@@ -29,7 +33,7 @@ class Lobpcg {
   Lobpcg(const Context& context, Problem problem);
 
   // Carries on for at most this many iterations. Returns whether the wanted pairs have converged.
-  bool run(const Precondition& precondition, Size iterations);
+  bool run(const Preconditioner& preconditioner, Size iterations);
 
   Size iterations() const { return iterations_; }
   double value(Size rank) const { return values_[rank]; }
@@ -40,6 +44,7 @@ class Lobpcg {
   static constexpr Size kLead = 1;
   Block fresh(const Block& all) const { return all.columns(kLead + 2 * width_, width_); }
 
+  void restart_from_vectors();
   void step();
   void orthonormalise_fresh();
   void rayleigh_ritz();

@@ -87,8 +87,8 @@ bool run_direct(const Context& context, const StandardForm& form, const Cholesky
   for (const double share : kShifts) {
     for (Size row = 0; row < form.matrix.size; ++row) shift[row] = share * form.diagonal[row];
     if (!factor.factorise(context, form.matrix, shift.data())) continue;
-    return solver.run([&](const Block& b) { factor.solve(context, b.width, b.data, b.stride); },
-                      iterations);
+    const auto solve = [&](const Block& b) { factor.solve(context, b.width, b.data, b.stride); };
+    return solver.run({solve, true}, iterations);
   }
   throw std::invalid_argument(kNotSemidefinite);
 }
@@ -120,7 +120,7 @@ Eigenpairs solve_sparse(const Context& context, const StandardForm& form, const 
   bool converged = false;
   if (trial > 0) {
     Chebyshev polynomial(context, matrix, form.diagonal.data());
-    converged = solver.run([&](const Block& block) { polynomial.apply(block); }, trial);
+    converged = solver.run({[&](const Block& block) { polynomial.apply(block); }, false}, trial);
   }
   if (!converged && can_factorise) {
     result.solver = Solver::kDirect;

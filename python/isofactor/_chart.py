@@ -1,0 +1,83 @@
+"""Maps between samples and coordinates, by local linear interpolation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from . import _core
+from ._samples import Samples
+from ._types import Bools, Floats, Ints
+
+_RIDGE = 1e-3
+
+
+def wrap(angles: Floats) -> Floats:
+    """Into [-π, π)."""
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def unwrapped(coordinates: Floats, periodic: Bools) -> Floats:
+    """Euclidean coordinates in which each angle is a point on a circle."""
+    angles = coordinates[:, periodic]
+    return np.ascontiguousarray(
+        np.hstack([coordinates[:, ~periodic], np.cos(angles), np.sin(angles)])
+    )
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The coordinates of one connected piece's points."""
+
+    samples: Samples
+    ids: Ints  # The rows that were embedded.
+    coordinates: Floats
+    periodic: Bools
+    k: int  # How many points an interpolation uses.
+
+    def place(self, queries: _core.Rows, threads: int) -> tuple[Floats, Floats]:
+        """Coordinates for new rows, and each one's distance to the nearest point."""
+        distances, indices, weights = self._weigh(self.samples.rows(self.ids), queries, threads)
+        nearest = self.coordinates[indices[:, 0]]
+        placed = np.empty_like(nearest)
+        for column, is_angle in enumerate(self.periodic):
+            steps = self.coordinates[:, column][indices] - nearest[:, [column]]
+            step = np.einsum("ij,ij->i", weights, wrap(steps) if is_angle else steps)
+            placed[:, column] = (
+                wrap(nearest[:, column] + step) if is_angle else nearest[:, column] + step
+            )
+        return placed, distances[:, 0]
+
+    def lift(self, coordinates: Floats, threads: int) -> Floats:
+        """Flat samples for new coordinates."""
+        known, wanted = (
+            _core.Rows.dense(unwrapped(Z, self.periodic)) for Z in (self.coordinates, coordinates)
+        )
+        _, indices, weights = self._weigh(known, wanted, threads)
+        used, columns = np.unique(self.ids[indices], return_inverse=True)
+        starts = np.arange(len(indices) + 1) * indices.shape[1]
+        mix = sparse.csr_array(
+            (weights.ravel(), columns.ravel(), starts), (len(indices), len(used))
+        )
+        lifted = mix @ self.samples.values[used]
+        return lifted.toarray() if self.samples.is_sparse else lifted
+
+    def rescaled(self, centre: Floats, scale: Floats) -> "Chart":
+        return replace(self, coordinates=(self.coordinates - centre) * scale)
+
+    def _weigh(
+        self, rows: _core.Rows, queries: _core.Rows, threads: int
+    ) -> tuple[Floats, Ints, Floats]:
+        distances, indices = _core.nearest_neighbors(rows, queries, min(self.k, len(rows)), threads)
+        return (
+            distances,
+            indices,
+            _core.barycentric_weights(rows, distances, indices, _RIDGE, threads),
+        )
+
+
+def place_on_nearest(charts: list[Chart], queries: _core.Rows, threads: int) -> tuple[Floats, Ints]:
+    """Coordinates for new rows, each on the chart that comes closest to it, and that chart's number."""
+    placed, gaps = zip(*(chart.place(queries, threads) for chart in charts), strict=True)
+    piece = np.argmin(gaps, axis=0)
+    return np.asarray(placed)[piece, np.arange(len(queries))], piece

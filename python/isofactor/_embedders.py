@@ -1,0 +1,172 @@
+"""Embeddings with no ICA."""
+
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from ._chart import Chart
+from ._checks import check_components, check_sigma, seed_from
+from ._cleaning import Distinct, describe_pieces, given_cloud, split
+from ._cloud import Cloud
+from ._manifold import ManifoldEstimator
+from ._methods import (
+    Tangents,
+    automatic_sigma,
+    check_method_suits,
+    check_neighbor_count,
+    geodesic_coordinates,
+    laplacian_spectrum,
+)
+from ._runtime import check_device, serial_blas, thread_count
+from ._spectrum import Spectrum
+from ._types import Floats, Seed
+
+_Self = TypeVar("_Self", bound="_Embedder")
+
+
+class _Embedder(ManifoldEstimator):
+    _method: ClassVar[str]
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_neighbors: int = 12,
+        n_jobs: int | None = None,
+        device: str = "cpu",
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.n_jobs = n_jobs
+        self.device = device
+        self.random_state = random_state
+
+    @serial_blas()
+    def fit(self: _Self, X: Any, y: Any = None, *, neighbors: Any = None) -> _Self:
+        """Embed the rows of `X`. `neighbors` may be what `knn_graph` returned; `y` is ignored."""
+        check_device(self.device)
+        threads, seed = thread_count(self.n_jobs), seed_from(self.random_state)
+        samples = self._read(X, threads, fitting=True)
+        d = check_components(self.n_components, samples.width)
+        check_method_suits(self._method, d)
+        distinct = Distinct.among(samples, threads)
+        k = check_neighbor_count(self.n_neighbors, self._method, d, len(distinct.ids))
+
+        if neighbors is None:
+            pieces, stragglers = split(Cloud.search(samples, distinct.ids, k, threads))
+        else:
+            pieces, stragglers = split(given_cloud(samples, distinct, neighbors, k, threads))
+        if len(pieces) > 1:
+            raise ValueError(
+                f"{describe_pieces(pieces, distinct)} Raise n_neighbors if they should be joined, "
+                'or fit each piece alone, as Disentangler(pieces="each") does.'
+            )
+        [cloud] = pieces
+        check_neighbor_count(k, self._method, d, len(cloud))
+        chart = Chart(samples, cloud.ids, self._embed(cloud, d, seed), np.zeros(d, bool), k)
+        self._publish([chart], distinct, stragglers, threads)
+        return self
+
+    def inverse_transform(self, Z: Any) -> Floats:
+        """Make samples for coordinates, by linear interpolation among the nearest training rows."""
+        return self._lift(self._read_factors(Z), 0)
+
+    def _embed(self, cloud: Cloud, d: int, seed: int) -> Floats:
+        return self._keep(Tangents(cloud, d).null_space(self._method, d, seed))
+
+    def _keep(self, spectrum: Spectrum) -> Floats:
+        self.eigenvalues_, self.solver_ = spectrum.values, spectrum.solver
+        return spectrum.vectors
+
+
+class HessianEigenmaps(_Embedder):
+    """Hessian eigenmaps (Donoho and Grimes 2003): the functions with no curvature on the data.
+
+    On locally isometric data the result is the true factors, up to a linear map.
+
+    Parameters
+    ----------
+    n_components : int
+        The dimension `d`, from 2 to 20. For one factor use `LTSA`.
+    n_neighbors : int
+        More than `d (d + 3) / 2`, and at most 1,000.
+    n_jobs : int or None
+        Threads; None means every core. The result does not depend on it.
+    device : {"cpu"}
+    random_state : int, RandomState, Generator or None
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n, n_components)
+        At zero mean and unit variance.
+    outliers_ : ndarray of bool, shape (n,)
+        Rows far from the rest. They are left out of the fit, then placed as new rows are.
+    eigenvalues_ : ndarray of shape (n_components,)
+    solver_ : {"dense", "direct", "iterative"}
+        The eigensolver that finished the job.
+    """
+
+    _method = "hlle"
+
+
+class LTSA(_Embedder):
+    """Local tangent space alignment (Zhang and Zha 2004): the functions that are linear on each patch.
+
+    It has the null space of Hessian eigenmaps and is less sensitive to `n_neighbors`, which need
+    only exceed `n_components`. Parameters and attributes are those of `HessianEigenmaps`.
+    """
+
+    _method = "ltsa"
+
+
+class LaplacianEigenmaps(_Embedder):
+    """Laplacian eigenmaps (Belkin and Niyogi 2003): the smoothest functions on the neighbour graph.
+
+    Parameters and attributes are those of `HessianEigenmaps`, and:
+
+    Parameters
+    ----------
+    sigma : float or None
+        The width of the heat kernel `exp(-distance² / sigma²)`. None means the median distance to
+        the last neighbour. The width that was used is `sigma_`.
+    """
+
+    _method = "lem"
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_neighbors: int = 12,
+        sigma: float | None = None,
+        n_jobs: int | None = None,
+        device: str = "cpu",
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(
+            n_components,
+            n_neighbors=n_neighbors,
+            n_jobs=n_jobs,
+            device=device,
+            random_state=random_state,
+        )
+        self.sigma = sigma
+
+    def _embed(self, cloud: Cloud, d: int, seed: int) -> Floats:
+        sigma = None if self.sigma is None else check_sigma(self.sigma)
+        self.sigma_ = sigma or automatic_sigma(cloud)
+        return self._keep(laplacian_spectrum(cloud, d, seed, sigma))
+
+
+class GeodesicEmbedding(_Embedder):
+    """Landmark Isomap (de Silva and Tenenbaum 2004): coordinates that keep distances along the data.
+
+    It suits noisy data and convex sheets. Parameters are those of `HessianEigenmaps`, and the
+    attributes are `embedding_` and `outliers_`.
+    """
+
+    _method = "geodesic"
+
+    def _embed(self, cloud: Cloud, d: int, seed: int) -> Floats:
+        return geodesic_coordinates(cloud, d, seed)

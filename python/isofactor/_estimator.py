@@ -1,0 +1,57 @@
+"""What all the estimators share with scikit-learn."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ._samples import Samples, as_samples
+from ._types import Floats
+
+
+class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    n_components_: int
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_components_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _read(self, X: Any, threads: int, *, fitting: bool) -> Samples:
+        if fitting:
+            # A fit that fails must not leave the last one's results beside its own.
+            for name in [name for name in vars(self) if name.endswith("_")]:
+                delattr(self, name)
+        else:
+            check_is_fitted(self)
+        samples = as_samples(X, threads, fewest_rows=2 if fitting else 1)
+        named = X if hasattr(X, "columns") else samples.values
+        validate_data(self, named, reset=fitting, skip_check_array=True)
+        if fitting:
+            self._sample_shape = samples.sample_shape
+        elif (
+            min(len(self._sample_shape), len(samples.sample_shape)) > 1
+            and samples.sample_shape != self._sample_shape
+        ):
+            raise ValueError(
+                f"The samples have shape {samples.sample_shape}, but the model was fitted on {self._sample_shape}."
+            )
+        return samples
+
+    def _read_factors(self, Z: Any) -> Floats:
+        check_is_fitted(self)
+        factors = as_samples(Z, 1, "Z")
+        if factors.sample_shape != (self.n_components_,):
+            raise ValueError(
+                f"Z must have shape (n, {self.n_components_}), not {(len(factors), *factors.sample_shape)}."
+            )
+        return np.vstack(list(factors.blocks()))

@@ -1,0 +1,99 @@
+"""Linear independent component analysis."""
+
+from typing import Any
+
+import numpy as np
+
+from ._checks import MOST_COMPONENTS, check_choice, check_components, seed_from
+from ._estimator import Estimator
+from ._principal import Centred
+from ._runtime import serial_blas, thread_count
+from ._types import Floats, Seed
+from ._unmixing import ALGORITHMS, rotation, skew_signs, whitening
+
+# A direction with less of the largest spread is float32 rounding, not signal.
+_RANK_TOLERANCE = 5e-7
+
+
+class ICA(Estimator):
+    """Unmix linear mixtures of independent, non-Gaussian sources.
+
+    Parameters
+    ----------
+    n_components : int or None
+        How many sources to find, at most 20. None means one for each feature.
+    algorithm : {"entropy", "fastica"}
+        "entropy" turns each pair of sources to the angle of least entropy, which also suits skewed
+        and two-peaked sources. "fastica" is scikit-learn's, at a tight tolerance.
+    random_state : int, RandomState, Generator or None
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The sources are `(X - mean_) @ components_.T`, with unit variance, strongest first.
+    mixing_ : ndarray of shape (n_features, n_components)
+    mean_ : ndarray of shape (n_features,)
+    """
+
+    def __init__(
+        self, n_components: int | None = None, *, algorithm: str = "entropy", random_state: Seed = 0
+    ) -> None:
+        self.n_components = n_components
+        self.algorithm = algorithm
+        self.random_state = random_state
+
+    @serial_blas()
+    def fit(self, X: Any, y: Any = None) -> "ICA":
+        """Learn the unmixing from rows of mixed signals. `y` is ignored."""
+        algorithm = check_choice("algorithm", self.algorithm, ALGORITHMS)
+        threads, seed = thread_count(None), seed_from(self.random_state)
+        samples = self._read(X, threads, fitting=True)
+        width = samples.width
+        if self.n_components is None and width > MOST_COMPONENTS:
+            raise ValueError(
+                f"X has {width} features; set n_components to at most {MOST_COMPONENTS}."
+            )
+        d = check_components(width if self.n_components is None else self.n_components, width)
+
+        centred = Centred(samples)
+        axes = np.eye(d) if d == width else centred.principal_axes(d, seed)
+        scores = centred.times(axes)
+        if d == width:  # Nothing is dropped, so the features' units must not decide the rank.
+            spreads = scores.std(axis=0)
+            units = np.where(spreads > 1e-14 * np.abs(centred.mean), spreads, np.inf)
+            axes, scores = axes / units, scores / units
+        to_white, spreads = whitening(scores - scores.mean(axis=0))
+        floor = 0 if d == width else 1e-14 * np.abs(centred.mean).max()
+        rank = int((spreads > max(_RANK_TOLERANCE * spreads[0], floor)).sum())
+        if rank == 0:
+            raise ValueError(
+                f"All {len(samples)} rows of X are equal (rank 0), so there is nothing to unmix."
+            )
+        if rank < d:
+            raise ValueError(
+                f"X has rank {rank} once centred, which is lower than the {d} components asked for. "
+                f"Use n_components={rank} or less."
+            )
+
+        unmixing = to_white @ rotation(scores @ to_white, algorithm, seed, threads)
+        components = (axes @ unmixing * skew_signs(scores @ unmixing)).T
+        mixing = np.linalg.inv(components) if d == width else np.linalg.pinv(components)
+        order = np.argsort(-np.linalg.norm(mixing, axis=0), kind="stable")
+        self.components_, self.mixing_, self.mean_ = (
+            components[order],
+            mixing[:, order],
+            centred.mean,
+        )
+        self.n_components_ = d
+        return self
+
+    @serial_blas()
+    def transform(self, X: Any) -> Floats:
+        """The sources behind each row."""
+        samples = self._read(X, thread_count(None), fitting=False)
+        return np.vstack([(block - self.mean_) @ self.components_.T for block in samples.blocks()])
+
+    def inverse_transform(self, Z: Any) -> Floats:
+        """Mix sources back into samples."""
+        mixed = self._read_factors(Z) @ self.mixing_.T + self.mean_
+        return mixed.reshape(-1, *self._sample_shape)

@@ -1,0 +1,120 @@
+"""The embeddings of one connected cloud."""
+
+import numpy as np
+
+from . import _core
+from ._checks import MOST_NEIGHBORS, check_integer
+from ._cloud import Cloud
+from ._runtime import require_memory
+from ._spectrum import Spectrum, bottom_of_spectrum, to_scipy
+from ._types import Floats
+
+_TOLERANCE = 1e-6
+# With the automatic width no edge weighs less, or a sparse region would count as a separate piece.
+_LIGHTEST_EDGE = 1e-6
+_LANDMARKS = 200
+
+
+def fewest_neighbors(method: str, d: int) -> int:
+    """A patch must have more points than the polynomials that are fitted to it."""
+    return {"hlle": d * (d + 3) // 2 + 1, "ltsa": d + 1}.get(method, 2)
+
+
+def check_method_suits(method: str, d: int) -> None:
+    if method == "hlle" and d == 1:
+        raise ValueError(
+            "Hessian eigenmaps cannot find a single factor: neighbouring points share their patches, "
+            'which leaves about half of all functions unpenalised. Use LTSA (method="ltsa").'
+        )
+
+
+def check_neighbor_count(k: object, method: str, d: int, n: int) -> int:
+    """`n` counts distinct rows."""
+    low, high = fewest_neighbors(method, d), min(n - 1, MOST_NEIGHBORS)
+    if high < low:
+        raise ValueError(
+            f"X has {n} distinct rows, which is too few: {d} factor(s) need n_neighbors of at least "
+            f"{low}, and so at least {low + 1} rows."
+        )
+    k = check_integer("n_neighbors", k, low, high, f" for {d} factor(s) and {n} distinct rows")
+    if method in ("hlle", "ltsa"):
+        require_patch_memory(n, k, d)
+    else:
+        require_memory(80.0 * n * k, f"A graph of {n:,} rows and {k} neighbours")
+    return k
+
+
+def require_patch_memory(n: int, k: int, d: int) -> None:
+    # A point shares a patch with about 2^d k others. Each pair takes an index and two values.
+    pairs = min(n, k * min(1.7**d, k))
+    per_point = 20 * pairs + 8 * k * (3 + d * (d + 3) / 2)
+    require_memory(n * per_point, f"Fitting {d} factor(s) to {n:,} rows with {k} neighbours")
+
+
+class Tangents:
+    """Each point's patch, in coordinates along its `d` principal axes."""
+
+    def __init__(self, cloud: Cloud, d: int) -> None:
+        self.threads = cloud.threads
+        self.patches = cloud.patches()
+        self.coordinates = _core.tangent_coordinates(cloud.rows, self.patches, d, cloud.threads)
+
+    def null_space(
+        self, method: str, count: int, seed: int, tolerance: float = _TOLERANCE
+    ) -> Spectrum:
+        matrix = _core.penalty_matrix(
+            self.patches, self.coordinates, method == "hlle", self.threads
+        )
+        # Without this mass, a point that few patches hold would get an eigenvector to itself.
+        mass = to_scipy(matrix).diagonal()
+        mass = np.maximum(mass, 1e-12 * (mass.mean() or 1))
+        return bottom_of_spectrum(
+            matrix, mass, count, tolerance=tolerance, threads=self.threads, seed=seed
+        )
+
+
+def automatic_sigma(cloud: Cloud) -> float:
+    return float(np.median(cloud.distances[:, -1]))
+
+
+def laplacian_spectrum(
+    cloud: Cloud, count: int, seed: int, sigma: float | None = None, tolerance: float = _TOLERANCE
+) -> Spectrum:
+    floor = _LIGHTEST_EDGE if sigma is None else 0.0
+    matrix = _core.heat_laplacian(
+        cloud.graph(), sigma or automatic_sigma(cloud), floor, cloud.threads
+    )
+    degree = to_scipy(matrix).diagonal()
+    if degree.min() > 1e-100:
+        found = bottom_of_spectrum(
+            matrix, degree, count, tolerance=tolerance, threads=cloud.threads, seed=seed
+        )
+        if sigma is None or found.values[0] > 1e-13:
+            return found
+    raise ValueError(
+        f"At sigma={sigma} the weights between some neighbours vanish and the graph falls apart. "
+        f"Leave sigma unset, or try about {automatic_sigma(cloud):.3g}."
+    )
+
+
+def geodesic_coordinates(cloud: Cloud, d: int, seed: int, landmarks: int = _LANDMARKS) -> Floats:
+    """Landmark MDS (de Silva and Tenenbaum 2004) of distances along the graph, in the data's units."""
+    chosen = np.random.default_rng(seed).permutation(len(cloud))[:landmarks].astype(np.int32)
+    unit = automatic_sigma(cloud)
+    squared = _core.shortest_paths(cloud.graph(), chosen, unit, cloud.threads)
+    squared *= squared
+    among = squared[:, chosen].astype(np.float64)
+    means = among.mean(axis=1)
+    values, vectors = np.linalg.eigh(-0.5 * (among - means - means[:, None] + means.mean()))
+    values, vectors = values[: -d - 1 : -1], vectors[:, : -d - 1 : -1]
+    weights = -0.5 * unit * vectors / np.sqrt(np.maximum(values, 1e-12 * values[0]))
+    parts = np.array_split(squared, len(cloud) // 4096 + 1, axis=1)
+    return np.vstack([(part.T - means) @ weights for part in parts])
+
+
+def embed(cloud: Cloud, method: str, d: int, seed: int) -> Floats:
+    if method == "geodesic":
+        return geodesic_coordinates(cloud, d, seed)
+    if method == "lem":
+        return laplacian_spectrum(cloud, d, seed).vectors
+    return Tangents(cloud, d).null_space(method, d, seed).vectors

@@ -1,0 +1,117 @@
+"""The stages of the pipeline, each callable alone."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._checks import (
+    MOST_NEIGHBORS,
+    check_components,
+    check_indices,
+    check_integer,
+    check_neighbors,
+    check_sigma,
+)
+from ._cloud import patches_around
+from ._methods import fewest_neighbors, require_patch_memory
+from ._runtime import check_device, require_memory, serial_blas, thread_count
+from ._samples import as_samples
+from ._spectrum import bottom_of_spectrum, from_scipy, to_scipy
+from ._types import Floats, Ints
+
+
+@serial_blas()
+def knn_graph(
+    X: Any, k: int, *, n_jobs: int | None = None, device: str = "cpu"
+) -> tuple[Floats, Ints]:
+    """Find each row's exact `k` nearest other rows, by Euclidean distance.
+
+    Returns `(distances, indices)`, each of shape `(n, k)`, nearest first. Ties go to the lower
+    index. The estimators take this pair as `fit(X, neighbors=...)`.
+    """
+    check_device(device)
+    threads = thread_count(n_jobs)
+    samples = as_samples(X, threads, fewest_rows=2)
+    n = len(samples)
+    k = check_integer("k", k, 1, min(n - 1, MOST_NEIGHBORS), f" for {n} rows")
+    require_memory(20.0 * n * k, f"Listing {k} neighbours for {n:,} rows")
+    distances, indices = _core.nearest_neighbors(samples.rows(), None, k, threads)
+    return distances, indices.astype(np.intp)
+
+
+def hessian_matrix(X: Any, indices: Any, d: int, *, n_jobs: int | None = None) -> Any:
+    """Build the matrix of Hessian eigenmaps, as a SciPy CSR array.
+
+    `f @ H @ f` sums, over the patches (each row with its neighbours in `indices`), the squared
+    quadratic part of `f` in `d` tangent coordinates. It needs more than `d (d + 3) / 2` neighbours.
+    """
+    return _penalty_matrix("hlle", X, indices, d, n_jobs)
+
+
+def alignment_matrix(X: Any, indices: Any, d: int, *, n_jobs: int | None = None) -> Any:
+    """Build the alignment matrix of LTSA, as a SciPy CSR array.
+
+    `f @ A @ f` sums, over the patches (each row with its neighbours in `indices`), the squared
+    part of `f` that is not linear in `d` tangent coordinates. It needs more than `d` neighbours.
+    """
+    return _penalty_matrix("ltsa", X, indices, d, n_jobs)
+
+
+@serial_blas()
+def _penalty_matrix(method: str, X: Any, indices: Any, d: int, n_jobs: int | None) -> Any:
+    threads = thread_count(n_jobs)
+    samples = as_samples(X, threads, fewest_rows=2)
+    d = check_components(d, samples.width, "d")
+    lists = check_indices(indices, len(samples))
+    k = lists.shape[1]
+    check_integer(
+        "The number of neighbours", k, fewest_neighbors(method, d), MOST_NEIGHBORS, f" for d={d}"
+    )
+    require_patch_memory(len(samples), k, d)
+    patches = patches_around(np.arange(len(samples)), lists, len(samples), threads)
+    tangents = _core.tangent_coordinates(samples.rows(), patches, d, threads)
+    return to_scipy(_core.penalty_matrix(patches, tangents, method == "hlle", threads))
+
+
+def laplacian(distances: Any, indices: Any, sigma: float, *, n_jobs: int | None = None) -> Any:
+    """Build the graph Laplacian `D - W`, as a SciPy CSR array.
+
+    `W = exp(-distance² / sigma²)` wherever either of two rows lists the other as a neighbour.
+    """
+    threads = thread_count(n_jobs)
+    graph = _core.symmetric_graph(*check_neighbors((distances, indices)), threads)
+    return to_scipy(_core.heat_laplacian(graph, check_sigma(sigma), 0.0, threads))
+
+
+@serial_blas()
+def smallest_eigenpairs(
+    A: Any, m: int, *, mass: Any = None, n_jobs: int | None = None
+) -> tuple[Floats, Floats]:
+    """Find the `m` smallest eigenpairs of a sparse symmetric positive semidefinite matrix.
+
+    With `mass`, a positive vector or diagonal matrix `M`, the problem is `A v = λ M v`. Returns
+    `(values, vectors)`, ascending, with the vectors as columns, orthonormal under `M`. Raises
+    `ConvergenceError` rather than return pairs whose residuals are not small.
+    """
+    threads = thread_count(n_jobs)
+    matrix = from_scipy(A)
+    n = len(matrix.starts) - 1
+    m = check_integer("m", m, 1, n, f" for a matrix of {n} rows")
+    require_memory(80.0 * n * m, f"Finding {m} eigenvectors of {n:,} rows")
+    weights = np.ones(n) if mass is None else _diagonal(mass, n)
+    found = bottom_of_spectrum(
+        matrix, weights, m, tolerance=1e-10, threads=threads, skip_constant=False
+    )
+    return found.values, found.vectors
+
+
+def _diagonal(mass: Any, n: int) -> Floats:
+    if np.ndim(mass) == 2 and np.shape(mass) == (n, n):
+        matrix = to_scipy(from_scipy(mass))
+        mass = matrix.diagonal()
+        if matrix.count_nonzero() > np.count_nonzero(mass):
+            raise ValueError("mass must be diagonal.")
+    if np.shape(mass) != (n,):
+        raise ValueError(f"mass must have shape ({n},) or ({n}, {n}), not {np.shape(mass)}.")
+    return np.ascontiguousarray(mass, np.float64)
