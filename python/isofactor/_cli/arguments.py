@@ -1,0 +1,123 @@
+"""The command's flags."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .. import __version__
+from . import console
+from .demo import run_demo
+from .fit import run_fit
+
+_USAGE_ERROR = 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(**options, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        console.error(f"{message}. See `{self.prog} --help`.")
+        raise SystemExit(_USAGE_ERROR)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="isofactor",
+        description="Find the independent factors behind high-dimensional samples, with no labels.",
+    )
+    parser.add_argument("--version", action="version", version=f"isofactor {__version__}")
+    commands = parser.add_subparsers(title="commands", required=True)
+    fit = "find the factors in a folder of images, a table or a .npy array"
+    _add_fit_flags(commands.add_parser("fit", help=fit, description=fit))
+    demo = "compare Hessian and Laplacian eigenmaps on images with known factors"
+    _add_demo_flags(commands.add_parser("demo", help=demo, description=demo))
+    return parser
+
+
+def _add_fit_flags(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(run=run_fit)
+    parser.add_argument(
+        "input",
+        metavar="INPUT",
+        type=_path,
+        help="a folder of images, or a table (.csv, .tsv, .txt, .dat) or .npy with samples in rows",
+    )
+    parser.add_argument(
+        "-o",
+        dest="out",
+        metavar="OUT",
+        type=_path,
+        required=True,
+        help="folder for factors.csv and factors.png",
+    )
+    parser.add_argument(
+        "-d",
+        dest="n_components",
+        metavar="D",
+        type=_count_or_auto,
+        default="auto",
+        help="number of factors (default: auto)",
+    )
+    parser.add_argument(
+        "--method",
+        choices=("auto", "hlle", "ltsa", "lem", "geodesic"),
+        default="auto",
+        help="embedding to run before ICA (default: auto)",
+    )
+    parser.add_argument(
+        "-k",
+        dest="n_neighbors",
+        metavar="K",
+        type=_count_or_auto,
+        default="auto",
+        help="neighbours of each sample (default: auto)",
+    )
+    parser.add_argument(
+        "--pieces",
+        choices=("raise", "each"),
+        default="raise",
+        help="if the samples fall into separate groups: stop (default), or fit each group alone",
+    )
+    parser.add_argument(
+        "--jobs", metavar="N", type=_integer_from(1), help="threads (default: every core)"
+    )
+    parser.add_argument(
+        "--seed", metavar="S", type=_integer_from(0), default=0, help="random seed (default: 0)"
+    )
+    parser.add_argument("--force", action="store_true", help="overwrite results in OUT")
+    parser.add_argument("--quiet", action="store_true", help="show no progress and no summary")
+
+
+def _add_demo_flags(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(run=run_demo)
+    parser.add_argument(
+        "-o",
+        dest="out",
+        metavar="OUT",
+        type=_path,
+        default="isofactor-demo",
+        help="folder for contrast.png, which is replaced (default: isofactor-demo)",
+    )
+
+
+def _path(text: str) -> Path:
+    # Path("") is the current folder, which an unset shell variable should not select.
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(text)
+
+
+def _integer_from(lowest: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if not text.isdecimal() or int(text) < lowest:
+            raise argparse.ArgumentTypeError(f"needs a whole number from {lowest} up, not {text!r}")
+        return int(text)
+
+    return integer
+
+
+def _count_or_auto(text: str) -> int | str:
+    return text if text == "auto" else _integer_from(1)(text)

@@ -1,0 +1,55 @@
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+
+from isofactor._cli import console, main
+from isofactor._cli.flag_names import with_flag_names
+
+
+def test_the_demo_shows_the_contrast_and_replaces_its_figure(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    figure = tmp_path / "isofactor-demo" / "contrast.png"
+    figure.parent.mkdir()
+    figure.write_text("from an earlier run")
+    assert main(["demo"]) == 0
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if "shapes-" in line]
+    scores = {name: (float(hlle), float(lem)) for name, hlle, lem in rows}
+    assert min(scores["shapes-xy"]) >= 0.98
+    assert scores["shapes-xc"][0] >= 0.98
+    assert scores["shapes-xc"][1] < 0.7
+    assert figure.read_bytes().startswith(b"\x89PNG")
+    assert figure.stat().st_size < 300_000
+
+
+def test_version_is_the_installed_one(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"isofactor {version('isofactor')}\n"
+
+
+def test_help_does_not_load_matplotlib():
+    command = [sys.executable, "-X", "importtime", "-m", "isofactor", "fit", "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--pieces" in run.stdout
+    assert "numpy" in run.stderr
+    assert "matplotlib" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("python", "shell"),
+    [
+        ("Try n_components=3.", "Try -d 3."),
+        ("Use pieces=\"each\" or method='ltsa'.", "Use --pieces each or --method ltsa."),
+        ("n_neighbors must be from 6 to 99", "-k must be from 6 to 99"),
+        ("See outliers_.", "See the outlier column."),
+        ("This method found 2 pieces.", "This method found 2 pieces."),
+    ],
+)
+def test_python_arguments_become_flags(python, shell):
+    assert with_flag_names(python) == shell
+
+
+def test_a_note_is_one_line_without_control_codes(capsys):
+    console.note("a\nb\x1b[2J")
+    assert capsys.readouterr().err == "isofactor: a b\\x1b[2J\n"

@@ -1,0 +1,156 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import isofactor as iso
+from isofactor._cli import main
+from isofactor.datasets import make_shapes_xy, make_swiss_roll
+from isofactor.metrics import mcc
+
+LTSA = ["-d", "2", "--method", "ltsa", "-k", "12"]
+FACTORS = ["factor_1", "factor_2"]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def roll():
+    X, Z = make_swiss_roll(1000)
+    np.save("roll.npy", X)
+    return X, Z
+
+
+def written():
+    return pd.read_csv("out/factors.csv")
+
+
+def test_a_table_gives_the_estimators_factors_under_its_own_ids(roll, tmp_path, capsys):
+    X, Z = roll
+    ids = [f"point {row}" for row in range(len(X), 0, -1)]
+    pd.DataFrame(X, ids, ["x", "y", "z"]).to_csv("roll.csv", sep=";", decimal=",")
+    assert main(["fit", "roll.csv", "-o", "out", *LTSA, "--seed", "3", "--jobs", "1"]) == 0
+
+    model = iso.Disentangler(2, method="ltsa", n_neighbors=12, random_state=3).fit(X)
+    assert list(written()) == ["id", *FACTORS, "outlier"]
+    assert written()["id"].tolist() == ids
+    np.testing.assert_allclose(written()[FACTORS], model.embedding_, atol=1e-6)
+    assert mcc(written()[FACTORS], Z, "spearman") > 0.98
+    assert sorted(path.name for path in tmp_path.glob("out/*")) == ["factors.csv", "factors.png"]
+    out, err = capsys.readouterr()
+    assert "ltsa, k = 12" in out
+    assert f"Verdict:  {model.diagnostics_.verdict}" in out
+    assert "Took the IDs from column 1" in err
+
+
+def test_a_folder_of_images_gives_the_squares_position(tmp_path):
+    X, Z = make_shapes_xy(600, size=16, blur=1)
+    (tmp_path / "images").mkdir()
+    for row, image in enumerate(np.uint8(255 * X).reshape(-1, 16, 16)):
+        Image.fromarray(image).save(f"images/img{row}.png")
+    assert main(["fit", "images", "-o", "out", *LTSA]) == 0
+    assert mcc(written()[FACTORS], Z, "spearman") > 0.98
+
+
+def test_without_flags_everything_is_chosen(roll):
+    assert main(["fit", "roll.npy", "-o", "out"]) == 0
+    assert list(written()) == ["id", *FACTORS, "outlier"]
+    assert mcc(written()[FACTORS], roll[1], "spearman") > 0.98
+
+
+def test_separate_groups_need_the_pieces_flag(roll, capsys):
+    np.save("two.npy", np.vstack([roll[0], roll[0][:800] + 1000]))
+    assert main(["fit", "two.npy", "-o", "out", *LTSA]) == 1
+    assert "--pieces each" in capsys.readouterr().err
+    assert main(["fit", "two.npy", "-o", "out", *LTSA, "--pieces", "each"]) == 0
+    assert list(written())[-2:] == ["outlier", "piece"]
+    assert written()["piece"].value_counts().tolist() == [1000, 800]
+
+
+@pytest.mark.parametrize("flags", [[], ["--quiet"]])
+def test_a_bad_verdict_is_printed_once_and_is_no_error(flags, capsys):
+    noise = np.random.default_rng(0).normal(size=(500, 10))
+    np.save("noise.npy", noise)
+    with pytest.warns(iso.VerdictWarning) as caught:
+        model = iso.Disentangler(2, method="ltsa", n_neighbors=12).fit(noise)
+    assert main(["fit", "noise.npy", "-o", "out", *LTSA, *flags]) == 0
+    out, err = capsys.readouterr()
+    assert (out + err).count(model.diagnostics_.reasons[0][:25]) == 1
+    assert str(caught[0].message) not in err
+    assert "n_components" not in out + err
+    assert bool(out) != bool(flags)
+
+
+def test_results_are_overwritten_only_with_force(roll, tmp_path, capsys):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/factors.csv").write_text("precious")
+    # The input is missing, so this message shows that the output is checked first.
+    assert main(["fit", "missing.npy", "-o", "out", *LTSA]) == 1
+    assert "--force" in capsys.readouterr().err
+    assert (tmp_path / "out/factors.csv").read_text() == "precious"
+    assert main(["fit", "roll.npy", "-o", "out", *LTSA, "--force"]) == 0
+    assert len(written()) == 1000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("fit missing.csv -o out", 1, "missing.csv does not exist"),
+        ("fit notes.pdf -o out", 1, "a folder of images"),
+        ("fit gap.csv -o out", 1, 'line 3, column "y"'),
+        ("fit nan.npy -o out -d 2 --method ltsa -k 9", 1, "NaN"),
+        ("fit roll.npy -o roll.npy/out", 1, "not a folder"),
+        ("fit roll.npy -o out -d 2 --method hlle -k 3", 1, "-k"),
+        ("fit roll.npy -o out -d 0", 2, "-d"),
+        ("fit roll.npy -o out --method umap", 2, "hlle"),
+        ("fit roll.npy", 2, "-o"),
+        ("", 2, "--help"),
+    ],
+)
+def test_bad_input_gets_one_line(roll, tmp_path, capsys, arguments, status, message):
+    (tmp_path / "notes.pdf").touch()
+    (tmp_path / "gap.csv").write_text("x,y\n1.5,2\n3,\n5,6\n")
+    np.save("nan.npy", np.full((50, 3), np.nan))
+    assert main(arguments.split()) == status
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert message in err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("target", "error", "status", "message"),
+    [
+        ("isofactor.Disentangler.fit", KeyboardInterrupt(), 130, "interrupted"),
+        ("isofactor.Disentangler.fit", MemoryError(), 1, "out of memory"),
+        ("isofactor.Disentangler.fit", RuntimeError("stuck;\nraise n_neighbors"), 1, "; raise -k"),
+        ("matplotlib.figure.Figure.savefig", OSError(28, "No space left"), 1, "No space left"),
+    ],
+)
+def test_a_failure_midway_gets_one_line_and_leaves_nothing(
+    roll, tmp_path, capsys, monkeypatch, target, error, status, message
+):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr(target, fail)
+    assert main(["fit", "roll.npy", "-o", "out", *LTSA, "--quiet"]) == status
+    err = capsys.readouterr().err
+    assert err.count("\n") == 1
+    assert message in err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_reader_that_leaves_early_does_not_fail_the_run(roll):
+    command = [sys.executable, "-m", "isofactor", "fit", "roll.npy", "-o", "out", *LTSA]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert b"Broken" not in process.stderr.read()
+    assert process.returncode == 0
+    assert len(written()) == 1000
