@@ -1,0 +1,46 @@
+# Every target sets up .venv by itself. It needs only Python, make and a C++ compiler.
+PYTHON ?= python3
+VENV ?= .venv
+
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# Folders are listed too, because deleting a file changes only its folder's time.
+SOURCES := pyproject.toml CMakeLists.txt \
+	$(shell find cpp python -name __pycache__ -prune -o -name '*.so' -o -print)
+CPP_FILES := $(shell find cpp -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
+
+.PHONY: demo test lint benchmark clean
+.NOTPARALLEL:
+
+demo: $(VENV)/installed
+	$(BIN)/isofactor demo
+
+test: $(VENV)/installed $(VENV)/extra-test
+	$(BIN)/pytest
+
+lint: $(VENV)/installed $(VENV)/extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	$(BIN)/mypy
+
+benchmark: $(VENV)/installed $(VENV)/extra-benchmark
+	$(BIN)/pytest benchmarks
+
+clean:
+	rm -rf $(VENV) build isofactor-demo
+
+$(VENV)/created:
+	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+# A plain install, so that the tests see the package as users get it.
+$(VENV)/installed: $(SOURCES) $(VENV)/created
+	@echo "Building isofactor into $(VENV). The first time takes a few minutes."
+	$(PIP) .
+	@touch $@
+
+# Asking for the installed package by name adds the extra without compiling again.
+$(VENV)/extra-%: pyproject.toml $(VENV)/created | $(VENV)/installed
+	$(PIP) 'isofactor[$*]'
+	@touch $@
