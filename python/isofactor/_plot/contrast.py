@@ -1,6 +1,6 @@
 """The demo's figure: each dataset's images beside the factors that each method found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -25,8 +25,8 @@ class Comparison(NamedTuple):
     """``(n, H, W, 1 or 3)``, from 0 to 1."""
     true: NDArray[np.floating]
     factor_names: tuple[str, str]
-    found: dict[str, NDArray[np.floating]]
-    scores: dict[str, float]
+    found: Mapping[str, NDArray[np.floating]]
+    scores: Mapping[str, float]
 
 
 def plot_contrast(comparisons: Sequence[Comparison]) -> Figure:
