@@ -1,0 +1,85 @@
+"""Samples that are rows of a table."""
+
+import math
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arguments import Seed, check_counts, check_non_negative
+
+# Unequal widths give the factors unequal lengths in the data, as real programs have.
+_RESPONSE_WIDTHS = (0.08, 0.25, 0.15, 0.12, 0.2)
+
+
+def make_gene_sets(
+    n: int,
+    *,
+    n_factors: int = 2,
+    genes_per_factor: int = 60,
+    noise: float = 0.0,
+    skewed: bool = False,
+    random_state: Seed = 0,
+) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+    """Expression levels of disjoint gene sets, each set driven by one factor.
+
+    A gene's level is a bell curve of its factor, with height 1 and a random peak. The peaks crowd
+    towards 0, so the samples are isometric only after a monotonic rescaling of each factor.
+
+    Parameters
+    ----------
+    n : number of cells.
+    n_factors : number of factors, and of gene sets.
+    genes_per_factor : genes in each set.
+    noise : standard deviation of Gaussian noise added to every level.
+    skewed : draw the factors from Beta(2, 4) and not uniformly.
+    random_state : seed.
+
+    Returns
+    -------
+    X : float32, ``(n, n_factors * genes_per_factor)``, with the sets in the order of the factors.
+    Z : ``(n, n_factors)``.
+    """
+    check_counts(n=n, n_factors=n_factors, genes_per_factor=genes_per_factor)
+    check_non_negative(noise=noise)
+    rng = np.random.default_rng(random_state)
+    Z = rng.beta(2, 4, (n, n_factors)) if skewed else rng.random((n, n_factors))
+    peaks = rng.random((n_factors, genes_per_factor)) ** 1.5
+    levels = np.empty((n, n_factors, genes_per_factor), dtype=np.float32)
+    for factor, width in enumerate(np.resize(_RESPONSE_WIDTHS, n_factors)):
+        offset = np.subtract.outer(Z[:, factor], peaks[factor])
+        levels[:, factor] = np.exp(offset**2 / (-2 * width**2))
+    if noise:
+        levels += rng.normal(scale=noise, size=levels.shape)
+    return levels.reshape(n, -1), Z
+
+
+def make_swiss_roll(
+    n: int, *, height: float = 21.0, noise: float = 0.0, random_state: Seed = 0
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """A sheet about 89 long, rolled up one and a half times around the second axis.
+
+    Parameters
+    ----------
+    n : number of points.
+    height : the sheet's extent along the axis.
+    noise : standard deviation of Gaussian noise added to every coordinate.
+    random_state : seed.
+
+    Returns
+    -------
+    X : float64, ``(n, 3)``.
+    Z : ``(n, 2)``, the angle around the axis and the position along it, each scaled to [0, 1].
+    """
+    check_counts(n=n)
+    check_non_negative(noise=noise)
+    if not (isinstance(height, Real) and 0 < height < math.inf):
+        raise ValueError(f"height must be a finite number above 0, not {height!r}.")
+    rng = np.random.default_rng(random_state)
+    Z = rng.random((n, 2))
+    angle = 3 * np.pi * (Z[:, 0] + 0.5)
+    spiral = angle * np.exp(1j * angle)
+    X = np.column_stack([spiral.real, height * Z[:, 1], spiral.imag])
+    if noise:
+        X += rng.normal(scale=noise, size=X.shape)
+    return X, Z

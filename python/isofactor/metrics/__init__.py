@@ -1,0 +1,7 @@
+"""Scores for found factors: against the true factors, or against the data alone."""
+
+from ._correlation import circular_correlation, mcc
+from ._isometry import local_isometry
+from ._separation import DCI, dci, mig, sap
+
+__all__ = ["DCI", "circular_correlation", "dci", "local_isometry", "mcc", "mig", "sap"]
