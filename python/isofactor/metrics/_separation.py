@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import entr
 from scipy.stats import rankdata
 
@@ -99,7 +99,9 @@ def sap(Y: ArrayLike, Z: ArrayLike) -> float:
     return _mean_gap(np.square(unit_columns(true).T @ unit_columns(found)))
 
 
-def _enough_rows(Y: ArrayLike, Z: ArrayLike, metric: str) -> tuple[Floats, Floats]:
+def _enough_rows(
+    Y: ArrayLike, Z: ArrayLike, metric: str
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     found, true = found_and_true(Y, Z, names=("Y", "Z"))
     if len(true) < _FEWEST_ROWS:
         raise ValueError(f"{metric} needs at least {_FEWEST_ROWS} rows, not {len(true)}.")

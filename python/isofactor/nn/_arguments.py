@@ -1,0 +1,57 @@
+"""Checks of the autoencoders' own arguments."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .._samples import Samples
+from ._batches import take_rows
+from ._layers import Standardise
+from ._objectives import Objective
+
+MOST_STEPS = 10**9
+
+
+def check_number(name: str, value: Any, *, zero_allowed: bool) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and 0 <= value < np.inf and (zero_allowed or value > 0)):
+        lowest = "of at least 0" if zero_allowed else "above 0"
+        raise ValueError(f"{name} must be a finite number {lowest}, not {value!r}.")
+    return float(value)
+
+
+def check_own_modules(encoder: Any, decoder: Any) -> None:
+    for name, module in (("encoder", encoder), ("decoder", decoder)):
+        if module is not None and not isinstance(module, nn.Module):
+            raise ValueError(f"{name} must be a torch.nn.Module or None, not {module!r}.")
+
+
+@torch.no_grad()
+def check_outputs(
+    objective: Objective, standardise: Standardise, samples: Samples, outputs: int, inputs: int
+) -> None:
+    """Try both networks on two rows, since a wrong shape could broadcast and train on nonsense."""
+    objective.eval()
+    batch = standardise(take_rows(samples, np.arange(2), standardise.mean.device))
+    _check_maps("encoder", objective.encoder, batch, (2, outputs))
+    _check_maps("decoder", objective.decoder, batch.new_zeros(2, inputs), tuple(batch.shape))
+
+
+def _check_maps(name: str, module: nn.Module, given: Tensor, wanted: tuple[int, ...]) -> None:
+    def batch_shape(shape: tuple[int, ...]) -> str:
+        return f"({', '.join(['batch', *map(str, shape[1:])])})"
+
+    demand = (
+        f"The {name} must map a float32 tensor {batch_shape(given.shape)} to {batch_shape(wanted)}"
+    )
+    try:
+        output = module(given)
+    except RuntimeError as error:
+        raise ValueError(f"{demand}, but it failed: {error}") from error
+    if not isinstance(output, Tensor):
+        raise ValueError(f"{demand}, but it returned a {type(output).__name__}.")
+    if output.shape != wanted:
+        raise ValueError(f"{demand}, but a batch of 2 gave {tuple(output.shape)}.")

@@ -1,0 +1,226 @@
+"""The estimator that all four autoencoders are."""
+
+from collections import OrderedDict
+from copy import deepcopy
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor, nn
+
+from .._checks import check_choice, check_components, check_integer, seed_from
+from .._estimator import Estimator
+from .._runtime import thread_count
+from .._samples import Samples
+from .._types import Floats, Seed
+from ._archive import FilePath, Header, named_under, write_archive
+from ._arguments import MOST_STEPS, check_number, check_outputs, check_own_modules
+from ._batches import fit_standardise, take_rows, usable_device
+from ._checkpoint import Checkpoint
+from ._layers import Restore, Standardise
+from ._networks import LEARNING_RATES, build_networks, network_shape
+from ._objectives import Objective
+from ._training import History, Training
+
+_Self = TypeVar("_Self", bound="NetworkEstimator")
+
+_ENTRIES_AT_ONCE = 1 << 20
+# They say where and how a run happens, not what it computes.
+_CIRCUMSTANCES = ("checkpoint", "device", "verbose")
+
+
+class NetworkEstimator(Estimator):
+    encoder_: nn.Sequential
+    decoder_: nn.Sequential
+    history_: History
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        epochs: int = 100,
+        batch_size: int = 32,
+        learning_rate: float | str = "auto",
+        network: str = "small",
+        encoder: nn.Module | None = None,
+        decoder: nn.Module | None = None,
+        checkpoint: FilePath | None = None,
+        device: str | torch.device = "cpu",
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.network = network
+        self.encoder = encoder
+        self.decoder = decoder
+        self.checkpoint = checkpoint
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self: _Self, X: Any, y: Any = None) -> _Self:
+        """Train on a table ``(n, features)`` or on images ``(n, H, W[, C])``."""
+        self._fit(X, None)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Encode samples: ``(n, n_components_)`` factors."""
+        samples = self._read(X, thread_count(None), fitting=False)
+        return self._apply(self.encoder_, samples).astype(np.float64)
+
+    def inverse_transform(self, Z: Any) -> Floats:
+        """Decode factors into samples, in the shape and the units of the training samples."""
+        return self._apply(self.decoder_, Samples(self._read_factors(Z).astype(np.float32), ()))
+
+    def save(self, path: FilePath) -> None:
+        """Write the fitted model to one file, which `isofactor.nn.load` reads."""
+        check_is_fitted(self)
+        write_archive(path, *self._contents())
+
+    def _fit(self, X: Any, neighbors: Any) -> None:
+        samples = self._read(X, thread_count(None), fitting=True)
+        self._check_arguments()
+        network_shape(samples.sample_shape)
+        device, seed = usable_device(self.device), seed_from(self.random_state)
+        standardise = fit_standardise(samples).to(device)
+        checkpoint = None
+        if self.checkpoint is not None:
+            checkpoint = Checkpoint(self.checkpoint, samples, self._run_settings())
+        periodic, targets = self._find_targets(samples, neighbors)
+
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            objective = self._assemble(standardise, periodic, seed)
+            check_outputs(objective, standardise, samples, *self._code_widths())
+            training = Training(
+                objective,
+                standardise,
+                samples,
+                targets,
+                int(self.epochs),
+                int(self.batch_size),
+                self._learning_rate(),
+                seed,
+            )
+            if checkpoint:
+                checkpoint.resume(training, self._both_networks(), periodic)
+            self.history_ = training.history
+
+            def after_epoch() -> None:
+                if checkpoint:
+                    checkpoint.update(training, *self._contents())
+
+            training.run(type(self).__name__, self.verbose, after_epoch)
+        self._finish()
+
+    def _check_arguments(self) -> None:
+        check_integer("epochs", self.epochs, 1, MOST_STEPS)
+        check_integer("batch_size", self.batch_size, 1, MOST_STEPS)
+        check_choice("network", self.network, LEARNING_RATES)
+        check_own_modules(self.encoder, self.decoder)
+        self._learning_rate()
+
+    def _learning_rate(self) -> float:
+        if not (isinstance(self.learning_rate, str) and self.learning_rate == "auto"):
+            return check_number("learning_rate", self.learning_rate, zero_allowed=False)
+        is_built_in = self.encoder is None and self.decoder is None
+        return LEARNING_RATES[self.network] if is_built_in else 1e-3
+
+    def _find_targets(self, samples: Samples, neighbors: Any) -> tuple[list[bool], Tensor | None]:
+        """Which factors are periodic, and the values that the encoder should give the rows."""
+        return [False] * check_components(self.n_components, samples.width), None
+
+    def _code_widths(self) -> tuple[int, int]:
+        """The columns that the encoder gives, and those that the decoder takes."""
+        width = len(self.periodic_) + int(self.periodic_.sum())
+        return width, width
+
+    def _objective(self, encoder: nn.Module, decoder: nn.Module) -> Objective:
+        return Objective(encoder, decoder)
+
+    def _assemble(self, standardise: Standardise, periodic: list[bool], seed: int) -> Objective:
+        """Make untrained `encoder_` and `decoder_`, and the objective that shares their parts."""
+        self.periodic_ = np.array(periodic, bool)
+        encoder, decoder = deepcopy((self.encoder, self.decoder))
+        if encoder is None or decoder is None:
+            shape, generator = network_shape(self._sample_shape), torch.Generator()
+            ours = build_networks(
+                self.network, shape, *self._code_widths(), generator.manual_seed(seed)
+            )
+            encoder = ours[0] if encoder is None else encoder
+            decoder = ours[1] if decoder is None else decoder
+        objective = self._objective(encoder, decoder).to(standardise.mean.device, torch.float32)
+        restore = Restore(standardise.mean, standardise.scale)
+        self.encoder_ = nn.Sequential(
+            OrderedDict(standardise=standardise, network=encoder, to_factors=objective.to_factors)
+        )
+        self.decoder_ = nn.Sequential(
+            OrderedDict(from_factors=objective.from_factors, network=decoder, restore=restore)
+        )
+        return objective
+
+    def _finish(self) -> None:
+        self._both_networks().eval()
+        self.n_components_ = len(self.periodic_)
+
+    def _both_networks(self) -> nn.Module:
+        return nn.ModuleDict({"encoder": self.encoder_, "decoder": self.decoder_})
+
+    @torch.no_grad()
+    def _apply(self, module: nn.Module, rows: Samples) -> Floats:
+        # The user may have moved the module since the fit.
+        device = next(module.buffers()).device
+        step = max(1, min(_ENTRIES_AT_ONCE // self.n_features_in_, 1024))
+        parts = np.split(np.arange(len(rows)), np.arange(step, len(rows), step))
+        return np.concatenate([module(take_rows(rows, at, device)).cpu().numpy() for at in parts])
+
+    def _settings(self) -> dict[str, Any]:
+        """The arguments as plain values. Of a module, only its presence is kept."""
+        settings = self.get_params(deep=False)
+        for name in _CIRCUMSTANCES:
+            del settings[name]
+        for name in ("encoder", "decoder"):
+            settings[name] = None if settings[name] is None else "own"
+        if not isinstance(self.random_state, Integral):
+            settings["random_state"] = None
+        return settings
+
+    def _run_settings(self) -> dict[str, Any]:
+        """What a checkpoint must share with this run. More epochs may be added to it."""
+        settings = {"class": self._kind(), **self._settings()}
+        del settings["epochs"]
+        return settings
+
+    def _kind(self) -> str:
+        """The built-in class that this one is or derives from."""
+        return next(c for c in type(self).__mro__ if c.__module__.startswith(__package__)).__name__
+
+    def _contents(self) -> tuple[Header, dict[str, Tensor]]:
+        header = {
+            "class": self._kind(),
+            "settings": self._settings(),
+            "periodic": self.periodic_,
+            "feature_names": getattr(self, "feature_names_in_", None),
+            "history": self.history_,
+        }
+        return header, self._both_networks().state_dict(prefix="weights/")
+
+    def _restore(self, header: Header, tensors: dict[str, Tensor]) -> None:
+        """The inverse of `_contents`, on an estimator made from the header's settings."""
+        self._check_arguments()
+        weights = named_under("weights/", tensors)
+        standardise = Standardise(**named_under("encoder.standardise.", weights))
+        self._sample_shape = tuple(standardise.mean.shape)
+        self.n_features_in_ = standardise.mean.numel()
+        if header["feature_names"] is not None:
+            self.feature_names_in_ = np.array(header["feature_names"], object)
+        check_components(len(header["periodic"]), self.n_features_in_)
+        with torch.random.fork_rng([]):
+            self._assemble(standardise.to(self.device), header["periodic"], seed=0)
+        self._both_networks().load_state_dict(weights)
+        self.history_ = header["history"]
+        self._finish()

@@ -1,0 +1,46 @@
+"""Samples as tensors, a few rows at a time, so that the data are never copied whole."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .._principal import Centred
+from .._samples import Samples
+from .._types import Ints
+from ._layers import Standardise
+
+
+def take_rows(samples: Samples, rows: Ints, device: torch.device) -> Tensor:
+    block = samples.values[rows]
+    return torch.from_numpy(block.toarray() if samples.is_sparse else block).to(device)
+
+
+def fit_standardise(samples: Samples) -> Standardise:
+    first = next(samples.blocks(np.arange(1)))
+    if all((block == first).all() for block in samples.blocks()):
+        raise ValueError("All rows of X are equal, so there is nothing to learn.")
+    mean = Centred(samples).mean
+    squares = sum(np.square(block - mean).sum() for block in samples.blocks())
+    scale = np.sqrt(squares / (len(samples) * samples.width))
+    dtype = torch.float32 if samples.values.dtype == np.float32 else torch.float64
+    return Standardise(
+        torch.tensor(mean.reshape(samples.sample_shape), dtype=dtype),
+        torch.tensor(scale, dtype=dtype),
+    )
+
+
+def usable_device(device: str | torch.device) -> torch.device:
+    try:
+        chosen = torch.device(device)
+    except (RuntimeError, TypeError):
+        raise ValueError(
+            f'device must be a torch device such as "cpu" or "cuda", not {device!r}.'
+        ) from None
+    try:
+        torch.zeros(1, device=chosen).cpu()
+    except (AssertionError, ImportError, RuntimeError) as error:
+        cause = str(error).splitlines()[0].split(". ")[0]
+        raise RuntimeError(
+            f'PyTorch cannot use the device "{chosen}" here ({cause}). Use device="cpu".'
+        ) from None
+    return chosen

@@ -1,0 +1,38 @@
+"""The term that turns an autoencoder into a Hessian autoencoder."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ._layers import ToCircles
+
+
+def hlle_loss(code: Tensor, targets: Any, periodic: Any = None) -> Tensor:
+    """The squared distance of a batch's codes from their targets, averaged over rows and factors.
+
+    Parameters
+    ----------
+    code : the encoder's output, ``(batch, d)``. It may give every periodic factor as two adjacent
+        columns, the cosine and the sine, which a network learns far more easily than an angle.
+    targets : the batch's rows of ``Disentangler.embedding_``, ``(batch, d)``, array or tensor.
+    periodic : ``Disentangler.periodic_``. Such factors are compared as points on the unit circle.
+    """
+    targets = torch.as_tensor(targets, dtype=torch.float32, device=code.device)
+    if code.ndim != 2 or targets.ndim != 2 or len(code) != len(targets):
+        raise ValueError(
+            "code and targets must each have one row for every sample of the batch, "
+            f"but their shapes are {tuple(code.shape)} and {tuple(targets.shape)}."
+        )
+    d = targets.shape[1]
+    flags = np.zeros(d, bool) if periodic is None else np.asarray(periodic)
+    if flags.shape != (d,) or flags.dtype != bool:
+        raise ValueError(f"periodic must hold one bool for each of the {d} factors.")
+    to_circles = ToCircles(flags.tolist())
+    wanted = to_circles(targets)
+    if code.shape[1] not in (d, wanted.shape[1]):
+        widths = " or ".join(map(str, sorted({d, wanted.shape[1]})))
+        raise ValueError(f"code must have {widths} columns, not {code.shape[1]}.")
+    found = to_circles(code) if code.shape[1] == d else code
+    return (found - wanted).square().sum() / targets.numel()

@@ -1,0 +1,253 @@
+"""The Hessian autoencoder and its three baselines."""
+
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from sklearn.base import clone
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from .._auto.verdict import Diagnostics
+from .._checks import check_integer
+from .._disentangler import Disentangler
+from .._samples import Samples
+from .._types import Seed
+from ._archive import FilePath, Header
+from ._arguments import check_number
+from ._base import NetworkEstimator
+from ._objectives import HessianObjective, Objective, RankObjective, VariationalObjective
+
+_MOST_LINEAR_LAYERS = 100
+
+
+class Autoencoder(NetworkEstimator):
+    """A plain autoencoder, which minimises the reconstruction error alone.
+
+    Parameters
+    ----------
+    n_components : number of factors in the code.
+    epochs : passes over the samples.
+    batch_size : the most samples in one step.
+    learning_rate : Adam's peak rate. ``"auto"`` is 1e-2 for the small network, 1e-4 for the
+        paper's, and 1e-3 with a module of your own.
+    network : ``"small"`` or ``"paper"``. Images ``(n, H, W[, C])`` get convolutions; tables, and
+        so flattened images, get dense layers.
+    encoder, decoder : modules to train copies of, in place of the built-in ones. They see
+        standardised float32 samples, ``(batch, features)`` or ``(batch, C, H, W)``.
+    checkpoint : a file that is kept up to date during `fit`, and resumed from if it exists.
+    device : a torch device, such as ``"cuda"``.
+    random_state : seed of the weights, the batches and any noise.
+    verbose : show a progress bar.
+
+    Attributes
+    ----------
+    encoder_, decoder_ : torch modules that compute `transform` and `inverse_transform`.
+    history_ : each epoch's mean ``"loss"`` and its unweighted terms. ``"reconstruction"`` is the
+        squared error as a share of the data's variance.
+    periodic_ : whether each factor is an angle. Only `HessianAutoencoder` finds such factors.
+    """
+
+
+class IRMAE(NetworkEstimator):
+    """The implicit rank-minimising autoencoder of Jing, Zbontar and LeCun (2020).
+
+    It puts `n_linear_layers` square layers without bias between the encoder and the decoder.
+    `Autoencoder` describes the other arguments and the attributes.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_linear_layers: int = 8,
+        epochs: int = 100,
+        batch_size: int = 32,
+        learning_rate: float | str = "auto",
+        network: str = "small",
+        encoder: nn.Module | None = None,
+        decoder: nn.Module | None = None,
+        checkpoint: FilePath | None = None,
+        device: str | torch.device = "cpu",
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_components,
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            network=network,
+            encoder=encoder,
+            decoder=decoder,
+            checkpoint=checkpoint,
+            device=device,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.n_linear_layers = n_linear_layers
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        check_integer("n_linear_layers", self.n_linear_layers, 1, _MOST_LINEAR_LAYERS)
+
+    def _objective(self, encoder: nn.Module, decoder: nn.Module) -> Objective:
+        return RankObjective(encoder, decoder, len(self.periodic_), self.n_linear_layers)
+
+
+class VAE(NetworkEstimator):
+    """A variational autoencoder. `transform` gives the posterior means.
+
+    At ``kl_weight=1`` it minimises the standard bound: the squared error of the standardised
+    sample, summed over its features, plus the KL divergence, which `history_` holds as ``"kl"``.
+    An encoder of your own gives the means and then the log-variances. `Autoencoder` describes the
+    other arguments and the attributes.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        kl_weight: float = 1.0,
+        epochs: int = 100,
+        batch_size: int = 32,
+        learning_rate: float | str = "auto",
+        network: str = "small",
+        encoder: nn.Module | None = None,
+        decoder: nn.Module | None = None,
+        checkpoint: FilePath | None = None,
+        device: str | torch.device = "cpu",
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_components,
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            network=network,
+            encoder=encoder,
+            decoder=decoder,
+            checkpoint=checkpoint,
+            device=device,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.kl_weight = kl_weight
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        check_number("kl_weight", self.kl_weight, zero_allowed=True)
+
+    def _code_widths(self) -> tuple[int, int]:
+        return 2 * len(self.periodic_), len(self.periodic_)
+
+    def _objective(self, encoder: nn.Module, decoder: nn.Module) -> Objective:
+        return VariationalObjective(encoder, decoder, float(self.kl_weight))
+
+
+class HessianAutoencoder(NetworkEstimator):
+    """An autoencoder whose code is trained to equal the factors that `Disentangler` finds.
+
+    `Autoencoder` describes the arguments and attributes that are not listed here.
+
+    Parameters
+    ----------
+    n_components : number of factors, or ``"auto"``.
+    disentangler : a `Disentangler` whose settings find the targets; by default, the automatic
+        one. A clone of it is fitted, with this model's `n_components` and `random_state`.
+    hlle_weight : weight of `hlle_loss`, which `history_` holds as ``"hlle"``.
+    head_start : the share of training over which the decoder's input moves from the targets to
+        the encoder's output. With 0 the decoder has to wait for the encoder.
+
+    Attributes
+    ----------
+    diagnostics_ : the verdict on the targets. One other than trusted also issues a warning.
+    """
+
+    def __init__(
+        self,
+        n_components: Any = 2,
+        *,
+        disentangler: Disentangler | None = None,
+        hlle_weight: float = 1.0,
+        head_start: float = 0.5,
+        epochs: int = 100,
+        batch_size: int = 32,
+        learning_rate: float | str = "auto",
+        network: str = "small",
+        encoder: nn.Module | None = None,
+        decoder: nn.Module | None = None,
+        checkpoint: FilePath | None = None,
+        device: str | torch.device = "cpu",
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_components,
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            network=network,
+            encoder=encoder,
+            decoder=decoder,
+            checkpoint=checkpoint,
+            device=device,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.disentangler = disentangler
+        self.hlle_weight = hlle_weight
+        self.head_start = head_start
+
+    def fit(self, X: Any, y: Any = None, *, neighbors: Any = None) -> "HessianAutoencoder":
+        """Find the targets, then train. `neighbors` is passed on to `Disentangler.fit`."""
+        self._fit(X, neighbors)
+        return self
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        check_number("hlle_weight", self.hlle_weight, zero_allowed=True)
+        if check_number("head_start", self.head_start, zero_allowed=True) > 1:
+            raise ValueError(f"head_start must be from 0 to 1, not {self.head_start!r}.")
+        if not isinstance(self.disentangler, Disentangler | None):
+            raise ValueError(
+                f"disentangler must be a Disentangler or None, not {self.disentangler!r}."
+            )
+
+    def _find_targets(self, samples: Samples, neighbors: Any) -> tuple[list[bool], Tensor]:
+        finder = clone(self.disentangler or Disentangler(verbose=self.verbose))
+        finder.set_params(n_components=self.n_components, random_state=self.random_state)
+        finder.fit(samples.values, neighbors=neighbors)
+        if finder.piece_.max() > 0:
+            raise ValueError(
+                f"The samples fall into {finder.piece_.max() + 1} pieces with separate factors, "
+                "which one decoder cannot tell apart. Train one HessianAutoencoder on each piece."
+            )
+        self.diagnostics_ = finder.diagnostics_
+        if self.verbose:
+            tqdm.write(f"Verdict on the targets: {self.diagnostics_.verdict}", sys.stderr)
+        return finder.periodic_.tolist(), torch.tensor(finder.embedding_, dtype=torch.float32)
+
+    def _objective(self, encoder: nn.Module, decoder: nn.Module) -> Objective:
+        weight, head_start = float(self.hlle_weight), float(self.head_start)
+        return HessianObjective(encoder, decoder, self.periodic_.tolist(), weight, head_start)
+
+    def _settings(self) -> dict[str, Any]:
+        settings = super()._settings()
+        if self.disentangler is not None:
+            chosen = self.disentangler.get_params()
+            unused = ("n_components", "random_state", "n_jobs", "device", "verbose")
+            settings["disentangler"] = {name: chosen[name] for name in chosen if name not in unused}
+        return settings
+
+    def _contents(self) -> tuple[Header, dict[str, Tensor]]:
+        header, tensors = super()._contents()
+        return {**header, "diagnostics": asdict(self.diagnostics_)}, tensors
+
+    def _restore(self, header: Header, tensors: dict[str, Tensor]) -> None:
+        if (settings := header["settings"]["disentangler"]) is not None:
+            self.disentangler = Disentangler(**settings)
+        super()._restore(header, tensors)
+        self.diagnostics_ = Diagnostics(**header["diagnostics"])

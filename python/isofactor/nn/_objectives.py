@@ -1,0 +1,105 @@
+"""What each kind of autoencoder minimises. Everything else about their training is shared."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import mse_loss
+
+from ._hlle_loss import hlle_loss
+from ._layers import FirstHalf, ToAngles, ToCircles
+
+_FIRST_NOISE, _NOISY_SHARE = 0.6, 0.35
+# Far above the prior's 0, and far below where exp overflows.
+_LARGEST_LOG_VARIANCE = 10
+
+
+class Step(NamedTuple):
+    """One batch, and where training stands."""
+
+    samples: Tensor
+    """Standardised, so that a mean squared error is a share of the data's variance."""
+    targets: Tensor | None
+    progress: float
+    """From 0 at the first step to 1 at the last."""
+    generator: torch.Generator
+
+    def noise_like(self, code: Tensor) -> Tensor:
+        return torch.randn(code.shape, generator=self.generator).to(code)
+
+
+class Objective(nn.Module):
+    """The plain autoencoder. A sample passes through the four parts in the order listed."""
+
+    def __init__(self, encoder: nn.Module, decoder: nn.Module) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.to_factors: nn.Module = nn.Identity()
+        self.from_factors: nn.Module = ToCircles([])
+        self.decoder = decoder
+
+    def forward(self, step: Step) -> dict[str, Tensor]:
+        """The loss, and each of its terms before weighting."""
+        code = self.to_factors(self.encoder(step.samples))
+        if step.progress < _NOISY_SHARE:
+            # Fading noise makes near codes decode alike. Without it the code tears the manifold.
+            spread = (code.var(dim=0, correction=0) + 1e-12).sqrt()
+            level = _FIRST_NOISE * (1 - step.progress / _NOISY_SHARE)
+            code = code + level * spread * step.noise_like(code)
+        error = self._error(code, step)
+        return {"loss": error, "reconstruction": error}
+
+    def _error(self, factors: Tensor, step: Step) -> Tensor:
+        return mse_loss(self.decoder(self.from_factors(factors)), step.samples)
+
+
+class RankObjective(Objective):
+    """IRMAE: gradient descent through a chain of linear layers favours a code of low rank."""
+
+    def __init__(self, encoder: nn.Module, decoder: nn.Module, d: int, depth: int) -> None:
+        super().__init__(encoder, decoder)
+        layers = [nn.Linear(d, d, bias=False) for _ in range(depth)]
+        for layer in layers:
+            # A product of random matrices starts at rank one, and would lose a factor for good.
+            nn.init.eye_(layer.weight)
+        self.to_factors = nn.Sequential(*layers)
+
+
+class VariationalObjective(Objective):
+    def __init__(self, encoder: nn.Module, decoder: nn.Module, kl_weight: float) -> None:
+        super().__init__(encoder, decoder)
+        self.to_factors = FirstHalf()
+        self._kl_weight = kl_weight
+
+    def forward(self, step: Step) -> dict[str, Tensor]:
+        mean, log_variance = self.encoder(step.samples).chunk(2, dim=1)
+        log_variance = log_variance.clamp(max=_LARGEST_LOG_VARIANCE)
+        error = self._error(mean + step.noise_like(mean) * (log_variance / 2).exp(), step)
+        kl = (mean.square() + log_variance.expm1() - log_variance).sum() / (2 * len(mean))
+        # The bound adds KL to the squared error summed over features, and `error` is their mean.
+        weight = self._kl_weight / step.samples[0].numel()
+        return {"loss": error + weight * kl, "reconstruction": error, "kl": kl}
+
+
+class HessianObjective(Objective):
+    def __init__(
+        self,
+        encoder: nn.Module,
+        decoder: nn.Module,
+        periodic: list[bool],
+        hlle_weight: float,
+        head_start: float,
+    ) -> None:
+        super().__init__(encoder, decoder)
+        self.to_factors, self.from_factors = ToAngles(periodic), ToCircles(periodic)
+        self._periodic, self._hlle_weight, self._head_start = periodic, hlle_weight, head_start
+
+    def forward(self, step: Step) -> dict[str, Tensor]:
+        code = self.encoder(step.samples)
+        distance = hlle_loss(code, step.targets, self._periodic)
+        if step.progress < self._head_start:
+            # The decoder starts on the targets, and is handed over to the encoder bit by bit.
+            code = self.from_factors(step.targets).lerp(code, step.progress / self._head_start)
+        error = self._error(self.to_factors(code), step)
+        loss = error + self._hlle_weight * distance
+        return {"loss": loss, "reconstruction": error, "hlle": distance}

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+import torch
+
+from isofactor import Disentangler, nn
+from isofactor.datasets import make_gene_sets
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_torch_thread():
+    """Threads only slow networks this small, most of all on a busy machine."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.fixture
+def table():
+    return make_gene_sets(300, genes_per_factor=12)[0].astype(np.float64)
+
+
+@pytest.fixture(params=["Autoencoder", "IRMAE", "VAE", "HessianAutoencoder"])
+def model(request):
+    """Each kind of autoencoder, set to train briefly."""
+    model = getattr(nn, request.param)(epochs=3)
+    if request.param == "HessianAutoencoder":
+        model.disentangler = Disentangler(method="geodesic", n_neighbors=12)
+    return model
