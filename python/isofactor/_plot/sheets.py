@@ -1,0 +1,58 @@
+"""Sheets of samples: a grid of images, or of profiles where the samples are rows of a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+_CELL, _LABEL_WIDTH, _TITLE_HEIGHT = 0.8, 1.3, 0.45
+
+
+def draw_sheet(
+    figure: Figure,
+    cells: NDArray[Any],
+    row_labels: Sequence[str],
+    title: str,
+    reference: NDArray[Any],
+) -> Figure:
+    """`cells` is ``(rows, columns, *sample shape)``. All share the scale of the true samples."""
+    rows, columns = cells.shape[:2]
+    low, high = float(reference.min()), float(reference.max())
+    shares = (cells - low) / (high - low or 1.0)
+    axes = figure.add_subplot()
+    if cells.ndim == 4 or (cells.ndim == 5 and cells.shape[4] in (1, 3, 4)):
+        height = cells.shape[2] / cells.shape[3]
+        axes.imshow(
+            _mosaic(shares.clip(0, 1)),
+            extent=(0, columns, rows, 0),
+            aspect=height,
+            interpolation="nearest",
+        )
+    else:
+        height = 0.75
+        profiles = shares.reshape(rows, columns, -1).clip(-0.05, 1.05)
+        across = np.linspace(0.06, 0.94, profiles.shape[2])
+        marker = "." if len(across) < 10 else ""
+        for row, column in np.ndindex(rows, columns):
+            heights = row + 0.9 - 0.8 * profiles[row, column]
+            axes.plot(column + across, heights, color="C0", linewidth=0.6, marker=marker)
+        axes.set(xlim=(0, columns), ylim=(rows, 0))
+    axes.set(xticks=[], yticks=np.arange(len(row_labels)) + 0.5, yticklabels=row_labels)
+    axes.set_title(title, fontsize=11)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    figure.set_layout_engine("constrained")
+    figure.set_size_inches(
+        _LABEL_WIDTH + _CELL * columns, _TITLE_HEIGHT + _CELL * min(height, 2) * rows
+    )
+    return figure
+
+
+def _mosaic(images: NDArray[np.floating]) -> NDArray[np.floating]:
+    pixels = images.reshape(*images.shape[:4], -1)
+    if pixels.shape[4] == 1:
+        pixels = pixels.repeat(3, axis=4)
+    framed = np.pad(pixels, [(0, 0), (0, 0), (1, 1), (1, 1), (0, 0)], constant_values=1)
+    return np.vstack([np.hstack(list(row)) for row in framed])

@@ -1,0 +1,148 @@
+"""Pictures of a fitted model. Each function returns a new pyplot figure.
+
+A model is anything with ``transform`` and ``inverse_transform``: an autoencoder, or a
+`Disentangler`. Samples are drawn as images if they are ``(H, W)`` or ``(H, W, C)`` with 1, 3 or 4
+channels, and as profiles otherwise. `shape` draws flattened images as images.
+"""
+
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from . import _walks
+from ._checks import check_integer
+from ._plot.panels import draw_curves, draw_embedding
+from ._plot.sheets import draw_sheet
+from ._samples import as_samples
+from ._types import Floats
+from .metrics._columns import found_and_true
+
+__all__ = ["embedding", "interpolations", "loss_curves", "reconstructions", "traversals"]
+
+_MOST_CELLS_ACROSS = 50
+_PANELS_ACROSS = 4
+_ROWS_FOR_SCALE = 256
+
+
+def embedding(Y: ArrayLike, Z: ArrayLike, *, names: Sequence[str] | None = None) -> Figure:
+    """The found factors `Y`, once for each true factor in `Z` and coloured by it."""
+    found, true = found_and_true(Y, Z, names=("Y", "Z"))
+    count = true.shape[1]
+    if names is None:
+        names = getattr(Z, "columns", [f"true factor {j + 1}" for j in range(count)])
+    if isinstance(names, str) or len(names) != count:
+        raise ValueError(f"names must list one name for each of the {count} true factors.")
+    rows, columns = -(-count // _PANELS_ACROSS), min(count, _PANELS_ACROSS)
+    figure = plt.figure(figsize=(4 * columns, 3.3 * rows), layout="constrained")
+    for number, name in enumerate(names):
+        axes = figure.add_subplot(rows, columns, number + 1, title=str(name))
+        figure.colorbar(draw_embedding(axes, found, true, number))
+    return figure
+
+
+def reconstructions(
+    model: Any, X: Any, *, n: int = 8, shape: Sequence[int] | None = None
+) -> Figure:
+    """The first `n` samples above their reconstructions. `model` may be a dict of named models."""
+    models = _named(model)
+    shown = _first_rows(X, check_integer("n", n, 1, _MOST_CELLS_ACROSS))
+    originals = _dense(shown)
+    decoded = [each.inverse_transform(each.transform(shown)) for each in models.values()]
+    cells = np.stack([originals, *(np.reshape(row, originals.shape) for row in decoded)])
+    return _sheet(cells, ["data", *models], "Reconstructions", originals, shape)
+
+
+def interpolations(
+    model: Any, start: Any, end: Any, *, steps: int = 9, shape: Sequence[int] | None = None
+) -> Figure:
+    """A row of decoded samples on the straight line from each sample of `start` to one of `end`."""
+    steps = check_integer("steps", steps, 2, _MOST_CELLS_ACROSS)
+    first, last = (np.asarray(model.transform(ends)) for ends in (start, end))
+    if len(first) != len(last) or len(first) > _MOST_CELLS_ACROSS:
+        raise ValueError(
+            f"start and end must hold equally many samples, at most {_MOST_CELLS_ACROSS}, "
+            f"not {len(first)} and {len(last)}."
+        )
+    cells = _walks.interpolate(model, first, last, steps)
+    return _sheet(cells, [], "Interpolations", np.vstack([_dense(start), _dense(end)]), shape)
+
+
+def traversals(
+    model: Any,
+    X: Any,
+    *,
+    steps: int = 9,
+    pair: Sequence[int] | None = None,
+    shape: Sequence[int] | None = None,
+) -> Figure:
+    """Decoded samples as each factor crosses its range in `X`, with the others at their medians.
+
+    Each factor gets a row. With ``pair=(i, j)``, counted from 0, those two span a square grid.
+    """
+    steps = check_integer("steps", steps, 2, _MOST_CELLS_ACROSS)
+    factors = np.asarray(model.transform(X))
+    if len(factors) < 2:
+        raise ValueError("X must hold enough samples to show the factors' ranges, not just one.")
+    d, reference = factors.shape[1], _dense(_first_rows(X, _ROWS_FOR_SCALE))
+    if pair is None:
+        labels = [f"factor {j + 1}" for j in range(d)]
+        cells = _walks.traverse_each(model, factors, steps)
+        return _sheet(cells, labels, "Traversals", reference, shape)
+    if np.shape(pair) != (2,) or pair[0] == pair[1]:
+        raise ValueError(f"pair must be two different factor numbers, not {pair!r}.")
+    across, down = (check_integer("Each number in pair", number, 0, d - 1) for number in pair)
+    cells = _walks.traverse_pair(model, factors, steps, pair)
+    title = f"Factor {across + 1} across, factor {down + 1} downwards"
+    return _sheet(cells, [], title, reference, shape)
+
+
+def loss_curves(model: Any) -> Figure:
+    """A panel for each term in an autoencoder's `history_`. `model` may be a dict of named ones."""
+    models = _named(model)
+    for name, each in models.items():
+        if not hasattr(each, "history_"):
+            raise ValueError(f"{name} has no history_. Pass a fitted autoencoder.")
+    histories = {name: each.history_ for name, each in models.items()}
+    terms = list(dict.fromkeys(term for history in histories.values() for term in history))
+    figure = plt.figure(figsize=(3.6 * len(terms), 3.2), layout="constrained")
+    for at, term in enumerate(terms):
+        curves = {name: history[term] for name, history in histories.items() if term in history}
+        draw_curves(figure.add_subplot(1, len(terms), at + 1), curves, term, list(models))
+    figure.axes[0].legend(frameon=False)
+    return figure
+
+
+def _named(model: Any) -> dict[str, Any]:
+    if not isinstance(model, Mapping):
+        return {type(model).__name__: model}
+    if not model:
+        raise ValueError("The dict of models is empty.")
+    return {str(name): each for name, each in model.items()}
+
+
+def _first_rows(X: Any, count: int) -> Any:
+    """In the type of X, since a model fitted on a DataFrame wants its column names."""
+    if hasattr(X, "iloc"):
+        return X.iloc[:count]
+    return (X.tocsr() if hasattr(X, "tocsr") else X)[:count]
+
+
+def _dense(X: Any) -> Floats:
+    samples = as_samples(X, 1)
+    return np.vstack(list(samples.blocks())).reshape(-1, *samples.sample_shape)
+
+
+def _sheet(
+    cells: Floats, labels: list[str], title: str, reference: Floats, shape: Sequence[int] | None
+) -> Figure:
+    if shape is not None:
+        width = prod(cells.shape[2:])
+        if np.ndim(shape) != 1 or prod(shape) != width:
+            raise ValueError(f"shape must multiply to the {width} values of a sample, not {shape}.")
+        cells = cells.reshape(*cells.shape[:2], *shape)
+    return draw_sheet(plt.figure(), cells, labels, title, reference)

@@ -1,0 +1,119 @@
+from types import SimpleNamespace
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from scipy import sparse
+
+from isofactor import Disentangler, plot
+from isofactor.datasets import make_gene_sets
+
+Z = np.random.default_rng(0).random((500, 2))
+
+
+@pytest.fixture(autouse=True)
+def without_windows():
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
+class TwoHalves:
+    """An exact model of 2 x 2 images, whose left and right halves show the two factors."""
+
+    def __init__(self, periodic=(False, False)):
+        self.periodic_ = np.array(periodic)
+
+    def transform(self, X):
+        return np.reshape(X, (-1, 2, 2))[:, 0]
+
+    def inverse_transform(self, factors):
+        return np.stack([factors, factors], axis=1)
+
+
+def shown_factors(figure):
+    """What each cell of a sheet of such images shows: (rows, columns, 2)."""
+    figure.canvas.draw()
+    grey = np.asarray(figure.axes[0].images[0].get_array())[1::4, :, 0]
+    return grey.reshape(len(grey), -1, 4)[..., 1:3]
+
+
+def images(factors):
+    return TwoHalves().inverse_transform(np.array(factors, float))
+
+
+def test_an_embedding_is_coloured_by_each_factor_in_the_plane_that_holds_it():
+    noise = np.random.default_rng(1).random((500, 3))
+    found = np.column_stack([noise, Z[:, 1] ** 3, -Z[:, 0]])
+    figure = plot.embedding(found, Z, names=["size", "hue"])
+    panels = [axes for axes in figure.axes if axes.get_title()]
+    assert [axes.get_title() for axes in panels] == ["size", "hue"]
+    for axes, true, holder in zip(panels, Z.T, ["factor 5", "factor 4"], strict=True):
+        np.testing.assert_array_equal(axes.collections[0].get_array(), true)
+        assert holder in (axes.get_xlabel(), axes.get_ylabel())
+
+
+def test_one_factor_is_drawn_against_the_true_one():
+    points = plot.embedding(-Z[:, 0], Z[:, 0]).axes[0].collections[0].get_offsets()
+    np.testing.assert_array_equal(points, Z[:, [0, 0]] * [-1, 1])
+
+
+def test_reconstructions_share_the_scale_of_the_data():
+    dim = TwoHalves()
+    dim.transform = lambda X: TwoHalves().transform(X) / 2
+    X = images([[0, 200], [100, 50], [7, 7]]).reshape(3, 4)
+    figure = plot.reconstructions({"exact": TwoHalves(), "dim": dim}, X, n=2, shape=(2, 2))
+    data = np.array([[0, 1], [0.5, 0.25]])
+    np.testing.assert_allclose(shown_factors(figure), [data, data, data / 2])
+
+
+def test_a_traversal_moves_one_factor_in_each_row():
+    cells = shown_factors(plot.traversals(TwoHalves(), images(Z), steps=3))
+    expected = [[[0, 0.5], [0.5, 0.5], [1, 0.5]], [[0.5, 0], [0.5, 0.5], [0.5, 1]]]
+    np.testing.assert_allclose(cells, expected, atol=0.07)
+
+
+def test_a_pair_of_factors_spans_a_grid():
+    cells = shown_factors(plot.traversals(TwoHalves(), images(Z), steps=2, pair=(1, 0)))
+    np.testing.assert_allclose(cells, [[[0, 0], [0, 1]], [[1, 0], [1, 1]]], atol=0.05)
+
+
+def test_an_angle_is_interpolated_the_short_way_round():
+    ends = images([[-2, -2]]), images([[2, 2]])
+    cells = shown_factors(plot.interpolations(TwoHalves([True, False]), *ends, steps=4))
+    np.testing.assert_allclose(cells[0].T, [[0, 0, 1, 1], [0, 1 / 3, 2 / 3, 1]], atol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
+def test_a_disentangler_on_a_sparse_table_gets_profiles():
+    X = sparse.coo_array(make_gene_sets(300, genes_per_factor=10)[0])
+    model = Disentangler(method="geodesic", n_neighbors=12).fit(X)
+    assert len(plot.traversals(model, X, steps=4).axes[0].lines) == 8
+    assert len(plot.reconstructions(model, X, n=3).axes[0].lines) == 6
+
+
+def test_loss_curves_give_each_term_a_panel_and_each_model_a_colour():
+    plain = SimpleNamespace(history_={"loss": [3, 2]})
+    hessian = SimpleNamespace(history_={"loss": [5, 4, 3], "hlle": [2, 1, 0.5]})
+    loss, hlle = plot.loss_curves({"AE": plain, "HAE": hessian}).axes
+    assert [line.get_ydata().tolist() for line in loss.lines] == [[3, 2], [5, 4, 3]]
+    assert (hlle.get_title(), hlle.lines[0].get_color()) == ("hlle", loss.lines[1].get_color())
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda: plot.embedding(Z, Z[1:]), "rows"),
+        (lambda: plot.embedding(Z, Z, names=["one"]), "names"),
+        (lambda: plot.reconstructions({}, images(Z)), "empty"),
+        (lambda: plot.reconstructions(TwoHalves(), images(Z), shape=(3, 3)), "shape"),
+        (lambda: plot.interpolations(TwoHalves(), images(Z[:2]), images(Z[:3])), "equally many"),
+        (lambda: plot.traversals(TwoHalves(), images(Z), pair=(0, 2)), "pair"),
+        (lambda: plot.traversals(TwoHalves(), images(Z), steps=1), "steps"),
+        (lambda: plot.loss_curves(TwoHalves()), "no history_"),
+    ],
+)
+def test_bad_input_is_refused_and_leaves_no_figure(draw, message):
+    with pytest.raises(ValueError, match=message):
+        draw()
+    assert not plt.get_fignums()
