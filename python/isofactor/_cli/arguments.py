@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import __version__
+from .._reproduce.settings import MANIFOLDS, SETTINGS
 from . import console
 from .demo import run_demo
 from .fit import run_fit
+from .reproduce import run_reproduce
 
 _USAGE_ERROR = 2
 
@@ -34,6 +36,8 @@ def build_parser() -> argparse.ArgumentParser:
     _add_fit_flags(commands.add_parser("fit", help=fit, description=fit))
     demo = "compare Hessian and Laplacian eigenmaps on images with known factors"
     _add_demo_flags(commands.add_parser("demo", help=demo, description=demo))
+    reproduce = "run the paper's experiments, and write their table and figures (needs torch)"
+    _add_reproduce_flags(commands.add_parser("reproduce", help=reproduce, description=reproduce))
     return parser
 
 
@@ -101,6 +105,40 @@ def _add_demo_flags(parser: argparse.ArgumentParser) -> None:
         default="isofactor-demo",
         help="folder for contrast.png, which is replaced (default: isofactor-demo)",
     )
+
+
+def _add_reproduce_flags(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(run=run_reproduce)
+    parser.add_argument(
+        "-o",
+        dest="out",
+        metavar="OUT",
+        type=_path,
+        default="isofactor-reproduce",
+        help="folder for the results; a study in it is resumed (default: isofactor-reproduce)",
+    )
+    parser.add_argument(
+        "--setting",
+        choices=SETTINGS,
+        default="quick",
+        help="quick takes minutes on a CPU (default); paper needs a GPU",
+    )
+    parser.add_argument(
+        "--seeds", metavar="N", type=_integer_from(1), default=1, help="repeats (default: 1)"
+    )
+    parser.add_argument(
+        "--manifolds",
+        metavar="NAME",
+        nargs="+",
+        choices=MANIFOLDS,
+        default=list(MANIFOLDS),
+        help="any of %(choices)s (default: all); the first also gets the sharpness study",
+    )
+    parser.add_argument("--device", default="cpu", help="where the networks train (default: cpu)")
+    parser.add_argument(
+        "--jobs", metavar="N", type=_integer_from(1), help="threads (default: every core)"
+    )
+    parser.add_argument("--quiet", action="store_true", help="show no progress and no summary")
 
 
 def _path(text: str) -> Path:

@@ -1,0 +1,72 @@
+"""The methods that are compared."""
+
+from pathlib import Path
+from typing import Any
+
+from sklearn.decomposition import PCA
+
+from .. import Disentangler, nn
+from .._types import Floats
+from .settings import SHARPNESS_MULTIPLE, Setting
+
+_EIGENMAPS = {"HLLE+FastICA": "hlle", "LEM+FastICA": "lem"}
+_AUTHORS_KL_WEIGHT = 1200
+_NETWORKS = ("AE", "IRMAE", "VAE", "VAE heavy KL", "HAE")
+
+COMPARED = ("PCA", *_EIGENMAPS, "automatic", *_NETWORKS)
+LONG_RUNS = {f"{short} {SHARPNESS_MULTIPLE}x": short for short in ("AE", "HAE")}
+
+
+class _FlatPCA:
+    """PCA that takes and returns samples in their own shape, as the other methods do."""
+
+    def __init__(self, d: int, seed: int) -> None:
+        self._pca = PCA(d, random_state=seed)
+
+    def fit(self, X: Floats) -> None:
+        self._shape = X.shape[1:]
+        self._pca.fit(X.reshape(len(X), -1))
+
+    def transform(self, X: Floats) -> Floats:
+        return self._pca.transform(X.reshape(len(X), -1))
+
+    def inverse_transform(self, Z: Floats) -> Floats:
+        return self._pca.inverse_transform(Z).reshape(-1, *self._shape)
+
+
+def make_model(
+    method: str,
+    setting: Setting,
+    d: int,
+    *,
+    is_table: bool,
+    seed: int,
+    checkpoint: Path,
+    device: str,
+    jobs: int | None,
+    verbose: bool,
+) -> Any:
+    if method == "PCA":
+        return _FlatPCA(d, seed)
+    automatic = Disentangler(d, n_jobs=jobs, random_state=seed)
+    if method == "automatic":
+        return automatic
+    if method in _EIGENMAPS:
+        k = setting.n_neighbors
+        return automatic.set_params(method=_EIGENMAPS[method], n_neighbors=k, ica="fastica")
+    network = {
+        "AE": nn.Autoencoder(),
+        "IRMAE": nn.IRMAE(),
+        "VAE": nn.VAE(),
+        "VAE heavy KL": nn.VAE(kl_weight=_AUTHORS_KL_WEIGHT),
+        "HAE": nn.HessianAutoencoder(disentangler=automatic, head_start=setting.head_start),
+    }[LONG_RUNS.get(method, method)]
+    return network.set_params(
+        n_components=d,
+        epochs=setting.epochs * (SHARPNESS_MULTIPLE if method in LONG_RUNS else 1),
+        network="small" if is_table else setting.network,
+        checkpoint=checkpoint,
+        device=device,
+        random_state=seed,
+        verbose=verbose,
+    )

@@ -1,0 +1,87 @@
+"""One method on one manifold with one seed: its scores, and all that the figures need."""
+
+import time
+import warnings
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+
+from .. import VerdictWarning
+from .._io import staged_output
+from .._types import Floats
+from .._walks import traverse_each
+from ..metrics import local_isometry, mcc
+from .settings import HELD_OUT_SHARE
+
+_EXAMPLES = 9
+
+
+class Run(NamedTuple):
+    manifold: str
+    seed: int
+    method: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Scores are of the held-out samples. What a method does not have is NaN or empty."""
+
+    mcc: float
+    local_isometry: float
+    reconstruction_error: float
+    final_loss: float
+    cpu_seconds: float
+    wall_seconds: float
+    verdict: str
+    found: Floats
+    true: Floats
+    examples: Floats
+    reconstructions: Floats
+    traversals: Floats
+    reconstruction_curve: Floats
+
+    def save(self, path: Path) -> None:
+        with staged_output(path.parent, [path.name], force=True) as scratch:
+            np.savez_compressed(scratch / path.name, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> "Outcome":
+        try:
+            with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+                values: list[Any] = [arrays[field.name][()] for field in fields(cls)]
+            return cls(*values)
+        except (BadZipFile, KeyError, ValueError) as error:
+            raise ValueError(f"{path} is damaged. Delete it, and that run is repeated.") from error
+
+
+def measure(model: Any, X: Floats, Z: Floats, *, resumed: bool) -> Outcome:
+    """Fit on the first samples and score on the rest. A resumed fit has no meaningful time."""
+    split = round(len(X) * (1 - HELD_OUT_SHARE))
+    held_out, true = X[split:], Z[split:]
+    start = np.array([time.process_time(), time.perf_counter()])
+    with warnings.catch_warnings():
+        # Some fits are meant to fail. The verdict goes into the results.
+        warnings.simplefilter("ignore", VerdictWarning)
+        model.fit(X[:split])
+    cpu, wall = [np.nan] * 2 if resumed else [time.process_time(), time.perf_counter()] - start
+    found = model.transform(held_out)
+    decoded = model.inverse_transform(found)
+    history = getattr(model, "history_", {})
+    return Outcome(
+        mcc=mcc(found, true, method="spearman"),
+        local_isometry=local_isometry(held_out, found),
+        reconstruction_error=np.square(decoded - held_out).mean() / held_out.var(axis=0).mean(),
+        final_loss=history["loss"][-1] if history else np.nan,
+        cpu_seconds=cpu,
+        wall_seconds=wall,
+        verdict=model.diagnostics_.verdict if hasattr(model, "diagnostics_") else "",
+        found=found,
+        true=true,
+        examples=held_out[:_EXAMPLES],
+        reconstructions=decoded[:_EXAMPLES].astype(np.float32),
+        traversals=traverse_each(model, found, _EXAMPLES).astype(np.float32),
+        reconstruction_curve=np.array(history.get("reconstruction", [])),
+    )

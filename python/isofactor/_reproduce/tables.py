@@ -1,0 +1,75 @@
+"""A study's scores: every run as CSV, and means over the seeds as Markdown."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from .methods import COMPARED, LONG_RUNS
+from .outcome import Outcome, Run
+from .study import Study
+
+# Each score's heading and number format.
+_SCORES = {
+    "mcc": ("Spearman MCC", ".3f"),
+    "local_isometry": ("Local isometry", ".2f"),
+    "reconstruction_error": ("Reconstruction error, as a share of the variance", ".2%"),
+    "final_loss": ("Final training loss", ".4f"),
+    "cpu_seconds": ("Time to fit, in CPU seconds of all threads", ".1f"),
+    "wall_seconds": ("Time to fit, in seconds on the clock", ".1f"),
+}
+
+
+def results_csv(outcomes: dict[Run, Outcome]) -> str:
+    rows = [
+        {**run._asdict(), **{name: getattr(outcome, name) for name in (*_SCORES, "verdict")}}
+        for run, outcome in outcomes.items()
+    ]
+    return pd.DataFrame(rows).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
+def markdown_report(study: Study, outcomes: dict[Run, Outcome]) -> str:
+    seeds = "one seed" if study.seeds == 1 else f"the mean of {study.seeds} seeds"
+    parts = [f"# The {study.setting.name} setting", f"Scores of held-out samples; {seeds}."]
+    if study.seeds > 1:
+        parts[-1] += " MCC also has their standard deviation."
+    for score, (heading, _) in _SCORES.items():
+        parts += [f"## {heading}", score_table(study, outcomes, score)]
+    parts += [f"## Sharpness on {study.manifolds[0].name}, seed 0", _sharpness(study, outcomes)]
+    return "\n\n".join(parts) + "\n"
+
+
+def score_table(study: Study, outcomes: dict[Run, Outcome], score: str) -> str:
+    def cell(manifold: str, method: str) -> str:
+        return _cell([outcomes.get(Run(manifold, s, method)) for s in range(study.seeds)], score)
+
+    names = [manifold.name for manifold in study.manifolds]
+    rows = [[name, *(cell(name, method) for method in COMPARED)] for name in names]
+    return _markdown(["Manifold", *COMPARED], rows)
+
+
+def _sharpness(study: Study, outcomes: dict[Run, Outcome]) -> str:
+    rows = []
+    for method in (*LONG_RUNS.values(), *LONG_RUNS):
+        outcome = outcomes.get(Run(study.manifolds[0].name, 0, method))
+        scores = ("mcc", "reconstruction_error", "final_loss")
+        rows.append([method, *(_cell([outcome], score) for score in scores)])
+    return _markdown(["Network", "MCC", "Reconstruction error", "Final loss"], rows)
+
+
+def _cell(seeds: Sequence[Outcome | None], score: str) -> str:
+    # A mean of the seeds that succeeded would flatter the method.
+    if any(outcome is None for outcome in seeds):
+        return "failed"
+    values = np.array([getattr(outcome, score) for outcome in seeds])
+    values, style = values[~np.isnan(values)], _SCORES[score][1]
+    if len(values) == 0:
+        return "-"
+    spread = f" ± {values.std(ddof=1):{style}}" if score == "mcc" and len(values) > 1 else ""
+    return f"{values.mean():{style}}{spread}"
+
+
+def _markdown(header: list[str], rows: list[list[str]]) -> str:
+    widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = [header, ["-" * width for width in widths], *rows]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

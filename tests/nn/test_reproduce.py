@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from isofactor import nn
+from isofactor._cli import main
+from isofactor._reproduce import methods, settings, study
+
+TINY = replace(settings.SETTINGS["quick"], n_samples=400, size=8, epochs=1)
+
+
+@pytest.fixture
+def reproduce(tmp_path, monkeypatch):
+    monkeypatch.setitem(settings.SETTINGS, "quick", TINY)
+
+    def run(*flags):
+        return main(["reproduce", "-o", str(tmp_path), "--jobs", "1", "--manifolds", *flags])
+
+    return run
+
+
+def test_a_study_resumes_and_writes_its_tables_and_figures(
+    reproduce, tmp_path, monkeypatch, capsys
+):
+    fitted, measure = [], study.measure
+
+    def interrupt_the_sixth(model, *data, **options):
+        fitted.append(model)
+        if len(fitted) == 6:
+            raise KeyboardInterrupt
+        return measure(model, *data, **options)
+
+    monkeypatch.setattr(study, "measure", interrupt_the_sixth)
+    assert reproduce("morphing") == 130
+    assert reproduce("morphing") == 0
+    results = pd.read_csv(tmp_path / "results.csv", index_col="method")
+    assert list(results.index) == [*methods.COMPARED, "AE 10x", "HAE 10x"]
+    assert len(fitted) == len(results) + 1
+    assert results.mcc["automatic"] > 0.95
+    assert results.reconstruction_error["HAE 10x"] < results.reconstruction_error["HAE"] / 2
+    assert results.final_loss.isna().tolist() == [True] * 4 + [False] * 7
+    shown = f"| {results.mcc['automatic']:.3f} "
+    assert shown in capsys.readouterr().out
+    assert shown in (tmp_path / "table.md").read_text(encoding="utf-8")
+    assert len(list((tmp_path / "figures").glob("*.png"))) == 5
+    assert not list(tmp_path.rglob("*checkpoint*"))
+
+
+def test_a_failed_run_is_shown_as_failed_and_fails_the_command(
+    reproduce, tmp_path, monkeypatch, capsys
+):
+    def fail(*_, **__):
+        raise RuntimeError("Training diverged.")
+
+    for kind in (nn.Autoencoder, nn.HessianAutoencoder, nn.IRMAE, nn.VAE):
+        monkeypatch.setattr(kind, "fit", fail)
+    assert reproduce("genes", "--quiet", "--seeds", "2") == 1
+    out, err = capsys.readouterr()
+    assert not out
+    assert "genes, seed 1, IRMAE failed: Training diverged." in err
+    assert "12 of 20 runs failed" in err
+    row = (tmp_path / "table.md").read_text(encoding="utf-8").split("| genes")[1].splitlines()[0]
+    assert (row.count("±"), row.count("failed")) == (4, 5)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("setting.json", "another setting"), ("table.md", "other files")]
+)
+def test_a_folder_with_other_contents_is_left_alone(reproduce, tmp_path, capsys, name, message):
+    (tmp_path / name).write_text("mine")
+    assert reproduce("genes") == 1
+    assert message in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("manifold", settings.MANIFOLDS.values(), ids=settings.MANIFOLDS)
+def test_every_manifold_names_its_factors_and_has_the_papers_size(manifold):
+    X, Z = manifold.sample(replace(settings.SETTINGS["paper"], n_samples=3), 0)
+    assert Z.shape == (3, len(manifold.factor_names))
+    assert X.ndim == 2 or X.shape[1:3] == (64, 64)
+    assert np.ptp(X, axis=0).any()
