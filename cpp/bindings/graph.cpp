@@ -1,6 +1,7 @@
 #include "convert.hpp"
 #include "isofactor/graph/neighbor_graph.hpp"
 #include "isofactor/graph/shortest_paths.hpp"
+#include "isofactor/graph/tour.hpp"
 
 namespace isofactor::bindings {
 namespace {
@@ -37,6 +38,12 @@ Array<float> paths(const Matrix& graph, const Array<Index>& sources, double unit
                   {sources.size(), view.size});
 }
 
+Array<Index> tour(const Array<double>& distances, std::uint64_t seed) {
+  const Table<const double> lengths = table(distances);
+  require(lengths.rows == lengths.columns, "the distances must be a square matrix");
+  return to_numpy(run(1, [&](const Context& c) { return short_tour(c, lengths, seed); }));
+}
+
 }  // namespace
 
 void bind_graph(py::module_& module) {
@@ -46,6 +53,7 @@ void bind_graph(py::module_& module) {
   module.def("symmetric_graph", &graph, "distances"_a, "indices"_a, "threads"_a);
   module.def("heat_laplacian", &laplacian, "graph"_a, "sigma"_a, "floor"_a, "threads"_a);
   module.def("shortest_paths", &paths, "graph"_a, "sources"_a, "unit"_a, "threads"_a);
+  module.def("short_tour", &tour, "distances"_a, "seed"_a);
 }
 
 }  // namespace isofactor::bindings

@@ -29,6 +29,13 @@ Array<double> tangents(const OwnedRows& rows, const OwnedPatches& owned, Size di
                   {patches.count(), dimension, patches.size()});
 }
 
+Array<double> variances(const OwnedRows& rows, const Array<Index>& members, int threads) {
+  const Table<const Index> patches = index_table(members, rows.view.count);
+  return to_numpy(
+      run(threads, [&](const Context& c) { return patch_variances(c, rows.view, patches); }),
+      {patches.rows, std::min(patches.columns, rows.view.width)});
+}
+
 Matrix penalty(const py::object& owner, const Array<double>& tangents, bool hessian, int threads) {
   const Patches& patches = owner.cast<const OwnedPatches&>().patches;
   require(tangents.ndim() == 3 && tangents.shape(0) == patches.count() && tangents.shape(1) >= 1 &&
@@ -63,6 +70,7 @@ void bind_local(py::module_& module) {
       .def(py::init(&make_patches), "members"_a, "points"_a, "threads"_a)
       .def_readonly("members", &OwnedPatches::members);
   module.def("tangent_coordinates", &tangents, "rows"_a, "patches"_a, "dimension"_a, "threads"_a);
+  module.def("patch_variances", &variances, "rows"_a, "members"_a, "threads"_a);
   module.def("penalty_matrix", &penalty, "patches"_a, "tangents"_a, "hessian"_a, "threads"_a);
   module.def("barycentric_weights", &weights, "rows"_a, "distances"_a, "indices"_a, "ridge"_a,
              "threads"_a);

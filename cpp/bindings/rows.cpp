@@ -1,4 +1,5 @@
 #include "convert.hpp"
+#include "isofactor/support/centred.hpp"
 
 namespace isofactor::bindings {
 namespace {
@@ -48,6 +49,31 @@ OwnedRows select(const OwnedRows& rows, const Array<Index>& chosen) {
   return {view, py::make_tuple(rows.arrays, selection)};
 }
 
+CentredRows centred(const OwnedRows& rows, const Array<double>& centre) {
+  require(centre.size() == rows.view.width, "the centre must have the width of the rows");
+  return {rows.view, centre.data()};
+}
+
+py::tuple project(const OwnedRows& rows, const Array<double>& centre, const Array<double>& axes,
+                  int threads) {
+  const CentredRows matrix = centred(rows, centre);
+  const Table<const double> right = table(axes);
+  require(right.rows == rows.view.width, "the axes must have the width of the rows");
+  CentredRows::Product product =
+      run(threads, [&](const Context& c) { return matrix.times(c, right); });
+  return py::make_tuple(to_numpy(std::move(product.scores), {rows.view.count, right.columns}),
+                        to_numpy(std::move(product.squared_norms)));
+}
+
+Array<double> back_project(const OwnedRows& rows, const Array<double>& centre,
+                           const Array<double>& scores, int threads) {
+  const CentredRows matrix = centred(rows, centre);
+  const Table<const double> right = table(scores);
+  require(right.rows == rows.view.count, "there must be a score for each row");
+  return to_numpy(run(threads, [&](const Context& c) { return matrix.transposed_times(c, right); }),
+                  {rows.view.width, right.columns});
+}
+
 }  // namespace
 
 void bind_rows(py::module_& module) {
@@ -57,6 +83,9 @@ void bind_rows(py::module_& module) {
       .def("select", &select, "chosen"_a)
       .def("__len__", [](const OwnedRows& rows) { return rows.view.count; })
       .def_property_readonly("width", [](const OwnedRows& rows) { return rows.view.width; });
+
+  module.def("project", &project, "rows"_a, "centre"_a, "axes"_a, "threads"_a);
+  module.def("back_project", &back_project, "rows"_a, "centre"_a, "scores"_a, "threads"_a);
 
   module.def(
       "survey",

@@ -1,8 +1,11 @@
 """Find the independent factors behind high-dimensional samples, with no labels."""
 
+from importlib import import_module
 from importlib.metadata import version
+from types import ModuleType
 
 from . import datasets, metrics
+from ._auto.verdict import Diagnostics, VerdictWarning
 from ._core import ConvergenceError
 from ._disentangler import Disentangler
 from ._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEigenmaps
@@ -15,10 +18,12 @@ __all__ = [
     "ICA",
     "LTSA",
     "ConvergenceError",
+    "Diagnostics",
     "Disentangler",
     "GeodesicEmbedding",
     "HessianEigenmaps",
     "LaplacianEigenmaps",
+    "VerdictWarning",
     "alignment_matrix",
     "datasets",
     "hessian_matrix",
@@ -27,3 +32,10 @@ __all__ = [
     "metrics",
     "smallest_eigenpairs",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # These load torch or matplotlib, so they wait until they are asked for.
+    if name in ("nn", "plot"):
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -48,8 +48,8 @@ class Chart:
             )
         return placed, distances[:, 0]
 
-    def lift(self, coordinates: Floats, threads: int) -> Floats:
-        """Flat samples for new coordinates."""
+    def lift(self, coordinates: Floats, originals: Samples, threads: int) -> Floats:
+        """Flat samples for new coordinates, mixed from the rows as they were given."""
         known, wanted = (
             _core.Rows.dense(unwrapped(Z, self.periodic)) for Z in (self.coordinates, coordinates)
         )
@@ -59,8 +59,8 @@ class Chart:
         mix = sparse.csr_array(
             (weights.ravel(), columns.ravel(), starts), (len(indices), len(used))
         )
-        lifted = mix @ self.samples.values[used]
-        return lifted.toarray() if self.samples.is_sparse else lifted
+        lifted = mix @ originals.values[used]
+        return lifted.toarray() if originals.is_sparse else lifted
 
     def rescaled(self, centre: Floats, scale: Floats) -> "Chart":
         return replace(self, coordinates=(self.coordinates - centre) * scale)
@@ -77,7 +77,7 @@ class Chart:
 
 
 def place_on_nearest(charts: list[Chart], queries: _core.Rows, threads: int) -> tuple[Floats, Ints]:
-    """Coordinates for new rows, each on the chart that comes closest to it, and that chart's number."""
+    """Coordinates for new rows, each on the chart that comes closest, and that chart's number."""
     placed, gaps = zip(*(chart.place(queries, threads) for chart in charts), strict=True)
     piece = np.argmin(gaps, axis=0)
     return np.asarray(placed)[piece, np.arange(len(queries))], piece

@@ -9,7 +9,7 @@ from . import _core
 from ._checks import check_neighbors
 from ._cloud import Cloud
 from ._samples import Samples
-from ._types import Bools, Ints
+from ._types import Bools, Floats, Ints
 
 # A separate group is stragglers if it holds no more than the first share of the points, and all
 # stragglers together no more than the second.
@@ -48,10 +48,17 @@ def given_cloud(
     return cloud.nearest(k).subset(distinct.ids)
 
 
-def split(cloud: Cloud) -> tuple[list[Cloud], Ints]:
-    """The pieces, largest first, and the rows that are stragglers."""
+def split(cloud: Cloud, off_axes: Floats | None = None) -> tuple[list[Cloud], Ints]:
+    """The pieces, largest first, and the rows that are stragglers.
+
+    If the samples are a projection, `off_axes` says how much of each row it left out.
+    """
     total = len(cloud)
     far = _far_points(cloud)
+    if off_axes is not None:
+        off = off_axes[cloud.ids]
+        high = np.quantile(off, 1 - _MOST_STRAGGLERS)
+        far |= off > max(2 * high, high + 2 * np.median(cloud.distances[:, min(cloud.k, 10) - 1]))
     stragglers = cloud.ids[far]
     kept = np.flatnonzero(~(far | _crowded_points(cloud)))
     if len(kept) < total:
@@ -73,7 +80,10 @@ def describe_pieces(pieces: list[Cloud], distinct: Distinct) -> str:
     copies = np.bincount(distinct.first_equal)
     sizes = [str(copies[piece.ids].sum()) for piece in pieces[:8]]
     listed = ", ".join(sizes[:-1]) + (f" and {sizes[-1]}" if len(pieces) <= 8 else ", ...")
-    return f"The data fall into {len(pieces)} disconnected pieces, of {listed} rows, at {pieces[0].k} neighbours."
+    return (
+        f"The data fall into {len(pieces)} disconnected pieces, of {listed} rows, "
+        f"at {pieces[0].k} neighbours."
+    )
 
 
 def _far_points(cloud: Cloud) -> Bools:

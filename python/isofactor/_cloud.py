@@ -30,6 +30,10 @@ class Cloud:
             samples, ids, *_core.nearest_neighbors(samples.rows(ids), None, k, threads), threads
         )
 
+    @classmethod
+    def of(cls, samples: Samples, k: int, threads: int) -> "Cloud":
+        return cls.search(samples, np.arange(len(samples), dtype=np.int32), k, threads)
+
     def __len__(self) -> int:
         return len(self.ids)
 
@@ -70,6 +74,11 @@ class Cloud:
                 lists[:, 1:],
             )  # Each finds itself first.
         return Cloud(self.samples, ids, distances, indices, self.threads)
+
+    def with_columns(self, columns: Floats) -> "Cloud":
+        """The same dense points, with more features and neighbours to match."""
+        values = np.hstack([self.samples.values[self.ids], columns])
+        return Cloud.of(Samples(values, values.shape[1:]), self.k, self.threads)
 
     def pieces(self) -> Ints:
         return _core.connected_pieces(self.indices)

@@ -1,29 +1,93 @@
-"""The main job: an embedding, then ICA."""
+"""The main job: samples in, independent factors out."""
 
+import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ._auto.search import Request
+from ._auto.solution import Solution
+from ._auto.solve import (
+    INTERPOLATED_NEIGHBORS,
+    count_factors,
+    solve_as_named,
+    solve_automatically,
+    widest_neighborhood,
+)
+from ._auto.verdict import Diagnostics, VerdictWarning, combine
 from ._chart import Chart
-from ._checks import check_choice, check_components, seed_from
+from ._checks import check_choice, check_components, check_integer, check_neighbors, seed_from
 from ._cleaning import Distinct, describe_pieces, given_cloud, split
 from ._cloud import Cloud
 from ._manifold import ManifoldEstimator
-from ._methods import check_method_suits, check_neighbor_count, embed
+from ._methods import check_method_suits, check_neighbor_count, fewest_neighbors
+from ._progress import Progress, progress_line
+from ._reduction import find_reduction
 from ._runtime import check_device, serial_blas, thread_count
-from ._types import Floats, Seed
-from ._unmixing import ALGORITHMS, rotation, whiten
+from ._samples import Samples
+from ._types import Floats, Ints, Seed
+from ._unmixing import ALGORITHMS
+
+_METHODS = ("auto", "hlle", "ltsa", "lem", "geodesic")
+# From this many rows the choice is made on samples, and shorter lists are enough to clean the rest.
+_MANY_ROWS, _NEIGHBORS_AMONG_MANY = 50_000, 24
+
+
+def _is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
 
 
 class Disentangler(ManifoldEstimator):
-    """Find independent factors: an embedding by the named method, then ICA."""
+    """Find the independent factors behind samples, and say whether they can be trusted.
+
+    Parameters
+    ----------
+    n_components : int or "auto"
+        How many factors to find, at most 20.
+    method : {"auto", "hlle", "ltsa", "lem", "geodesic"}
+        The embedding that comes before ICA. "auto" tries them all, and looks for loops.
+    n_neighbors : int or "auto"
+        With a named method, an integer runs exactly that method and then ICA.
+    ica : {"entropy", "fastica"}
+        As `ICA`'s `algorithm`.
+    pieces : {"raise", "each"}
+        What to do with data that fall into disconnected pieces: refuse, or fit each alone.
+    n_jobs : int or None
+        Threads; None means every core. The result does not depend on it.
+    device : {"cpu"}
+    random_state : int, RandomState, Generator or None
+    verbose : bool
+        Show progress on stderr once a fit has taken a second.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n, n_components_)
+        The factors, longest extent in the data first. An open factor has zero mean and unit
+        variance within each piece; a periodic one is an angle in [-π, π).
+    diagnostics_ : Diagnostics
+        The verdict and its reasons. Any verdict but "trusted" also issues a `VerdictWarning`.
+    periodic_ : ndarray of bool, shape (n_components_,)
+    outliers_ : ndarray of bool, shape (n,)
+        Rows far from the rest. They are left out of the fit, then placed as new rows are.
+    piece_ : ndarray of int, shape (n,)
+        Each row's piece, from 0 for the largest.
+    n_components_ : int
+    method_ : str
+        The winning method on the largest piece: a value of `method`, or "pca" or "tour".
+    n_neighbors_ : int or None
+        Its neighbourhood; None for "pca" and "tour", which have none.
+    candidates_ : list of dict
+        What was tried, best first within each piece; a lower "score" is better. Empty if nothing
+        was left to choose.
+    """
 
     def __init__(
         self,
-        n_components: int = 2,
+        n_components: int | str = 2,
         *,
-        method: str = "ltsa",
-        n_neighbors: int = 12,
+        method: str = "auto",
+        n_neighbors: int | str = "auto",
         ica: str = "entropy",
         pieces: str = "raise",
         n_jobs: int | None = None,
@@ -41,31 +105,121 @@ class Disentangler(ManifoldEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    @serial_blas()
     def fit(self, X: Any, y: Any = None, *, neighbors: Any = None) -> "Disentangler":
+        """Find the factors of `X`. `neighbors` may be what `knn_graph` returned; `y` is ignored."""
         check_device(self.device)
-        method = check_choice("method", self.method, ("hlle", "ltsa", "lem", "geodesic"))
-        ica = check_choice("ica", self.ica, ALGORITHMS)
-        threads, seed = thread_count(self.n_jobs), seed_from(self.random_state)
-        samples = self._read(X, threads, fitting=True)
-        d = check_components(self.n_components, samples.width)
-        check_method_suits(method, d)
-        distinct = Distinct.among(samples, threads)
-        k = check_neighbor_count(self.n_neighbors, method, d, len(distinct.ids))
-        if neighbors is None:
-            pieces, stragglers = split(Cloud.search(samples, distinct.ids, k, threads))
-        else:
-            pieces, stragglers = split(given_cloud(samples, distinct, neighbors, k, threads))
-        if len(pieces) > 1 and self.pieces == "raise":
-            raise ValueError(f'{describe_pieces(pieces, distinct)} Use pieces="each".')
-        charts = []
-        for cloud in pieces:
-            white = whiten(embed(cloud, method, d, seed))
-            factors = white @ rotation(white, ica, seed, threads)
-            charts.append(Chart(samples, cloud.ids, factors, np.zeros(d, bool), k))
-        self.piece_ = self._publish(charts, distinct, stragglers, threads)
-        self.method_, self.n_neighbors_, self.periodic_ = method, k, charts[0].periodic
+        check_choice("method", self.method, _METHODS)
+        check_choice("ica", self.ica, ALGORITHMS)
+        check_choice("pieces", self.pieces, ("raise", "each"))
+        with serial_blas(), progress_line(self.verbose) as progress:
+            self._fit(X, neighbors, progress)
+        if self.diagnostics_.verdict != "trusted":
+            warnings.warn(str(self.diagnostics_), VerdictWarning, stacklevel=2)
         return self
 
-    def inverse_transform(self, Z: Any) -> Floats:
-        return self._lift(self._read_factors(Z), 0)
+    def inverse_transform(self, Z: Any, *, piece: int | None = None) -> Floats:
+        """Make samples for factors, by linear interpolation among the nearest training rows.
+
+        Each piece has factors of its own, so a model of several needs to be told the `piece`.
+        """
+        factors, last = self._read_factors(Z), len(self._charts) - 1
+        if piece is None and last > 0:
+            raise ValueError(
+                f"The model has {last + 1} pieces; say which with piece=0 to piece={last}."
+            )
+        return self._lift(factors, check_integer("piece", piece or 0, 0, last))
+
+    def _fit(self, X: Any, neighbors: Any, progress: Progress) -> None:
+        threads, seed = thread_count(self.n_jobs), seed_from(self.random_state)
+        samples = self._read(X, threads, fitting=True)
+        # Until the number of factors is known, the checks assume the fewest that the method takes.
+        d = check_components(
+            1 + (self.method == "hlle") if _is_auto(self.n_components) else self.n_components,
+            samples.width,
+        )
+        check_method_suits(self.method, d)
+        distinct = Distinct.among(samples, threads)
+        k = self._widest_neighborhood(d, len(distinct.ids), neighbors)
+        chooses = self.method == "auto" or _is_auto(self.n_neighbors)
+
+        progress("finding neighbours")
+        pieces, stragglers = self._clean(
+            samples, distinct, neighbors, k, d if chooses else None, seed, threads
+        )
+        if len(pieces) > 1 and self.pieces == "raise":
+            raise ValueError(
+                f'{describe_pieces(pieces, distinct)} Use pieces="each" to fit every piece alone.'
+            )
+        if _is_auto(self.n_components):
+            progress("counting the factors")
+            d = max(count_factors(piece, seed) for piece in pieces)
+            check_method_suits(self.method, d)
+        for piece in pieces:
+            check_neighbor_count(piece.k, self.method, d, len(piece))
+
+        request = Request(
+            d, self.method, None if _is_auto(self.n_neighbors) else k, self.ica, seed, progress
+        )
+        solutions = [
+            (solve_automatically if chooses else solve_as_named)(piece, request) for piece in pieces
+        ]
+        charts = [
+            Chart(
+                piece.samples,
+                piece.ids,
+                *solution.in_fixed_order(),
+                INTERPOLATED_NEIGHBORS if chooses else k,
+            )
+            for piece, solution in zip(pieces, solutions, strict=True)
+        ]
+        self._describe(solutions, charts)
+        self.piece_ = self._publish(samples, charts, distinct, stragglers, threads)
+
+    def _widest_neighborhood(self, d: int, n: int, neighbors: Any) -> int:
+        k = self.n_neighbors
+        if _is_auto(k):
+            k = widest_neighborhood(n) if n < _MANY_ROWS else _NEIGHBORS_AMONG_MANY
+            k = min(max(k, fewest_neighbors(self.method, d) + 6), n - 1)
+            if neighbors is not None:
+                k = min(k, check_neighbors(neighbors)[1].shape[1])
+        return check_neighbor_count(k, self.method, d, n)
+
+    def _clean(
+        self,
+        samples: Samples,
+        distinct: Distinct,
+        neighbors: Any,
+        k: int,
+        reduce_for: int | None,
+        seed: int,
+        threads: int,
+    ) -> tuple[list[Cloud], Ints]:
+        """The pieces and the stragglers; projected, if `reduce_for` gives a number of factors."""
+        working, off_axes, self._reduction = samples, None, None
+        if reduce_for is not None:
+            self._reduction = find_reduction(samples, distinct.ids, reduce_for, seed, threads)
+        if self._reduction is not None:
+            working, off_axes = self._reduction.apply(samples, threads)
+        if neighbors is None:
+            return split(Cloud.search(working, distinct.ids, k, threads), off_axes)
+        pieces, stragglers = split(given_cloud(samples, distinct, neighbors, k, threads))
+        return [replace(piece, samples=working) for piece in pieces], stragglers
+
+    def _describe(self, solutions: list[Solution], charts: list[Chart]) -> None:
+        self.method_, self.n_neighbors_ = solutions[0].method, solutions[0].n_neighbors
+        self.candidates_ = [
+            {**tried, "piece": number}
+            for number, solution in enumerate(solutions)
+            for tried in solution.candidates
+        ]
+        self.diagnostics_ = combine([solution.diagnostics for solution in solutions])
+        angles = np.array([chart.periodic for chart in charts])
+        self.periodic_ = angles.all(axis=0)
+        for piece, factor in np.argwhere(angles & ~self.periodic_):
+            reason = (
+                f"Piece {piece}: factor {factor + 1} is an angle here but not in every piece, so "
+                "it is not marked as periodic. Fit this piece by itself."
+            )
+            old = self.diagnostics_
+            verdict = "failed" if old.verdict == "failed" else "doubtful"
+            self.diagnostics_ = Diagnostics(verdict, [*old.reasons, reason], old.measurements)

@@ -65,7 +65,7 @@ class _Embedder(ManifoldEstimator):
         [cloud] = pieces
         check_neighbor_count(k, self._method, d, len(cloud))
         chart = Chart(samples, cloud.ids, self._embed(cloud, d, seed), np.zeros(d, bool), k)
-        self._publish([chart], distinct, stragglers, threads)
+        self._publish(samples, [chart], distinct, stragglers, threads)
         return self
 
     def inverse_transform(self, Z: Any) -> Floats:
@@ -111,7 +111,7 @@ class HessianEigenmaps(_Embedder):
 
 
 class LTSA(_Embedder):
-    """Local tangent space alignment (Zhang and Zha 2004): the functions that are linear on each patch.
+    """Local tangent space alignment (Zhang and Zha 2004): the functions linear on every patch.
 
     It has the null space of Hessian eigenmaps and is less sensitive to `n_neighbors`, which need
     only exceed `n_components`. Parameters and attributes are those of `HessianEigenmaps`.
@@ -160,7 +160,7 @@ class LaplacianEigenmaps(_Embedder):
 
 
 class GeodesicEmbedding(_Embedder):
-    """Landmark Isomap (de Silva and Tenenbaum 2004): coordinates that keep distances along the data.
+    """Landmark Isomap (de Silva and Tenenbaum 2004): coordinates that keep geodesic distances.
 
     It suits noisy data and convex sheets. Parameters are those of `HessianEigenmaps`, and the
     attributes are `embedding_` and `outliers_`.

@@ -43,7 +43,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             and samples.sample_shape != self._sample_shape
         ):
             raise ValueError(
-                f"The samples have shape {samples.sample_shape}, but the model was fitted on {self._sample_shape}."
+                f"The samples have shape {samples.sample_shape}, "
+                f"but the model was fitted on {self._sample_shape}."
             )
         return samples
 
@@ -51,7 +52,6 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         check_is_fitted(self)
         factors = as_samples(Z, 1, "Z")
         if factors.sample_shape != (self.n_components_,):
-            raise ValueError(
-                f"Z must have shape (n, {self.n_components_}), not {(len(factors), *factors.sample_shape)}."
-            )
+            shape = (len(factors), *factors.sample_shape)
+            raise ValueError(f"Z must have shape (n, {self.n_components_}), not {shape}.")
         return np.vstack(list(factors.blocks()))

@@ -71,8 +71,8 @@ class ICA(Estimator):
             )
         if rank < d:
             raise ValueError(
-                f"X has rank {rank} once centred, which is lower than the {d} components asked for. "
-                f"Use n_components={rank} or less."
+                f"X has rank {rank} once centred, which is lower than the {d} components asked "
+                f"for. Use n_components={rank} or less."
             )
 
         unmixing = to_white @ rotation(scores @ to_white, algorithm, seed, threads)

@@ -23,8 +23,9 @@ def fewest_neighbors(method: str, d: int) -> int:
 def check_method_suits(method: str, d: int) -> None:
     if method == "hlle" and d == 1:
         raise ValueError(
-            "Hessian eigenmaps cannot find a single factor: neighbouring points share their patches, "
-            'which leaves about half of all functions unpenalised. Use LTSA (method="ltsa").'
+            "Hessian eigenmaps cannot find a single factor: neighbouring points share their "
+            "patches, which leaves about half of all functions unpenalised. Use LTSA "
+            '(method="ltsa").'
         )
 
 
@@ -33,8 +34,8 @@ def check_neighbor_count(k: object, method: str, d: int, n: int) -> int:
     low, high = fewest_neighbors(method, d), min(n - 1, MOST_NEIGHBORS)
     if high < low:
         raise ValueError(
-            f"X has {n} distinct rows, which is too few: {d} factor(s) need n_neighbors of at least "
-            f"{low}, and so at least {low + 1} rows."
+            f"X has {n} distinct rows, which is too few: {d} factor(s) need n_neighbors of at "
+            f"least {low}, and so at least {low + 1} rows."
         )
     k = check_integer("n_neighbors", k, low, high, f" for {d} factor(s) and {n} distinct rows")
     if method in ("hlle", "ltsa"):
@@ -97,11 +98,13 @@ def laplacian_spectrum(
     )
 
 
-def geodesic_coordinates(cloud: Cloud, d: int, seed: int, landmarks: int = _LANDMARKS) -> Floats:
-    """Landmark MDS (de Silva and Tenenbaum 2004) of distances along the graph, in the data's units."""
-    chosen = np.random.default_rng(seed).permutation(len(cloud))[:landmarks].astype(np.int32)
+def geodesic_coordinates(
+    cloud: Cloud, d: int, seed: int, graph: _core.Matrix | None = None
+) -> Floats:
+    """Landmark MDS (de Silva and Tenenbaum 2004) of path lengths in the cloud's graph or another."""
+    chosen = np.random.default_rng(seed).permutation(len(cloud))[:_LANDMARKS].astype(np.int32)
     unit = automatic_sigma(cloud)
-    squared = _core.shortest_paths(cloud.graph(), chosen, unit, cloud.threads)
+    squared = _core.shortest_paths(graph or cloud.graph(), chosen, unit, cloud.threads)
     squared *= squared
     among = squared[:, chosen].astype(np.float64)
     means = among.mean(axis=1)

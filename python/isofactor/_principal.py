@@ -1,52 +1,62 @@
 """Principal axes of dense or sparse rows, without a centred copy of them."""
 
+from functools import cached_property
+
 import numpy as np
 
+from . import _core
+from ._runtime import thread_count
 from ._samples import Samples
 from ._types import Floats, Ints
 
-_WIDEST_EXACT = 1000
-_SPARE_AXES = 10
+_WIDEST_EXACT = 400
+_SPARE_AXES = 8
+_NEGLIGIBLE_VARIANCE = 1e-4
 
 
 class Centred:
     """Some rows, less their mean, as a matrix that can only be multiplied."""
 
-    def __init__(self, samples: Samples, ids: Ints | None = None) -> None:
-        self._samples, self._ids = samples, ids
-        self._count = len(samples) if ids is None else len(ids)
-        self._sparse = None
-        if samples.is_sparse and samples.width > _WIDEST_EXACT:
-            self._sparse = (samples.values if ids is None else samples.values[ids]).astype(
-                np.float64
-            )
-            self.mean = self._sparse.sum(axis=0) / self._count
-        else:
-            self.mean = sum(block.sum(axis=0) for block in samples.blocks(ids)) / self._count
+    def __init__(
+        self, samples: Samples, ids: Ints | None = None, threads: int | None = None
+    ) -> None:
+        self._rows, self._threads = samples.rows(ids), threads or thread_count(None)
+
+    @cached_property
+    def mean(self) -> Floats:
+        weights = np.full((len(self._rows), 1), 1 / len(self._rows))
+        return _core.back_project(self._rows, np.zeros(self._rows.width), weights, self._threads)[
+            :, 0
+        ]
 
     def times(self, axes: Floats) -> Floats:
-        if self._sparse is not None:
-            return self._sparse @ axes - self.mean @ axes
-        return np.vstack([(block - self.mean) @ axes for block in self._samples.blocks(self._ids)])
+        return self._project(axes)[0]
 
     def principal_axes(self, count: int, seed: int, iterations: int = 7) -> Floats:
         """Columns, strongest first: exact for narrow rows, by subspace iteration for wide ones."""
-        width = self._samples.width
+        n, width = len(self._rows), self._rows.width
         if width <= _WIDEST_EXACT:
-            return np.linalg.eigh(self._scatter(None))[1][:, : -count - 1 : -1]
-        axes = np.random.default_rng(seed).standard_normal((width, count + _SPARE_AXES))
+            return np.linalg.eigh(self._scatter())[1][:, : -count - 1 : -1]
+        scores: Floats = np.random.default_rng(seed).standard_normal(
+            (n, min(count + _SPARE_AXES, width, n))
+        )
         for _ in range(iterations):
-            axes = np.linalg.svd(self._scatter(axes), full_matrices=False)[0]
-        return axes[:, :count]
+            axes = np.linalg.qr(_core.back_project(self._rows, self.mean, scores, self._threads))[0]
+            scores, squared_norms = self._project(axes)
+            variances, turn = np.linalg.eigh(scores.T @ scores)
+            if variances.sum() >= (1 - _NEGLIGIBLE_VARIANCE) * squared_norms.sum():
+                break
+        return axes @ turn[:, : -count - 1 : -1]
 
-    def _scatter(self, axes: Floats | None) -> Floats:
-        """X'X, times the axes if there are any."""
-        if self._sparse is not None and axes is not None:
-            return self._sparse.T @ self.times(
-                axes
-            )  # The scores sum to zero, so the mean drops out.
-        total = np.zeros(1)
-        for block in self._samples.blocks(self._ids):
-            block -= self.mean
-            total = total + block.T @ (block if axes is None else block @ axes)
+    def _project(self, axes: Floats) -> tuple[Floats, Floats]:
+        return _core.project(self._rows, self.mean, np.ascontiguousarray(axes), self._threads)
+
+    def _scatter(self) -> Floats:
+        identity = np.eye(self._rows.width)
+        total = np.zeros_like(identity)
+        for part in np.array_split(
+            np.arange(len(self._rows), dtype=np.int32), len(self._rows) // 8192 + 1
+        ):
+            block = _core.project(self._rows.select(part), self.mean, identity, self._threads)[0]
+            total += block.T @ block
         return total

@@ -132,7 +132,7 @@ def _float_type(dtype: np.dtype[Any]) -> type:
 
 def _canonical_csr(matrix: Any) -> Any:
     if getattr(matrix, "format", None) in ("csr", "csc"):
-        # SciPy's own routines trust these arrays. The check runs on a shallow copy, as it may recast.
+        # SciPy's routines trust these arrays. The check may recast them, so it gets a shallow copy.
         parts = (matrix.data, matrix.indices, matrix.indptr)
         type(matrix)(parts, shape=matrix.shape).check_format(full_check=True)
     csr = sparse.csr_array(matrix, dtype=_float_type(matrix.dtype))

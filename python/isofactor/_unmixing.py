@@ -23,15 +23,21 @@ def whiten(Y: Floats) -> Floats:
     return centred @ whitening(centred)[0]
 
 
-def rotation(white: Floats, algorithm: str, seed: int, threads: int) -> Floats:
-    """The orthogonal R for which the columns of `white @ R` are most independent."""
+def rotation(
+    white: Floats, algorithm: str, seed: int, threads: int, gradients: Floats | None = None
+) -> Floats:
+    """The orthogonal R for which the columns of `white @ R` are most independent.
+
+    Where the entropy leaves a pair's angle open, the mean products of the columns' `gradients`
+    settle it, since the true factors of an isometric map have orthogonal gradients.
+    """
     if white.shape[1] == 1:
         return np.eye(1)
     if algorithm == "fastica":
         return _fastica_rotation(white, seed)
     if len(white) > _MOST_ROWS:
         white = white[np.random.default_rng(seed).permutation(len(white))[:_MOST_ROWS]]
-    return _core.least_entropy_rotation(np.ascontiguousarray(white.T), threads).T
+    return _core.least_entropy_rotation(np.ascontiguousarray(white.T), gradients, threads).T
 
 
 def _fastica_rotation(white: Floats, seed: int) -> Floats:

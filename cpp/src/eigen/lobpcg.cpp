@@ -64,10 +64,8 @@ Lobpcg::Lobpcg(const Context& context, Problem problem)
 
 bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
   for (Size done = 0; done < iterations; ++done) {
-    // Rayleigh-Ritz cannot tell null vectors apart, so a block that holds nothing else is refined
-    // by plain inverse iteration.
-    if (preconditioner.exact && values_[width_ - 1] < kNearlyNull) restart_from_vectors();
     preconditioner.apply(fresh(basis_));
+    if (preconditioner.exact && values_[width_ - 1] < kNearlyNull) take_plain_step();
     step();
     ++iterations_;
     if (!residuals_are_small(1)) continue;
@@ -79,9 +77,12 @@ bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
   return false;
 }
 
-void Lobpcg::restart_from_vectors() {
+// Rayleigh-Ritz cannot tell null vectors apart, so a block that holds nothing else starts afresh
+// from X - W, which is one step of inverse iteration.
+void Lobpcg::take_plain_step() {
   for (Size row = 0; row < problem_.size; ++row) {
-    std::copy_n(vectors()[row], width_, fresh(basis_)[row]);
+    double* next = fresh(basis_)[row];
+    for (Size c = 0; c < width_; ++c) next[c] = vectors()[row][c] - next[c];
     std::fill_n(vectors()[row], 2 * width_, 0.0);
   }
   std::fill(live_.begin(), live_.end(), false);

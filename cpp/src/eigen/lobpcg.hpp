@@ -44,7 +44,7 @@ class Lobpcg {
   static constexpr Size kLead = 1;
   Block fresh(const Block& all) const { return all.columns(kLead + 2 * width_, width_); }
 
-  void restart_from_vectors();
+  void take_plain_step();
   void step();
   void orthonormalise_fresh();
   void rayleigh_ritz();

@@ -11,6 +11,8 @@ constexpr double kQuarterTurn = 1.5707963267948966;
 constexpr Size kCoarseAngles = 32;
 constexpr int kMostSweeps = 12;
 constexpr double kSettledAngle = 4e-3;
+// In nats. Two uniform signals have a contrast of 0.3, and two Gaussian ones of 0.
+constexpr double kClearContrast = 0.15;
 
 // The spacing estimate of entropy (Vasicek 1976): the mean log of the width that holds a fixed
 // share of the samples. Quantiles come from a histogram, in linear time, in place of a sort. The
@@ -87,17 +89,32 @@ Buffer<double> entropies(const Context& context, const double* a, const double* 
   return values;
 }
 
-Size lowest(const Buffer<double>& values) {
-  return std::min_element(values.begin(), values.end()) - values.begin();
-}
+// The mean products of two signals' gradients.
+struct Gradients {
+  double aa, ab, bb;
+
+  // The log of the product of their lengths after a turn, which is least where they are orthogonal.
+  double cost(double angle) const {
+    const double mean = (aa + bb) / 2,
+                 swing = (aa - bb) / 2 * std::cos(2 * angle) + ab * std::sin(2 * angle);
+    return std::log(std::max(1 - swing * swing / (mean * mean), 1e-12)) / 2;
+  }
+};
 
 // A coarse search of the quarter turn, then two finer ones around the best so far.
-double best_angle(const Context& context, const double* a, const double* b, Size length) {
-  double step = kQuarterTurn / kCoarseAngles;
-  double angle = step * lowest(entropy_by_angle(context, a, b, length, kCoarseAngles));
-  for (int round = 0; round < 2; ++round) {
+double best_angle(const Context& context, const double* a, const double* b, Size length,
+                  std::optional<Gradients> gradients) {
+  double first = 0, step = kQuarterTurn / kCoarseAngles, angle = 0;
+  for (int round = 0; round < 3; ++round) {
+    Buffer<double> costs =
+        entropies(context, a, b, length, first, step, round == 0 ? kCoarseAngles : 7);
+    const auto [low, high] = std::minmax_element(costs.begin(), costs.end());
+    if (round == 0 && *high - *low > kClearContrast) gradients.reset();
+    for (Size at = 0; gradients && at < size_of(costs); ++at)
+      costs[at] += gradients->cost(first + at * step);
+    angle = first + step * (std::min_element(costs.begin(), costs.end()) - costs.begin());
     step /= 4;
-    angle += step * (lowest(entropies(context, a, b, length, angle - 3 * step, step, 7)) - 3);
+    first = angle - 3 * step;
   }
   return angle > kQuarterTurn / 2 ? angle - kQuarterTurn : angle;
 }
@@ -118,11 +135,19 @@ Buffer<double> entropy_by_angle(const Context& context, const double* a, const d
   return entropies(context, a, b, length, 0, kQuarterTurn / count, count);
 }
 
-Buffer<double> least_entropy_rotation(const Context& context, Table<const double> sources) {
+Buffer<double> least_entropy_rotation(const Context& context, Table<const double> sources,
+                                      const double* gradients) {
   const Size d = sources.rows, length = sources.columns;
   std::vector<double> turned(sources.data, sources[d]);
   Buffer<double> rotation(d * d, 0.0);
   for (Size i = 0; i < d; ++i) rotation[i * d + i] = 1;
+
+  const auto gradient_product = [&](Size i, Size j) {
+    double total = 0;
+    for (Size r = 0; r < d; ++r)
+      total += rotation[i * d + r] * dot(gradients + r * d, &rotation[j * d], d);
+    return total;
+  };
 
   // A pair is searched again only if one of its signals has moved since.
   std::vector<Size> moved_at(d, 0), searched_at(d * d, -1);
@@ -132,7 +157,10 @@ Buffer<double> least_entropy_rotation(const Context& context, Table<const double
       for (Size j = i + 1; j < d; ++j) {
         if (searched_at[i * d + j] >= std::max(moved_at[i], moved_at[j])) continue;
         double *a = &turned[i * length], *b = &turned[j * length];
-        const double angle = best_angle(context, a, b, length);
+        std::optional<Gradients> pair;
+        if (gradients)
+          pair = {gradient_product(i, i), gradient_product(i, j), gradient_product(j, j)};
+        const double angle = best_angle(context, a, b, length, pair);
         turn(a, b, length, angle);
         turn(&rotation[i * d], &rotation[j * d], d, angle);
         searched_at[i * d + j] = ++clock;

@@ -6,6 +6,9 @@
 
 namespace isofactor {
 
+// A query this much nearer to its first neighbour than to its last is that row, but for rounding.
+constexpr double kSameRow = 1e-7;
+
 Buffer<double> barycentric_weights(const Context& context, const Rows& rows,
                                    Table<const double> distances, Table<const Index> neighbors,
                                    double ridge) {
@@ -19,7 +22,7 @@ Buffer<double> barycentric_weights(const Context& context, const Rows& rows,
     for (Size query = begin; query < end; ++query) {
       Eigen::Map<Eigen::VectorXd> weights(&all[query * k], k);
       const Eigen::Map<const Eigen::VectorXd> reach(distances[query], k);
-      if (reach[0] == 0) {
+      if (reach[0] <= kSameRow * reach[k - 1]) {
         weights[0] = 1;
         continue;
       }

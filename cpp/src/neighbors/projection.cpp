@@ -1,9 +1,10 @@
-#include "isofactor/neighbors/projection.hpp"
+#include "projection.hpp"
 
 #include <cmath>
 #include <numeric>
 
 #include "isofactor/support/blas.hpp"
+#include "isofactor/support/centred.hpp"
 #include "isofactor/support/random.hpp"
 #include "isofactor/support/simd.hpp"
 
@@ -11,24 +12,13 @@ namespace isofactor {
 namespace {
 
 constexpr Size kWidthStep = 8;
-constexpr Size kColumnBlock = 512;
+constexpr Size kNarrowestStripe = 512;
 constexpr double kNegligibleVariance = 1e-6;
 
 // One row from each of `samples` equal stretches, at a random place so that no period is hit.
 Index sampled_row(Size at, Size samples, Size count, std::uint64_t stream) {
   const Size begin = at * count / samples, end = (at + 1) * count / samples;
   return begin + random_bits(stream, at) % (end - begin);
-}
-
-// Writes columns [first, first + width) of a row, less the centre.
-void read_centred(const Rows& rows, Size row, const double* centre, Size first, Size width,
-                  double* __restrict out) {
-  rows.with_values([&](const auto* values) {
-    const auto* entries = values + rows.stored(row) * rows.width + first;
-    vectorised([&] {
-      for (Size c = 0; c < width; ++c) out[c] = entries[c] - centre[first + c];
-    });
-  });
 }
 
 }  // namespace
@@ -46,10 +36,10 @@ Projection::Projection(const Context& context, const Rows& rows, Size most) : ce
   Buffer<double> sample(samples * columns);
   parallel_for(context, samples, grain_for(columns), [&](Size begin, Size end, int) {
     for (Size s = begin; s < end; ++s) {
-      read_centred(rows, chosen[s], centre_.data(), 0, columns, &sample[s * columns]);
+      CentredRows{rows, centre_.data()}.read(chosen[s], 0, columns, &sample[s * columns]);
     }
   });
-  const Size stripe = std::max(kColumnBlock, ceil_div(columns, 8)), area = samples * samples;
+  const Size stripe = std::max(kNarrowestStripe, ceil_div(columns, 8)), area = samples * samples;
   Buffer<double> gram(ceil_div(columns, stripe) * area, 0.0);
   parallel_for(context, columns, stripe, [&](Size begin, Size end, int) {
     blas::syrk('T', samples, end - begin, 1, &sample[begin], columns, 0,
@@ -86,28 +76,16 @@ Projection::Projection(const Context& context, const Rows& rows, Size most) : ce
 }
 
 Projection::Result Projection::apply(const Context& context, const Rows& rows) const {
-  constexpr Size kRowBlock = 96;
-  const Size columns = rows.width;
-  Result result{rows.count, width_, Buffer<double>(rows.count * width_)};
-  Buffer<double> squared_norms(rows.count, 0.0);
-  PerWorker<Buffer<double>> blocks(context);
-  parallel_for(context, rows.count, kRowBlock, [&](Size begin, Size end, int worker) {
-    Buffer<double>& block = blocks.get(worker, kRowBlock * kColumnBlock);
-    for (Size first = 0; first < columns; first += kColumnBlock) {
-      const Size span = std::min(kColumnBlock, columns - first);
-      for (Size row = begin; row < end; ++row) {
-        double* centred = &block[(row - begin) * span];
-        read_centred(rows, row, centre_.data(), first, span, centred);
-        vectorised([&] { squared_norms[row] += dot(centred, centred, span); });
-      }
-      blas::gemm('T', 'N', width_, end - begin, span, 1.0, &directions_[first], columns,
-                 block.data(), span, first == 0 ? 0.0 : 1.0, &result.values[begin * width_],
-                 width_);
-    }
-  });
+  Buffer<double> axes(rows.width * width_);
+  for (Size axis = 0; axis < width_; ++axis) {
+    for (Size c = 0; c < rows.width; ++c)
+      axes[c * width_ + axis] = directions_[axis * rows.width + c];
+  }
+  auto [scores, squared_norms] =
+      CentredRows{rows, centre_.data()}.times(context, {axes.data(), rows.width, width_});
   const double longest = std::sqrt(*std::max_element(squared_norms.begin(), squared_norms.end()));
-  result.rounding = (columns + 2) * kEpsilon * std::sqrt(width_) * longest;
-  return result;
+  return {rows.count, width_, std::move(scores),
+          (rows.width + 2) * kEpsilon * std::sqrt(width_) * longest};
 }
 
 void Projection::Result::keep_columns(Size kept) {

@@ -12,9 +12,9 @@
 #include <mutex>
 
 #include "clusters.hpp"
-#include "isofactor/neighbors/projection.hpp"
 #include "isofactor/support/blas.hpp"
 #include "isofactor/support/simd.hpp"
+#include "projection.hpp"
 #include "search.hpp"
 
 namespace isofactor {

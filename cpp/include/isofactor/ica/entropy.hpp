@@ -12,6 +12,10 @@ Buffer<double> entropy_by_angle(const Context& context, const double* a, const d
 
 // The orthogonal matrix, row-major, that takes the sources to those of least total entropy. Each
 // pair is searched over the whole quarter turn, so there is no saddle to stop at.
-Buffer<double> least_entropy_rotation(const Context& context, Table<const double> sources);
+//
+// `gradients`, if given, is the square matrix of mean products of the sources' gradients. Where a
+// pair's entropy hardly depends on the angle, it is also turned towards orthogonal gradients.
+Buffer<double> least_entropy_rotation(const Context& context, Table<const double> sources,
+                                      const double* gradients);
 
 }  // namespace isofactor

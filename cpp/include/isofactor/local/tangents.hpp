@@ -10,4 +10,9 @@ namespace isofactor {
 Buffer<double> tangent_coordinates(const Context& context, const Rows& rows, const Patches& patches,
                                    Size dimension);
 
+// The variances of each patch along all its principal axes, descending: as many a patch as it has
+// members or the rows have columns, whichever is fewer. It is meant for a few hundred patches.
+Buffer<double> patch_variances(const Context& context, const Rows& rows,
+                               Table<const Index> members);
+
 }  // namespace isofactor

@@ -1,0 +1,1 @@
+"""Choosing a method without labels, and judging the result."""

@@ -1,0 +1,81 @@
+"""The measurements that a verdict rests on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._cloud import Cloud
+from .._types import Bools, Floats
+from .arc_length import by_arc_length
+from .dimension import LocalSpectra
+from .geometry import Geometry
+from .independence import dependence, rotation_contrast
+
+_WEAK_LINK_NEIGHBORS = 10
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """docs/verdict.md defines each measurement. None means that it does not apply."""
+
+    n_points: int
+    n_factors: int
+    detached_share: float
+    local_dimension: int
+    dimension_margin: float
+    overlap: float
+    tearing: float
+    roughness: float
+    noise: float
+    shear: float
+    stretch: float
+    misfit: float
+    dependence: float
+    rotation_contrast: float | None
+    agreement: float | None
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Factors by arc length."""
+
+    factors: Floats
+    periodic: Bools
+    extents: Floats  # Each factor's standard deviation, in the data's units.
+    geometry: Geometry
+
+    @classmethod
+    def of(cls, factors: Floats, periodic: Bools, cloud: Cloud, seed: int) -> "Measured":
+        lengths, radii = by_arc_length(factors, periodic, cloud)
+        extents = np.where(periodic, radii * np.pi / np.sqrt(3), lengths.std(axis=0))
+        return cls(
+            lengths,
+            periodic,
+            np.maximum(extents, 1e-300),
+            Geometry(cloud, lengths, periodic, radii, seed),
+        )
+
+
+def gather(
+    measured: Measured, cloud: Cloud, spectra: LocalSpectra, agreement: float | None
+) -> Evidence:
+    n, d = measured.factors.shape
+    geometry, gaps = measured.geometry, spectra.gaps()
+    sizes = np.bincount(cloud.nearest(_WEAK_LINK_NEIGHBORS).pieces())
+    return Evidence(
+        n_points=n,
+        n_factors=d,
+        detached_share=float(1 - sizes.max() / n) if d > 1 else 0.0,
+        local_dimension=spectra.dimension(),
+        dimension_margin=float(gaps.max() - gaps[d - 1]),
+        overlap=geometry.overlap(),
+        tearing=geometry.tearing(),
+        roughness=geometry.roughness(),
+        noise=float(spectra.thickness(d) / measured.extents.min()),
+        shear=geometry.shear(),
+        stretch=geometry.stretch(),
+        misfit=geometry.misfit(),
+        dependence=dependence(geometry.ranks, measured.periodic),
+        rotation_contrast=rotation_contrast(measured.factors[:, ~measured.periodic]),
+        agreement=agreement,
+    )

@@ -1,0 +1,124 @@
+"""Finds the closed loops of a neighbour graph, as angles.
+
+An angle's steps along the edges form a flow. What is left of the flow after taking away every
+gradient is the smoothest angle with the same winding, and is nothing if the angle does not wind.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
+from scipy.sparse.linalg import cg
+
+from .._chart import wrap
+from .._cloud import Cloud
+from .._methods import laplacian_spectrum
+from .._spectrum import to_scipy
+from .._types import Bools, Floats
+from .phases import vortex_free_phases
+
+_EIGENVECTORS = 30
+_EIGENVECTORS_OF_A_CURVE = 8
+_LEAST_SURVIVING_ENERGY = 0.4
+_MOST_TRIALS = 8
+_MOST_CONCENTRATION = 0.28  # Real loops have about 0.17, and vortices about 0.5.
+_CUTS = 128
+# A loop that is this much thinner somewhere than on the whole is closed only by a short cut.
+_THINNEST_CUT = 0.08
+
+
+@dataclass(frozen=True)
+class _Loop:
+    angles: Floats
+    flow: Floats  # The angle's step along each edge.
+
+    @property
+    def energy(self) -> float:
+        return float(self.flow @ self.flow)
+
+    def unwound(self, others: list["_Loop"]) -> "_Loop":
+        """Without whole turns of the others: on a torus θ + φ is an angle too, but no factor."""
+        angles, flow = self.angles, self.flow
+        for other in others:
+            turns = round(float(flow @ other.flow) / other.energy)
+            angles, flow = wrap(angles - turns * other.angles), flow - turns * other.flow
+        return _Loop(angles, flow)
+
+
+class _Graph:
+    def __init__(self, cloud: Cloud) -> None:
+        joined = to_scipy(cloud.graph()).copy()
+        joined.data[:] = 1
+        self.averaging = sparse.diags_array(1 / joined.sum(axis=1)) @ joined
+        self._parents = np.maximum(breadth_first_order(joined, 0)[1], 0)
+        self._tails, self._heads = sparse.triu(joined, k=1, format="coo").coords
+        lists_tail = (cloud.indices[self._heads] == self._tails[:, None]).any(axis=1)
+        self._mutual = lists_tail & (cloud.indices[self._tails] == self._heads[:, None]).any(axis=1)
+        points = sparse.eye_array(len(cloud), format="csr")
+        self._gradient = points[self._heads] - points[self._tails]
+        self._laplacian = (self._gradient.T @ self._gradient).tocsr()
+
+    def loop(self, angles: Floats) -> _Loop:
+        return _Loop(angles, wrap(self._gradient @ angles))
+
+    def winds(self, angles: Floats) -> Bools:
+        """For each column, whether unwrapping it along a spanning tree leaves a jump on some edge."""
+        above = self._parents
+        unwrapped = wrap(angles - angles[above])
+        while above.any():  # Each pass doubles the length of the path that is summed.
+            unwrapped, above = unwrapped + unwrapped[above], above[above]
+        return np.abs(self._gradient @ unwrapped).max(axis=0) > np.pi
+
+    def smoothed(self, loop: _Loop) -> _Loop:
+        scaling = sparse.diags_array(1 / self._laplacian.diagonal())
+        # An early stop leaves a slightly rougher angle with the same winding, which is scored as it is.
+        potential = cg(
+            self._laplacian, self._gradient.T @ loop.flow, rtol=1e-3, maxiter=3000, M=scaling
+        )[0]
+        return _Loop(wrap(loop.angles - potential), loop.flow - self._gradient @ potential)
+
+    def concentration(self, loop: _Loop) -> float:
+        """The share of the energy on the top fiftieth of the edges, where a vortex has its core."""
+        energies = np.sort(loop.flow[self._mutual] ** 2)
+        return float(energies[-(len(energies) // 50 + 1) :].sum() / (energies.sum() + 1e-300))
+
+    def is_broad(self, loop: _Loop) -> bool:
+        """Whether many edges cross every angle."""
+        starts = np.where(loop.flow > 0, loop.angles[self._tails], loop.angles[self._heads])
+        cuts = np.linspace(-np.pi, np.pi, _CUTS, endpoint=False)
+        crossing = [
+            np.count_nonzero((cut - starts) % (2 * np.pi) < np.abs(loop.flow)) for cut in cuts
+        ]
+        return bool(min(crossing) >= _THINNEST_CUT * np.quantile(crossing, 0.75))
+
+
+def find_loops(cloud: Cloud, most: int, seed: int) -> list[Floats]:
+    """Up to `most` independent angles of a connected cloud, the longest loop first."""
+    count = min(_EIGENVECTORS_OF_A_CURVE if most == 1 else _EIGENVECTORS, max(2, len(cloud) // 8))
+    sigma = float(cloud.distances.max())  # A narrow kernel would cut a loop where it is sparse.
+    spectrum = laplacian_spectrum(cloud, count, seed, sigma, tolerance=3e-2)
+    graph = _Graph(cloud)
+    phases = vortex_free_phases(spectrum.values, spectrum.vectors, graph.averaging)
+    trials = [graph.loop(angles) for angles in phases.T]
+    trials = [trial for trial in trials if graph.concentration(trial) < 1.4 * _MOST_CONCENTRATION]
+    loops: list[_Loop] = []
+    for _ in range(_MOST_TRIALS):
+        if not trials or len(loops) == most:
+            break
+        trials = [trial.unwound(loops) for trial in trials]
+        winding = graph.winds(np.column_stack([trial.angles for trial in trials]))
+        trials = sorted(
+            (trials[at] for at in np.flatnonzero(winding)), key=lambda trial: trial.energy
+        )
+        if trials:
+            trial = trials.pop(0)
+            smooth = graph.smoothed(trial).unwound(loops)
+            survives = smooth.energy > _LEAST_SURVIVING_ENERGY * trial.energy
+            if (
+                survives
+                and graph.concentration(smooth) < _MOST_CONCENTRATION
+                and graph.is_broad(smooth)
+            ):
+                loops.append(smooth)
+    return [loop.angles for loop in loops]

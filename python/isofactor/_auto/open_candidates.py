@@ -1,0 +1,153 @@
+"""The candidates whose factors are all open, with two ends."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from .._cloud import Cloud
+from .._methods import Tangents, fewest_neighbors, geodesic_coordinates, laplacian_spectrum
+from .._principal import Centred
+from .._spectrum import from_scipy, to_scipy
+from .contest import Contest
+from .isometric import most_isometric
+
+# The spare eigenvectors only span a space to search in, so they need not be sharp.
+_TOLERANCE = 1e-2
+_MOST_HESSIAN_FACTORS = 3
+
+
+@dataclass(frozen=True)
+class Round:
+    """The neighbourhood sizes to try with each method."""
+
+    pca: bool = False
+    geodesic: tuple[int, ...] = ()
+    pruned: tuple[int, ...] = ()
+    lem: tuple[int, ...] = ()
+    ltsa: tuple[int, ...] = ()
+    hlle: tuple[int, ...] = ()
+    loops: tuple[int, ...] = ()
+    tour: bool = False
+    vectors_per_factor: int = 6  # How many eigenvectors an isometric mixture draws on.
+
+
+def rounds(method: str, k: int | None, d: int) -> list[Round]:
+    """A quick round, and one for when that leaves doubt. `method` may be "auto", and `k` None."""
+    if k is not None:
+        one = (k,)
+        return [Round(pca=True, geodesic=one, lem=one, ltsa=one, hlle=one, loops=one)]
+    if method == "auto":
+        hessian = (12, 25) if d <= _MOST_HESSIAN_FACTORS else ()
+        return [
+            Round(pca=True, geodesic=(8, 16), ltsa=(12, 25), lem=(12,), loops=(12,), tour=True),
+            Round(
+                geodesic=(5, 12, 32),
+                pruned=(7, 12),
+                lem=(8,),
+                ltsa=(8, 16, 50) if hessian else (),
+                hlle=hessian,
+                loops=(7, 25),
+                vectors_per_factor=11,
+            ),
+        ]
+    fewest = fewest_neighbors(method, d)
+    sizes = tuple(
+        max(size, fewest + spare) for size, spare in ((8, 2), (12, 6), (25, 12), (50, 24))
+    )
+    if method == "geodesic":
+        return [Round(geodesic=(5, 8, 12, 20, 32), pruned=(7, 12))]
+    if method == "lem":
+        return [Round(lem=(5, 8, 12, 20, 32))]
+    return [Round(hlle=sizes) if method == "hlle" else Round(ltsa=sizes)]
+
+
+def connected_clouds(cloud: Cloud, sizes: tuple[int, ...], fewest: int = 2) -> Iterator[Cloud]:
+    """The cloud at each size, raised where that is too few to hold it together."""
+    done = 0
+    for size in sizes:
+        near = cloud.nearest(max(size, fewest))
+        while near.k < cloud.k and near.pieces().max() > 0:
+            near = cloud.nearest(near.k * 3 // 2 + 1)
+        if near.k > done and near.k >= fewest:
+            done = near.k
+            yield near
+
+
+class OpenCandidates:
+    def __init__(self, contest: Contest) -> None:
+        self._contest, self._cloud, self._d, self._seed = (
+            contest,
+            contest.cloud,
+            contest.d,
+            contest.seed,
+        )
+
+    def enter(self, plan: Round) -> Iterator[str]:
+        """Runs a round, and names each step before taking it."""
+        contest, cloud, d, seed = self._contest, self._cloud, self._d, self._seed
+        if plan.pca:
+            centred = Centred(cloud.samples, cloud.ids, cloud.threads)
+            contest.unmix("pca", None, "", centred.times(centred.principal_axes(d, seed)))
+        for k in sorted({min(size, cloud.k) for size in plan.geodesic}):
+            yield f"geodesic, k={k}"
+            graph = self._bridged_graph(k, mutual=False)
+            contest.unmix("geodesic", k, "", geodesic_coordinates(cloud, d, seed, graph))
+        for k in sorted({min(size, cloud.k) for size in plan.pruned}):
+            yield f"geodesic, k={k}"
+            self._enter_pruned(k)
+        for near in connected_clouds(cloud, plan.lem):
+            yield f"lem, k={near.k}"
+            contest.unmix(
+                "lem", near.k, "", laplacian_spectrum(near, d, seed, tolerance=1e-4).vectors
+            )
+        for method, sizes in (("ltsa", plan.ltsa), ("hlle", plan.hlle if d > 1 else ())):
+            for near in connected_clouds(cloud, sizes, fewest_neighbors(method, d)):
+                yield f"{method}, k={near.k}"
+                self._enter_null_space(method, near, plan.vectors_per_factor)
+
+    def _enter_pruned(self, k: int) -> None:
+        """Short cuts between folds are seldom mutual, but the mutual edges alone give jagged paths.
+
+        So their embedding serves only to hold the folds apart while neighbours are sought again.
+        """
+        rough = geodesic_coordinates(
+            self._cloud, self._d, self._seed, self._bridged_graph(k, mutual=True)
+        )
+        parted = self._cloud.with_columns(rough / 2)
+        for near in connected_clouds(parted, (2 * k + 4,) if parted.pieces().max() == 0 else ()):
+            self._contest.unmix(
+                "geodesic", k, "pruned", geodesic_coordinates(near, self._d, self._seed)
+            )
+
+    def _enter_null_space(self, method: str, near: Cloud, vectors_per_factor: int) -> None:
+        contest, d = self._contest, self._d
+        tangents = Tangents(near, d)
+        count = max(d, min(vectors_per_factor * d, 18 + 2 * d, len(near) // 3))
+        vectors = tangents.null_space(method, count, self._seed, _TOLERANCE).vectors
+        starts = [vectors[:, :d], *(e.factors for e in contest.entries[:1] if not e.periodic.any())]
+        contest.unmix(method, near.k, "", vectors[:, :d])
+        contest.unmix(method, near.k, "isometric", most_isometric(tangents, vectors, starts))
+
+    @cached_property
+    def _spanning_tree(self) -> Any:
+        lengths = to_scipy(self._cloud.graph()).copy()
+        lengths.data += 1e-12 * lengths.data.max()  # A stored zero would not count as an edge.
+        tree = minimum_spanning_tree(lengths)
+        return tree + tree.T
+
+    def _bridged_graph(self, k: int, mutual: bool) -> Any:
+        """The graph at a small k, held together by a spanning tree, which adds no short cuts."""
+        near = self._cloud.nearest(k)
+        if not mutual and near.pieces().max() == 0:
+            return near.graph()
+        n = len(near)
+        listed = sparse.csr_array(
+            (near.distances.ravel(), near.indices.ravel(), np.arange(n + 1) * k), (n, n), copy=True
+        )
+        both = listed.minimum(listed.T) if mutual else listed.maximum(listed.T)
+        return from_scipy(both.maximum(self._spanning_tree))

@@ -1,0 +1,89 @@
+"""Tries candidates on one cloud until one can be trusted or none is left."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .._cloud import Cloud
+from .._progress import Progress
+from .contest import Contest
+from .dimension import LocalSpectra
+from .evidence import Measured, gather
+from .open_candidates import OpenCandidates, rounds
+from .periodic_candidates import PeriodicCandidates
+from .solution import Solution
+from .straightening import straightened
+from .verdict import judge
+
+# A trusted result that a second method matches this closely leaves nothing to look for.
+_SETTLED_AGREEMENT = 0.99
+_SHEAR_FROM_STRAIGHTENING = 0.1
+
+
+@dataclass(frozen=True)
+class Request:
+    d: int
+    method: str  # Or "auto".
+    k: int | None
+    ica: str
+    seed: int
+    progress: Progress
+
+
+def search(cloud: Cloud, request: Request, earlier: Solution | None = None) -> Solution:
+    """`earlier` is a solution from fewer points, placed on these, which joins the candidates."""
+    contest = Contest(cloud, request.d, request.ica, request.seed)
+    spectra = LocalSpectra.of(cloud, request.seed)
+    if earlier is not None:
+        contest.enter(
+            earlier.method, earlier.n_neighbors, "extended", earlier.factors, earlier.periodic
+        )
+    solution, judged = None, 0
+    for stage in _stages(contest, request):
+        for step in stage:
+            request.progress(step)
+        if len(contest.entries) > judged:
+            solution, judged = _conclude(contest, spectra), len(contest.entries)
+            agreement = solution.diagnostics.measurements["agreement"]
+            if solution.diagnostics.verdict == "trusted" and (agreement or 1) >= _SETTLED_AGREEMENT:
+                break
+    assert solution is not None  # The first stage always enters a candidate.
+    return solution
+
+
+def _stages(contest: Contest, request: Request) -> Iterator[Iterator[str]]:
+    flat, periodic = OpenCandidates(contest), PeriodicCandidates(contest)
+    for plan in rounds(request.method, request.k, request.d):
+        yield flat.enter(plan)
+        yield periodic.enter(plan)
+
+
+def _conclude(contest: Contest, spectra: LocalSpectra) -> Solution:
+    cloud, winner = contest.cloud, contest.winner
+    measured = Measured.of(contest.blend(), winner.periodic, cloud, contest.seed)
+    straight = straightened(measured.factors, winner.periodic, measured.extents)
+    if straight is not None:
+        other = Measured.of(straight, winner.periodic, cloud, contest.seed)
+        if other.geometry.shear() <= measured.geometry.shear() + _SHEAR_FROM_STRAIGHTENING:
+            measured = other
+    diagnostics = judge(gather(measured, cloud, spectra, contest.agreement()))
+    tried = [
+        {
+            "method": e.method,
+            "n_neighbors": e.n_neighbors,
+            "variant": e.variant,
+            "score": e.score,
+            "loops": int(e.periodic.sum()),
+        }
+        for e in contest.entries
+    ]
+    # A tour has already weighed distances against equal steps.
+    factors = winner.factors if winner.method == "tour" else measured.factors
+    return Solution(
+        factors,
+        winner.periodic,
+        measured.extents,
+        winner.method,
+        winner.n_neighbors,
+        diagnostics,
+        tried,
+    )

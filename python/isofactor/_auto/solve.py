@@ -1,0 +1,136 @@
+"""Finds and judges the factors of one connected piece of any size."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .._chart import Chart, unwrapped
+from .._cleaning import split
+from .._cloud import Cloud
+from .._methods import embed, geodesic_coordinates
+from .._reduction import find_reduction
+from .._types import Floats, Ints
+from .._unmixing import rotation, whiten
+from .dimension import LocalSpectra
+from .evidence import Measured, gather
+from .independence import dependence
+from .scoring import ranks
+from .search import Request, search
+from .solution import Solution
+from .verdict import judge
+
+INTERPOLATED_NEIGHBORS = 12
+_WIDEST_NEIGHBORHOOD = 50
+_FIRST_SAMPLE = {1: 3000, 2: 3000}
+_FIRST_SAMPLE_OTHERWISE = 5000
+_LARGEST_SAMPLE = 50_000
+_CLEAR_GAP = 0.5
+_DEPENDENCE_OF_A_SPARE_FACTOR = 0.6
+
+
+def widest_neighborhood(n: int) -> int:
+    """The largest k that the automatic choice tries on n distinct rows."""
+    return min(_WIDEST_NEIGHBORHOOD, n - 1, max(n // 4, 8))
+
+
+def solve_automatically(piece: Cloud, request: Request) -> Solution:
+    """Chooses on a sample, and on larger ones while that helps. The other points are interpolated."""
+    solution, fitted = None, piece
+    for sample in _growing_samples(piece, request.d, request.k, request.seed):
+        earlier = None if solution is None else _placed(solution, fitted, sample)
+        solution, fitted = search(sample, request, earlier), sample
+        if solution.diagnostics.verdict == "trusted" or (earlier and _same(earlier, solution)):
+            break
+    assert solution is not None  # The last sample is the piece itself, if no other is connected.
+    request.progress("placing all rows")
+    return _placed(solution, fitted, piece)
+
+
+def solve_as_named(piece: Cloud, request: Request) -> Solution:
+    """Exactly the named method and ICA on all the points. Only the verdict uses a sample."""
+    request.progress(f"{request.method}, k={piece.k}")
+    white = whiten(embed(piece, request.method, request.d, request.seed))
+    factors = white @ rotation(white, request.ica, request.seed, piece.threads)
+
+    request.progress("checking the factors")
+    points = _sampled_points(len(piece), _first_sample_size(request.d), request.seed)
+    view = _view(piece, piece.ids[points], request.d, request.seed)
+    periodic = np.zeros(request.d, bool)
+    measured = Measured.of(factors[points], periodic, view, request.seed)
+    diagnostics = judge(gather(measured, view, LocalSpectra.of(view, request.seed), None))
+    return Solution(factors, periodic, measured.extents, request.method, piece.k, diagnostics)
+
+
+def count_factors(piece: Cloud, seed: int) -> int:
+    points = _sampled_points(len(piece), _FIRST_SAMPLE_OTHERWISE, seed)
+    view = _view(piece, piece.ids[points], 1, seed)
+    spectra = LocalSpectra.of(view, seed)
+    d, gaps = spectra.dimension(), spectra.gaps()
+    # With many factors the patches are large and their curvature looks like further dimensions.
+    # Those are functions of the real ones, so drop factors while an embedding shows dependence.
+    if gaps.max() < _CLEAR_GAP and view.pieces().max() == 0:
+        near = view.nearest(12) if view.nearest(12).pieces().max() == 0 else view
+        coordinates = geodesic_coordinates(near, d, seed)
+        while (
+            d > 1 and gaps[d - 2] > 0.7 * gaps.max() and _has_spare_factor(coordinates[:, :d], seed)
+        ):
+            d -= 1
+    return d
+
+
+def _has_spare_factor(coordinates: Floats, seed: int) -> bool:
+    white = whiten(coordinates)
+    R = ranks(white @ rotation(white, "entropy", seed, 1))
+    return dependence(R, np.zeros(R.shape[1], bool)) > _DEPENDENCE_OF_A_SPARE_FACTOR
+
+
+def _first_sample_size(d: int) -> int:
+    return _FIRST_SAMPLE.get(d, _FIRST_SAMPLE_OTHERWISE)
+
+
+def _sampled_points(n: int, size: int, seed: int) -> Ints:
+    if n <= 1.5 * size:
+        return np.arange(n)
+    return np.sort(np.random.default_rng(seed).permutation(n)[:size])
+
+
+def _view(piece: Cloud, ids: Ints, d: int, seed: int) -> Cloud:
+    """Some rows, dense and without their noise, with the neighbours that the checks expect."""
+    samples, threads = piece.samples, piece.threads
+    reduction = find_reduction(samples, ids, d, seed, threads)
+    if reduction is None:
+        return Cloud.search(samples, ids, widest_neighborhood(len(ids)), threads)
+    return Cloud.of(
+        reduction.apply(samples, threads, ids)[0], widest_neighborhood(len(ids)), threads
+    )
+
+
+def _growing_samples(piece: Cloud, d: int, k: int | None, seed: int) -> Iterator[Cloud]:
+    size, tried = _first_sample_size(d), False
+    while len(piece) > 1.5 * size and size <= _LARGEST_SAMPLE:
+        ids = piece.ids[_sampled_points(len(piece), size, seed)]
+        parts = split(Cloud.search(piece.samples, ids, k or _WIDEST_NEIGHBORHOOD, piece.threads))[0]
+        if len(parts) == 1:
+            tried = True
+            yield parts[0]
+        size *= 4
+    if len(piece) <= _LARGEST_SAMPLE or not tried:
+        yield piece
+
+
+def _placed(solution: Solution, source: Cloud, target: Cloud) -> Solution:
+    if source is target:
+        return solution
+    chart = Chart(
+        source.samples, source.ids, solution.factors, solution.periodic, INTERPOLATED_NEIGHBORS
+    )
+    return replace(solution, factors=chart.place(target.rows, target.threads)[0])
+
+
+def _same(earlier: Solution, later: Solution) -> bool:
+    """Whether four times the points changed nothing, so that the doubts belong to the data."""
+    if earlier.periodic.sum() != later.periodic.sum():
+        return False
+    old, new = (whiten(unwrapped(s.factors, s.periodic)) for s in (earlier, later))
+    return bool(np.linalg.svd(old.T @ new / len(old), compute_uv=False).min() > 0.97)

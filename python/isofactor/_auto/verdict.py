@@ -1,0 +1,153 @@
+"""Turns measurements into a verdict, with reasons that say what to try."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+from .evidence import Evidence
+
+VERDICTS = ("trusted", "doubtful", "failed")
+_FEWEST_POINTS = 50
+
+
+class VerdictWarning(UserWarning):
+    """The factors were found, but the data do not show that they are the true ones."""
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """Whether a fit can be trusted, and why not.
+
+    Attributes
+    ----------
+    verdict : {"trusted", "doubtful", "failed"}
+    reasons : list of str
+        A sentence or two for each check that did not pass, gravest first. Empty if trusted.
+    measurements : dict
+        The figures that the checks looked at; of the worst piece, if there are several.
+    """
+
+    verdict: str
+    reasons: list[str]
+    measurements: dict[str, float | None]
+
+    def __str__(self) -> str:
+        return " ".join([f"The verdict is {self.verdict}.", *self.reasons])
+
+
+class Doubt(NamedTuple):
+    grave: bool
+    reason: str
+
+
+def judge(evidence: Evidence) -> Diagnostics:
+    found = list(_of_the_sampling(evidence))
+    # With the wrong number of factors, or none at all, the later checks would only repeat it.
+    if not any(doubt.grave for doubt in found):
+        found += [*_of_the_map(evidence), *_of_the_factors(evidence)]
+    found.sort(key=lambda doubt: not doubt.grave)
+    verdict = "trusted" if not found else "failed" if found[0].grave else "doubtful"
+    return Diagnostics(verdict, [doubt.reason for doubt in found], asdict(evidence))
+
+
+def combine(pieces: list[Diagnostics]) -> Diagnostics:
+    if len(pieces) == 1:
+        return pieces[0]
+    worst = max(pieces, key=lambda piece: VERDICTS.index(piece.verdict))
+    reasons = [
+        f"Piece {number}: {reason}"
+        for number, piece in enumerate(pieces)
+        for reason in piece.reasons
+    ]
+    return Diagnostics(worst.verdict, reasons, worst.measurements)
+
+
+def _of_the_sampling(e: Evidence) -> Iterator[Doubt]:
+    if e.n_points < _FEWEST_POINTS:
+        yield Doubt(
+            False,
+            f"{e.n_points} distinct samples are too few to check the factors. Collect at least "
+            f"{_FEWEST_POINTS}, and several hundred for two factors or more.",
+        )
+    if e.detached_share > 0.1:
+        yield Doubt(
+            False,
+            f"The samples nearly fall into separate groups ({e.detached_share:.0%} are barely "
+            "linked to the rest), so a factor may only tell the groups apart. Fit each group "
+            'alone: try n_neighbors=10 with pieces="each".',
+        )
+    folded = e.overlap > 0.3
+    if e.dimension_margin > 0.4 and (e.local_dimension < e.n_factors or e.overlap > 0.02):
+        yield Doubt(
+            e.local_dimension < e.n_factors or folded,
+            f"The data look {e.local_dimension}-dimensional; try n_components={e.local_dimension}.",
+        )
+    if e.roughness > 0.95 or (e.roughness > 0.6 and e.overlap > 0.3):
+        yield Doubt(
+            True,
+            "Similar samples do not get similar factors, as happens with pure noise. Remove "
+            "uninformative features, normalise the rest, or collect more samples.",
+        )
+
+
+def _of_the_map(e: Evidence) -> Iterator[Doubt]:
+    if e.overlap > 0.025:
+        shape = (
+            "The curve may branch, or there"
+            if e.n_factors == 1
+            else "The sheet may fold over, or there"
+        )
+        yield Doubt(
+            e.overlap > 0.3,
+            f"Some very different samples get the same factors. {shape} may be another factor: try "
+            f"n_components={e.n_factors + 1}, or fit each branch or cell type alone.",
+        )
+    if e.tearing > 0.1 or e.roughness > 0.45:
+        yield Doubt(
+            False,
+            "Some similar samples get very different factors: the data pass close to themselves, "
+            "or a factor is too small to follow. Sample more densely, or ask for fewer factors.",
+        )
+    if e.noise > 0.2:
+        yield Doubt(
+            False,
+            "The weakest factor barely stands out from the noise or from the gaps between samples. "
+            "Collect more samples, reduce the noise, or ask for fewer factors.",
+        )
+    if e.n_factors > 1 and (e.shear > _shear_allowance(e) or e.stretch > 0.2 + e.noise / 2):
+        yield Doubt(
+            False,
+            "The data are not a flat sheet with the factors at right angles: the surface is "
+            "curved, or the factors act on the same features or are correlated. Try a log or "
+            "standard scaling of the features, or a narrower range of samples.",
+        )
+
+
+def _of_the_factors(e: Evidence) -> Iterator[Doubt]:
+    # Noise blurs the edges of the data, which the ranks then read as dependence.
+    allowance = 0.17 + e.noise + 0.7 * max(e.misfit - 0.35, 0) + 1.5 / e.n_points**0.5 - 0.03
+    if e.dependence > allowance:
+        yield Doubt(
+            e.dependence > 0.8,
+            "The factors are not independent: some combinations of them are rare or missing. "
+            "Read them as coordinates, not as separate causes; to separate them, sample all "
+            "combinations evenly.",
+        )
+    if e.rotation_contrast is not None and e.rotation_contrast < max(0.16, 4 / e.n_points**0.5):
+        yield Doubt(
+            False,
+            "Two or more factors look Gaussian, so the data do not fix their rotation: any "
+            "mixture of them fits as well. Rely on the space that they span, or orient them with "
+            "a known covariate.",
+        )
+    if e.agreement is not None and e.agreement < 0.96:
+        yield Doubt(
+            False,
+            f"No second method found the same factors (the closest agrees at {e.agreement:.2f}). "
+            "Collect more samples, or check the factors against something that you know.",
+        )
+
+
+def _shear_allowance(e: Evidence) -> float:
+    """What sampling and noise alone give on a flat sheet."""
+    return 0.035 + 2 / e.n_points**0.5 + 0.4 * e.noise + 0.15 * max(e.misfit - 0.4, 0)
