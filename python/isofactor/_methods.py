@@ -101,7 +101,7 @@ def laplacian_spectrum(
 def geodesic_coordinates(
     cloud: Cloud, d: int, seed: int, graph: _core.Matrix | None = None
 ) -> Floats:
-    """Landmark MDS (de Silva and Tenenbaum 2004) of path lengths in the cloud's graph or another."""
+    """Landmark MDS (de Silva and Tenenbaum 2004) of path lengths in a graph of the cloud."""
     chosen = np.random.default_rng(seed).permutation(len(cloud))[:_LANDMARKS].astype(np.int32)
     unit = automatic_sigma(cloud)
     squared = _core.shortest_paths(graph or cloud.graph(), chosen, unit, cloud.threads)

@@ -58,7 +58,7 @@ def _without_far_rows(samples: Samples, ids: Ints, threads: int) -> Ints:
 
 
 def _signal_rank(energies: Floats, total: float, n: int, width: int) -> int:
-    """How many axes hold more than white noise would put in its strongest (Marchenko and Pastur)."""
+    """How many axes hold more than the strongest of white noise would (Marchenko and Pastur)."""
     before = np.arange(len(energies))
     left = total - np.cumsum(energies) + energies
     rows, columns = np.maximum(n - 1 - before, 1), width - before

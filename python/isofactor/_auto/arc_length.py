@@ -1,4 +1,4 @@
-"""Rescales each factor, monotonically, so that equal steps in it are equal distances in the data."""
+"""Rescales each factor, monotonically, so that equal steps are equal distances in the data."""
 
 from math import gamma
 

@@ -52,10 +52,13 @@ class LocalSpectra:
         """Entry d - 1 is the mean log drop after the d-th variance."""
         drops = -np.diff(np.log(self.relative + _FLOOR), axis=1)
         # Noise fills every direction there is, so the drop after the last one says nothing, unless
-        # that direction keeps its share even in the largest patches. Nor does a patch's own rank.
+        # that direction has a fair share at every scale. Nor does the drop at a patch's own rank.
         seen = np.arange(1, drops.shape[1] + 1) < np.minimum(self.sizes - 1, self.width)[:, None]
-        if self.width <= drops.shape[1] and self.relative[-1, self.width - 1] > _FILLED:
-            seen[-1, self.width - 1] = True
+        if self.width <= drops.shape[1]:
+            last = self.relative[:, self.width - 1]
+            seen[-1, self.width - 1] = (
+                last[-1] > _FILLED and last[len(last) // 4 :].min() > 0.8 * _FILLED
+            )
         return (drops * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
 
     def dimension(self) -> int:

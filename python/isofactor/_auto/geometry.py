@@ -76,7 +76,7 @@ class Geometry:
 
     @cached_property
     def _metrics(self) -> tuple[Floats, float]:
-        """In each of many regions, the G for which step' G step best gives the squared distances."""
+        """In each of many regions, the G for which step' G step best gives squared distances."""
         cloud, (n, d) = self._cloud, self._factors.shape
         k = int(np.clip(n // 24, 2, min(_NEIGHBORS, cloud.k)))
         steps = shortest_way(

@@ -5,6 +5,7 @@ gradient is the smoothest angle with the same winding, and is nothing if the ang
 """
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -16,13 +17,16 @@ from .._cloud import Cloud
 from .._methods import laplacian_spectrum
 from .._spectrum import to_scipy
 from .._types import Bools, Floats
-from .phases import vortex_free_phases
+from .independence import dependence
+from .phases import vortex_free_phases, without_harmonics
+from .scoring import ranks
 
 _EIGENVECTORS = 30
 _EIGENVECTORS_OF_A_CURVE = 8
 _LEAST_SURVIVING_ENERGY = 0.4
-_MOST_TRIALS = 8
+_MOST_TRIALS = 5
 _MOST_CONCENTRATION = 0.28  # Real loops have about 0.17, and vortices about 0.5.
+_MOST_DEPENDENCE = 0.4
 _CUTS = 128
 # A loop that is this much thinner somewhere than on the whole is closed only by a short cut.
 _THINNEST_CUT = 0.08
@@ -63,7 +67,7 @@ class _Graph:
         return _Loop(angles, wrap(self._gradient @ angles))
 
     def winds(self, angles: Floats) -> Bools:
-        """For each column, whether unwrapping it along a spanning tree leaves a jump on some edge."""
+        """For each column, whether unwrapping it along a spanning tree leaves a jump somewhere."""
         above = self._parents
         unwrapped = wrap(angles - angles[above])
         while above.any():  # Each pass doubles the length of the path that is summed.
@@ -72,7 +76,7 @@ class _Graph:
 
     def smoothed(self, loop: _Loop) -> _Loop:
         scaling = sparse.diags_array(1 / self._laplacian.diagonal())
-        # An early stop leaves a slightly rougher angle with the same winding, which is scored as it is.
+        # An early stop leaves a rougher angle with the same winding, which is scored as it is.
         potential = cg(
             self._laplacian, self._gradient.T @ loop.flow, rtol=1e-3, maxiter=3000, M=scaling
         )[0]
@@ -84,12 +88,11 @@ class _Graph:
         return float(energies[-(len(energies) // 50 + 1) :].sum() / (energies.sum() + 1e-300))
 
     def is_broad(self, loop: _Loop) -> bool:
-        """Whether many edges cross every angle."""
+        """Whether many mutual edges cross every angle."""
         starts = np.where(loop.flow > 0, loop.angles[self._tails], loop.angles[self._heads])
+        starts, spans = starts[self._mutual], np.abs(loop.flow[self._mutual])
         cuts = np.linspace(-np.pi, np.pi, _CUTS, endpoint=False)
-        crossing = [
-            np.count_nonzero((cut - starts) % (2 * np.pi) < np.abs(loop.flow)) for cut in cuts
-        ]
+        crossing = [np.count_nonzero((cut - starts) % (2 * np.pi) < spans) for cut in cuts]
         return bool(min(crossing) >= _THINNEST_CUT * np.quantile(crossing, 0.75))
 
 
@@ -97,28 +100,35 @@ def find_loops(cloud: Cloud, most: int, seed: int) -> list[Floats]:
     """Up to `most` independent angles of a connected cloud, the longest loop first."""
     count = min(_EIGENVECTORS_OF_A_CURVE if most == 1 else _EIGENVECTORS, max(2, len(cloud) // 8))
     sigma = float(cloud.distances.max())  # A narrow kernel would cut a loop where it is sparse.
-    spectrum = laplacian_spectrum(cloud, count, seed, sigma, tolerance=3e-2)
+    values, vectors = laplacian_spectrum(cloud, count, seed, sigma, tolerance=3e-2)[:2]
     graph = _Graph(cloud)
-    phases = vortex_free_phases(spectrum.values, spectrum.vectors, graph.averaging)
-    trials = [graph.loop(angles) for angles in phases.T]
-    trials = [trial for trial in trials if graph.concentration(trial) < 1.4 * _MOST_CONCENTRATION]
     loops: list[_Loop] = []
-    for _ in range(_MOST_TRIALS):
-        if not trials or len(loops) == most:
+    while len(loops) < most:
+        phases = vortex_free_phases(values, vectors, graph.averaging)
+        trials = [graph.loop(angles).unwound(loops) for angles in phases.T]
+        loop = _first_real(graph, trials, loops, is_curve=most == 1)
+        if loop is None:
             break
-        trials = [trial.unwound(loops) for trial in trials]
-        winding = graph.winds(np.column_stack([trial.angles for trial in trials]))
-        trials = sorted(
-            (trials[at] for at in np.flatnonzero(winding)), key=lambda trial: trial.energy
-        )
-        if trials:
-            trial = trials.pop(0)
-            smooth = graph.smoothed(trial).unwound(loops)
-            survives = smooth.energy > _LEAST_SURVIVING_ENERGY * trial.energy
-            if (
-                survives
-                and graph.concentration(smooth) < _MOST_CONCENTRATION
-                and graph.is_broad(smooth)
-            ):
-                loops.append(smooth)
+        loops.append(loop)
+        values, vectors = without_harmonics(values, vectors, loop.angles)
     return [loop.angles for loop in loops]
+
+
+def _first_real(
+    graph: _Graph, trials: list[_Loop], known: list[_Loop], is_curve: bool
+) -> _Loop | None:
+    if not trials:
+        return None
+    # A curve has no room for a vortex, and its gaps alone make some steps large.
+    limit = np.inf if is_curve else _MOST_CONCENTRATION
+    winding = graph.winds(np.column_stack([trial.angles for trial in trials]))
+    hopeful = [t for t in compress(trials, winding) if graph.concentration(t) < 1.4 * limit]
+    for trial in sorted(hopeful, key=lambda trial: trial.energy)[:_MOST_TRIALS]:
+        smooth = graph.smoothed(trial).unwound(known)
+        survives = smooth.energy > _LEAST_SURVIVING_ENERGY * trial.energy
+        if survives and graph.concentration(smooth) < limit and graph.is_broad(smooth):
+            # On a thin tube a vortex spreads its energy evenly, but its angle is no new factor.
+            R = ranks(np.column_stack([loop.angles for loop in (*known, smooth)]))
+            if dependence(R, np.ones(R.shape[1], bool)) < _MOST_DEPENDENCE:
+                return smooth
+    return None

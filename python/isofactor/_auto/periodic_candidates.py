@@ -28,16 +28,17 @@ class PeriodicCandidates:
         cloud, d = contest.cloud, contest.d
         if plan.tour and d == 1 and len(cloud) <= _MOST_TOUR_POINTS and self._enter_tour():
             return
-        found: list[Floats] = []
+        found: dict[int, Floats] = {}
         for near in connected_clouds(cloud, plan.loops):
             yield f"loops, k={near.k}"
             loops = find_loops(near, d, contest.seed)
             if len(loops) == d:
                 contest.enter("lem", near.k, "loops", np.column_stack(loops), np.ones(d, bool))
-            elif len(loops) > len(found):
-                found = loops
-        if found and contest.winner.periodic.sum() <= len(found):
-            yield from self._enter_cut_open(np.column_stack(found), plan)
+            elif loops:
+                found[len(loops)] = np.column_stack(loops)
+        for count, angles in found.items():
+            if contest.winner.periodic.sum() <= count:
+                yield from self._enter_cut_open(angles, plan)
 
     def _enter_cut_open(self, angles: Floats, plan: Round) -> Iterator[str]:
         """Cut along its loops the manifold is a sheet, whose other factors the open methods find.

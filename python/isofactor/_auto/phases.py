@@ -7,7 +7,7 @@ import numpy as np
 
 from .._types import Floats
 
-_PAIR_SPAN = 3  # How far apart in the spectrum the two halves of a loop may stand.
+_PAIR_SPAN = 4  # How far apart in the spectrum the two halves of a loop may stand.
 _FITTED_POINTS = 600
 _FITTING_STEPS = 60
 _MOST_MODULUS_SPREAD = 0.42
@@ -17,6 +17,8 @@ _LEAST_MODULUS = 0.45
 
 def vortex_free_phases(values: Floats, vectors: Floats, averaging: Any) -> Floats:
     """One angle a column. `averaging` is the sparse matrix that takes means over neighbours."""
+    if len(values) < 2:
+        return vectors[:, :0]
     waves = _nearly_circular(values, vectors / vectors.std(axis=0))
     # Where the modulus vanishes the phase has a vortex. Averaging at unit modulus draws opposite
     # vortices together until they cancel, and leaves the winding round a real hole alone.
@@ -28,6 +30,21 @@ def vortex_free_phases(values: Floats, vectors: Floats, averaging: Any) -> Float
     real, imaginary = flat[:, :count], flat[:, count:]
     sound = np.quantile(np.hypot(real, imaginary), 0.002, axis=0) > _LEAST_MODULUS
     return np.arctan2(imaginary[:, sound], real[:, sound]).astype(np.float64)
+
+
+def without_harmonics(values: Floats, vectors: Floats, angles: Floats) -> tuple[Floats, Floats]:
+    """The spectrum that is left once the functions of a known angle are taken out.
+
+    They all have constant modulus too, and would draw every search to themselves.
+    """
+    phases = np.outer(angles, np.arange(1, len(values) // 2 + 1))
+    harmonics = np.linalg.qr(np.hstack([np.cos(phases), np.sin(phases)]))[0]
+    vectors = vectors / np.linalg.norm(vectors, axis=0)
+    overlaps = harmonics.T @ vectors
+    shares, mixtures = np.linalg.eigh(overlaps.T @ overlaps)
+    free = mixtures[:, shares < 0.4]
+    left, turn = np.linalg.eigh(free.T @ (values[:, None] * free))
+    return left, vectors @ free @ turn
 
 
 def _nearly_circular(values: Floats, vectors: Floats) -> Floats:

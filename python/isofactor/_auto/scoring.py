@@ -28,13 +28,13 @@ def shortest_way(steps: Floats, periods: Floats | float) -> Floats:
 
 
 def close_steps(values: Floats, indices: Ints, periods: Floats | float = 0.0) -> Floats:
-    """From each point to its nearest neighbours, one step a row. Sparse data trust fewer of them."""
+    """From each point to its nearest neighbours, one step a row; fewer where points are few."""
     lists = indices[:, : np.clip(len(indices) // 30, 2, _NEIGHBORS)]
     return shortest_way(values[lists] - values[:, None], periods).reshape(-1, values.shape[1])
 
 
 def total_correlation(R: Floats, periodic: Bools) -> float:
-    """Minus the ranks' joint entropy (Kozachenko and Leonenko), in nats: 0 if they are independent."""
+    """Minus the ranks' joint entropy (Kozachenko and Leonenko), in nats: 0 if independent."""
     n, d = R.shape
     if d == 1:
         return 0.0

@@ -26,7 +26,9 @@ _FIRST_SAMPLE = {1: 3000, 2: 3000}
 _FIRST_SAMPLE_OTHERWISE = 5000
 _LARGEST_SAMPLE = 50_000
 _CLEAR_GAP = 0.5
-_DEPENDENCE_OF_A_SPARE_FACTOR = 0.6
+_DEPENDENCE_OF_A_SPARE_FACTOR = 0.45
+_SPARSE = 200
+_GAP_OF_A_SHEET = 1.3
 
 
 def widest_neighborhood(n: int) -> int:
@@ -35,7 +37,7 @@ def widest_neighborhood(n: int) -> int:
 
 
 def solve_automatically(piece: Cloud, request: Request) -> Solution:
-    """Chooses on a sample, and on larger ones while that helps. The other points are interpolated."""
+    """Chooses on a sample, and on larger ones while that helps, then interpolates the rest."""
     solution, fitted = None, piece
     for sample in _growing_samples(piece, request.d, request.k, request.seed):
         earlier = None if solution is None else _placed(solution, fitted, sample)
@@ -67,6 +69,15 @@ def count_factors(piece: Cloud, seed: int) -> int:
     view = _view(piece, piece.ids[points], 1, seed)
     spectra = LocalSpectra.of(view, seed)
     d, gaps = spectra.dimension(), spectra.gaps()
+    # Even small patches of a sparse curve bend. But a curve has room for only two near neighbours:
+    # the third is 1.4 times as far as the second, against 1.2 times on a sheet.
+    if (
+        len(view) <= _SPARSE
+        and view.k > 2
+        and gaps.max() < _GAP_OF_A_SHEET
+        and np.median(view.distances[:, 2]) > 1.3 * np.median(view.distances[:, 1])
+    ):
+        return 1
     # With many factors the patches are large and their curvature looks like further dimensions.
     # Those are functions of the real ones, so drop factors while an embedding shows dependence.
     if gaps.max() < _CLEAR_GAP and view.pieces().max() == 0:
