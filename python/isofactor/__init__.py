@@ -11,6 +11,7 @@ from ._disentangler import Disentangler
 from ._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEigenmaps
 from ._ica import ICA
 from ._stages import alignment_matrix, hessian_matrix, knn_graph, laplacian, smallest_eigenpairs
+from ._storage import load, save
 
 __version__ = version("isofactor")
 
@@ -29,7 +30,9 @@ __all__ = [
     "hessian_matrix",
     "knn_graph",
     "laplacian",
+    "load",
     "metrics",
+    "save",
     "smallest_eigenpairs",
 ]
 

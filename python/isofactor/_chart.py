@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from . import _core
 from ._samples import Samples
@@ -35,6 +34,12 @@ class Chart:
     periodic: Bools
     k: int  # How many points an interpolation uses.
 
+    @classmethod
+    def over(cls, points: Floats, coordinates: Floats, periodic: Bools, k: int) -> "Chart":
+        """The chart of all these dense rows."""
+        ids = np.arange(len(points), dtype=np.int32)
+        return cls(Samples(points, points.shape[1:]), ids, coordinates, periodic, k)
+
     def place(self, queries: _core.Rows, threads: int) -> tuple[Floats, Floats]:
         """Coordinates for new rows, and each one's distance to the nearest point."""
         distances, indices, weights = self._weigh(self.samples.rows(self.ids), queries, threads)
@@ -48,19 +53,12 @@ class Chart:
             )
         return placed, distances[:, 0]
 
-    def lift(self, coordinates: Floats, originals: Samples, threads: int) -> Floats:
-        """Flat samples for new coordinates, mixed from the rows as they were given."""
+    def surround(self, coordinates: Floats, threads: int) -> tuple[Ints, Floats]:
+        """The points nearest to new coordinates, and the weights that mix them into those."""
         known, wanted = (
             _core.Rows.dense(unwrapped(Z, self.periodic)) for Z in (self.coordinates, coordinates)
         )
-        _, indices, weights = self._weigh(known, wanted, threads)
-        used, columns = np.unique(self.ids[indices], return_inverse=True)
-        starts = np.arange(len(indices) + 1) * indices.shape[1]
-        mix = sparse.csr_array(
-            (weights.ravel(), columns.ravel(), starts), (len(indices), len(used))
-        )
-        lifted = mix @ originals.values[used]
-        return lifted.toarray() if originals.is_sparse else lifted
+        return self._weigh(known, wanted, threads)[1:]
 
     def rescaled(self, centre: Floats, scale: Floats) -> "Chart":
         return replace(self, coordinates=(self.coordinates - centre) * scale)
@@ -76,8 +74,14 @@ class Chart:
         )
 
 
-def place_on_nearest(charts: list[Chart], queries: _core.Rows, threads: int) -> tuple[Floats, Ints]:
-    """Coordinates for new rows, each on the chart that comes closest, and that chart's number."""
-    placed, gaps = zip(*(chart.place(queries, threads) for chart in charts), strict=True)
-    piece = np.argmin(gaps, axis=0)
-    return np.asarray(placed)[piece, np.arange(len(queries))], piece
+def place_on_nearest(
+    charts: list[Chart], queries: _core.Rows, threads: int
+) -> tuple[Floats, Ints, Floats]:
+    """Coordinates for new rows on the chart that comes closest, its number, and how close."""
+    placed, gaps = charts[0].place(queries, threads)
+    piece = np.zeros(len(queries), int)
+    for number, chart in enumerate(charts[1:], 1):
+        there, distances = chart.place(queries, threads)
+        closer = distances < gaps
+        placed[closer], gaps[closer], piece[closer] = there[closer], distances[closer], number
+    return placed, piece, gaps

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ._atlas import LazyAtlas
 from ._auto.search import Request
 from ._auto.solution import Solution
 from ._auto.solve import (
@@ -23,10 +24,10 @@ from ._cloud import Cloud
 from ._manifold import ManifoldEstimator
 from ._methods import check_method_suits, check_neighbor_count, fewest_neighbors
 from ._progress import Progress, progress_line
-from ._reduction import find_reduction
+from ._reduction import Reduction, find_reduction
 from ._runtime import check_device, serial_blas, thread_count
 from ._samples import Samples
-from ._types import Floats, Ints, Seed
+from ._types import Bools, Floats, Ints, Seed
 from ._unmixing import ALGORITHMS
 
 _METHODS = ("auto", "hlle", "ltsa", "lem", "geodesic")
@@ -122,7 +123,7 @@ class Disentangler(ManifoldEstimator):
 
         Each piece has factors of its own, so a model of several needs to be told the `piece`.
         """
-        factors, last = self._read_factors(Z), len(self._charts) - 1
+        factors, last = self._read_factors(Z), int(self.piece_.max())
         if piece is None and last > 0:
             raise ValueError(
                 f"The model has {last + 1} pieces; say which with piece=0 to piece={last}."
@@ -143,7 +144,7 @@ class Disentangler(ManifoldEstimator):
         chooses = self.method == "auto" or _is_auto(self.n_neighbors)
 
         progress("finding neighbours")
-        pieces, stragglers = self._clean(
+        pieces, stragglers, reduction = self._clean(
             samples, distinct, neighbors, k, d if chooses else None, seed, threads
         )
         if len(pieces) > 1 and self.pieces == "raise":
@@ -173,7 +174,11 @@ class Disentangler(ManifoldEstimator):
             for piece, solution in zip(pieces, solutions, strict=True)
         ]
         self._describe(solutions, charts)
-        self.piece_ = self._publish(samples, charts, distinct, stragglers, threads)
+        progress("preparing the model")
+        draft, self.piece_ = self._publish(
+            samples, reduction, charts, distinct, stragglers, threads
+        )
+        self._atlas, self.n_components_ = LazyAtlas(draft.finish(threads)), d
 
     def _widest_neighborhood(self, d: int, n: int, neighbors: Any) -> int:
         k = self.n_neighbors
@@ -193,17 +198,17 @@ class Disentangler(ManifoldEstimator):
         reduce_for: int | None,
         seed: int,
         threads: int,
-    ) -> tuple[list[Cloud], Ints]:
+    ) -> tuple[list[Cloud], Ints, Reduction | None]:
         """The pieces and the stragglers; projected, if `reduce_for` gives a number of factors."""
-        working, off_axes, self._reduction = samples, None, None
+        working, off_axes, reduction = samples, None, None
         if reduce_for is not None:
-            self._reduction = find_reduction(samples, distinct.ids, reduce_for, seed, threads)
-        if self._reduction is not None:
-            working, off_axes = self._reduction.apply(samples, threads)
+            reduction = find_reduction(samples, distinct.ids, reduce_for, seed, threads)
+        if reduction is not None:
+            working, off_axes = reduction.apply(samples, threads)
         if neighbors is None:
-            return split(Cloud.search(working, distinct.ids, k, threads), off_axes)
+            return *split(Cloud.search(working, distinct.ids, k, threads), off_axes), reduction
         pieces, stragglers = split(given_cloud(samples, distinct, neighbors, k, threads))
-        return [replace(piece, samples=working) for piece in pieces], stragglers
+        return [replace(piece, samples=working) for piece in pieces], stragglers, reduction
 
     def _describe(self, solutions: list[Solution], charts: list[Chart]) -> None:
         self.method_, self.n_neighbors_ = solutions[0].method, solutions[0].n_neighbors
@@ -214,7 +219,7 @@ class Disentangler(ManifoldEstimator):
         ]
         self.diagnostics_ = combine([solution.diagnostics for solution in solutions])
         angles = np.array([chart.periodic for chart in charts])
-        self.periodic_ = angles.all(axis=0)
+        self.periodic_: Bools = np.asarray(angles.all(axis=0))
         for piece, factor in np.argwhere(angles & ~self.periodic_):
             reason = (
                 f"Piece {piece}: factor {factor + 1} is an angle here but not in every piece, so "

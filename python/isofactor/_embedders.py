@@ -4,6 +4,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from ._atlas import LazyAtlas
 from ._chart import Chart
 from ._checks import check_components, check_sigma, seed_from
 from ._cleaning import Distinct, describe_pieces, given_cloud, split
@@ -65,7 +66,8 @@ class _Embedder(ManifoldEstimator):
         [cloud] = pieces
         check_neighbor_count(k, self._method, d, len(cloud))
         chart = Chart(samples, cloud.ids, self._embed(cloud, d, seed), np.zeros(d, bool), k)
-        self._publish(samples, [chart], distinct, stragglers, threads)
+        draft, _ = self._publish(samples, None, [chart], distinct, stragglers, threads)
+        self._atlas, self.n_components_ = LazyAtlas.later(draft, threads), d
         return self
 
     def inverse_transform(self, Z: Any) -> Floats:

@@ -9,6 +9,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._samples import Samples, as_samples
 from ._types import Floats
 
+_FITTED = ("_atlas", "_attachment")
+
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     n_components_: int
@@ -29,7 +31,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _read(self, X: Any, threads: int, *, fitting: bool) -> Samples:
         if fitting:
             # A fit that fails must not leave the last one's results beside its own.
-            for name in [name for name in vars(self) if name.endswith("_")]:
+            for name in [name for name in vars(self) if name.endswith("_") or name in _FITTED]:
                 delattr(self, name)
         else:
             check_is_fitted(self)

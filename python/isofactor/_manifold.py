@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ._atlas import Draft, LazyAtlas
 from ._chart import Chart, place_on_nearest
 from ._cleaning import Distinct
 from ._estimator import Estimator
@@ -16,8 +17,7 @@ from ._unmixing import skew_signs
 
 class ManifoldEstimator(Estimator):
     n_jobs: int | None
-    # If set, the charts hold projected rows, and new rows are projected before they are placed.
-    _reduction: Reduction | None = None
+    _atlas: LazyAtlas
 
     def fit_transform(self, X: Any, y: Any = None, *, neighbors: Any = None) -> Floats:
         """Fit, and return a copy of `embedding_`."""
@@ -28,39 +28,34 @@ class ManifoldEstimator(Estimator):
         """Give new rows coordinates, by linear interpolation among their nearest training rows."""
         threads = thread_count(self.n_jobs)
         samples = self._read(X, threads, fitting=False)
-        if self._reduction is not None:
-            samples = self._reduction.apply(samples, threads)[0]
-        parts = samples.stored_like(self._charts[0].samples)
-        return np.vstack(
-            [place_on_nearest(self._charts, part.rows(), threads)[0] for part in parts]
-        )
+        return self._atlas.get(threads).place(samples, threads)
 
+    @serial_blas()
     def _lift(self, factors: Floats, piece: int) -> Floats:
-        with serial_blas():
-            lifted = self._charts[piece].lift(factors, self._samples, thread_count(self.n_jobs))
+        threads = thread_count(self.n_jobs)
+        lifted = self._atlas.get(threads).lift(factors, piece, threads)
         return lifted.reshape(-1, *self._sample_shape)
 
     def _publish(
         self,
         samples: Samples,
+        reduction: Reduction | None,
         charts: list[Chart],
         distinct: Distinct,
         stragglers: Ints,
         threads: int,
-    ) -> Ints:
-        """Set the fitted attributes from the pieces' charts. Returns each row's piece."""
+    ) -> tuple[Draft, Ints]:
+        """Set `embedding_` and `outliers_`. Returns the rescaled charts, and each row's piece."""
         n, d = len(distinct.first_equal), charts[0].coordinates.shape[1]
         embedding, piece = np.empty((n, d)), np.full(n, -1)
         for number, chart in enumerate(charts):
             embedding[chart.ids], piece[chart.ids] = chart.coordinates, number
-        left = distinct.ids[piece[distinct.ids] < 0]
+        left, working = distinct.ids[piece[distinct.ids] < 0], charts[0].samples
         if len(left):
-            embedding[left], piece[left] = place_on_nearest(
-                charts, charts[0].samples.rows(left), threads
-            )
+            embedding[left], piece[left], _ = place_on_nearest(charts, working.rows(left), threads)
         embedding, piece = embedding[distinct.first_equal], piece[distinct.first_equal]
 
-        self._samples, self._charts = samples, []
+        rescaled = []
         for number, chart in enumerate(charts):
             rows = piece == number
             own = embedding[rows]
@@ -70,13 +65,10 @@ class ManifoldEstimator(Estimator):
                 chart.periodic, 1, skew_signs(own) / np.maximum(own.std(axis=0), 1e-300)
             )
             embedding[rows] = own * scale
-            self._charts.append(chart.rescaled(centre, scale))
+            rescaled.append(chart.rescaled(centre, scale))
 
         far = np.zeros(n, bool)
         far[stragglers] = True
-        self.embedding_, self.outliers_, self.n_components_ = (
-            embedding,
-            far[distinct.first_equal],
-            d,
-        )
-        return piece
+        self.embedding_, self.outliers_ = embedding, far[distinct.first_equal]
+        strays = Chart(working, left, embedding[left], np.zeros(d, bool), 1) if len(left) else None
+        return Draft(samples, reduction, rescaled, strays), piece

@@ -1,5 +1,6 @@
 """Principal axes of dense or sparse rows, without a centred copy of them."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,7 @@ from ._types import Floats, Ints
 
 _WIDEST_EXACT = 400
 _SPARE_AXES = 8
+_BLOCK_OF_AXES = 64
 _NEGLIGIBLE_VARIANCE = 1e-4
 
 
@@ -41,12 +43,33 @@ class Centred:
             (n, min(count + _SPARE_AXES, width, n))
         )
         for _ in range(iterations):
-            axes = np.linalg.qr(_core.back_project(self._rows, self.mean, scores, self._threads))[0]
+            axes = np.linalg.qr(self._back_project(scores))[0]
             scores, squared_norms = self._project(axes)
             variances, turn = np.linalg.eigh(scores.T @ scores)
             if variances.sum() >= (1 - _NEGLIGIBLE_VARIANCE) * squared_norms.sum():
                 break
         return axes @ turn[:, : -count - 1 : -1]
+
+    def blocks_of_axes(self, most: int) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """Orthonormal axes, about strongest first, for a caller that does not know how many.
+
+        Each block comes with the rows' scores, and the share of the variance left after each axis.
+        """
+        n, width = len(self._rows), self._rows.width
+        found, explained, random = np.empty((width, 0)), 0.0, np.random.default_rng(0)
+        while (count := min(_BLOCK_OF_AXES, min(most, n, width) - found.shape[1])) > 0:
+            scores: Floats = random.standard_normal((n, count))
+            for _ in range(2):
+                axes = _orthonormal_beside(found, self._back_project(scores))
+                scores, squared_norms = self._project(axes)
+            turn = np.linalg.eigh(scores.T @ scores)[1][:, ::-1]
+            axes, scores = axes @ turn, scores @ turn
+            energies = explained + np.cumsum((scores**2).sum(axis=0))
+            yield axes, scores, 1 - energies / (squared_norms.sum() or 1)
+            found, explained = np.hstack([found, axes]), energies[-1]
+
+    def _back_project(self, scores: Floats) -> Floats:
+        return _core.back_project(self._rows, self.mean, scores, self._threads)
 
     def _project(self, axes: Floats) -> tuple[Floats, Floats]:
         return _core.project(self._rows, self.mean, np.ascontiguousarray(axes), self._threads)
@@ -60,3 +83,10 @@ class Centred:
             block = _core.project(self._rows.select(part), self.mean, identity, self._threads)[0]
             total += block.T @ block
         return total
+
+
+def _orthonormal_beside(found: Floats, columns: Floats) -> Floats:
+    # Twice, because QR makes up directions of its own where the columns run out of rank.
+    for _ in range(2 if found.size else 1):
+        columns = np.linalg.qr(columns - found @ (found.T @ columns))[0]
+    return columns

@@ -1,6 +1,7 @@
 """Turns whatever the user passes as X into rows that the core can read."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -35,6 +36,11 @@ class Samples:
     def is_sparse(self) -> bool:
         return bool(sparse.issparse(self.values))
 
+    @property
+    def nbytes(self) -> int:
+        X = self.values
+        return int(X.data.nbytes + X.indices.nbytes if self.is_sparse else X.nbytes)
+
     def rows(self, ids: Ints | None = None) -> _core.Rows:
         """A view for the core, of all rows or of some. Nothing is copied."""
         X = self.values
@@ -52,14 +58,24 @@ class Samples:
             block = self.values[ids[start : start + step]]
             yield (block.toarray() if self.is_sparse else block).astype(np.float64, copy=False)
 
-    def stored_like(self, other: "Samples") -> Iterator["Samples"]:
-        """These rows, in one or more parts, dense or sparse as `other` is."""
-        if self.is_sparse == other.is_sparse:
-            yield self
-        elif other.is_sparse:
-            yield Samples(_canonical_csr(self.values), self.sample_shape)
-        else:
+    def dense_parts(self) -> Iterator["Samples"]:
+        """These rows if they are dense, else dense copies of bounded size."""
+        if self.is_sparse:
             yield from (Samples(block, self.sample_shape) for block in self.blocks())
+        else:
+            yield self
+
+    def dense_copy(self, ids: Ints) -> Floats:
+        return self.values[ids].toarray() if self.is_sparse else self.values.take(ids, axis=0)
+
+    def copy(self, threads: int) -> "Samples":
+        if self.is_sparse or self.values.size <= _BLOCK_ENTRIES:
+            return Samples(self.values.copy(), self.sample_shape)
+        # Most of the time goes on first touching the new pages, which threads can share.
+        own = np.empty_like(self.values)
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(np.copyto, *(np.array_split(X, threads) for X in (own, self.values))))
+        return Samples(own, self.sample_shape)
 
 
 def as_samples(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> Samples:
