@@ -1,7 +1,7 @@
 """All that a fitted model keeps of its training rows, to map samples to coordinates and back."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,14 +12,30 @@ from ._principal import Centred
 from ._reduction import Reduction
 from ._runtime import serial_blas
 from ._samples import Samples
-from ._types import Floats, Ints
+from ._types import Bools, Floats, Ints
 
 _FEWEST_AXES = 32
 _AXES_PER_FACTOR = 12
 _ROWS_FOR_AXES = 4000
 # A row this much nearer to a stray than to any chart is that stray, but for rounding.
 _SAME_ROW = 1e-3
+_OUTLIER_MARGIN = 1.5
 _LARGEST_COPY_BYTES = 1 << 28
+
+
+class Placement(NamedTuple):
+    coordinates: Floats
+    piece: Ints
+    outliers: Bools
+
+
+@dataclass(frozen=True)
+class Strays:
+    """Rows left out of the fit. They get their own results back, and pull on no other row."""
+
+    chart: Chart
+    piece: Ints
+    outliers: Bools
 
 
 @dataclass(frozen=True)
@@ -27,55 +43,73 @@ class Atlas:
     """It owns its arrays, which are dense and hold each chart's points in the chart's order."""
 
     reduction: Reduction | None  # If set, the charts hold projected rows.
+    largest_residual: float  # The most that the projection leaves out of a fitted row.
     charts: list[Chart]
     galleries: list[Gallery]
-    # Rows left out of the fit. They get their own coordinates back, and pull on no other row.
-    strays: Chart | None
+    strays: Strays | None
 
-    def place(self, samples: Samples, threads: int) -> Floats:
+    def place(self, samples: Samples, threads: int, *, judge: bool = False) -> Placement:
+        """New rows are marked as outliers only with `judge`, which costs a further search."""
+        residuals: Floats = np.zeros(len(samples))
         if self.reduction is not None:
-            samples = self.reduction.apply(samples, threads)[0]
-        return np.vstack([self._place(part.rows(), threads) for part in samples.dense_parts()])
+            samples, residuals = self.reduction.apply(samples, threads)
+        elif samples.is_sparse:  # They are narrow, or there would be a projection.
+            samples = Samples(samples.values.toarray(), samples.sample_shape)
+        coordinates, piece, gaps = place_on_nearest(self.charts, samples.rows(), threads)
+        outliers = np.zeros(len(samples), bool)
+        if judge:
+            reach = np.array([chart.reach(threads) for chart in self.charts])[piece]
+            outliers |= gaps > _OUTLIER_MARGIN * reach
+            outliers |= residuals > _OUTLIER_MARGIN * self.largest_residual + reach
+        if self.strays is not None:
+            known = self.strays.chart
+            distances, nearest = _core.nearest_neighbors(known.rows, samples.rows(), 1, threads)
+            same = distances[:, 0] < _SAME_ROW * gaps
+            stray = nearest[same, 0]
+            coordinates[same] = known.coordinates[stray]
+            piece[same], outliers[same] = self.strays.piece[stray], self.strays.outliers[stray]
+        return Placement(coordinates, piece, outliers)
 
     def lift(self, coordinates: Floats, piece: int, threads: int) -> Floats:
         return self.galleries[piece].mix(*self.charts[piece].surround(coordinates, threads))
 
-    def _place(self, queries: _core.Rows, threads: int) -> Floats:
-        placed, _, gaps = place_on_nearest(self.charts, queries, threads)
-        if self.strays is not None:
-            known, distances = self.strays.place(queries, threads)
-            same = distances < _SAME_ROW * gaps
-            placed[same] = known[same]
-        return placed
-
 
 @dataclass(frozen=True)
 class Draft:
-    """A fit's results, which still point into the rows that the user gave."""
+    """A fit's results. Its charts' ids are rows of `samples`, which the user may still hold."""
 
     samples: Samples
-    reduction: Reduction | None  # If set, the charts point into projected rows.
+    reduction: Reduction | None  # The one that the fit worked in, if any.
     charts: list[Chart]
-    strays: Chart | None
+    strays: Strays | None
+
+    def over(self, samples: Samples) -> "Draft":
+        """The same, with no reference left to the old samples."""
+        charts = [replace(chart, samples=samples) for chart in self.charts]
+        strays = self.strays
+        if strays is not None:
+            strays = replace(strays, chart=replace(strays.chart, samples=samples))
+        return Draft(samples, self.reduction, charts, strays)
 
     @serial_blas()
     def finish(self, threads: int) -> Atlas:
         reduction = self.reduction or self._find_reduction(threads)
 
-        def owned(chart: Chart) -> Chart:
-            if reduction is self.reduction:
-                points = chart.samples.dense_copy(chart.ids)
+        def owned(chart: Chart) -> tuple[Chart, float]:
+            if reduction is None:
+                points, residual = self.samples.dense_copy(chart.ids), 0.0
             else:
-                assert reduction is not None
-                points = reduction.apply(self.samples, threads, chart.ids)[0].values
-            return Chart.over(points, chart.coordinates, chart.periodic, chart.k)
+                projected, residuals = reduction.apply(self.samples, threads, chart.ids)
+                points, residual = projected.values, float(residuals.max())
+            return Chart.over(points, chart.coordinates, chart.periodic, chart.k), residual
 
-        charts = [owned(chart) for chart in self.charts]
+        charts, residuals = zip(*map(owned, self.charts), strict=True)
         if reduction is None:
             galleries = [Gallery(chart.samples.values) for chart in charts]
         else:
             galleries = [Gallery.of(self.samples, chart, threads) for chart in self.charts]
-        return Atlas(reduction, charts, galleries, self.strays and owned(self.strays))
+        strays = self.strays and replace(self.strays, chart=owned(self.strays.chart)[0])
+        return Atlas(reduction, max(residuals), list(charts), galleries, strays)
 
     def _find_reduction(self, threads: int) -> Reduction | None:
         count = max(_FEWEST_AXES, _AXES_PER_FACTOR * len(self.charts[0].periodic))
@@ -105,10 +139,7 @@ class LazyAtlas:
         samples = draft.samples
         if samples.width <= WIDEST_KEPT_WHOLE or samples.nbytes > _LARGEST_COPY_BYTES:
             return cls(draft.finish(threads))
-        assert draft.reduction is None
-        own = samples.copy(threads)
-        charts = [replace(chart, samples=own) for chart in draft.charts]
-        return cls(Draft(own, None, charts, draft.strays and replace(draft.strays, samples=own)))
+        return cls(draft.over(samples.copy(threads)))
 
     def get(self, threads: int) -> Atlas:
         # No lock: threads that race here compute the same atlas.

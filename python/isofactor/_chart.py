@@ -40,9 +40,19 @@ class Chart:
         ids = np.arange(len(points), dtype=np.int32)
         return cls(Samples(points, points.shape[1:]), ids, coordinates, periodic, k)
 
+    @property
+    def rows(self) -> _core.Rows:
+        return self.samples.rows(self.ids)
+
+    def reach(self, threads: int) -> float:
+        """A distance within which nine points in ten have ten neighbours."""
+        some = self.samples.rows(self.ids[:: len(self.ids) // 1000 + 1])
+        distances = _core.nearest_neighbors(self.rows, some, min(11, len(self.ids)), threads)[0]
+        return float(np.quantile(distances[:, -1], 0.9))
+
     def place(self, queries: _core.Rows, threads: int) -> tuple[Floats, Floats]:
         """Coordinates for new rows, and each one's distance to the nearest point."""
-        distances, indices, weights = self._weigh(self.samples.rows(self.ids), queries, threads)
+        distances, indices, weights = self._weigh(self.rows, queries, threads)
         nearest = self.coordinates[indices[:, 0]]
         placed = np.empty_like(nearest)
         for column, is_angle in enumerate(self.periodic):

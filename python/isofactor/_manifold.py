@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._atlas import Draft, LazyAtlas
+from ._atlas import Draft, LazyAtlas, Placement, Strays
 from ._chart import Chart, place_on_nearest
 from ._cleaning import Distinct
 from ._estimator import Estimator
@@ -23,12 +23,16 @@ class ManifoldEstimator(Estimator):
         """Fit, and return a copy of `embedding_`."""
         return self.fit(X, neighbors=neighbors).embedding_.copy()
 
-    @serial_blas()
     def transform(self, X: Any) -> Floats:
         """Give new rows coordinates, by linear interpolation among their nearest training rows."""
+        return self._place(X, judge=False).coordinates
+
+    @serial_blas()
+    def _place(self, X: Any, *, judge: bool = True) -> Placement:
+        """As `transform`, with each row's piece and whether it is far from the training rows."""
         threads = thread_count(self.n_jobs)
         samples = self._read(X, threads, fitting=False)
-        return self._atlas.get(threads).place(samples, threads)
+        return self._atlas.get(threads).place(samples, threads, judge=judge)
 
     @serial_blas()
     def _lift(self, factors: Floats, piece: int) -> Floats:
@@ -70,5 +74,6 @@ class ManifoldEstimator(Estimator):
         far = np.zeros(n, bool)
         far[stragglers] = True
         self.embedding_, self.outliers_ = embedding, far[distinct.first_equal]
-        strays = Chart(working, left, embedding[left], np.zeros(d, bool), 1) if len(left) else None
+        aside = Chart(working, left, embedding[left], np.zeros(d, bool), 1)
+        strays = Strays(aside, piece[left], far[left]) if len(left) else None
         return Draft(samples, reduction, rescaled, strays), piece

@@ -58,13 +58,6 @@ class Samples:
             block = self.values[ids[start : start + step]]
             yield (block.toarray() if self.is_sparse else block).astype(np.float64, copy=False)
 
-    def dense_parts(self) -> Iterator["Samples"]:
-        """These rows if they are dense, else dense copies of bounded size."""
-        if self.is_sparse:
-            yield from (Samples(block, self.sample_shape) for block in self.blocks())
-        else:
-            yield self
-
     def dense_copy(self, ids: Ints) -> Floats:
         return self.values[ids].toarray() if self.is_sparse else self.values.take(ids, axis=0)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._atlas import Atlas
+from .._atlas import Atlas, Strays
 from .._chart import Chart
 from .._checks import MOST_NEIGHBORS
 from .._gallery import Basis, Gallery
@@ -18,8 +18,10 @@ def pack_atlas(atlas: Atlas, archive: Archive) -> None:
         arrays["projection/centre"] = atlas.reduction.centre
         arrays["projection/axes"] = atlas.reduction.axes
     if atlas.strays is not None:
-        arrays["strays/points"] = atlas.strays.samples.values
-        arrays["strays/coordinates"] = atlas.strays.coordinates
+        arrays["strays/points"] = atlas.strays.chart.samples.values
+        arrays["strays/coordinates"] = atlas.strays.chart.coordinates
+        arrays["strays/piece"] = atlas.strays.piece.astype(np.int64)
+        arrays["strays/outliers"] = atlas.strays.outliers
     for number, (chart, gallery) in enumerate(zip(atlas.charts, atlas.galleries, strict=True)):
         own = {
             "points": chart.samples.values,
@@ -35,6 +37,7 @@ def pack_atlas(atlas: Atlas, archive: Archive) -> None:
         pieces.append({"neighbors": chart.k, "unit": basis and basis.unit})
     archive.header["atlas"] = {
         "projected": atlas.reduction is not None,
+        "largest_residual": atlas.largest_residual,
         "strays": atlas.strays is not None,
         "pieces": pieces,
     }
@@ -66,8 +69,13 @@ def unpack_atlas(archive: Archive, width: int, d: int) -> Atlas:
             unit = value(piece, "unit", float, type(None))
             galleries.append(_gallery_at(archive, place, len(chart.ids), width, unit))
     require(len(charts) > 0, "it has no piece")
-    strays = chart_at("strays", np.zeros(d, bool), 1) if value(entries, "strays", bool) else None
-    return Atlas(reduction, charts, galleries, strays)
+    strays = None
+    if value(entries, "strays", bool):
+        chart = chart_at("strays", np.zeros(d, bool), 1)
+        pieces = archive.array("strays/piece", "int64", len(chart.ids))
+        require(pieces.min() >= 0 and pieces.max() < len(charts), "a stray is in no piece")
+        strays = Strays(chart, pieces, archive.array("strays/outliers", "bool", len(chart.ids)))
+    return Atlas(reduction, value(entries, "largest_residual", float), charts, galleries, strays)
 
 
 def _gallery_at(archive: Archive, place: str, n: int, width: int, unit: float | None) -> Gallery:
