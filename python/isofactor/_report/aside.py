@@ -1,0 +1,80 @@
+"""The factors against the columns that the fit did not see."""
+
+import numpy as np
+
+from .charts import MOST_DOTS, box_chart, curve_chart
+from .columns import Categories, Column, Numbers
+from .factors import Factor, Piece, equal_bins
+from .markup import Html, counted, join, note, table, tag
+from .variance import explained_share
+
+_MOST_COLUMNS, _FACTORS_CHARTED = 24, 3
+
+INTRODUCTION = (
+    "The fit did not see these columns. For numbers, the figure is the share of the column's "
+    "variance that the factor explains; for categories, the share of the factor's variance that "
+    f"they explain. Dots are at most {MOST_DOTS} samples drawn at random, and boxes hold the "
+    "middle 50% and 90%. Outliers and missing values are left out."
+)
+
+
+def association(column: Column, piece: Piece, factor: Factor) -> float:
+    present = column.present[piece.rows]
+    rows, along = piece.rows[present], factor.values[present]
+    if isinstance(column, Numbers):
+        return explained_share(column.values[rows], equal_bins(along))
+    position = np.column_stack([np.cos(along), np.sin(along)]) if factor.periodic else along
+    return explained_share(position, column.codes[rows])
+
+
+def compare_columns(columns: list[Column], pieces: list[Piece]) -> tuple[list[Column], list[Html]]:
+    """The columns that the page holds, closest to a factor first, and a panel for each piece."""
+    shares = np.array(
+        [[[association(c, p, factor) for factor in p.factors] for p in pieces] for c in columns]
+    )
+    order = np.argsort(-shares.max(axis=(1, 2)), kind="stable")[:_MOST_COLUMNS]
+    kept = [columns[index] for index in order]
+    charted = _MOST_COLUMNS // len(pieces)
+    limits = []
+    if len(kept) < len(columns):
+        limits.append(
+            f"Of {len(columns):,} columns, the page holds the {len(kept)} closest to a factor."
+        )
+    if charted < len(kept):
+        limits.append(f"The first {charted} columns have charts.")
+    if len(pieces[0].factors) > _FACTORS_CHARTED:
+        limits.append(f"Each is drawn against its {_FACTORS_CHARTED} closest factors.")
+
+    panels = []
+    for piece, of_piece in zip(pieces, shares[order].swapaxes(0, 1), strict=True):
+        rows = list(zip(kept, of_piece.tolist(), strict=True))
+        overview = table(
+            ["Column", *(factor.name for factor in piece.factors), "Missing"],
+            (
+                [c.name, *map(_shaded, row), f"{np.sum(~c.present[piece.rows]):,}"]
+                for c, row in rows
+            ),
+            class_="shares",
+        )
+        charts = [_charts(column, piece, row) for column, row in rows[:charted]]
+        panels.append(join(overview, note(" ".join(limits)) if limits else "", *charts))
+    return kept, panels
+
+
+def _shaded(share: float) -> Html:
+    return tag("span", f"{share:.0%}", class_="share", style=f"--share:{share:.2f}")
+
+
+def _charts(column: Column, piece: Piece, shares: list[float]) -> Html:
+    if not column.present[piece.rows].any():
+        return note(f"{column.name} has no values among these {counted(len(piece.rows), 'row')}.")
+    cards = []
+    for j in np.sort(np.argsort(np.negative(shares), kind="stable")[:_FACTORS_CHARTED]):
+        factor = piece.factors[j]
+        if isinstance(column, Categories):
+            chart = box_chart(factor, column.codes[piece.rows], column.levels)
+        else:
+            chart = curve_chart(factor, column.values[piece.rows])
+        caption = tag("figcaption", tag("b", column.name), tag("span", f"{shares[j]:.0%}"))
+        cards.append(tag("figure", caption, chart))
+    return tag("div", *cards, class_="cards column")

@@ -1,0 +1,120 @@
+"""Small SVG charts of one variable against a factor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._types import Floats, Ints
+from .factors import Factor, equal_bins
+from .markup import Html, shorten, tag
+
+MOST_DOTS = 500
+# In tenths of a pixel, so that coordinates are short integers.
+_WIDTH, _HEIGHT, _RIGHT, _BOTTOM, _LINE = 3200, 2000, 120, 420, 190
+
+
+@dataclass(frozen=True)
+class _Scale:
+    low: float
+    high: float
+    start: int
+    end: int
+    periodic: bool = False
+
+    @classmethod
+    def over(cls, values: Floats, start: int, end: int, periodic: bool = False) -> "_Scale":
+        low, high = (-np.pi, np.pi) if periodic else (values.min(), values.max())
+        margin = 0.03 * (high - low) or 0.5 * abs(high) or 0.5
+        return cls(low - margin, high + margin, start, end, periodic)
+
+    def __call__(self, values: Floats | float) -> Ints:
+        along = (np.asarray(values) - self.low) / (self.high - self.low)
+        return np.rint(self.start + along * (self.end - self.start)).astype(np.int64)
+
+    def ticks(self) -> list[tuple[int, str]]:
+        if self.periodic:
+            return [(int(self(-np.pi)), "-π"), (int(self(0)), "0"), (int(self(np.pi)), "π")]
+        rough = (self.high - self.low) / 5.5
+        unit = 10 ** np.floor(np.log10(rough))
+        step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= rough)
+        values = np.arange(np.ceil(self.low / step), np.floor(self.high / step) + 1) * step + 0.0
+        digits = max(4, int(np.log10(max(abs(self.low), abs(self.high)) / step)) + 2)
+        return [(int(self(value)), f"{value:.{digits}g}") for value in values]
+
+
+def curve_chart(factor: Factor, values: Floats) -> Html:
+    """Dots for samples, and a line through the means of bins along the factor."""
+    present = ~np.isnan(values)
+    along, values = factor.values[present], values[present]
+    bins = equal_bins(along)
+    centres, means = (np.bincount(bins, column) / np.bincount(bins) for column in (along, values))
+    dots = np.random.default_rng(0).permutation(len(values))[:MOST_DOTS]
+
+    y = _Scale.over(np.r_[values[dots], means], _HEIGHT - _BOTTOM, 60)
+    left = 140 + 66 * max(3, *(len(text) for _, text in y.ticks()))
+    x = _Scale.over(along, left, _WIDTH - _RIGHT, factor.periodic)
+    scatter = "".join(f"M{a} {b}h0" for a, b in zip(x(along[dots]), y(values[dots]), strict=True))
+    line = "M" + " ".join(f"{a} {b}" for a, b in zip(x(centres), y(means), strict=True))
+    return _frame(
+        factor,
+        x,
+        _HEIGHT,
+        tag("path", d="".join(f"M{x.start} {at}H{x.end}" for at, _ in y.ticks()), class_="grid"),
+        *(tag("text", text, x=left - 60, y=at + 35, class_="end") for at, text in y.ticks()),
+        tag("path", d=scatter, class_="dots"),
+        tag("path", d=line, class_="mean"),
+    )
+
+
+def box_chart(factor: Factor, codes: Ints, levels: list[str]) -> Html:
+    """For each category the median, the middle half and the middle 90% of the factor."""
+    shown = np.unique(codes[codes >= 0])
+    height = max(_HEIGHT, _BOTTOM + _LINE * len(shown))
+    names = [shorten(levels[code], 17) for code in shown]
+    left = 160 + 66 * max(map(len, names))
+    x = _Scale.over(factor.values, left, _WIDTH - _RIGHT, factor.periodic)
+    marks = []
+    for place, (code, name) in enumerate(zip(shown, names, strict=True)):
+        y = int((place + 0.5) * (height - _BOTTOM) / len(shown))
+        values = factor.values[codes == code]
+        low, lower, median, upper, high = _quantiles(values, factor.periodic)
+        hint = tag("title", f"{levels[code]} (n = {len(values):,})")
+        marks += [
+            tag("text", name, hint, x=left - 60, y=y + 35, class_="end"),
+            tag("path", d=_span(x, low, high, y), class_="whisker"),
+            tag("path", d=_span(x, lower, upper, y), class_="box"),
+            tag("path", d=f"M{x(_wrapped(x, median))} {y - 75}v150", class_="mean"),
+        ]
+    return _frame(factor, x, height, *marks)
+
+
+def _quantiles(values: Floats, periodic: bool) -> Floats:
+    if periodic:
+        # Cut the circle opposite the mean, or a group astride ±π would seem to be everywhere.
+        centre = np.angle(np.exp(1j * values).mean())
+        values = centre + np.angle(np.exp(1j * (values - centre)))
+    return np.quantile(values, [0.05, 0.25, 0.5, 0.75, 0.95])
+
+
+def _wrapped(x: _Scale, value: float) -> float:
+    return (value + np.pi) % (2 * np.pi) - np.pi if x.periodic else value
+
+
+def _span(x: _Scale, low: float, high: float, y: int) -> str:
+    low, high = _wrapped(x, low), _wrapped(x, high)
+    parts = [(low, high)] if low <= high else [(low, np.pi), (-np.pi, high)]
+    return "".join(f"M{x(start)} {y}H{x(end)}" for start, end in parts)
+
+
+def _frame(factor: Factor, x: _Scale, height: int, *marks: Html) -> Html:
+    base = height - _BOTTOM
+    axis = f"M{x.start} {base}H{x.end}" + "".join(f"M{at} {base}v40" for at, _ in x.ticks())
+    return tag(
+        "svg",
+        *marks,
+        tag("path", d=axis, class_="axis"),
+        *(tag("text", text, x=at, y=base + 170) for at, text in x.ticks()),
+        tag("text", factor.label, x=(x.start + x.end) // 2, y=height - 70),
+        viewBox=f"0 0 {_WIDTH} {height}",
+        class_="chart",
+    )

@@ -1,0 +1,54 @@
+"""What a report is made from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._disentangler import Disentangler
+
+
+@dataclass(frozen=True)
+class ReportData:
+    """A fitted model, with what is known about the rows that it was fitted on.
+
+    Attributes
+    ----------
+    model : Disentangler
+    ids : sequence of str
+    samples : array or sparse matrix of shape (n, p), or images of shape (n, H, W[, C])
+        What the factors are explained with. The model may have seen a reduction of it.
+    feature_names : sequence of str or None
+    aside : mapping of str to 1-D array
+        Numbers or categories that the fit did not see. Values may be missing.
+    settings : mapping of str to str
+    notices : sequence of str
+    title : str
+    """
+
+    model: Disentangler
+    ids: Sequence[str]
+    samples: Any
+    feature_names: Sequence[str] | None = None
+    aside: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, str] = field(default_factory=dict)
+    notices: Sequence[str] = ()
+    title: str = "isofactor report"
+
+    def __post_init__(self) -> None:
+        check_is_fitted(self.model)
+        n, shape = len(self.model.embedding_), np.shape(self.samples)
+        if len(shape) < 2 or shape[0] != n:
+            raise ValueError(f"The model has {n} rows, but the samples have shape {shape}.")
+        if len(self.ids) != n:
+            raise ValueError(f"The model has {n} rows, but there are {len(self.ids)} IDs.")
+        width = int(np.prod(shape[1:]))
+        if self.feature_names is not None and len(self.feature_names) != width:
+            raise ValueError(f"There are {len(self.feature_names)} names for {width} features.")
+        for name, values in self.aside.items():
+            if np.shape(values) != (n,):
+                raise ValueError(
+                    f"The model has {n} rows, but column {name!r} has shape {np.shape(values)}."
+                )

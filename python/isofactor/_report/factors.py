@@ -1,0 +1,63 @@
+"""The factors, piece by piece, cut into the bins that curves are averaged over."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.stats import rankdata
+
+from .._disentangler import Disentangler
+from .._types import Floats, Ints
+
+_MOST_PIECES, _MOST_PANELS = 6, 20
+_ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS = 15, 3, 30
+
+
+def factor_name(index: int) -> str:
+    return f"factor_{index + 1}"
+
+
+def equal_bins(values: Floats, count: int | None = None) -> Ints:
+    """Bins of equally many values, numbered from 0 with no gap. Equal values share a bin."""
+    if count is None:
+        count = int(np.clip(len(values) // _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS))
+    bins = (rankdata(values, "min") - 1) * count // max(len(values), 1)
+    return np.unique(bins, return_inverse=True)[1]
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    values: Floats
+    periodic: bool
+
+    @cached_property
+    def bins(self) -> Ints:
+        return equal_bins(self.values)
+
+    @property
+    def label(self) -> str:
+        return self.name + " (radians)" * self.periodic
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A piece without its outliers. Its factors have nothing to do with another piece's."""
+
+    number: int
+    rows: Ints
+    factors: list[Factor]
+
+
+def explained_pieces(model: Disentangler) -> list[Piece]:
+    """The largest pieces, as many as a reader can go through."""
+    fitting = int(np.clip(_MOST_PANELS // model.n_components_, 1, _MOST_PIECES))
+    pieces = []
+    for number in np.unique(model.piece_[~model.outliers_])[:fitting]:
+        rows = np.flatnonzero((model.piece_ == number) & ~model.outliers_)
+        factors = [
+            Factor(factor_name(j), model.embedding_[rows, j].astype(np.float64), bool(periodic))
+            for j, periodic in enumerate(model.periodic_)
+        ]
+        pieces.append(Piece(int(number), rows, factors))
+    return pieces

@@ -1,0 +1,101 @@
+"""For tables: the features that follow each factor most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._types import Floats
+from .charts import MOST_DOTS, curve_chart
+from .columns import Numbers
+from .factors import Factor, Piece
+from .markup import Html, note, shorten, tag
+from .pictures import data_url, diverging
+from .variance import Profile, profiles
+
+_CURVES, _HEATMAP_ROWS, _LEAST_SHARE = 6, 24, 0.005
+
+INTRODUCTION = (
+    "Features are ranked by the share of their variance that the factor explains, whatever the "
+    "shape of the curve. A line joins the means of bins along the factor; the dots are samples, "
+    f"at most {MOST_DOTS} drawn at random. Outliers are left out."
+)
+
+
+@dataclass(frozen=True)
+class Features:
+    """A dense or CSR table, with the names of its columns."""
+
+    samples: Any
+    names: Sequence[str] | None
+
+    def name(self, index: int) -> str:
+        return f"feature {index + 1}" if self.names is None else shorten(self.names[index])
+
+    def values(self, index: int) -> Floats:
+        if sparse.issparse(self.samples):
+            return self.samples[:, [index]].toarray().ravel().astype(np.float64)
+        place = np.unravel_index(index, self.samples.shape[1:])
+        return self.samples[(slice(None), *place)].astype(np.float64)
+
+
+def feature_panels(
+    features: Features, pieces: list[Piece], most_colours: int
+) -> tuple[list[list[Html]], list[Numbers]]:
+    """A panel for each factor of each piece, and the features that the embedding can show."""
+    found = [
+        profiles(features.samples, piece.rows, [factor.bins for factor in piece.factors])
+        for piece in pieces
+    ]
+    leaders = [_leaders(profile)[:_CURVES] for piece in found for profile in piece]
+    by_rank = [best[rank] for rank in range(_CURVES) for best in leaders if rank < len(best)]
+    colours = list(dict.fromkeys(by_rank))[:most_colours]
+    panels = [
+        [
+            _panel(features, piece, factor, profile, colours)
+            for factor, profile in zip(piece.factors, of_piece, strict=True)
+        ]
+        for piece, of_piece in zip(pieces, found, strict=True)
+    ]
+    return panels, [Numbers(features.name(index), features.values(index)) for index in colours]
+
+
+def _leaders(profile: Profile) -> list[int]:
+    best = np.argsort(-profile.shares, kind="stable")[:_HEATMAP_ROWS]
+    return best[profile.shares[best] >= _LEAST_SHARE].tolist()
+
+
+def _panel(
+    features: Features, piece: Piece, factor: Factor, profile: Profile, colours: list[int]
+) -> Html:
+    leaders = _leaders(profile)
+    if not leaders:
+        return note(f"No feature has {_LEAST_SHARE:.1%} of its variance explained by this factor.")
+    cards = []
+    for index in leaders[:_CURVES]:
+        caption = [tag("b", features.name(index)), tag("span", f"{profile.shares[index]:.0%}")]
+        if index in colours:
+            caption.append(tag("button", "Show", data_feature=colours.index(index)))
+        chart = curve_chart(factor, features.values(index)[piece.rows])
+        cards.append(tag("figure", tag("figcaption", *caption), chart))
+    heatmap = _heatmap(features, factor, profile, leaders) if len(leaders) > _CURVES else ""
+    return tag("div", tag("div", *cards, class_="cards"), heatmap, class_="features")
+
+
+def _heatmap(features: Features, factor: Factor, profile: Profile, leaders: list[int]) -> Html:
+    curves = profile.deviations[:, leaders].T
+    curves = curves / np.abs(curves).max(axis=1, keepdims=True)
+    order = np.argsort(curves.argmax(axis=1), kind="stable")
+    names = [features.name(leaders[row]) for row in order]
+    low, high = ("-π", "π") if factor.periodic else ("low", "high")
+    return tag(
+        "figure",
+        tag("figcaption", tag("b", f"The top {len(leaders)}"), tag("span", "by their peaks")),
+        tag("div", *(tag("span", name, title=name) for name in names), class_="names"),
+        tag("img", src=data_url(diverging(curves[order]), "png"), alt="Means along the factor"),
+        tag("div", tag("span", low), factor.name, tag("span", high), class_="ends"),
+        note("Red is above a feature's mean and blue below, each on its own scale."),
+        class_="heatmap",
+    )

@@ -1,0 +1,134 @@
+"""Put the sections, the style and the script together, within a budget of bytes."""
+
+import json
+from base64 import b64encode
+from dataclasses import asdict
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+
+import numpy as np
+from scipy import sparse
+
+from . import aside, features, strips, summary
+from .columns import Column, Numbers, read_column
+from .data import ReportData
+from .factors import Piece, explained_pieces
+from .markup import Html, counted, join, note, shorten, tag
+from .pictures import Images, are_images
+from .points import drawing_order, pack_points
+from .thumbnails import Sheet, thumbnail_sheet
+
+_MOST_BYTES = 9_800_000
+_FEATURE_VALUES_IN_ALL = 400_000
+_SCRIPTS = ("unpack.js", "scales.js", "scatter.js", "tooltip.js", "explorer.js", "main.js")
+
+
+def render_report(data: ReportData) -> str:
+    """The whole page. As UTF-8 it is under 10 MB, and it makes no request."""
+    is_sparse = sparse.issparse(data.samples)
+    samples = sparse.csr_array(data.samples) if is_sparse else np.asarray(data.samples)
+    n, pieces = len(data.ids), explained_pieces(data.model)
+    order = drawing_order(n)
+
+    sheet: Sheet | None = None
+    colours: list[Numbers] = []
+    if are_images(samples):
+        images = Images.scaled(samples, np.flatnonzero(~data.model.outliers_))
+        sheet = thumbnail_sheet(images, order)
+        panels = strips.strip_panels(images, list(data.ids), pieces)
+        introduction = strips.INTRODUCTION + _channels_remark(samples.shape)
+    else:
+        names = None if data.feature_names is None else list(data.feature_names)
+        table = features.Features(samples, names)
+        panels, colours = features.feature_panels(table, pieces, _FEATURE_VALUES_IN_ALL // n)
+        introduction = features.INTRODUCTION
+    columns, aside_section = _aside_section(data, pieces)
+
+    script = "\n".join(map(_asset, _SCRIPTS))
+    parts = {
+        "title": join(shorten(data.title)),
+        "style": _asset("page.css"),
+        "script": script,
+        "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
+        "verdict": summary.verdict_section(data),
+        "factors": join(note(introduction), _by_piece(data, pieces, _titled(pieces, panels))),
+        "aside": aside_section,
+        "candidates": summary.candidates_section(data.model),
+        "measurements": summary.measurements_section(data.model),
+        "settings": summary.settings_section(data),
+        "sheet": json.dumps(sheet and asdict(sheet)),
+    }
+    spent = len(_fill(**parts, points="", subset="").encode())
+    points, shown = pack_points(data, columns, colours, order, _MOST_BYTES - spent)
+    # With no "<" in it, JSON cannot end its script element.
+    return _fill(**parts, points=points.replace("<", "\\u003c"), subset=_subset(n, shown, sheet))
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _fill(**parts: str) -> str:
+    page = Template(_asset("page.html")).substitute(parts)
+    # File names that are not valid Unicode would make the page impossible to write.
+    return page.encode(errors="replace").decode()
+
+
+def _channels_remark(shape: tuple[int, ...]) -> str:
+    if len(shape) == 4 and shape[3] not in (1, 3):
+        return f" Every picture shows the mean of the {shape[3]} channels."
+    return ""
+
+
+def _titled(pieces: list[Piece], panels: list[list[Html]]) -> list[Html]:
+    return [
+        join(
+            *(
+                tag("article", tag("h3", factor.label), panel)
+                for factor, panel in zip(piece.factors, of_piece, strict=True)
+            )
+        )
+        for piece, of_piece in zip(pieces, panels, strict=True)
+    ]
+
+
+def _by_piece(data: ReportData, pieces: list[Piece], panels: list[Html]) -> Html:
+    total = int(data.model.piece_.max()) + 1
+    if total == 1:
+        return panels[0]
+    remark = "Each piece was fitted alone, so its factors are its own."
+    if len(pieces) < total:
+        remark += f" Of {total:,} pieces, this section covers the {len(pieces)} with most samples."
+    folds = [
+        tag(
+            "details",
+            tag("summary", f"Piece {piece.number}: {counted(len(piece.rows), 'sample')}"),
+            panel,
+            open="",
+        )
+        for piece, panel in zip(pieces, panels, strict=True)
+    ]
+    return join(note(remark), *folds)
+
+
+def _aside_section(data: ReportData, pieces: list[Piece]) -> tuple[list[Column], Html]:
+    if not data.aside:
+        return [], join()
+    columns = [read_column(name, values) for name, values in data.aside.items()]
+    kept, panels = aside.compare_columns(columns, pieces)
+    heading = tag("h2", "The factors against the columns kept aside")
+    body = _by_piece(data, pieces, panels)
+    return kept, tag("section", heading, note(aside.INTRODUCTION), body, id="aside")
+
+
+def _subset(n: int, shown: int, sheet: Sheet | None) -> Html:
+    remarks = []
+    if shown < n:
+        remarks.append(f"The plot shows {shown:,} of the {n:,} samples, drawn at random.")
+    if sheet is not None and sheet.count < shown:
+        remarks.append(
+            f"{sheet.count:,} samples, drawn at random, have a thumbnail; "
+            "the others show the nearest of those."
+        )
+    return join(" ".join(remarks))

@@ -1,0 +1,74 @@
+"""Arrays as pictures inside the page."""
+
+from base64 import b64encode
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from .._types import Floats
+
+Pixels = NDArray[np.uint8]
+
+_ROWS_FOR_RANGE = 500
+_BLUE_TO_RED = np.array(
+    [[33, 102, 172], [146, 197, 222], [247, 247, 247], [244, 165, 130], [178, 24, 43]]
+)
+
+
+def are_images(samples: Any) -> bool:
+    return samples.ndim in (3, 4) and min(samples.shape[1:3]) >= 4
+
+
+@dataclass(frozen=True)
+class Images:
+    """Images on one scale of brightness, so that a factor that is brightness shows."""
+
+    samples: NDArray[Any]
+    black: float
+    white: float
+
+    @classmethod
+    def scaled(cls, samples: NDArray[Any], inliers: NDArray[np.integer]) -> "Images":
+        rows = np.random.default_rng(0).permutation(inliers)[:_ROWS_FOR_RANGE]
+        images = (cls.visible(samples[row]) for row in rows)
+        ranges = np.array([(image.min(), image.max()) for image in images])
+        return cls(samples, float(ranges.min()), float(ranges.max()))
+
+    @staticmethod
+    def visible(image: NDArray[Any]) -> Floats:
+        """Grey or RGB. Other numbers of channels have no agreed colours, and are averaged."""
+        if image.ndim == 3 and image.shape[2] != 3:
+            return image.mean(axis=2, dtype=np.float64)
+        return image.astype(np.float64)
+
+    def size(self, longest: int) -> tuple[int, int]:
+        """Width and height, shrunk to `longest` but never enlarged."""
+        height, width = self.samples.shape[1:3]
+        shrink = min(1, longest / max(height, width))
+        return max(1, round(width * shrink)), max(1, round(height * shrink))
+
+    def picture(self, row: int, size: tuple[int, int]) -> Pixels:
+        span = self.white - self.black or 1.0
+        return resized((self.visible(self.samples[row]) - self.black) / span, size)
+
+
+def resized(brightness: Floats, size: tuple[int, int]) -> Pixels:
+    image = Image.fromarray(np.rint(255 * brightness.clip(0, 1)).astype(np.uint8))
+    return np.asarray(image.resize(size, Image.Resampling.LANCZOS))
+
+
+def diverging(values: Floats) -> Pixels:
+    """Blue for -1, through white, to red for 1."""
+    stops = np.linspace(-1, 1, len(_BLUE_TO_RED))
+    return np.dstack([np.interp(values, stops, part) for part in _BLUE_TO_RED.T]).astype(np.uint8)
+
+
+def data_url(pixels: Pixels, kind: str) -> str:
+    file = BytesIO()
+    options = {"quality": 88, "subsampling": 0} if kind == "jpeg" else {}
+    Image.fromarray(pixels).save(file, kind, **options)
+    return f"data:image/{kind};base64,{b64encode(file.getvalue()).decode()}"

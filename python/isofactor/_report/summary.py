@@ -1,0 +1,121 @@
+"""The parts of the page that are words and tables: verdict, candidates, settings."""
+
+import platform
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from .._disentangler import Disentangler
+from .data import ReportData
+from .factors import factor_name
+from .markup import Html, counted, join, note, shorten, table, tag
+from .wording import MEASUREMENTS, METHODS, VERDICTS
+
+_MOST_ITEMS, _MOST_CANDIDATES, _LONGEST_SENTENCE = 100, 300, 1000
+_PACKAGES = ("isofactor", "numpy", "scipy", "scikit-learn")
+
+
+def verdict_section(data: ReportData) -> Html:
+    # Imported here because the command line imports this package.
+    from .._cli.flag_names import with_flag_names
+
+    diagnostics = data.model.diagnostics_
+    notices = join(tag("h3", "Notices"), _bullets(data.notices, "notices")) if data.notices else ""
+    return join(
+        tag(
+            "div",
+            tag("h2", f"Verdict: {diagnostics.verdict}"),
+            tag("p", VERDICTS[diagnostics.verdict]),
+            _bullets(map(with_flag_names, diagnostics.reasons), "reasons"),
+            class_=f"verdict {diagnostics.verdict}",
+        ),
+        _facts(data),
+        notices,
+    )
+
+
+def candidates_section(model: Disentangler) -> Html:
+    tried = model.candidates_
+    if not tried:
+        return note(f"No candidates were compared. The fit used {_method(model)}.")
+    several = len({candidate["piece"] for candidate in tried}) > 1
+    rows = [
+        [str(candidate["piece"])] * several + _candidate(candidate)
+        for candidate in tried[:_MOST_CANDIDATES]
+    ]
+    header = ["Piece"] * several + ["Method", "Variant", "Neighbours", "Loops", "Score"]
+    cut = f" These are the first {len(rows)} of {len(tried):,}." * (len(rows) < len(tried))
+    return join(
+        note(f"A lower score means smoother and more independent factors.{cut}"),
+        table(header, rows),
+    )
+
+
+def measurements_section(model: Disentangler) -> Html:
+    rows = [
+        [name, _figure(value), MEASUREMENTS.get(name, "")]
+        for name, value in model.diagnostics_.measurements.items()
+    ]
+    whose = " They are those of the worst piece." * bool(model.piece_.max() > 0)
+    return join(
+        note(f"The figures behind the verdict.{whose}"), table(["Name", "Value", "Meaning"], rows)
+    )
+
+
+def settings_section(data: ReportData) -> Html:
+    given = [[shorten(k), shorten(v, _LONGEST_SENTENCE)] for k, v in data.settings.items()]
+    parameters = [[name, shorten(value)] for name, value in data.model.get_params().items()]
+    versions = [[name, version(name)] for name in _PACKAGES]
+    return tag(
+        "div",
+        table(["Setting", "Value"], given) if given else "",
+        table(["Model parameter", "Value"], parameters),
+        table(["Software", "Version"], [*versions, ["Python", platform.python_version()]]),
+        class_="tables",
+    )
+
+
+def _facts(data: ReportData) -> Html:
+    model, (n, *shape) = data.model, np.shape(data.samples)
+    facts = {
+        "Samples": f"{n:,}",
+        "Values in each": " \N{MULTIPLICATION SIGN} ".join(f"{size:,}" for size in shape),
+        "Factors": str(model.n_components_),
+        "Periodic": ", ".join(factor_name(int(j)) for j in np.flatnonzero(model.periodic_)),
+        "Pieces": f"{model.piece_.max() + 1:,}" * bool(model.piece_.max() > 0),
+        "Outliers": f"{model.outliers_.sum():,}",
+        "Method" + " on the largest piece" * bool(model.piece_.max() > 0): _method(model),
+    }
+    cells = [tag("div", tag("dt", name), tag("dd", text)) for name, text in facts.items() if text]
+    return tag("dl", *cells, class_="facts")
+
+
+def _method(model: Disentangler) -> str:
+    name = METHODS.get(model.method_, model.method_)
+    k = model.n_neighbors_
+    return name if k is None else f"{name}, {counted(k, 'neighbour')}"
+
+
+def _candidate(tried: dict[str, Any]) -> list[str]:
+    return [
+        METHODS.get(tried["method"], tried["method"]),
+        tried["variant"],
+        _figure(tried["n_neighbors"]),
+        str(tried["loops"]),
+        "failed" if tried["score"] is None else f"{tried['score']:.3f}",
+    ]
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "\N{EN DASH}"
+    return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+
+
+def _bullets(sentences: Iterable[str], name: str) -> Html:
+    items = [shorten(sentence, _LONGEST_SENTENCE) for sentence in sentences]
+    if len(items) > _MOST_ITEMS:
+        items[_MOST_ITEMS:] = [f"And {len(items) - _MOST_ITEMS:,} more, not shown."]
+    return tag("ul", *(tag("li", item) for item in items), id=name) if items else join()

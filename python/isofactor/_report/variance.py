@@ -1,0 +1,72 @@
+"""How much of each feature's variance a grouping of the rows explains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._types import Floats, Ints
+
+_VALUES_PER_BLOCK = 4_000_000
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Each group's mean less the overall mean, and each feature's explained share of variance."""
+
+    deviations: Floats
+    shares: Floats
+
+
+def profiles(samples: Any, rows: Ints, groupings: Sequence[Ints]) -> list[Profile]:
+    """One profile for each grouping of `rows`, in one pass over a dense or CSR matrix."""
+    n, sizes = len(rows), [np.bincount(groups) for groups in groupings]
+    starts = np.cumsum([0, *map(len, sizes)])
+    labels = np.column_stack(list(groupings)) + starts[:-1]
+    sums, squares = _sums(samples, rows, labels, int(starts[-1]))
+    mean = sums[: starts[1]].sum(axis=0) / n
+    total = squares - n * mean**2
+    varies = total > 1e-12 * squares
+
+    found = []
+    for size, start in zip(sizes, starts, strict=False):
+        deviations = sums[start : start + len(size)] / size[:, None] - mean
+        share = np.divide(size @ deviations**2, total, out=np.zeros_like(total), where=varies)
+        # Any grouping explains some variance by chance, and one group per row explains it all.
+        chance = (len(size) - 1) / max(n - 1, 1)
+        adjusted = (share - chance) / (1 - chance) if chance < 1 else np.zeros_like(share)
+        found.append(Profile(deviations, adjusted.clip(0, 1)))
+    return found
+
+
+def explained_share(values: Floats, groups: Ints) -> float:
+    """The share for one variable, or the pooled share for the columns of `values`."""
+    columns = values.reshape(len(values), -1)
+    if len(values) < 2 or not np.ptp(columns, axis=0).any():
+        return 0.0
+    groups = np.unique(groups, return_inverse=True)[1]
+    (profile,) = profiles(columns, np.arange(len(values)), [groups])
+    return float(np.average(profile.shares, weights=columns.var(axis=0)))
+
+
+def _sums(samples: Any, rows: Ints, labels: Ints, groups: int) -> tuple[Floats, Floats]:
+    is_sparse, width = sparse.issparse(samples), int(np.prod(samples.shape[1:]))
+    stored_per_row = samples.nnz // samples.shape[0] + 1 if is_sparse else width
+    step = max(1, _VALUES_PER_BLOCK // stored_per_row)
+    sums, squares = np.zeros((groups, width)), np.zeros(width)
+    for start in range(0, len(rows), step):
+        part = labels[start : start + step]
+        members = np.repeat(np.arange(len(part)), part.shape[1])
+        adder = sparse.csr_array((np.ones(part.size), (part.ravel(), members)), (groups, len(part)))
+        block = samples[rows[start : start + step]].astype(np.float64)
+        if is_sparse:
+            sums += (adder @ block).toarray()
+            squares += block.multiply(block).sum(axis=0)
+        else:
+            # Measured from one of the rows, the squares do not cancel under a large offset.
+            block = block.reshape(len(part), width) - samples[rows[0]].ravel()
+            sums += adder @ block
+            squares += np.einsum("ij,ij->j", block, block)
+    return sums, squares
