@@ -18,7 +18,8 @@ demo: $(VENV)/installed
 test: $(VENV)/installed $(VENV)/extra-test
 	$(BIN)/pytest
 
-lint: $(VENV)/installed $(VENV)/extra-lint
+# mypy reads the annotations of torch, which the test extra brings.
+lint: $(VENV)/installed $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
