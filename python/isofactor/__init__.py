@@ -5,11 +5,13 @@ from importlib.metadata import version
 from types import ModuleType
 
 from . import datasets, metrics
+from ._anndata import fit_anndata
 from ._auto.verdict import Diagnostics, VerdictWarning
 from ._core import ConvergenceError
 from ._disentangler import Disentangler
 from ._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEigenmaps
 from ._ica import ICA
+from ._io import Samples, read
 from ._stages import alignment_matrix, hessian_matrix, knn_graph, laplacian, smallest_eigenpairs
 from ._storage import load, save
 
@@ -24,14 +26,17 @@ __all__ = [
     "GeodesicEmbedding",
     "HessianEigenmaps",
     "LaplacianEigenmaps",
+    "Samples",
     "VerdictWarning",
     "alignment_matrix",
     "datasets",
+    "fit_anndata",
     "hessian_matrix",
     "knn_graph",
     "laplacian",
     "load",
     "metrics",
+    "read",
     "save",
     "smallest_eigenpairs",
 ]

@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         console.error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         return _FAILED
-    except (ValueError, RuntimeError) as error:
+    except (ValueError, RuntimeError, ModuleNotFoundError) as error:
         console.error(str(error))
         return _FAILED
     return 0

@@ -1,35 +1,60 @@
-"""``isofactor fit``: samples in, factors.csv and factors.png out."""
+"""``isofactor fit``: samples in; factors, a plot, a model and a report out."""
 
 import warnings
 from argparse import Namespace
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from .. import Disentangler, VerdictWarning
-from .._io import Samples, check_output, read_samples, staged_output, write_factors
+from .._io import Samples, check_output, holds_images, read_samples, staged_output, write_factors
+from .._preprocessing import fit_preprocessing, looks_like_counts
+from .._recipe import Recipe
+from .._runtime import thread_count
+from .._storage import write_model
 from . import console
-from .flag_names import with_flag_names
+from .flag_names import errors_with_flag_names
+from .inputs import read_options, requested_steps
+from .summary import input_settings, method_name, reasons, summary_lines, summary_record
 
-_TABLE, _PLOT = "factors.csv", "factors.png"
+_TABLE, _PLOT, _MODEL, _REPORT = _FILES = ("factors.csv", "factors.png", "model.npz", "report.html")
+_COUNTS_HINT = (
+    "The values look like raw counts, in which sequencing depth hides the factors. "
+    "If they are, add --counts."
+)
 
 
 def run_fit(arguments: Namespace) -> None:
-    check_output(arguments.out, [_PLOT, _TABLE], force=arguments.force)
-    samples = read_samples(arguments.input, progress=not arguments.quiet)
-    for notice in samples.notices:
-        console.note(notice)
-    model = _fit(samples, arguments)
-    with staged_output(arguments.out, [_PLOT, _TABLE], force=arguments.force) as scratch:
-        _write_results(scratch, samples, model)
+    check_output(arguments.out, _FILES, force=arguments.force)
+    options, steps = read_options(arguments), requested_steps(arguments)
+    samples = read_samples(arguments.input, options, progress=not arguments.quiet)
+    notices = list(samples.notices)
+    if not steps.counts and looks_like_counts(samples.values):
+        notices.append(_COUNTS_HINT)
+    with console.noting(notices), errors_with_flag_names():
+        threads = thread_count(arguments.jobs)
+        learned, shown, rows = fit_preprocessing(
+            samples.values, steps, arguments.seed, threads, notices
+        )
+    model = _fit(rows, arguments)
+    recipe = Recipe.of(samples, options, learned, holds_images(arguments.input))
 
-    if not arguments.quiet:
-        console.result("\n".join(_summary(samples, model, arguments.out)))
+    with staged_output(arguments.out, _FILES, force=arguments.force) as scratch:
+        pieces = model.piece_ if model.pieces == "each" else None
+        write_factors(scratch / _TABLE, samples.ids, model.embedding_, model.outliers_, pieces)
+        write_model(model, scratch / _MODEL, recipe.pack())
+        _write_plot(scratch / _PLOT, samples, model)
+        _write_report(scratch / _REPORT, arguments.input, samples, shown, recipe, model, notices)
+
+    files = [arguments.out / name for name in _FILES]
+    if arguments.json:
+        console.record(summary_record(samples, model, notices, files))
+    elif not arguments.quiet:
+        console.result("\n".join(summary_lines(samples, learned, model, files)))
     elif model.diagnostics_.verdict != "trusted":
-        console.note(" ".join([f"Verdict: {model.diagnostics_.verdict}.", *_reasons(model)]))
+        console.note(" ".join([f"Verdict: {model.diagnostics_.verdict}.", *reasons(model)]))
 
 
-def _fit(samples: Samples, arguments: Namespace) -> Disentangler:
+def _fit(rows: Any, arguments: Namespace) -> Disentangler:
     model = Disentangler(
         arguments.n_components,
         method=arguments.method,
@@ -39,59 +64,51 @@ def _fit(samples: Samples, arguments: Namespace) -> Disentangler:
         random_state=arguments.seed,
         verbose=not arguments.quiet,
     )
-    try:
-        with warnings.catch_warnings():
-            # The verdict is printed with the results.
-            warnings.simplefilter("ignore", VerdictWarning)
-            return model.fit(samples.values)
-    except (ValueError, RuntimeError) as error:
-        raise ValueError(with_flag_names(str(error))) from error
-    except MemoryError as error:
-        raise MemoryError(with_flag_names(str(error))) from error
+    with errors_with_flag_names(), warnings.catch_warnings():
+        # The verdict is printed with the results.
+        warnings.simplefilter("ignore", VerdictWarning)
+        return model.fit(rows).set_params(verbose=False)
 
 
-def _write_results(folder: Path, samples: Samples, model: Disentangler) -> None:
+def _write_plot(path: Path, samples: Samples, model: Disentangler) -> None:
     from .._plot.factors import plot_factors
 
-    pieces = model.piece_ if model.pieces == "each" else None
-    write_factors(folder / _TABLE, samples.ids, model.embedding_, model.outliers_, pieces)
     figure = plot_factors(
         model.embedding_,
         outliers=model.outliers_,
         periodic=model.periodic_,
         pieces=model.piece_,
         samples=samples.values,
-        title=f"{len(samples.ids):,} samples, {_method(model)}: {model.diagnostics_.verdict}",
+        title=f"{len(samples.ids):,} samples, {method_name(model)}: {model.diagnostics_.verdict}",
     )
-    figure.savefig(folder / _PLOT)
+    figure.savefig(path)
 
 
-def _summary(samples: Samples, model: Disentangler, out: Path) -> list[str]:
-    n, *shape = samples.values.shape
-    angles = [f"factor_{index + 1}" for index in np.flatnonzero(model.periodic_)]
-    in_radians = f" (angles in radians: {', '.join(angles)})" if angles else ""
-    lines = [
-        f"Samples:  {n:,}, each of {' x '.join(map(str, shape))} values",
-        f"Factors:  {model.n_components_}{in_radians}",
-        f"Method:   {_method(model)}",
-    ]
-    if model.pieces == "each":
-        lines.append(f"Pieces:   {len(np.unique(model.piece_))}")
-    if model.outliers_.any():
-        lines.append(f"Outliers: {model.outliers_.sum():,}")
-    return [
-        *lines,
-        f"Verdict:  {model.diagnostics_.verdict}",
-        *(f"  - {reason}" for reason in _reasons(model)),
-        f"Wrote {out / _TABLE} and {out / _PLOT}",
-    ]
+def _write_report(
+    path: Path,
+    source: Path,
+    samples: Samples,
+    shown: Any,
+    recipe: Recipe,
+    model: Disentangler,
+    notices: list[str],
+) -> None:
+    from .._report import ReportData, render_report
 
-
-def _method(model: Disentangler) -> str:
-    if model.n_neighbors_ is None:
-        return model.method_
-    return f"{model.method_}, k = {model.n_neighbors_}"
-
-
-def _reasons(model: Disentangler) -> list[str]:
-    return [with_flag_names(reason) for reason in model.diagnostics_.reasons]
+    names, kept = samples.feature_names, recipe.preprocessing.kept
+    if samples.values.ndim > 2:
+        # People know their images by the pixels as they were.
+        shown = samples.values
+    elif kept is not None:
+        names = [names[column] if names else f"feature {column + 1}" for column in kept]
+    data = ReportData(
+        model=model,
+        ids=samples.ids,
+        samples=shown,
+        feature_names=names,
+        aside=samples.aside,
+        settings=input_settings(source, recipe.options, recipe.preprocessing),
+        notices=notices,
+        title=source.absolute().name,
+    )
+    path.write_text(render_report(data), encoding="utf-8", errors="backslashreplace")

@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from .limits import check_values
+from .options import ReadOptions
+from .resizing import STRETCHED, is_stretched, resize_image, target_size
 from .samples import Samples, name_some, reading_progress
 
 _SUFFIXES = {
@@ -25,24 +30,34 @@ _BACKDROP = (128, 128, 128)
 _8_TO_16_BITS = np.uint16(65535 // 255)
 
 
-def read_images(folder: Path, *, progress: bool = False) -> Samples:
-    entries = sorted(folder.iterdir(), key=_natural_order)
-    files = [entry for entry in entries if _is_image_name(entry)]
+def read_images(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
+    """The images in a folder, or a single one."""
+    options.refuse("images", "key", "id_column", "aside", "transpose")
+    entries = sorted(path.iterdir(), key=_natural_order) if path.is_dir() else [path]
+    files = [entry for entry in entries if is_image_name(entry)]
     if not files:
         raise ValueError(
-            f"the folder holds no images ({', '.join(_SUFFIXES)}). Subfolders are not searched."
+            f"the folder holds no images ({', '.join(_SUFFIXES)}) and no .mtx file. "
+            "Subfolders are not searched."
         )
     noticed: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
-        if not _is_image_name(entry):
+        if not is_image_name(entry):
             noticed["Skipped, as not images"].append(entry.name)
 
     first = _read_image(files[0], defaultdict(list))
-    stack = np.zeros((len(files), *first.shape), first.dtype)
+    size = None if options.resize is None else target_size(first, options.resize)
+    shape = (len(files), *(size[::-1] if size else first.shape[:2]), first.shape[2])
+    check_values(prod(shape), first.itemsize, "Shrink the images, for example with --resize 64.")
+    stack = np.zeros(shape, first.dtype)
     with reading_progress(files, len(files), "images", progress) as bar:
         for index, file in enumerate(bar):
             pixels = _read_image(file, noticed)
-            _check_alike(pixels, file.name, first, files[0].name)
+            if size is not None:
+                if is_stretched(pixels, size):
+                    noticed[STRETCHED].append(file.name)
+                pixels = resize_image(pixels, size)
+            _check_alike(pixels, file.name, stack[0], files[0].name)
             stack = _widen(stack, like=pixels)
             stack[index] = _widen(pixels, like=stack)
     return Samples(
@@ -52,12 +67,35 @@ def read_images(folder: Path, *, progress: bool = False) -> Samples:
     )
 
 
+def match_images(images: NDArray[Any], shape: Sequence[int], pixel_type: str) -> NDArray[Any]:
+    """New images in the channels and on the scale of brightness that a model was fitted on."""
+    if images.shape[1:3] != tuple(shape[:2]):
+        raise ValueError(
+            f"The images are {images.shape[2]}x{images.shape[1]} pixels, but the model was fitted "
+            f"on {shape[1]}x{shape[0]}. Add --resize {shape[1]}x{shape[0]}."
+        )
+    like = np.empty((0, 3 if len(shape) == 3 else 1), pixel_type)
+    if images.dtype.kind != like.dtype.kind:
+        raise ValueError(
+            f"The images have {images.dtype} pixels and the model was fitted on {pixel_type}, "
+            "so they have no common scale of brightness."
+        )
+    if images.ndim == 4 and len(shape) == 2:
+        if (images != images[..., :1]).any():
+            raise ValueError("The images are in colour, but the model was fitted on grey ones.")
+        images = images[..., 0]
+    stack = _widen(images.reshape(*images.shape[:3], -1), like)
+    if stack.itemsize > like.itemsize:
+        stack = np.divide(stack, _8_TO_16_BITS, dtype=np.float32)
+    return stack.reshape(-1, *shape)
+
+
 def _natural_order(path: Path) -> tuple[list[str | int], str]:
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if part.isdecimal() else part for part in parts], path.name
 
 
-def _is_image_name(path: Path) -> bool:
+def is_image_name(path: Path) -> bool:
     # macOS leaves a hidden "._name.jpg" of metadata beside each file on foreign disks.
     is_known = any(path.suffix.lower() in suffixes for suffixes in _SUFFIXES.values())
     return is_known and not path.name.startswith(".") and not path.is_dir()
@@ -95,7 +133,7 @@ def _check_alike(pixels: NDArray[Any], name: str, first: NDArray[Any], first_nam
     if pixels.shape[:2] != first.shape[:2]:
         raise ValueError(
             f"{name} is {pixels.shape[1]}x{pixels.shape[0]} pixels but {first_name} is "
-            f"{first.shape[1]}x{first.shape[0]}. Crop or resize the images to one size."
+            f"{first.shape[1]}x{first.shape[0]}. Crop them to one size, or add --resize 64."
         )
     if pixels.dtype.kind != first.dtype.kind:
         raise ValueError(

@@ -18,8 +18,8 @@ def check_output(folder: Path, names: Sequence[str], *, force: bool) -> None:
             raise ValueError(f"Cannot write {folder / name}: a folder has that name.")
     if taken and not force:
         raise ValueError(
-            f"{folder} already holds {' and '.join(taken)}. "
-            "Choose another folder, or add --force to overwrite."
+            f"{folder} already holds {', '.join(taken)}. "
+            "Choose another name after -o, or add --force to overwrite."
         )
     try:
         tempfile.TemporaryFile(dir=existing).close()

@@ -10,13 +10,31 @@ from tqdm import tqdm
 _Item = TypeVar("_Item")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Samples:
-    values: NDArray[Any]
-    """``(n, features)``, or ``(n, H, W[, C])`` for images."""
+    """What `read` found in a file or folder.
+
+    Attributes
+    ----------
+    values : ndarray or scipy.sparse.csr_array
+        ``(n, features)``, or ``(n, H, W[, C])`` for images. Give this to an estimator.
+    ids : list of str
+        A name for each sample; its row number, from 0, if the input gives none.
+    notices : list of str
+        What the reader left out or assumed.
+    feature_names : list of str or None
+    aside : dict of str to ndarray
+        Columns that describe the samples but are not among `values`.
+    """
+
+    values: Any
     ids: list[str]
     notices: list[str] = field(default_factory=list)
-    """What the reader left out or assumed, as sentences for the user."""
+    feature_names: list[str] | None = None
+    aside: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"Samples(shape={self.values.shape}, aside={list(self.aside)})"
 
 
 def row_numbers(n: int) -> list[str]:

@@ -1,25 +1,45 @@
 """Read a delimited table as people and spreadsheets write it.
 
 Bytes become lines, lines become records, the first records give the layout, and the layout turns
-the rest into samples. Every record keeps its line number for messages, which pandas would lose.
+the rest into columns. Every record keeps its line number for messages, which pandas would lose.
 """
 
 from pathlib import Path
 
+from ..options import ReadOptions
 from ..samples import Samples, reading_progress
-from .columns import collect_samples
+from .columns import collect_columns
 from .layout import find_layout
 from .lines import read_lines
+from .orientation import samples_in_columns, samples_in_rows, take_named_rows
 from .records import find_delimiter, split_records
+from .workbook import sheet_lines
 
-__all__ = ["read_table"]
+__all__ = ["read_table", "read_workbook"]
 
 
-def read_table(path: Path, *, progress: bool = False) -> Samples:
+def read_table(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
+    options.refuse("a table", "key")
     notices: list[str] = []
     lines = read_lines(path, notices)
-    delimiter = find_delimiter(lines)
-    layout = find_layout(lines, delimiter, notices)
+    return _read(lines, find_delimiter(lines), options, notices, progress)
+
+
+def read_workbook(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
+    return _read(sheet_lines(path, options), "\t", options, [], progress)
+
+
+def _read(
+    lines: list[str], delimiter: str, options: ReadOptions, notices: list[str], progress: bool
+) -> Samples:
+    options.refuse("a table", "resize")
+    named_rows = take_named_rows(lines, delimiter, options.aside) if options.transpose else {}
+    features = None if options.transpose else options.features
+    layout = find_layout(lines, delimiter, notices, features)
+    options.named_columns([*layout.names, *named_rows])
     records = split_records(lines, delimiter, start=layout.first_line)
     with reading_progress(records, len(lines), "rows", progress) as bar:
-        return collect_samples(bar, layout, notices)
+        columns = collect_columns(bar, layout, options, notices)
+    if options.transpose:
+        return samples_in_columns(columns, layout, named_rows, notices)
+    return samples_in_rows(columns, layout, options, notices)

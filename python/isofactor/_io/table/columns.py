@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..samples import Samples, name_some, row_numbers
+from ..options import ReadOptions
+from ..samples import name_some
 from .layout import ID_NAME, Layout
 from .numbers import is_number, is_word, parse_numbers
 from .records import Record
@@ -15,11 +17,23 @@ _GROUP_NAME = re.compile(r"label|class|cluster|batch|group|target", re.I)
 _SUMMARY_NAME = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
 
 
-def collect_samples(records: Iterable[Record], layout: Layout, notices: list[str]) -> Samples:
+class Columns(NamedTuple):
+    values: NDArray[np.float64]
+    measured: list[int]
+    """The table's column for each column of the values."""
+    ids: list[str] | None
+    labels: dict[int, list[str]]
+    """The cells of the columns that are neither measurements nor the IDs."""
+
+
+def collect_columns(
+    records: Iterable[Record], layout: Layout, options: ReadOptions, notices: list[str]
+) -> Columns:
     names = layout.names
+    settled = _settled_roles(names, options)
     # Plain columns are parsed row by row, since all their cells as strings would fill memory.
     # The others are kept as text and judged once they are whole.
-    plain = [j for j in layout.plain_columns if j > 0 and not _has_label_name(names[j])]
+    plain = [j for j in layout.plain_columns if settled.get(j, j and not _has_label_name(names[j]))]
     texts: dict[int, list[str]] = {j: [] for j in sorted(set(range(len(names))) - set(plain))}
     lines: list[int] = []
     rows = []
@@ -37,23 +51,46 @@ def collect_samples(records: Iterable[Record], layout: Layout, notices: list[str
     del rows
     labels = {}
     for j, cells in texts.items():
-        if _is_feature(j, cells, names):
+        if settled[j] if j in settled else _is_feature(j, cells, names):
             features[j] = _parse_column(j, cells, lines, layout)
         elif names[j] or any(cells):
             labels[j] = cells
-    for j in [j for j, values in features.items() if _counts_rows(values)]:
+    for j in [j for j, values in features.items() if j not in settled and _counts_rows(values)]:
         labels[j] = [f"{value:.0f}" for value in features.pop(j)]
     if not features:
         raise ValueError("found no column of measurements, only text and IDs.")
+    _refuse_summary_row(labels.values(), lines[-1])
 
-    ids = _choose_ids(labels, names, notices) or row_numbers(len(lines))
-    for cells in labels.values():
+    id_column = _choose_id_column(labels, names, options, notices)
+    ids = None if id_column is None else labels.pop(id_column)
+    if others := [_column_name(j, names) for j in sorted(labels) if names[j] not in options.aside]:
+        why = "the model does not use them" if _knows(names, options) else "not measurements"
+        notices.append(f"Set aside, as {why}: column {name_some(others, limit=20)}.")
+    measured = sorted(features)
+    return Columns(np.column_stack([features[j] for j in measured]), measured, ids, labels)
+
+
+def _knows(names: Sequence[str], options: ReadOptions) -> bool:
+    """Whether a model's features are named among these columns."""
+    return not options.transpose and not (set(options.features or ()) - {""}).isdisjoint(names)
+
+
+def _settled_roles(names: Sequence[str], options: ReadOptions) -> dict[int, bool]:
+    """Whether each column is a measurement, where the user or a model has said so."""
+    if _knows(names, options):
+        features = set(options.features or ())
+        return {j: name in features for j, name in enumerate(names) if name or "" not in features}
+    named = {options.id_column, *options.aside}
+    return {j: False for j, name in enumerate(names) if name in named}
+
+
+def _refuse_summary_row(labels: Iterable[list[str]], line: int) -> None:
+    for cells in labels:
         if _SUMMARY_NAME.fullmatch(cells[-1]) and cells.count(cells[-1]) == 1:
             raise ValueError(
-                f'line {lines[-1]} is called "{cells[-1]}", so it looks like a summary and not a '
+                f'line {line} is called "{cells[-1]}", so it looks like a summary and not a '
                 "sample. Delete the line, or rename it."
             )
-    return Samples(np.column_stack([features[j] for j in sorted(features)]), ids, notices)
 
 
 def _full_rows(
@@ -110,25 +147,29 @@ def _counts_rows(values: NDArray[np.float64]) -> bool:
     return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
-def _choose_ids(
-    labels: dict[int, list[str]], names: Sequence[str], notices: list[str]
-) -> list[str] | None:
-    """The label column that best names the rows. Every label column gets a notice."""
+def _choose_id_column(
+    labels: dict[int, list[str]], names: Sequence[str], options: ReadOptions, notices: list[str]
+) -> int | None:
+    """The label column that best names the rows."""
 
     def merit(column: int) -> tuple[bool, bool, bool, int]:
         cells = labels[column]
         is_named = bool(ID_NAME.fullmatch(names[column])) or _is_index(column, names)
         is_unique = all(cells) and len(set(cells)) == len(cells)
-        return names[column].lower() == "id", is_unique, is_named, -column
+        # Genes that share a name are common, and the first column still names them.
+        is_named |= options.transpose and column == 0
+        is_measured = not is_named and any(is_number(c) and not c.isdecimal() for c in cells[:100])
+        return names[column].lower() == "id", is_unique and not is_measured, is_named, -column
 
-    best = max(labels, key=merit, default=None)
-    if best is not None and not (any(labels[best]) and any(merit(best)[:3])):
-        best = None
-    if best is not None:
-        notices.append(f"Took the IDs from column {_column_name(best, names)}.")
-    if others := [_column_name(column, names) for column in sorted(labels) if column != best]:
-        notices.append(f"Set aside, as not measurements: column {name_some(others, limit=20)}.")
-    return None if best is None else labels[best]
+    chosen = next((j for j in labels if names[j] == options.id_column), None)
+    if chosen is not None:
+        return chosen
+    best = max((j for j in labels if names[j] not in options.aside), key=merit, default=None)
+    if best is None or not (any(labels[best]) and any(merit(best)[:3])):
+        return None
+    what = "features' names" if options.transpose else "IDs"
+    notices.append(f"Took the {what} from column {_column_name(best, names)}.")
+    return best
 
 
 def _column_name(column: int, names: Sequence[str]) -> str:

@@ -32,9 +32,15 @@ class Layout:
     """Whether lines that start with "#" are rows ("#1", "#2") and not comments."""
 
 
-def find_layout(lines: Sequence[str], delimiter: str, notices: list[str]) -> Layout:
+def find_layout(
+    lines: Sequence[str], delimiter: str, notices: list[str], features: Sequence[str] | None = None
+) -> Layout:
+    """A record that holds all the ``features`` is the header, whatever it looks like."""
     head, hash_starts_rows = _first_records(lines, delimiter)
-    numeric = [record for record in head if any(map(is_number, record.cells))]
+    expected = set(features or ())
+    known = next((record for record in head if expected and expected <= set(record.cells)), None)
+    below = head[head.index(known) + 1 :] if known else head
+    numeric = [record for record in below if any(map(is_number, record.cells))]
     if not numeric:
         raise ValueError("found no rows of numbers.")
     # The later half, because a long preamble can hold numbers too.
@@ -42,14 +48,16 @@ def find_layout(lines: Sequence[str], delimiter: str, notices: list[str]) -> Lay
     width = mode(_filled_width(record.cells) for record in typical)
     columns = _number_columns([r.cells for r in typical if len(r.cells) >= width], width)
 
-    start = next((i for i, record in enumerate(head) if _is_row(record.cells, columns)), None)
+    first = len(head) - len(below)
+    start = next((i for i in range(first, len(head)) if _is_row(head[i].cells, columns)), None)
     if start is None:
         raise ValueError(f"line {numeric[0].line} and the lines after it are mostly not numbers.")
-    if _is_header_of_numbers(head[start:], columns, width):
+    header = known
+    if not known and _is_header_of_numbers(head[start:], columns, width):
         notices.append(f"Read line {head[start].line} as column names, although they are numbers.")
-        header: Record | None = head[start]
+        header = head[start]
         start += 1
-    else:
+    elif not known:
         narrowest = width - _starts_with_row_names([record.cells for record in typical])
         # With marks between cells, a header may also name columns that most rows leave empty.
         widest = width if delimiter == SPACES else sys.maxsize - 1

@@ -3,6 +3,8 @@
 import codecs
 from pathlib import Path
 
+from ..compression import read_unpacked
+
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -14,7 +16,7 @@ _DOS_END_OF_FILE = "\x1a"
 
 
 def read_lines(path: Path, notices: list[str]) -> list[str]:
-    text = _decode(path.read_bytes(), notices).rstrip(_DOS_END_OF_FILE)
+    text = _decode(read_unpacked(path), notices).rstrip(_DOS_END_OF_FILE)
     if "\0" in text:
         raise ValueError("the file is binary, not a text table. Export it as CSV.")
     # Joined files carry byte-order marks in the middle, and CRLF translated twice is CR CR LF.

@@ -50,9 +50,13 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
 
 
+def is_missing(cell: str) -> bool:
+    return bool(_MISSING.fullmatch(cell))
+
+
 def is_word(cell: str) -> bool:
     """Whether the cell is text: not a number, one like "<0.5" or "(3)", or a missing value."""
-    return not is_number(cell.strip("()<>~-%*$ ")) and not _MISSING.fullmatch(cell)
+    return not is_number(cell.strip("()<>~-%*$ ")) and not is_missing(cell)
 
 
 def find_decimal_mark(rows: Iterable[tuple[int, Sequence[str]]], usual: str) -> str:

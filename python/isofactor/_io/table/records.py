@@ -69,7 +69,8 @@ def find_delimiter(lines: Sequence[str]) -> str:
             if spaced is not None and len(spaced) < len(marked) and mark not in "".join(spaced):
                 return SPACES
             return mark
-    return SPACES
+    # A header whose names hold digits can outvote a single row.
+    return find_delimiter(filled[:1]) if spaced is None and 1 < len(filled) < 5 else SPACES
 
 
 def _split_on_spaces(line: str) -> list[str]:

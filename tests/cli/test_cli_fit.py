@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -5,19 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy import sparse
 
 import isofactor as iso
 from isofactor._cli import main
 from isofactor.datasets import make_shapes_xy, make_swiss_roll
 from isofactor.metrics import mcc
+from made_counts import make_counts
 
 LTSA = ["-d", "2", "--method", "ltsa", "-k", "12"]
 FACTORS = ["factor_1", "factor_2"]
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+FILES = ["factors.csv", "factors.png", "model.npz", "report.html"]
 
 
 @pytest.fixture
@@ -42,7 +41,7 @@ def test_a_table_gives_the_estimators_factors_under_its_own_ids(roll, tmp_path, 
     assert written()["id"].tolist() == ids
     np.testing.assert_allclose(written()[FACTORS], model.embedding_, atol=1e-6)
     assert mcc(written()[FACTORS], Z, "spearman") > 0.98
-    assert sorted(path.name for path in tmp_path.glob("out/*")) == ["factors.csv", "factors.png"]
+    assert sorted(path.name for path in tmp_path.glob("out/*")) == FILES
     out, err = capsys.readouterr()
     assert "ltsa, k = 12" in out
     assert f"Verdict:  {model.diagnostics_.verdict}" in out
@@ -107,6 +106,10 @@ def test_results_are_overwritten_only_with_force(roll, tmp_path, capsys):
         ("fit nan.npy -o out -d 2 --method ltsa -k 9", 1, "NaN"),
         ("fit roll.npy -o roll.npy/out", 1, "not a folder"),
         ("fit roll.npy -o out -d 2 --method hlle -k 3", 1, "-k"),
+        ("fit roll.npy -o out --log", 1, "0 or more"),
+        ("fit roll.npy -o out --pcs 5000", 1, "--pcs must be"),
+        ("fit roll.npy -o out --key X", 1, "--key does not apply"),
+        ("fit roll.npy -o out --resize big", 2, "64x48"),
         ("fit roll.npy -o out -d 0", 2, "-d"),
         ("fit roll.npy -o out --method umap", 2, "hlle"),
         ("fit roll.npy", 2, "-o"),
@@ -130,6 +133,7 @@ def test_bad_input_gets_one_line(roll, tmp_path, capsys, arguments, status, mess
         ("isofactor.Disentangler.fit", KeyboardInterrupt(), 130, "interrupted"),
         ("isofactor.Disentangler.fit", MemoryError(), 1, "out of memory"),
         ("isofactor.Disentangler.fit", RuntimeError("stuck;\nraise n_neighbors"), 1, "; raise -k"),
+        ("isofactor._report.render_report", MemoryError(), 1, "out of memory"),
         ("matplotlib.figure.Figure.savefig", OSError(28, "No space left"), 1, "No space left"),
     ],
 )
@@ -154,3 +158,33 @@ def test_a_reader_that_leaves_early_does_not_fail_the_run(roll):
         assert b"Broken" not in process.stderr.read()
     assert process.returncode == 0
     assert len(written()) == 1000
+
+
+def test_json_is_all_that_stdout_holds_and_raw_counts_get_a_hint(capsys):
+    sparse.save_npz("counts.npz", make_counts(300)[0])
+    assert main(["fit", "counts.npz", "-o", "out", "--json", *LTSA]) == 0
+    out, err = capsys.readouterr()
+    record, model = json.loads(out), iso.load("out/model.npz")
+    assert record["verdict"] == model.diagnostics_.verdict
+    assert list(record["measurements"]) == list(model.diagnostics_.measurements)
+    assert (record["n_samples"], record["n_features"], record["n_neighbors"]) == (300, 200, 12)
+    assert record["files"] == [f"out/{name}" for name in FILES]
+    assert "add --counts" in record["notices"][0]
+    assert err.count("add --counts") == 1
+
+
+def test_names_stay_text_in_the_report_and_in_a_spreadsheet(roll, tmp_path):
+    frame = pd.DataFrame(roll[0], columns=["<b>x</b>", "y", "z"]).assign(kind="<b>k</b>")
+    frame.set_axis(["=1+1", "<b>id</b>", *range(998)]).to_csv("<b>t.csv")
+    assert main(["fit", "<b>t.csv", "-o", "out", *LTSA]) == 0
+    assert written()["id"][:2].tolist() == ["'=1+1", "<b>id</b>"]
+    report = (tmp_path / "out/report.html").read_text()
+    assert "&lt;b&gt;x&lt;/b&gt;" in report
+    assert not any(f"<b>{name}" in report for name in ("x<", "k<", "id<", "t.csv"))
+
+
+def test_a_missing_extra_gets_one_line(tmp_path, capsys, monkeypatch):
+    (tmp_path / "cells.h5ad").touch()
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    assert main(["fit", "cells.h5ad", "-o", "out"]) == 1
+    assert capsys.readouterr().err.endswith("pip install 'isofactor[formats]'\n")

@@ -1,0 +1,92 @@
+"""What a fit found, as lines for a person and as JSON for a program."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import Disentangler, __version__
+from .._io import ReadOptions, Samples
+from .._preprocessing import Preprocessing
+from .flag_names import with_flag_names
+
+
+def summary_lines(
+    samples: Samples, learned: Preprocessing, model: Disentangler, files: Sequence[Path]
+) -> list[str]:
+    n, *shape = samples.values.shape
+    angles = [f"factor_{index + 1}" for index in np.flatnonzero(model.periodic_)]
+    in_radians = f" (angles in radians: {', '.join(angles)})" if angles else ""
+    lines = [f"Samples:  {n:,}, each of {' x '.join(map(str, shape))} values"]
+    if steps := step_names(learned):
+        lines.append(f"Steps:    {', '.join(steps)}")
+    lines += [f"Factors:  {model.n_components_}{in_radians}", f"Method:   {method_name(model)}"]
+    if model.pieces == "each":
+        lines.append(f"Pieces:   {len(np.unique(model.piece_))}")
+    if model.outliers_.any():
+        lines.append(f"Outliers: {model.outliers_.sum():,}")
+    return [
+        *lines,
+        f"Verdict:  {model.diagnostics_.verdict}",
+        *(f"  - {reason}" for reason in reasons(model)),
+        f"Wrote {', '.join(file.name for file in files)} in {files[0].parent}",
+    ]
+
+
+def summary_record(
+    samples: Samples, model: Disentangler, notices: list[str], files: Sequence[Path]
+) -> dict[str, Any]:
+    measurements = model.diagnostics_.measurements.items()
+    return {
+        "verdict": model.diagnostics_.verdict,
+        "reasons": reasons(model),
+        "measurements": {
+            name: x if x is None or np.isfinite(x) else None for name, x in measurements
+        },
+        "n_samples": len(samples.ids),
+        "n_features": int(np.prod(samples.values.shape[1:])),
+        "n_components": model.n_components_,
+        "periodic": model.periodic_.tolist(),
+        "method": model.method_,
+        "n_neighbors": model.n_neighbors_,
+        "n_outliers": int(model.outliers_.sum()),
+        "n_pieces": len(np.unique(model.piece_)),
+        "notices": notices,
+        "files": [str(file) for file in files],
+        "version": __version__,
+    }
+
+
+def input_settings(path: Path, options: ReadOptions, learned: Preprocessing) -> dict[str, str]:
+    resize = options.resize
+    settings = {
+        "Input": path.absolute().name,
+        "Key": options.key,
+        "ID column": options.id_column,
+        "Transposed": "yes" * options.transpose,
+        "Resized to": " x ".join(map(str, resize)) if isinstance(resize, Sequence) else None,
+        "Preprocessing": ", ".join(step_names(learned)) or "none",
+    }
+    return {name: setting for name, setting in settings.items() if setting}
+
+
+def step_names(learned: Preprocessing) -> list[str]:
+    names = [
+        learned.depth is not None and f"{learned.depth:,.0f} counts per sample",
+        learned.log and "log1p",
+        learned.kept is not None and f"the {len(learned.kept):,} most variable features",
+        learned.scale is not None and "unit variance",
+        learned.axes is not None and f"{learned.axes.shape[1]} principal components",
+    ]
+    return [name for name in names if name]
+
+
+def method_name(model: Disentangler) -> str:
+    if model.n_neighbors_ is None:
+        return model.method_
+    return f"{model.method_}, k = {model.n_neighbors_}"
+
+
+def reasons(model: Disentangler) -> list[str]:
+    return [with_flag_names(reason) for reason in model.diagnostics_.reasons]

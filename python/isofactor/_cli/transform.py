@@ -1,0 +1,83 @@
+"""``isofactor transform``: a model and new samples in, their factors out."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from .. import Disentangler, __version__
+from .._io import (
+    ReadOptions,
+    check_output,
+    holds_images,
+    read_samples,
+    staged_output,
+    write_factors,
+)
+from .._preprocessing import Preprocessing
+from .._recipe import Recipe
+from .._runtime import thread_count
+from .._storage import read_model
+from . import console
+from .flag_names import errors_with_flag_names
+from .inputs import read_options
+from .summary import reasons
+
+_BY_POSITION = (
+    "Only one of the model and the input has column names, so columns were matched by position."
+)
+
+
+def run_transform(arguments: Namespace) -> None:
+    out: Path = arguments.out
+    check_output(out.parent, [out.name], force=arguments.force)
+    model, recipe = _open_model(arguments.model)
+    options = read_options(arguments, recipe.options)
+    samples = read_samples(arguments.input, options, progress=not arguments.quiet)
+    notices = list(samples.notices)
+    with console.noting(notices), errors_with_flag_names():
+        threads = thread_count(arguments.jobs)
+        rows = recipe.prepare(samples, holds_images(arguments.input), threads, notices)
+        if (samples.feature_names is None) != (options.features is None):
+            notices.append(_BY_POSITION)
+        factors, piece, outliers = model.set_params(n_jobs=arguments.jobs)._place(rows)
+    with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
+        pieces = piece if model.pieces == "each" else None
+        write_factors(scratch / out.name, samples.ids, factors, outliers, pieces)
+
+    verdict, n_outliers = model.diagnostics_.verdict, int(outliers.sum())
+    if arguments.json:
+        console.record(
+            {
+                "verdict": verdict,
+                "reasons": reasons(model),
+                "n_samples": len(factors),
+                "n_components": model.n_components_,
+                "n_outliers": n_outliers,
+                "notices": notices,
+                "files": [str(out)],
+                "version": __version__,
+            }
+        )
+        return
+    if verdict != "trusted":
+        console.note(" ".join([f"The model's verdict is {verdict}.", *reasons(model)]))
+    if n_outliers:
+        console.note(f"Samples far from those of the fit: {n_outliers:,}. See the outlier column.")
+    if not arguments.quiet:
+        console.result(f"Wrote {out} (samples: {len(factors):,})")
+
+
+def _open_model(path: Path) -> tuple[Disentangler, Recipe]:
+    if path.is_dir():
+        path /= "model.npz"
+    model, attachment = read_model(path)
+    if not isinstance(model, Disentangler):
+        raise ValueError(
+            f"{path} holds a {type(model).__name__}, and the command needs a Disentangler. "
+            "Open it in Python, with isofactor.load."
+        )
+    if attachment is not None:
+        return model, Recipe.unpack(attachment)
+    # It was saved from Python. Its columns are matched here, so the estimator gets bare rows.
+    names = model.__dict__.pop("feature_names_in_", None)
+    options = ReadOptions(features=None if names is None else list(names))
+    return model, Recipe(options, Preprocessing(model._sample_shape))

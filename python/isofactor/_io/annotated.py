@@ -1,0 +1,119 @@
+"""Read AnnData, from an .h5ad file or from memory."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Stored, as_samples, as_text, list_arrays, with_columns
+from .libraries import import_extra, parsing
+from .options import ReadOptions
+from .samples import Samples, name_some
+
+
+def is_h5ad(root: Any) -> bool:
+    return "obs" in root and "var" in root
+
+
+def read_h5ad(root: Any, options: ReadOptions) -> Samples:
+    """Only the chosen matrix is loaded, since a file often holds several of that size."""
+    if not is_h5ad(root):
+        raise ValueError("the file is not AnnData: it has no obs and var. Rename it to .h5.")
+    read_elem = import_extra("anndata.io", "an AnnData file").read_elem
+
+    def describe(item: Any) -> Stored:
+        load = partial(read_elem, item)
+        if hasattr(item, "dtype"):
+            return Stored(item.shape, load, item.dtype.itemsize)
+        if "indptr" in item:
+            shape = tuple(map(int, item.attrs.get("shape", item.attrs.get("h5sparse_shape"))))
+            return Stored(shape, load, item["data"].dtype.itemsize + 4, len(item["data"]))
+        return Stored((len(obs), len(item.attrs.get("column-order", ()))), load)
+
+    with warnings.catch_warnings():
+        # Files from before AnnData 0.8 read correctly, but with a warning for each element.
+        warnings.filterwarnings("ignore", "Element .* was written without encoding metadata")
+        with parsing("AnnData"):
+            obs = _as_frame(read_elem(root["obs"]))
+            members = [
+                f"{part}/{name}" for part in ("layers", "obsm") for name in root.get(part, ())
+            ]
+            names = [name for name in ("X", "raw/X", *members) if name in root]
+            matrices = {name: describe(root[name]) for name in names}
+            matrices = {name: matrix for name, matrix in matrices.items() if matrix.shape}
+        key = _choose(matrices, options)
+        with parsing("AnnData"):
+            var = _as_frame(read_elem(root["raw/var" if key == "raw/X" else "var"]))
+        return _samples(key, matrices, obs, var, options)
+
+
+def read_anndata(adata: Any, options: ReadOptions) -> Samples:
+    held = {
+        "X": adata.X,
+        "raw/X": None if adata.raw is None else adata.raw.X,
+        **{f"layers/{name}": layer for name, layer in adata.layers.items() if name is not None},
+        **{f"obsm/{name}": matrix for name, matrix in adata.obsm.items()},
+    }
+    matrices = {
+        name: Stored(matrix.shape, partial(_in_memory, matrix), entries=0)
+        for name, matrix in held.items()
+        if matrix is not None
+    }
+    key = _choose(matrices, options)
+    return _samples(key, matrices, adata.obs, (adata.raw if key == "raw/X" else adata).var, options)
+
+
+def _in_memory(matrix: Any) -> Any:
+    if hasattr(matrix, "to_memory"):
+        return matrix.to_memory()
+    return matrix if hasattr(matrix, "nnz") or hasattr(matrix, "iloc") else np.asarray(matrix)
+
+
+def _as_frame(table: Any) -> Any:
+    if hasattr(table, "iloc"):
+        return table
+    # Before AnnData 0.7, a table was an array of records with its index first.
+    import pandas as pd
+
+    return pd.DataFrame(table).set_index(table.dtype.names[0])
+
+
+def _choose(matrices: Mapping[str, Stored], options: ReadOptions) -> str:
+    key = (options.key or "X").strip("/")
+    spellings = (key, f"{key}/X", f"layers/{key}", f"obsm/{key}")
+    found = [name for name in spellings if name in matrices]
+    if key not in found and len(found) != 1:
+        raise ValueError(f'"{key}" does not name one matrix. {list_arrays(matrices)}')
+    return found[0]
+
+
+def _samples(
+    key: str, matrices: Mapping[str, Stored], obs: Any, var: Any, options: ReadOptions
+) -> Samples:
+    values = matrices[key].read()
+    names = None if key.startswith("obsm/") else as_text(var.index)
+    if hasattr(values, "iloc"):
+        values, names = values.to_numpy(), as_text(values.columns)
+    samples = as_samples(values, options, as_text(obs.index), names)
+    others = [f'"{name}"' for name in matrices if name != key]
+    if others and options.key is None:
+        notice = f"Read X. To use another matrix, give --key with one of {name_some(others, 12)}."
+        samples = replace(samples, notices=[*samples.notices, notice])
+
+    described = var if options.transpose else obs
+    if len(described) != len(samples.ids):
+        described = described.iloc[:, :0]
+    named = options.named_columns(list(described.columns))
+    kept = named if options.aside else described.columns
+    return with_columns(samples, {str(name): _column(described[name]) for name in kept}, options)
+
+
+def _column(series: Any) -> NDArray[Any]:
+    """Categories become text even if they are numbers, so that nothing takes them for amounts."""
+    if series.dtype.kind in "iuf":
+        return series.to_numpy(np.float64, na_value=np.nan)
+    return np.array(as_text(series.astype(object).where(series.notna(), "")))

@@ -1,0 +1,113 @@
+"""Choose among the arrays in a file, and turn the chosen one into samples."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .libraries import parsing
+from .limits import check_values
+from .options import ReadOptions
+from .resizing import resize_stack
+from .samples import Samples, name_some, row_numbers
+
+
+class Stored(NamedTuple):
+    """An array that has not been read yet."""
+
+    shape: tuple[int, ...]
+    load: Callable[[], Any]
+    itemsize: int = 8
+    entries: int | None = None
+    """How many values a sparse array stores."""
+
+    def read(self) -> Any:
+        check_values(prod(self.shape) if self.entries is None else self.entries, self.itemsize)
+        with parsing("an array of numbers"):
+            return self.load()
+
+
+def read_chosen(arrays: Mapping[str, Stored], options: ReadOptions) -> Samples:
+    """The array named by the key, or the only one. Others can give IDs and columns aside."""
+    lists = options.named_columns(list(arrays), "array")
+    choices = {name: array for name, array in arrays.items() if name not in lists}
+    key = None if options.key is None else options.key.strip("/")
+    if key not in choices:
+        if key is not None and "key" not in options.remembered:
+            raise ValueError(f'there is no array "{key}". {list_arrays(choices)}')
+        choices = {name: array for name, array in choices.items() if prod(array.shape) != 1}
+        if len(choices) != 1:
+            raise ValueError(list_arrays(choices))
+        (key,) = choices
+    samples = as_samples(choices[key].read(), options)
+    columns = {name: _one_per_sample(name, arrays[name].read(), len(samples.ids)) for name in lists}
+    return with_columns(samples, columns, options)
+
+
+def list_arrays(arrays: Mapping[str, Stored]) -> str:
+    if not arrays:
+        return "the file holds no array of numbers."
+    shown = [f'"{name}" ({" x ".join(map(str, array.shape))})' for name, array in arrays.items()]
+    return f"Choose an array with --key: {name_some(shown, limit=30)}."
+
+
+def as_samples(
+    values: Any,
+    options: ReadOptions,
+    rows: list[str] | None = None,
+    columns: list[str] | None = None,
+) -> Samples:
+    if values.dtype.kind not in "biuf":
+        raise ValueError(f"the array holds {values.dtype}, but real numbers are needed.")
+    if not 2 <= values.ndim <= 4:
+        raise ValueError(
+            f"the array has shape {values.shape}, but (samples, features) or "
+            "(samples, height, width[, channels]) is needed."
+        )
+    for names, size, what in zip((rows, columns), values.shape, ("rows", "columns"), strict=False):
+        if names is not None and len(names) != size:
+            raise ValueError(f"the matrix has {size:,} {what}, but {len(names):,} names for them.")
+    if sparse.issparse(values) and values.format in ("csr", "csc"):
+        # SciPy's conversions trust the indices, and would crash on those of a damaged file.
+        with parsing("a sparse matrix"):
+            values.check_format(full_check=True)
+    if options.transpose:
+        values = values.T if values.ndim == 2 else np.moveaxis(values, -1, 0)
+        rows, columns = columns, rows
+    notices: list[str] = []
+    if values.ndim == 2:
+        options.refuse("an array of flat rows", "resize")
+    elif options.resize is not None:
+        values = resize_stack(values, options.resize, notices)
+    values = sparse.csr_array(values) if sparse.issparse(values) else values
+    return Samples(values, rows or row_numbers(values.shape[0]), notices, columns)
+
+
+def with_columns(
+    samples: Samples, columns: Mapping[str, NDArray[Any]], options: ReadOptions
+) -> Samples:
+    """The samples with these columns aside, except that the ID column gives the IDs."""
+    aside = dict(columns)
+    ids = as_text(aside.pop(options.id_column)) if options.id_column in aside else samples.ids
+    return replace(samples, ids=ids, aside=aside)
+
+
+def as_text(items: Any) -> list[str]:
+    def text(item: Any) -> str:
+        if isinstance(item, bytes):
+            return item.decode("utf-8", "replace")
+        # MATLAB stores whole numbers as floats.
+        return str(int(item) if isinstance(item, float) and item.is_integer() else item)
+
+    return [text(item) for item in np.asarray(items).tolist()]
+
+
+def _one_per_sample(name: str, array: Any, n: int) -> NDArray[Any]:
+    if sparse.issparse(array) or array.size != n or n not in array.shape:
+        raise ValueError(f'"{name}" has shape {array.shape}, not one value for each of {n:,} rows.')
+    flat = array.ravel()
+    return flat if flat.dtype.kind in "biuf" else np.array(as_text(flat))

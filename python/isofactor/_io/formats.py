@@ -1,0 +1,113 @@
+"""Choose the reader for a path."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from numbers import Integral
+from pathlib import Path
+
+from . import compression
+from .annotated import is_h5ad, read_h5ad
+from .arrays import read_chosen
+from .hdf5 import list_datasets, open_hdf5
+from .images import is_image_name, read_images
+from .matlab import read_mat
+from .numpy_files import read_npy, read_npz
+from .options import ReadOptions
+from .samples import Samples, name_some
+from .table import read_table, read_workbook
+from .tenx import cell_ranger_groups, is_mtx, matrix_files, read_cell_ranger, read_mtx
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab")
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    key: str | None = None,
+    id_column: str | None = None,
+    aside: str | Sequence[str] = (),
+    transpose: bool = False,
+    resize: int | tuple[int, int] | None = None,
+) -> Samples:
+    """Read samples from a file or folder, as ``isofactor fit`` does.
+
+    Parameters
+    ----------
+    path : a folder of images, a 10x folder, a table (which may be compressed), or an .xlsx, .npy,
+        .npz, .mat, .mtx, .h5 or .h5ad file.
+    key : the array, sheet, or AnnData layer or representation to read, if there are several.
+    id_column : the column that names the samples. By default it is detected.
+    aside : columns that describe the samples and are not measurements.
+    transpose : the samples are the file's columns, as in a genes x cells table.
+    resize : the images' longer side, or their ``(width, height)``, in pixels.
+
+    Returns
+    -------
+    Samples
+        Each of its notices is also issued as a warning. A fault in the file is a ``ValueError``.
+    """
+    sides = [] if resize is None else list(resize) if isinstance(resize, Sequence) else [resize]
+    is_size = len(sides) in (1, 2) and all(isinstance(s, Integral) and s > 0 for s in sides)
+    if resize is not None and not is_size:
+        raise ValueError(f"resize must be a number of pixels or (width, height), not {resize!r}.")
+    size = int(sides[0]) if len(sides) == 1 else [int(side) for side in sides] or None
+    names = [aside] if isinstance(aside, str) else list(aside)
+    samples = read_samples(Path(path), ReadOptions(key, id_column, names, transpose, size))
+    for notice in samples.notices:
+        warnings.warn(notice, stacklevel=2)
+    return samples
+
+
+def read_samples(
+    path: Path, options: ReadOptions | None = None, *, progress: bool = False
+) -> Samples:
+    if not path.exists():
+        raise ValueError(f"{path} does not exist.")
+    try:
+        return _read(path, options or ReadOptions(), progress)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def holds_images(path: Path) -> bool:
+    return not matrix_files(path) if path.is_dir() else is_image_name(path)
+
+
+def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
+    suffix = path.suffix.lower()
+    if holds_images(path):
+        return read_images(path, options, progress=progress)
+    if path.is_dir():
+        first, *others = files = matrix_files(path)
+        if others:
+            names = name_some(sorted(file.name for file in files))
+            raise ValueError(f"the folder holds several matrices. Give one of them: {names}.")
+        return read_mtx(first, options)
+    if is_mtx(path):
+        return read_mtx(path, options)
+    inner_suffix = Path(compression.inner_name(path)).suffix.lower()
+    if inner_suffix in _TABLE_SUFFIXES or (suffix in compression.SUFFIXES and not inner_suffix):
+        return read_table(path, options, progress=progress)
+    if suffix in (".xlsx", ".xlsm"):
+        return read_workbook(path, options, progress=progress)
+    if suffix in (".h5", ".hdf5", ".h5ad"):
+        return _read_hdf5(path, options)
+    if reader := {".npy": read_npy, ".npz": read_npz, ".mat": read_mat}.get(suffix):
+        return reader(path, options)
+    if suffix in compression.SUFFIXES:
+        raise ValueError("only tables and .mtx files are read while compressed. Unpack it first.")
+    raise ValueError(
+        "this is not a kind of file that isofactor reads. Give a folder of images, a 10x folder, "
+        f"a table ({', '.join(_TABLE_SUFFIXES)}, also as {', '.join(compression.SUFFIXES)}), "
+        "or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file."
+    )
+
+
+def _read_hdf5(path: Path, options: ReadOptions) -> Samples:
+    with open_hdf5(path) as root:
+        if path.suffix.lower() == ".h5ad" or is_h5ad(root):
+            return read_h5ad(root, options)
+        if cell_ranger_groups(root):
+            return read_cell_ranger(root, options)
+        return read_chosen(list_datasets(root), options)

@@ -1,0 +1,28 @@
+"""Calls into other projects' readers, which may be missing and fail in ways of their own."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+
+def import_extra(module: str, purpose: str) -> Any:
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"Reading {purpose} needs {error.name}. "
+            "Install it with: pip install 'isofactor[formats]'",
+            name=error.name,
+        ) from error
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Report whatever a library raises on a damaged file as a fault of that file."""
+    try:
+        yield
+    except (MemoryError, ImportError, PermissionError):
+        raise
+    except Exception as error:
+        raise ValueError(f"the file is cut off, damaged or not {kind} ({error}).") from error

@@ -1,0 +1,56 @@
+"""Read NumPy's .npy and .npz files, and SciPy's sparse .npz."""
+
+from functools import partial
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+from zipfile import ZipFile
+
+from numpy.lib import format as npy
+from scipy import sparse
+
+from .arrays import Stored, as_samples, read_chosen
+from .libraries import parsing
+from .limits import check_values
+from .options import ReadOptions
+from .samples import Samples
+
+
+def read_npy(path: Path, options: ReadOptions) -> Samples:
+    options.refuse("a .npy file", "key", "id_column", "aside")
+    try:
+        # A memory map costs no copy, and cannot hold pickled objects.
+        values = npy.open_memmap(path, mode="r")
+    except (ValueError, EOFError, OverflowError, SyntaxError, TokenError) as error:
+        raise ValueError(
+            f"not a whole .npy array of numbers ({error}). Write it again with numpy.save; "
+            "pickled objects are never loaded."
+        ) from error
+    check_values(values.size, itemsize=0)
+    return as_samples(values, options)
+
+
+def read_npz(path: Path, options: ReadOptions) -> Samples:
+    with parsing("a .npz archive"), ZipFile(path) as archive:
+        members = [name for name in archive.namelist() if name.endswith(".npy")]
+        arrays = {name.removesuffix(".npy"): _describe(archive, path, name) for name in members}
+    if {"format", "shape", "data"} <= set(arrays):
+        options.refuse("a sparse .npz file", "key", "id_column", "aside")
+        matrix = arrays["data"]._replace(load=partial(sparse.load_npz, path))
+        return as_samples(matrix.read(), options)
+    return read_chosen(arrays, options)
+
+
+def _describe(archive: ZipFile, path: Path, name: str) -> Stored:
+    with archive.open(name) as member:
+        is_first_version = npy.read_magic(member) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+        shape, _, dtype = read_header(member)
+
+    def load() -> Any:
+        if dtype.hasobject:
+            raise ValueError(f"{name} holds Python objects, and pickled objects are never loaded")
+        with ZipFile(path) as reopened, reopened.open(name) as member:
+            return npy.read_array(member, allow_pickle=False)
+
+    return Stored(shape, load, dtype.itemsize)

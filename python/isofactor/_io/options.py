@@ -1,0 +1,43 @@
+"""The user's choices about how to read an input."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from .samples import name_some
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    key: str | None = None
+    id_column: str | None = None
+    aside: Sequence[str] = ()
+    transpose: bool = False
+    resize: int | Sequence[int] | None = None
+    """The longer side, or the width and the height."""
+    features: Sequence[str] | None = None
+    """A model's columns. They settle what the table reader would otherwise have to judge."""
+    remembered: frozenset[str] = frozenset()
+    """The options that come from a model. They lapse where the new input has no use for them."""
+
+    def refuse(self, kind: str, *names: str) -> None:
+        """Stop if the user gave one of these options, which mean nothing for this kind of input."""
+        for name in names:
+            if getattr(self, name) and name not in self.remembered:
+                raise ValueError(f"--{name.replace('_', '-')} does not apply to {kind}.")
+
+    def named_columns(self, available: Sequence[str], noun: str = "column") -> list[str]:
+        """The ID column and those to keep aside, after checking that they exist."""
+        ids = [] if self.id_column is None else [self.id_column]
+        for option, names in (("id_column", ids), ("aside", self.aside)):
+            for name in names:
+                if name not in available and option not in self.remembered:
+                    raise no_such(noun, name, available)
+        return [name for name in dict.fromkeys([*ids, *self.aside]) if name in available]
+
+
+def no_such(noun: str, name: str, available: Sequence[str]) -> ValueError:
+    close = get_close_matches(name, available, n=3)
+    shown = [f'"{other}"' for other in dict.fromkeys([*close, *available]) if other]
+    choices = f"There are {name_some(shown, limit=12)}." if shown else "None has a name."
+    return ValueError(f'there is no {noun} "{name}". {choices}')

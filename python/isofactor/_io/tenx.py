@@ -1,0 +1,134 @@
+"""Read Matrix Market files and Cell Ranger's output."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.io import mminfo, mmread
+
+from .arrays import Stored, as_samples, as_text, list_arrays
+from .compression import inner_name
+from .libraries import parsing
+from .options import ReadOptions
+from .samples import Samples, name_some
+from .table.lines import read_lines
+
+_GENES = "Gene Expression"
+_H5_PARTS = ("data", "indices", "indptr", "shape", "barcodes")
+
+
+def matrix_files(folder: Path) -> list[Path]:
+    """One file for each matrix, even if it is there both packed and unpacked."""
+    files = sorted(
+        (path for path in folder.iterdir() if not path.name.startswith(".")), reverse=True
+    )
+    return list({inner_name(path): path for path in files if is_mtx(path)}.values())
+
+
+def is_mtx(path: Path) -> bool:
+    return inner_name(path).lower().endswith(".mtx") and not path.is_dir()
+
+
+def read_mtx(path: Path, options: ReadOptions) -> Samples:
+    options.refuse("a Matrix Market file", "key", "id_column", "aside")
+    with parsing("a Matrix Market file"):
+        *shape, entries = mminfo(path)[:3]
+    stored = Stored(tuple(shape), lambda: mmread(path), itemsize=16, entries=entries)
+    notices: list[str] = []
+    barcodes = _companion(path, ("barcodes",), notices)
+    features = _companion(path, ("features", "genes"), notices)
+    if barcodes is None and features is None:
+        samples = as_samples(stored.read(), options)
+        notice = (
+            "Found no barcodes.tsv or features.tsv beside the matrix, so its rows are the samples. "
+            "Add --transpose if they are genes."
+        )
+        return replace(samples, notices=[] if options.transpose else [notice])
+    if barcodes is None or features is None:
+        missing = "barcodes.tsv" if barcodes is None else "features.tsv (or genes.tsv)"
+        raise ValueError(f"{missing} is missing beside {path.name}.")
+
+    sizes = [len(features), len(barcodes)]
+    if shape not in (sizes, sizes[::-1]):
+        raise ValueError(
+            f"{path.name} is {shape[0]:,} x {shape[1]:,}, but the files beside it name "
+            f"{sizes[0]:,} features and {sizes[1]:,} barcodes. They must have no header line."
+        )
+    matrix = stored.read()
+    symbols = [row[1] if len(row) > 1 else row[0] for row in features]
+    kinds = [row[2] if len(row) > 2 else _GENES for row in features]
+    by_cell = matrix.T if shape == sizes else matrix
+    return _cells(by_cell, [row[0] for row in barcodes], symbols, kinds, options, notices)
+
+
+def cell_ranger_groups(root: Any) -> list[str]:
+    """Version 3 writes one group, "matrix"; version 2 writes one for each genome."""
+    groups = {name: item for name, item in root.items() if hasattr(item, "keys")}
+    return [name for name, group in groups.items() if all(part in group for part in _H5_PARTS)]
+
+
+def read_cell_ranger(root: Any, options: ReadOptions) -> Samples:
+    options.refuse("Cell Ranger's output", "id_column", "aside")
+    with parsing("Cell Ranger's output"):
+        matrices = {name: _describe(root[name]) for name in cell_ranger_groups(root)}
+    key = None if "key" in options.remembered and options.key not in matrices else options.key
+    if key is None and len(matrices) == 1:
+        (key,) = matrices
+    if key not in matrices:
+        raise ValueError(list_arrays(matrices))
+    with parsing("Cell Ranger's output"):
+        group = root[key]
+        barcodes = as_text(group["barcodes"])
+        symbols = as_text(group["features/name" if "features" in group else "gene_names"])
+        kinds = as_text(group.get("features/feature_type", [_GENES] * len(symbols)))
+    return _cells(matrices[key].read(), barcodes, symbols, kinds, options, [])
+
+
+def _describe(group: Any) -> Stored:
+    n_genes, n_cells = map(int, group["shape"])
+
+    def load() -> Any:
+        # Compressed columns of genes x cells are compressed rows of cells x genes.
+        parts = tuple(group[part][()] for part in _H5_PARTS[:3])
+        return sparse.csr_array(parts, shape=(n_cells, n_genes))
+
+    return Stored((n_cells, n_genes), load, entries=len(group["data"]))
+
+
+def _companion(matrix: Path, stems: tuple[str, ...], notices: list[str]) -> list[list[str]] | None:
+    """The rows of the file beside the matrix. GEO puts the sample's name before all three."""
+    prefix = re.sub(r"(matrix)?\.mtx$", "", inner_name(matrix).lower())
+    beside = {inner_name(path).lower(): path for path in matrix.parent.iterdir()}
+    for name in (f"{start}{stem}.tsv" for start in (prefix, "") for stem in stems):
+        if name in beside:
+            try:
+                lines = read_lines(beside[name], notices)
+            except ValueError as error:
+                raise ValueError(f"{beside[name].name}: {error}") from error
+            return [line.strip().split("\t") for line in lines if line.strip()]
+    return None
+
+
+def _cells(
+    matrix: Any,
+    barcodes: list[str],
+    symbols: list[str],
+    kinds: list[str],
+    options: ReadOptions,
+    notices: list[str],
+) -> Samples:
+    options.refuse("Cell Ranger's output, whose cells are always the samples", "transpose")
+    samples = as_samples(matrix, replace(options, transpose=False), barcodes, symbols)
+    genes = np.flatnonzero(np.array(kinds) == _GENES)
+    if 0 < len(genes) < len(kinds):
+        # Antibody and guide counts are on scales of their own, and would swamp the genes.
+        others = name_some(sorted(set(kinds) - {_GENES}))
+        notices.append(
+            f"Left out {len(kinds) - len(genes):,} features that are not genes: {others}."
+        )
+        names = [symbols[gene] for gene in genes]
+        samples = replace(samples, values=samples.values[:, genes], feature_names=names)
+    return replace(samples, notices=notices)
