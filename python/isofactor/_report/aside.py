@@ -4,8 +4,8 @@ import numpy as np
 
 from .charts import MOST_DOTS, box_chart, curve_chart
 from .columns import Categories, Column, Numbers
-from .factors import Factor, Piece, equal_bins
-from .markup import Html, counted, join, note, table, tag
+from .factors import Factor, Piece
+from .markup import Html, join, note, table, tag
 from .variance import explained_share
 
 _MOST_COLUMNS, _FACTORS_CHARTED = 24, 3
@@ -22,7 +22,7 @@ def association(column: Column, piece: Piece, factor: Factor) -> float:
     present = column.present[piece.rows]
     rows, along = piece.rows[present], factor.values[present]
     if isinstance(column, Numbers):
-        return explained_share(column.values[rows], equal_bins(along))
+        return explained_share(column.values[rows], factor.bins[present])
     position = np.column_stack([np.cos(along), np.sin(along)]) if factor.periodic else along
     return explained_share(position, column.codes[rows])
 
@@ -57,7 +57,9 @@ def compare_columns(columns: list[Column], pieces: list[Piece]) -> tuple[list[Co
             class_="shares",
         )
         charts = [_charts(column, piece, row) for column, row in rows[:charted]]
-        panels.append(join(overview, note(" ".join(limits)) if limits else "", *charts))
+        across = min(len(piece.factors), _FACTORS_CHARTED)
+        grid = tag("div", *charts, class_=f"columns across-{across}")
+        panels.append(join(overview, note(" ".join(limits)), grid))
     return kept, panels
 
 
@@ -67,7 +69,7 @@ def _shaded(share: float) -> Html:
 
 def _charts(column: Column, piece: Piece, shares: list[float]) -> Html:
     if not column.present[piece.rows].any():
-        return note(f"{column.name} has no values among these {counted(len(piece.rows), 'row')}.")
+        return note(f"{column.name} has no values here.")
     cards = []
     for j in np.sort(np.argsort(np.negative(shares), kind="stable")[:_FACTORS_CHARTED]):
         factor = piece.factors[j]
@@ -75,6 +77,8 @@ def _charts(column: Column, piece: Piece, shares: list[float]) -> Html:
             chart = box_chart(factor, column.codes[piece.rows], column.levels)
         else:
             chart = curve_chart(factor, column.values[piece.rows])
-        caption = tag("figcaption", tag("b", column.name), tag("span", f"{shares[j]:.0%}"))
+        caption = tag(
+            "figcaption", tag("b", column.name), tag("span", f"{shares[j]:.0%} explained")
+        )
         cards.append(tag("figure", caption, chart))
-    return tag("div", *cards, class_="cards column")
+    return tag("div", *cards, class_="cards")

@@ -38,7 +38,7 @@ class _Scale:
         unit = 10 ** np.floor(np.log10(rough))
         step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= rough)
         values = np.arange(np.ceil(self.low / step), np.floor(self.high / step) + 1) * step + 0.0
-        digits = max(4, int(np.log10(max(abs(self.low), abs(self.high)) / step)) + 2)
+        digits = max(6, int(np.log10(max(abs(self.low), abs(self.high)) / step)) + 2)
         return [(int(self(value)), f"{value:.{digits}g}") for value in values]
 
 
@@ -51,7 +51,7 @@ def curve_chart(factor: Factor, values: Floats) -> Html:
     dots = np.random.default_rng(0).permutation(len(values))[:MOST_DOTS]
 
     y = _Scale.over(np.r_[values[dots], means], _HEIGHT - _BOTTOM, 60)
-    left = 140 + 66 * max(3, *(len(text) for _, text in y.ticks()))
+    left = 100 + 84 * max(3, *(len(text) for _, text in y.ticks()))
     x = _Scale.over(along, left, _WIDTH - _RIGHT, factor.periodic)
     scatter = "".join(f"M{a} {b}h0" for a, b in zip(x(along[dots]), y(values[dots]), strict=True))
     line = "M" + " ".join(f"{a} {b}" for a, b in zip(x(centres), y(means), strict=True))
@@ -70,8 +70,8 @@ def box_chart(factor: Factor, codes: Ints, levels: list[str]) -> Html:
     """For each category the median, the middle half and the middle 90% of the factor."""
     shown = np.unique(codes[codes >= 0])
     height = max(_HEIGHT, _BOTTOM + _LINE * len(shown))
-    names = [shorten(levels[code], 17) for code in shown]
-    left = 160 + 66 * max(map(len, names))
+    names = [shorten(levels[code], 15) for code in shown]
+    left = 120 + 80 * max(map(len, names))
     x = _Scale.over(factor.values, left, _WIDTH - _RIGHT, factor.periodic)
     marks = []
     for place, (code, name) in enumerate(zip(shown, names, strict=True)):

@@ -21,7 +21,7 @@ def equal_bins(values: Floats, count: int | None = None) -> Ints:
     """Bins of equally many values, numbered from 0 with no gap. Equal values share a bin."""
     if count is None:
         count = int(np.clip(len(values) // _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS))
-    bins = (rankdata(values, "min") - 1) * count // max(len(values), 1)
+    bins = (rankdata(values, "min") - 1) * count // len(values)
     return np.unique(bins, return_inverse=True)[1]
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._types import Floats
 from .charts import MOST_DOTS, curve_chart
 from .columns import Numbers
 from .factors import Factor, Piece
@@ -16,10 +15,11 @@ from .pictures import data_url, diverging
 from .variance import Profile, profiles
 
 _CURVES, _HEATMAP_ROWS, _LEAST_SHARE = 6, 24, 0.005
+_BUTTON_HINT = "Colour the samples above by this feature"
 
 INTRODUCTION = (
-    "Features are ranked by the share of their variance that the factor explains, whatever the "
-    "shape of the curve. A line joins the means of bins along the factor; the dots are samples, "
+    "Beside each feature is the share of its variance that the factor explains, whatever the "
+    "curve's shape. A line joins the means of bins along the factor; the dots are samples, "
     f"at most {MOST_DOTS} drawn at random. Outliers are left out."
 )
 
@@ -34,11 +34,17 @@ class Features:
     def name(self, index: int) -> str:
         return f"feature {index + 1}" if self.names is None else shorten(self.names[index])
 
-    def values(self, index: int) -> Floats:
+    def columns(self, indices: list[int]) -> dict[int, Numbers]:
+        """Taken together, because each visit to a CSR matrix's columns reads all of it."""
         if sparse.issparse(self.samples):
-            return self.samples[:, [index]].toarray().ravel().astype(np.float64)
-        place = np.unravel_index(index, self.samples.shape[1:])
-        return self.samples[(slice(None), *place)].astype(np.float64)
+            block = self.samples[:, indices].toarray()
+        else:
+            places = np.unravel_index(np.array(indices, int), self.samples.shape[1:])
+            block = self.samples[(slice(None), *places)]
+        return {
+            index: Numbers(self.name(index), values.astype(np.float64))
+            for index, values in zip(indices, block.T, strict=True)
+        }
 
 
 def feature_panels(
@@ -51,34 +57,46 @@ def feature_panels(
     ]
     leaders = [_leaders(profile)[:_CURVES] for piece in found for profile in piece]
     by_rank = [best[rank] for rank in range(_CURVES) for best in leaders if rank < len(best)]
-    colours = list(dict.fromkeys(by_rank))[:most_colours]
+    columns = features.columns(list(dict.fromkeys(by_rank)))
+    colours = list(columns)[:most_colours]
     panels = [
         [
-            _panel(features, piece, factor, profile, colours)
+            _panel(features, piece, factor, profile, columns, colours)
             for factor, profile in zip(piece.factors, of_piece, strict=True)
         ]
         for piece, of_piece in zip(pieces, found, strict=True)
     ]
-    return panels, [Numbers(features.name(index), features.values(index)) for index in colours]
+    return panels, [columns[index] for index in colours]
 
 
 def _leaders(profile: Profile) -> list[int]:
     best = np.argsort(-profile.shares, kind="stable")[:_HEATMAP_ROWS]
-    return best[profile.shares[best] >= _LEAST_SHARE].tolist()
+    return best[profile.shares[best] >= max(_LEAST_SHARE, profile.luck)].tolist()
 
 
 def _panel(
-    features: Features, piece: Piece, factor: Factor, profile: Profile, colours: list[int]
+    features: Features,
+    piece: Piece,
+    factor: Factor,
+    profile: Profile,
+    columns: dict[int, Numbers],
+    colours: list[int],
 ) -> Html:
     leaders = _leaders(profile)
     if not leaders:
-        return note(f"No feature has {_LEAST_SHARE:.1%} of its variance explained by this factor.")
+        return note("No single feature follows this factor clearly.")
     cards = []
     for index in leaders[:_CURVES]:
-        caption = [tag("b", features.name(index)), tag("span", f"{profile.shares[index]:.0%}")]
+        name = features.name(index)
+        caption = [
+            tag("b", name, title=name),
+            tag("span", f"{profile.shares[index]:.0%}"),
+        ]
         if index in colours:
-            caption.append(tag("button", "Show", data_feature=colours.index(index)))
-        chart = curve_chart(factor, features.values(index)[piece.rows])
+            caption.append(
+                tag("button", "Colour", title=_BUTTON_HINT, data_feature=colours.index(index))
+            )
+        chart = curve_chart(factor, columns[index].values[piece.rows])
         cards.append(tag("figure", tag("figcaption", *caption), chart))
     heatmap = _heatmap(features, factor, profile, leaders) if len(leaders) > _CURVES else ""
     return tag("div", tag("div", *cards, class_="cards"), heatmap, class_="features")

@@ -57,8 +57,10 @@ class Images:
 
 
 def resized(brightness: Floats, size: tuple[int, int]) -> Pixels:
-    image = Image.fromarray(np.rint(255 * brightness.clip(0, 1)).astype(np.uint8))
-    return np.asarray(image.resize(size, Image.Resampling.LANCZOS))
+    pixels = np.rint(255 * brightness.clip(0, 1)).astype(np.uint8)
+    if pixels.shape[1::-1] == size:
+        return pixels
+    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.LANCZOS))
 
 
 def diverging(values: Floats) -> Pixels:

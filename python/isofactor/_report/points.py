@@ -30,7 +30,7 @@ def pack_points(
     count = min(len(order), _TRIAL_POINTS)
     packed = _pack(data, aside, features, order[:count])
     # A trial prices a row, which saves compressing far more than can be kept.
-    affordable = min(len(order), _MOST_POINTS, int(1.1 * count * most_bytes / len(packed)))
+    affordable = min(len(order), _MOST_POINTS, int(1.5 * count * most_bytes / len(packed)))
     if affordable > count:
         count, packed = affordable, _pack(data, aside, features, order[:affordable])
     while len(packed) > most_bytes and count > 1:

@@ -1,8 +1,10 @@
 """The parts of the page that are words and tables: verdict, candidates, settings."""
 
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from .._disentangler import Disentangler
 from .data import ReportData
 from .factors import factor_name
 from .markup import Html, counted, join, note, shorten, table, tag
-from .wording import MEASUREMENTS, METHODS, VERDICTS
+from .wording import MEASUREMENTS, METHODS, VARIANTS, VERDICTS
 
 _MOST_ITEMS, _MOST_CANDIDATES, _LONGEST_SENTENCE = 100, 300, 1000
 _PACKAGES = ("isofactor", "numpy", "scipy", "scikit-learn")
@@ -23,11 +25,12 @@ def verdict_section(data: ReportData) -> Html:
 
     diagnostics = data.model.diagnostics_
     notices = join(tag("h3", "Notices"), _bullets(data.notices, "notices")) if data.notices else ""
+    scope = " This is the verdict on the worst piece." * bool(data.model.piece_.max() > 0)
     return join(
         tag(
             "div",
             tag("h2", f"Verdict: {diagnostics.verdict}"),
-            tag("p", VERDICTS[diagnostics.verdict]),
+            tag("p", VERDICTS[diagnostics.verdict], scope),
             _bullets(map(with_flag_names, diagnostics.reasons), "reasons"),
             class_=f"verdict {diagnostics.verdict}",
         ),
@@ -41,15 +44,21 @@ def candidates_section(model: Disentangler) -> Html:
     if not tried:
         return note(f"No candidates were compared. The fit used {_method(model)}.")
     several = len({candidate["piece"] for candidate in tried}) > 1
-    rows = [
-        [str(candidate["piece"])] * several + _candidate(candidate)
-        for candidate in tried[:_MOST_CANDIDATES]
-    ]
+    rows: list[Sequence[str]] = []
+    for piece, of_piece in groupby(tried[:_MOST_CANDIDATES], key=itemgetter("piece")):
+        best, *others = ([str(piece)] * several + _candidate(entry) for entry in of_piece)
+        rows += [[tag("b", cell) for cell in best], *others]
     header = ["Piece"] * several + ["Method", "Variant", "Neighbours", "Loops", "Score"]
     cut = f" These are the first {len(rows)} of {len(tried):,}." * (len(rows) < len(tried))
+    variants = [
+        f"{name.capitalize()}: {meaning}."
+        for name, meaning in VARIANTS.items()
+        if any(name in candidate["variant"] for candidate in tried)
+    ]
     return join(
-        note(f"A lower score means smoother and more independent factors.{cut}"),
+        note(f"A lower score means smoother, more independent factors. The best is in bold.{cut}"),
         table(header, rows),
+        note(" ".join(variants)),
     )
 
 
@@ -79,14 +88,15 @@ def settings_section(data: ReportData) -> Html:
 
 def _facts(data: ReportData) -> Html:
     model, (n, *shape) = data.model, np.shape(data.samples)
+    pieces = int(model.piece_.max()) + 1
     facts = {
         "Samples": f"{n:,}",
         "Values in each": " \N{MULTIPLICATION SIGN} ".join(f"{size:,}" for size in shape),
         "Factors": str(model.n_components_),
         "Periodic": ", ".join(factor_name(int(j)) for j in np.flatnonzero(model.periodic_)),
-        "Pieces": f"{model.piece_.max() + 1:,}" * bool(model.piece_.max() > 0),
+        "Pieces": f"{pieces:,}" if pieces > 1 else "",
         "Outliers": f"{model.outliers_.sum():,}",
-        "Method" + " on the largest piece" * bool(model.piece_.max() > 0): _method(model),
+        "Method on the largest piece" if pieces > 1 else "Method": _method(model),
     }
     cells = [tag("div", tag("dt", name), tag("dd", text)) for name, text in facts.items() if text]
     return tag("dl", *cells, class_="facts")
@@ -104,7 +114,7 @@ def _candidate(tried: dict[str, Any]) -> list[str]:
         tried["variant"],
         _figure(tried["n_neighbors"]),
         str(tried["loops"]),
-        "failed" if tried["score"] is None else f"{tried['score']:.3f}",
+        _figure(tried["score"]),
     ]
 
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, stats
 
 from .._types import Floats, Ints
 
 _VALUES_PER_BLOCK = 4_000_000
+_FALSE_ALARMS = 0.01
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Each group's mean less the overall mean, and each feature's explained share of variance."""
-
-    deviations: Floats
-    shares: Floats
+    deviations: Floats  # Each group's mean less the overall mean.
+    shares: Floats  # Each feature's explained share of variance.
+    luck: float  # A share that the best of as many features of Gaussian noise seldom reaches.
 
 
 def profiles(samples: Any, rows: Ints, groupings: Sequence[Ints]) -> list[Profile]:
@@ -34,21 +34,30 @@ def profiles(samples: Any, rows: Ints, groupings: Sequence[Ints]) -> list[Profil
     for size, start in zip(sizes, starts, strict=False):
         deviations = sums[start : start + len(size)] / size[:, None] - mean
         share = np.divide(size @ deviations**2, total, out=np.zeros_like(total), where=varies)
-        # Any grouping explains some variance by chance, and one group per row explains it all.
-        chance = (len(size) - 1) / max(n - 1, 1)
-        adjusted = (share - chance) / (1 - chance) if chance < 1 else np.zeros_like(share)
-        found.append(Profile(deviations, adjusted.clip(0, 1)))
+        found.append(_adjusted(deviations, share, n))
     return found
 
 
 def explained_share(values: Floats, groups: Ints) -> float:
     """The share for one variable, or the pooled share for the columns of `values`."""
-    columns = values.reshape(len(values), -1)
-    if len(values) < 2 or not np.ptp(columns, axis=0).any():
+    if len(values) < 2 or not np.ptp(values, axis=0).any():
         return 0.0
+    # Scaled so that the squares neither overflow nor vanish.
+    columns = values.reshape(len(values), -1) / np.abs(values).max()
     groups = np.unique(groups, return_inverse=True)[1]
     (profile,) = profiles(columns, np.arange(len(values)), [groups])
     return float(np.average(profile.shares, weights=columns.var(axis=0)))
+
+
+def _adjusted(deviations: Floats, shares: Floats, n: int) -> Profile:
+    """Any grouping explains some variance by chance, and one group per row explains it all."""
+    groups = len(deviations)
+    if groups in (1, n):
+        return Profile(deviations, np.zeros_like(shares), 1.0)
+    chance = (groups - 1) / (n - 1)
+    luck = stats.beta.isf(_FALSE_ALARMS / len(shares), (groups - 1) / 2, (n - groups) / 2)
+    adjusted = (shares - chance) / (1 - chance)
+    return Profile(deviations, adjusted.clip(0, 1), float(luck - chance) / (1 - chance))
 
 
 def _sums(samples: Any, rows: Ints, labels: Ints, groups: int) -> tuple[Floats, Floats]:

@@ -17,4 +17,27 @@ METHODS = {
     "tour": "Closed tour",
 }
 
-MEASUREMENTS: dict[str, str] = {}
+VARIANTS = {
+    "isometric": "mixed from more eigenvectors to keep distances",
+    "pruned": "without the short cuts between folds",
+    "extended": "carried over from a fit on fewer samples",
+    "cut open": "the open factors were found with the loops cut",
+}
+
+MEASUREMENTS = {
+    "n_points": "Distinct samples that the checks looked at.",
+    "n_factors": "Factors found.",
+    "detached_share": "Share of samples that are barely linked to the rest.",
+    "local_dimension": "Directions in which small patches of the data vary.",
+    "dimension_margin": "How much better that number fits than the number of factors.",
+    "overlap": "Share of pairs with nearly equal factors that lie far apart in the data.",
+    "tearing": "Share of samples with a near neighbour at the far side of a factor.",
+    "roughness": "Step between neighbours in the roughest factor, relative to its spread.",
+    "noise": "Spread that the factors leave out, relative to the weakest factor.",
+    "shear": "Cosine of the angle between two factors, for the worst pair; 0 is a right angle.",
+    "stretch": "How much a factor's scale changes from place to place.",
+    "misfit": "Share of the squared distances between neighbours that the factors miss.",
+    "dependence": "Strongest association between factors; 0 is independent.",
+    "rotation_contrast": "How firmly the data fix the factors' directions; higher is better.",
+    "agreement": "How closely another method finds the same factors; 1 is the same.",
+}

@@ -30,6 +30,9 @@ function showLegend({ ramp, ends, swatches }, hasOutliers) {
     bar.style.background = `linear-gradient(to right, ${ramp.join()})`;
     parts.unshift(bar, element("div", "ends", ...ends.map((end) => element("span", "", end))));
   }
+  if (swatches.filter(([colour]) => colour === DISTINCT[0]).length > 1) {
+    parts.unshift(element("p", "note", `Colours repeat after ${DISTINCT.length}.`));
+  }
   if (hasOutliers) parts.push(entry(OUTLIER, "outlier", "✕"));
   byId("legend").replaceChildren(...parts);
 }
@@ -59,10 +62,11 @@ class Explorer {
     const others = this.piece ? [this.piece, row, null] : [row, null];
     const first = this.piece ?? aside[0] ?? factors[2] ?? features[0] ?? null;
     this.colour = variableMenu(byId("colour"), groups(aside, others), first);
-    byId("piece").append(new Option("all, each with its own factors", -1), ...levels.map((name) => new Option(name)));
+    byId("piece").append(new Option("all, overlaid", -1), ...levels.map((name) => new Option(name)));
     byId("piece").parentElement.hidden = !this.piece;
     byId("mosaic").parentElement.hidden = !thumbnails;
-    byId("mosaic").checked = Boolean(thumbnails);
+    // Images would hide the colours.
+    byId("mosaic").checked = Boolean(thumbnails) && !first;
 
     for (const id of ["x", "y", "piece"]) byId(id).addEventListener("change", () => this.zoomTo(null));
     for (const id of ["colour", "mosaic"]) byId(id).addEventListener("change", () => this.draw());

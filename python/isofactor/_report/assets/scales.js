@@ -8,7 +8,7 @@ const DISTINCT = [
 ];
 const PLAIN = "#2166ac";
 const MISSING = "#c9ced4";
-const OUTLIER = "#b2182b";
+const OUTLIER = "#000000";
 
 const toRgb = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
 
@@ -76,7 +76,7 @@ function colourScale(variable, points) {
   const [low, high] = extent(variable, points);
   const gain = 255 / (high - low || 1);
   const shade = (value) => Math.max(0, Math.min(255, Math.round((value - low) * gain)));
-  const digits = high - low > 0.1 * Math.abs(high) ? 3 : 9;
+  const digits = high - low > 0.1 * Math.abs(high) ? 4 : 9;
   const ends = variable.periodic ? ["-π", "π"] : [low, high].map((end) => formatNumber(end, digits));
   return { rgb: (point) => table[shade(values[point])] ?? missing, swatches, ramp, ends };
 }

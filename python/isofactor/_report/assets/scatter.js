@@ -1,6 +1,6 @@
 // A scatter plot on a canvas. Positions are in CSS pixels.
 
-const MOSAIC_SIDE = 68;
+const MOSAIC_SIDE = 64;
 const HOVER_REACH = 24;
 
 function padded([low, high], share) {
@@ -28,7 +28,7 @@ class Scatter {
     context.fillStyle = "#fff";
     context.fillRect(0, 0, width, height);
 
-    this.ranges = zoom ?? [x, y].map((axis) => padded(extent(axis, points), mosaic ? 0.08 : 0.04));
+    this.ranges = zoom ?? [x, y].map((axis) => padded(extent(axis, points), 0.05));
     const labels = ticks(y, this.ranges[1]).map(([, text]) => context.measureText(text).width);
     this.box = { left: 36 + Math.max(20, ...labels), right: width - 10, top: 10, bottom: height - 48 };
     this.place(x, y, points);
@@ -68,9 +68,9 @@ class Scatter {
     });
   }
 
-  nearest(a, b) {
-    let [best, least] = [-1, HOVER_REACH ** 2];
-    for (const point of this.visible) {
+  nearest(a, b, reach = HOVER_REACH, points = this.visible) {
+    let [best, least] = [-1, reach ** 2];
+    for (const point of points) {
       const squared = (this.across[point] - a) ** 2 + (this.down[point] - b) ** 2;
       if (squared < least) [best, least] = [point, squared];
     }
@@ -145,30 +145,26 @@ class Scatter {
     }
   }
 
-  // The images nearest to the nodes of a grid, each at its own place and none over another.
+  // The image nearest to each node of a grid, drawn at its own place.
   drawMosaic() {
-    const { across, down, thumbnails } = this;
-    const { left, right, top, bottom } = this.box;
+    const { across, down, context, thumbnails } = this;
     const [width, height] = thumbnails.fit(MOSAIC_SIDE);
-    const offNode = (at, start, end) => {
-      const [first, span] = [start + 0.09 * (end - start), 0.82 * (end - start)];
-      const pitch = span / Math.max(1, Math.floor(span / (1.5 * MOSAIC_SIDE)));
-      return at - first - pitch * Math.round((at - first) / pitch);
+    const nodes = (start, end) => {
+      const [first, span] = [start + 0.12 * (end - start), 0.76 * (end - start)];
+      const steps = Math.max(1, Math.floor(span / (1.8 * MOSAIC_SIDE)));
+      return Array.from({ length: steps + 1 }, (_, step) => first + (step * span) / steps);
     };
-    const candidates = Array.from(this.visible)
-      .filter((point) => point < thumbnails.count && !this.outliers[point])
-      .map((point) => [Math.hypot(offNode(across[point], left, right), offNode(down[point], top, bottom)), point])
-      .sort((a, b) => a[0] - b[0]);
-    const drawn = [];
-    for (const [, point] of candidates) {
-      const [a, b] = [across[point] - width / 2, down[point] - height / 2];
-      const isInside = a > left && a + width < right && b > top && b + height < bottom;
-      const touches = ([c, d]) => Math.abs(a - c) < width + 10 && Math.abs(b - d) < height + 10;
-      if (!isInside || drawn.some(touches)) continue;
-      drawn.push([a, b]);
-      this.context.fillStyle = "#fff";
-      this.context.fillRect(a - 1.5, b - 1.5, width + 3, height + 3);
-      thumbnails.draw(this.context, point, a, b, width, height);
+    const pictured = this.visible.filter((point) => point < thumbnails.count && !this.outliers[point]);
+    for (const a of nodes(this.box.left, this.box.right)) {
+      for (const b of nodes(this.box.top, this.box.bottom)) {
+        // Within this reach of their nodes, two images cannot overlap.
+        const point = this.nearest(a, b, 0.4 * MOSAIC_SIDE, pictured);
+        if (point < 0) continue;
+        const [left, top] = [across[point] - width / 2, down[point] - height / 2];
+        context.fillStyle = "#fff";
+        context.fillRect(left - 2, top - 2, width + 4, height + 4);
+        thumbnails.draw(context, point, left, top, width, height);
+      }
     }
   }
 }

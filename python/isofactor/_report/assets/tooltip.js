@@ -13,6 +13,8 @@ function element(name, className, ...children) {
 // The point with a thumbnail that is closest in all factors, within the same piece; or -1.
 function nearestPictured(data, thumbnails, point) {
   if (point < thumbnails.count) return point;
+  // An outlier does not look like its neighbours.
+  if (data.outliers[point]) return -1;
   let [best, least] = [-1, Infinity];
   for (let other = 0; other < thumbnails.count; other++) {
     if (data.pieces[other] !== data.pieces[point] || data.outliers[other]) continue;
@@ -23,8 +25,7 @@ function nearestPictured(data, thumbnails, point) {
     }
     if (squared < least) [best, least] = [other, squared];
   }
-  // An outlier does not look like its neighbours.
-  return data.outliers[point] ? -1 : best;
+  return best;
 }
 
 function thumbnailOf(data, thumbnails, point) {
