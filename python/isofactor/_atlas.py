@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._chart import Chart, place_on_nearest
 from ._gallery import WIDEST_KEPT_WHOLE, Gallery
-from ._principal import Centred
+from ._principal import Centred, require_axes_memory
 from ._reduction import Reduction
 from ._runtime import serial_blas
 from ._samples import Samples
@@ -139,6 +139,7 @@ class LazyAtlas:
         samples = draft.samples
         if samples.width <= WIDEST_KEPT_WHOLE or samples.nbytes > _LARGEST_COPY_BYTES:
             return cls(draft.finish(threads))
+        require_axes_memory(samples.width, min(_FEWEST_AXES, len(samples)))
         return cls(draft.over(samples.copy(threads)))
 
     def get(self, threads: int) -> Atlas:

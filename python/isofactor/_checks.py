@@ -44,6 +44,14 @@ def check_components(value: Any, n_features: int, name: str = "n_components") ->
     return d
 
 
+def check_enough_rows(n: int, d: int) -> None:
+    """`n` counts the distinct rows of one piece, which span one dimension fewer."""
+    if n <= d:
+        raise ValueError(
+            f"{n} distinct rows are too few for {d} factor(s), which need at least {d + 1}."
+        )
+
+
 def seed_from(random_state: Seed) -> int:
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31 - 1))

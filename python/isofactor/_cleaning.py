@@ -15,6 +15,10 @@ from ._types import Bools, Floats, Ints
 # stragglers together no more than the second.
 _SMALL_PIECE = 0.05
 _MOST_STRAGGLERS = 0.10
+# Gaps between two points, in units of the distance to the tenth neighbour. One pair within the
+# first can ruin Hessian eigenmaps; it takes many pairs within the others.
+_TWIN_GAP = 3e-4
+_SUSPECT_GAPS = (3e-3, 1e-2, 0.05, 0.1)
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,15 @@ def given_cloud(
         )
     if (np.diff(distances, axis=1) < 0).any():
         raise ValueError("The given neighbours must be sorted by distance, nearest first.")
+    if np.median(distances[distinct.ids, -1]) == 0 and len(distinct.ids) == len(samples):
+        raise ValueError("The given neighbour distances are zero, but no two rows of X are equal.")
     cloud = Cloud(samples, np.arange(len(samples), dtype=np.int32), distances, indices, threads)
     return cloud.nearest(k).subset(distinct.ids)
 
 
-def split(cloud: Cloud, off_axes: Floats | None = None) -> tuple[list[Cloud], Ints]:
+def split(
+    cloud: Cloud, off_axes: Floats | None = None, *, method: str = "auto"
+) -> tuple[list[Cloud], Ints]:
     """The pieces, largest first, and the rows that are stragglers.
 
     If the samples are a projection, `off_axes` says how much of each row it left out.
@@ -60,9 +68,9 @@ def split(cloud: Cloud, off_axes: Floats | None = None) -> tuple[list[Cloud], In
         high = np.quantile(off, 1 - _MOST_STRAGGLERS)
         far |= off > max(2 * high, high + 2 * np.median(cloud.distances[:, min(cloud.k, 10) - 1]))
     stragglers = cloud.ids[far]
-    kept = np.flatnonzero(~(far | _crowded_points(cloud)))
-    if len(kept) < total:
-        cloud = cloud.subset(kept)
+    cloud = _without(cloud, far | _crowded_points(cloud))
+    if method == "hlle":  # Afterwards, because a crowd may leave twins behind.
+        cloud = _without(cloud, _twin_points(cloud))
 
     labels = cloud.pieces()
     sizes = np.bincount(labels)
@@ -84,6 +92,10 @@ def describe_pieces(pieces: list[Cloud], distinct: Distinct) -> str:
         f"The data fall into {len(pieces)} disconnected pieces, of {listed} rows, "
         f"at {pieces[0].k} neighbours."
     )
+
+
+def _without(cloud: Cloud, dropped: Bools) -> Cloud:
+    return cloud.subset(np.flatnonzero(~dropped)) if dropped.any() else cloud
 
 
 def _far_points(cloud: Cloud) -> Bools:
@@ -114,3 +126,24 @@ def _crowded_points(cloud: Cloud) -> Bools:
     points = np.flatnonzero(crowded)
     crowded[points] = cloud.indices[points, :half].min(axis=1) < points
     return crowded
+
+
+def _twin_points(cloud: Cloud) -> Bools:
+    """The later of two nearly equal points, such as a row and its rounded copy.
+
+    Twins share their patches, so a function that only tells them apart has no Hessian.
+    """
+    near = min(cloud.k, 10)
+    radius = cloud.distances[:, near - 1]
+    points = np.flatnonzero(cloud.distances[:, 0] < _SUSPECT_GAPS[-1] * radius)
+    gaps = cloud.distances[points, 0] / radius[points]
+    widest = _TWIN_GAP
+    for gap in _SUSPECT_GAPS:
+        by_chance = len(cloud) * near * gap**2  # On a sheet; fewer in more dimensions.
+        if (gaps < gap).sum() > 3 * by_chance + 8:
+            widest = gap
+    points = points[gaps < widest]
+    is_close = cloud.distances[points] < widest * radius[points, None]
+    twins = np.zeros(len(cloud), bool)
+    twins[points] = (is_close & (cloud.indices[points] < points[:, None])).any(axis=1)
+    return twins

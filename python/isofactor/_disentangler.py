@@ -18,7 +18,14 @@ from ._auto.solve import (
 )
 from ._auto.verdict import Diagnostics, VerdictWarning, combine
 from ._chart import Chart
-from ._checks import check_choice, check_components, check_integer, check_neighbors, seed_from
+from ._checks import (
+    check_choice,
+    check_components,
+    check_enough_rows,
+    check_integer,
+    check_neighbors,
+    seed_from,
+)
 from ._cleaning import Distinct, describe_pieces, given_cloud, split
 from ._cloud import Cloud
 from ._manifold import ManifoldEstimator
@@ -140,7 +147,8 @@ class Disentangler(ManifoldEstimator):
         )
         check_method_suits(self.method, d)
         distinct = Distinct.among(samples, threads)
-        k = self._widest_neighborhood(d, len(distinct.ids), neighbors)
+        k = self._widest_neighborhood(d, distinct, neighbors)
+        check_enough_rows(len(distinct.ids), d)
         chooses = self.method == "auto" or _is_auto(self.n_neighbors)
 
         progress("finding neighbours")
@@ -157,6 +165,7 @@ class Disentangler(ManifoldEstimator):
             check_method_suits(self.method, d)
         for piece in pieces:
             check_neighbor_count(piece.k, self.method, d, len(piece))
+            check_enough_rows(len(piece), d)
 
         request = Request(
             d, self.method, None if _is_auto(self.n_neighbors) else k, self.ica, seed, progress
@@ -180,13 +189,14 @@ class Disentangler(ManifoldEstimator):
         )
         self._atlas, self.n_components_ = LazyAtlas(draft.finish(threads)), d
 
-    def _widest_neighborhood(self, d: int, n: int, neighbors: Any) -> int:
-        k = self.n_neighbors
+    def _widest_neighborhood(self, d: int, distinct: Distinct, neighbors: Any) -> int:
+        k, n, rows = self.n_neighbors, len(distinct.ids), len(distinct.first_equal)
         if _is_auto(k):
             k = widest_neighborhood(n) if n < _MANY_ROWS else _NEIGHBORS_AMONG_MANY
             k = min(max(k, fewest_neighbors(self.method, d) + 6), n - 1)
             if neighbors is not None:
-                k = min(k, check_neighbors(neighbors)[1].shape[1])
+                given = check_neighbors(neighbors, rows)[1].shape[1]
+                k = min(k, max(given, fewest_neighbors(self.method, d)))
         return check_neighbor_count(k, self.method, d, n)
 
     def _clean(
@@ -206,8 +216,10 @@ class Disentangler(ManifoldEstimator):
         if reduction is not None:
             working, off_axes = reduction.apply(samples, threads)
         if neighbors is None:
-            return *split(Cloud.search(working, distinct.ids, k, threads), off_axes), reduction
-        pieces, stragglers = split(given_cloud(samples, distinct, neighbors, k, threads))
+            cloud = Cloud.search(working, distinct.ids, k, threads)
+            return *split(cloud, off_axes, method=self.method), reduction
+        cloud = given_cloud(samples, distinct, neighbors, k, threads)
+        pieces, stragglers = split(cloud, method=self.method)
         return [replace(piece, samples=working) for piece in pieces], stragglers, reduction
 
     def _describe(self, solutions: list[Solution], charts: list[Chart]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ._atlas import LazyAtlas
 from ._chart import Chart
-from ._checks import check_components, check_sigma, seed_from
+from ._checks import check_components, check_enough_rows, check_sigma, seed_from
 from ._cleaning import Distinct, describe_pieces, given_cloud, split
 from ._cloud import Cloud
 from ._manifold import ManifoldEstimator
@@ -21,8 +21,12 @@ from ._methods import (
 from ._runtime import check_device, serial_blas, thread_count
 from ._spectrum import Spectrum
 from ._types import Floats, Seed
+from ._unmixing import whiten
 
 _Self = TypeVar("_Self", bound="_Embedder")
+
+_NULL_EIGENVALUE = 1e-12
+_POINTS_FOR_GRADIENTS = 20_000
 
 
 class _Embedder(ManifoldEstimator):
@@ -55,16 +59,18 @@ class _Embedder(ManifoldEstimator):
         k = check_neighbor_count(self.n_neighbors, self._method, d, len(distinct.ids))
 
         if neighbors is None:
-            pieces, stragglers = split(Cloud.search(samples, distinct.ids, k, threads))
+            cloud = Cloud.search(samples, distinct.ids, k, threads)
         else:
-            pieces, stragglers = split(given_cloud(samples, distinct, neighbors, k, threads))
+            cloud = given_cloud(samples, distinct, neighbors, k, threads)
+        pieces, stragglers = split(cloud, method=self._method)
         if len(pieces) > 1:
             raise ValueError(
                 f"{describe_pieces(pieces, distinct)} Raise n_neighbors if they should be joined, "
                 'or fit each piece alone, as Disentangler(pieces="each") does.'
             )
         [cloud] = pieces
-        check_neighbor_count(k, self._method, d, len(cloud))
+        check_neighbor_count(cloud.k, self._method, d, len(cloud))
+        check_enough_rows(len(cloud), d)
         chart = Chart(samples, cloud.ids, self._embed(cloud, d, seed), np.zeros(d, bool), k)
         draft, _ = self._publish(samples, None, [chart], distinct, stragglers, threads)
         self._atlas, self.n_components_ = LazyAtlas.later(draft, threads), d
@@ -75,11 +81,26 @@ class _Embedder(ManifoldEstimator):
         return self._lift(self._read_factors(Z), 0)
 
     def _embed(self, cloud: Cloud, d: int, seed: int) -> Floats:
-        return self._keep(Tangents(cloud, d).null_space(self._method, d, seed))
+        vectors = self._keep(Tangents(cloud, d).null_space(self._method, d, seed))
+        unpenalised = int((self.eigenvalues_ < _NULL_EIGENVALUE).sum())
+        if unpenalised > 1:
+            vectors[:, :unpenalised] = _along_principal_axes(vectors[:, :unpenalised], cloud)
+        return vectors
 
     def _keep(self, spectrum: Spectrum) -> Floats:
         self.eigenvalues_, self.solver_ = spectrum.values, spectrum.solver
         return spectrum.vectors
+
+
+def _along_principal_axes(vectors: Floats, cloud: Cloud) -> Floats:
+    """The same span, longest extent in the data first.
+
+    On flat data every mixture is an eigenvector, and rounding would pick one. These have orthogonal
+    gradients, whatever the order of the rows and the orientation of the data.
+    """
+    white, stride = whiten(vectors), len(cloud) // _POINTS_FOR_GRADIENTS + 1
+    steps = (white[cloud.indices[::stride]] - white[::stride, None]).reshape(-1, white.shape[1])
+    return white @ np.linalg.eigh(steps.T @ steps)[1]
 
 
 class HessianEigenmaps(_Embedder):
@@ -171,4 +192,7 @@ class GeodesicEmbedding(_Embedder):
     _method = "geodesic"
 
     def _embed(self, cloud: Cloud, d: int, seed: int) -> Floats:
-        return geodesic_coordinates(cloud, d, seed)
+        # The axes of all the points, since those of the landmarks turn with the row order.
+        coordinates = geodesic_coordinates(cloud, d, seed)
+        coordinates -= coordinates.mean(axis=0)
+        return coordinates @ np.linalg.eigh(coordinates.T @ coordinates)[1][:, ::-1]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _core
 from ._checks import MOST_COMPONENTS, check_choice, check_components, seed_from
 from ._estimator import Estimator
 from ._principal import Centred
@@ -90,8 +91,9 @@ class ICA(Estimator):
     @serial_blas()
     def transform(self, X: Any) -> Floats:
         """The sources behind each row."""
-        samples = self._read(X, thread_count(None), fitting=False)
-        return np.vstack([(block - self.mean_) @ self.components_.T for block in samples.blocks()])
+        threads = thread_count(None)
+        rows, unmixing = self._read(X, threads, fitting=False).rows(), self.components_.T
+        return _core.project(rows, self.mean_, np.ascontiguousarray(unmixing), threads)[0]
 
     def inverse_transform(self, Z: Any) -> Floats:
         """Mix sources back into samples."""

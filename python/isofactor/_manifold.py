@@ -1,6 +1,6 @@
 """What the nonlinear estimators share: coordinates for every row, and for new ones."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from ._samples import Samples
 from ._types import Floats, Ints
 from ._unmixing import skew_signs
 
+if TYPE_CHECKING:
+    from ._recipe import Recipe
+
 
 class ManifoldEstimator(Estimator):
     n_jobs: int | None
@@ -25,11 +28,14 @@ class ManifoldEstimator(Estimator):
 
     def transform(self, X: Any) -> Floats:
         """Give new rows coordinates, by linear interpolation among their nearest training rows."""
+        recipe = self._recipe()
+        if recipe is not None:
+            X = recipe.prepare_any(X, self.n_jobs)
         return self._place(X, judge=False).coordinates
 
     @serial_blas()
     def _place(self, X: Any, *, judge: bool = True) -> Placement:
-        """As `transform`, with each row's piece and whether it is far from the training rows."""
+        """Prepared rows' coordinates, pieces, and whether they are far from the training rows."""
         threads = thread_count(self.n_jobs)
         samples = self._read(X, threads, fitting=False)
         return self._atlas.get(threads).place(samples, threads, judge=judge)
@@ -38,7 +44,16 @@ class ManifoldEstimator(Estimator):
     def _lift(self, factors: Floats, piece: int) -> Floats:
         threads = thread_count(self.n_jobs)
         lifted = self._atlas.get(threads).lift(factors, piece, threads)
-        return lifted.reshape(-1, *self._sample_shape)
+        lifted, recipe = lifted.reshape(-1, *self._sample_shape), self._recipe()
+        return lifted if recipe is None else recipe.preprocessing.undo(lifted)
+
+    def _recipe(self) -> "Recipe | None":
+        """The preprocessing that came with the model, if it was fitted from files."""
+        if not hasattr(self, "_attachment"):
+            return None
+        from ._recipe import Recipe  # It needs _storage, which needs this module.
+
+        return Recipe.unpack(self._attachment)
 
     def _publish(
         self,
@@ -65,9 +80,9 @@ class ManifoldEstimator(Estimator):
             own = embedding[rows]
             centre = np.where(chart.periodic, 0, own.mean(axis=0))
             own -= centre
-            scale = np.where(
-                chart.periodic, 1, skew_signs(own) / np.maximum(own.std(axis=0), 1e-300)
-            )
+            # Only fitted points have a say in the signs, so that stragglers cannot flip them.
+            signs = skew_signs(chart.coordinates - chart.coordinates.mean(axis=0))
+            scale = np.where(chart.periodic, 1, signs / np.maximum(own.std(axis=0), 1e-300))
             embedding[rows] = own * scale
             rescaled.append(chart.rescaled(centre, scale))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from . import _core
-from ._runtime import thread_count
+from ._runtime import require_memory, thread_count
 from ._samples import Samples
 from ._types import Floats, Ints
 
@@ -39,9 +39,9 @@ class Centred:
         n, width = len(self._rows), self._rows.width
         if width <= _WIDEST_EXACT:
             return np.linalg.eigh(self._scatter())[1][:, : -count - 1 : -1]
-        scores: Floats = np.random.default_rng(seed).standard_normal(
-            (n, min(count + _SPARE_AXES, width, n))
-        )
+        sought = min(count + _SPARE_AXES, width, n)
+        require_axes_memory(width, sought)
+        scores: Floats = np.random.default_rng(seed).standard_normal((n, sought))
         for _ in range(iterations):
             axes = np.linalg.qr(self._back_project(scores))[0]
             scores, squared_norms = self._project(axes)
@@ -58,6 +58,7 @@ class Centred:
         n, width = len(self._rows), self._rows.width
         found, explained, random = np.empty((width, 0)), 0.0, np.random.default_rng(0)
         while (count := min(_BLOCK_OF_AXES, min(most, n, width) - found.shape[1])) > 0:
+            require_axes_memory(width, count)
             scores: Floats = random.standard_normal((n, count))
             for _ in range(2):
                 axes = _orthonormal_beside(found, self._back_project(scores))
@@ -83,6 +84,13 @@ class Centred:
             block = _core.project(self._rows.select(part), self.mean, identity, self._threads)[0]
             total += block.T @ block
         return total
+
+
+def require_axes_memory(width: int, count: int) -> None:
+    # A product with sparse rows is summed in several parts, each the size of the axes.
+    require_memory(
+        48.0 * width * count, f"Projecting {width:,} features", "Drop the rarest features."
+    )
 
 
 def _orthonormal_beside(found: Floats, columns: Floats) -> Floats:

@@ -35,12 +35,14 @@ def memory_limit() -> float:
     return float(limit)
 
 
-def require_memory(needed: float, job: str) -> None:
+def require_memory(
+    needed: float, job: str, advice: str = "Use fewer rows or fewer neighbours."
+) -> None:
     limit = memory_limit()
     if needed > limit:
         raise ValueError(
             f"{job} would need about {needed / 1e9:,.0f} GB of memory, and this machine has "
-            f"{limit / 1e9:,.0f} GB. Use fewer rows or fewer neighbours."
+            f"{limit / 1e9:,.0f} GB. {advice}"
         )
 
 

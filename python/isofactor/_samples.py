@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from . import _core
+from ._runtime import require_memory
 from ._types import Floats, Ints
 
 # Beyond these magnitudes, squared distances leave the range of float64.
@@ -95,7 +96,14 @@ def as_samples(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> S
     if sparse.issparse(array):
         values = _canonical_csr(array.reshape(n, -1))
     else:
-        values = np.require(array, _float_type(array.dtype), ("C", "A", "E")).reshape(n, -1)
+        dtype = np.dtype(_float_type(array.dtype))
+        if array.dtype != dtype or not array.flags.c_contiguous:
+            require_memory(
+                float(array.size) * dtype.itemsize,
+                f"Converting {name} to rows of {dtype}",
+                "Use fewer rows, or a memory map of float32 in C order, which is read in place.",
+            )
+        values = np.require(array, dtype, ("C", "A", "E")).reshape(n, -1)
     samples = Samples(values, sample_shape)
     _check_values(samples, threads, name)
     return samples

@@ -12,11 +12,10 @@ _PREFIX = "attachment/"
 class Attachment:
     settings: dict[str, Any]  # JSON values.
     arrays: Arrays = field(default_factory=dict)
-    notice: str = ""  # A warning for whoever loads the model without applying the attachment.
 
 
 def pack_attachment(attachment: Attachment, archive: Archive) -> None:
-    archive.header["attachment"] = {"settings": attachment.settings, "notice": attachment.notice}
+    archive.header["attachment"] = {"settings": attachment.settings}
     archive.arrays.update({_PREFIX + name: array for name, array in attachment.arrays.items()})
 
 
@@ -29,4 +28,4 @@ def unpack_attachment(archive: Archive) -> Attachment | None:
         for name, array in archive.arrays.items()
         if name.startswith(_PREFIX)
     }
-    return Attachment(value(entries, "settings", dict), arrays, value(entries, "notice", str))
+    return Attachment(value(entries, "settings", dict), arrays)

@@ -1,12 +1,12 @@
 """Writes and reads model files of this format, and passes networks on to their own."""
 
 import sys
-import warnings
 from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import Estimator
+from .._manifold import ManifoldEstimator
 from .archive import Archive, FilePath, InconsistentError, read_archive, read_header, write_archive
 from .attachment import Attachment, pack_attachment, unpack_attachment
 from .estimators import CLASSES, pack_estimator, unpack_estimator
@@ -39,8 +39,9 @@ def load(path: FilePath) -> Any:
     model, attachment = read_model(path)
     if attachment is not None:
         model._attachment = attachment
-        if attachment.notice:
-            warnings.warn(attachment.notice, stacklevel=2)
+        if not isinstance(model, ManifoldEstimator):
+            raise ValueError(f"{path} is a damaged model: ICA takes no preprocessing.")
+        model._recipe()  # A damaged one is refused now, not at the first transform.
     return model
 
 
