@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "isofactor/neighbors/knn.hpp"
 #include "isofactor/sparse/csr.hpp"
 #include "isofactor/support/rows.hpp"
 
@@ -57,6 +58,11 @@ Array<T> to_numpy(Buffer<T>&& buffer, std::vector<Size> shape = {}) {
   auto owned = std::make_unique<Buffer<T>>(std::move(buffer));
   const py::capsule owner(owned.get(), [](void* held) { delete static_cast<Buffer<T>*>(held); });
   return Array<T>(shape, owned.release()->data(), owner);
+}
+
+inline py::tuple to_numpy(Neighbors&& lists, Size count) {
+  return py::make_tuple(to_numpy(std::move(lists.distances), {count, lists.k}),
+                        to_numpy(std::move(lists.indices), {count, lists.k}));
 }
 
 // Runs work(context) without the GIL. The context answers Ctrl-C.

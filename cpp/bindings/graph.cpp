@@ -14,6 +14,20 @@ Array<Index> of_neighbors(const Array<Index>& indices) {
   return to_numpy(run(1, [&](const Context&) { return kFunction(neighbors); }));
 }
 
+py::tuple renumber(const Array<double>& distances, const Array<Index>& indices,
+                   const Array<Index>& chosen, Size k, int threads) {
+  const Table<const Index> neighbors = neighbor_table(indices);
+  const Table<const double> lengths = table_like(distances, neighbors);
+  require_below(chosen, neighbors.rows);
+  require(k >= 0 && k <= neighbors.columns, "the lists are shorter than k");
+  return to_numpy(run(threads,
+                      [&](const Context& context) {
+                        return renumbered(context, lengths, neighbors, chosen.data(), chosen.size(),
+                                          k);
+                      }),
+                  chosen.size());
+}
+
 Matrix graph(const Array<double>& distances, const Array<Index>& indices, int threads) {
   const Table<const Index> neighbors = neighbor_table(indices);
   const Table<const double> lengths = table_like(distances, neighbors);
@@ -50,6 +64,7 @@ void bind_graph(py::module_& module) {
   module.def("first_improper_list", &improper, "indices"_a);
   module.def("connected_pieces", &of_neighbors<connected_pieces>, "indices"_a);
   module.def("breadth_first_order", &of_neighbors<breadth_first_order>, "indices"_a);
+  module.def("renumbered", &renumber, "distances"_a, "indices"_a, "chosen"_a, "k"_a, "threads"_a);
   module.def("symmetric_graph", &graph, "distances"_a, "indices"_a, "threads"_a);
   module.def("heat_laplacian", &laplacian, "graph"_a, "sigma"_a, "floor"_a, "threads"_a);
   module.def("shortest_paths", &paths, "graph"_a, "sources"_a, "unit"_a, "threads"_a);

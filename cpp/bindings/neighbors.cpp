@@ -9,9 +9,7 @@ py::tuple neighbors(const OwnedRows& rows, const OwnedRows* queries, Size k, int
     return queries ? nearest_neighbors(context, rows.view, queries->view, k)
                    : nearest_neighbors(context, rows.view, k);
   });
-  const std::vector<Size> shape{size_of(found.indices) / k, k};
-  return py::make_tuple(to_numpy(std::move(found.distances), shape),
-                        to_numpy(std::move(found.indices), shape));
+  return to_numpy(std::move(found), (queries ? *queries : rows).view.count);
 }
 
 }  // namespace

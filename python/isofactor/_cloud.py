@@ -60,12 +60,9 @@ class Cloud:
     def subset(self, points: Ints) -> "Cloud":
         """These points, in this order. Lists that lose a neighbour are searched again."""
         k = min(self.k, len(points) - 1)
-        renumbered = np.full(len(self), -1, np.int32)
-        renumbered[points] = np.arange(len(points))
-        ids = self.ids[points]
-        distances = self.distances[:, :k].take(points, axis=0)
-        indices = renumbered.take(self.indices[:, :k].take(points, axis=0))
-        broken = np.flatnonzero(indices.min(axis=1) < 0) if indices.min() < 0 else ids[:0]
+        ids, chosen = self.ids[points], points.astype(np.int32, copy=False)
+        distances, indices = _core.renumbered(self.distances, self.indices, chosen, k, self.threads)
+        broken = np.unique(np.nonzero(indices < 0)[0])
         if len(broken):
             rows, queries = self.samples.rows(ids), self.samples.rows(ids[broken])
             lengths, lists = _core.nearest_neighbors(rows, queries, k + 1, self.threads)

@@ -182,7 +182,9 @@ bool Lobpcg::residuals_are_small(double slack) const {
   const double next = values_[problem_.wanted], floor = slack * kNoiseFloor * problem_.norm;
   const bool settled = last_values_[problem_.wanted] - next <= 0.25 * next;
   for (Size c = 0; c < problem_.wanted; ++c) {
-    const bool accurate = settled && residuals_[c] <= slack * problem_.tolerance * next;
+    const double allowed =
+        std::max(slack * problem_.tolerance * next, std::min(floor, 1e-3 * next));
+    const bool accurate = settled && residuals_[c] <= allowed;
     if (!accurate && !(std::max(residuals_[c], last_residuals_[c]) <= floor)) return false;
   }
   return true;

@@ -59,6 +59,26 @@ Buffer<Index> breadth_first_order(Table<const Index> neighbors) {
   return order;
 }
 
+Neighbors renumbered(const Context& context, Table<const double> distances,
+                     Table<const Index> neighbors, const Index* chosen, Size count, Size k) {
+  Buffer<Index> places(neighbors.rows, -1);
+  for (Size at = 0; at < count; ++at) places[chosen[at]] = at;
+  Neighbors result{k, Buffer<double>(count * k), Buffer<Index>(count * k)};
+  parallel_for(context, count, grain_for(4 * k), [&](Size begin, Size end, int) {
+    for (Size at = begin; at < end; ++at) {
+      if (at + 8 < end) {
+        __builtin_prefetch(distances[chosen[at + 8]]);
+        __builtin_prefetch(neighbors[chosen[at + 8]]);
+      }
+      for (Size c = 0; c < k; ++c) {
+        result.distances[at * k + c] = distances[chosen[at]][c];
+        result.indices[at * k + c] = places[neighbors[chosen[at]][c]];
+      }
+    }
+  });
+  return result;
+}
+
 Csr symmetric_graph(const Context& context, Table<const double> distances,
                     Table<const Index> neighbors) {
   const Incidence listings(neighbors, neighbors.rows);

@@ -68,6 +68,7 @@ class KdTree {
     }
     rows.with_values([&](const auto* values) {
       for (Size at = 0; at < count; ++at) {
+        if (at + 16 < count) rows.prefetch(keyed[at + 16].row);
         keyed[at].key = values[rows.stored(keyed[at].row) * rows.width + split.axis];
       }
     });
@@ -126,8 +127,11 @@ void search_kd_tree(const Context& context, Search& search) {
   const KdTree tree(context, search.reference);
   parallel_for(context, search.queries.count, 256, [&](Size begin, Size end, int) {
     // In the tree's own order, successive queries touch the same leaves.
-    for (Size at = begin; at < end; ++at)
-      tree.find(search, search.same_rows ? tree.row_at(at) : at);
+    const auto query_at = [&](Size at) { return search.same_rows ? tree.row_at(at) : at; };
+    for (Size at = begin; at < end; ++at) {
+      if (at + 2 < end) search.prefetch(query_at(at + 2));
+      tree.find(search, query_at(at));
+    }
   });
 }
 

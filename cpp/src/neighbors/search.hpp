@@ -17,6 +17,15 @@ class Search {
   // No row further than this squared distance can enter the list.
   double squared_reach(Size query) const { return lists_.distances[query * k + k - 1]; }
 
+  void prefetch(Size query) const {
+    __builtin_prefetch(&filled_[query]);
+    for (Size at = query * k; at < std::min(k, Size{32}) + query * k; at += 8) {
+      __builtin_prefetch(&lists_.distances[at]);
+      __builtin_prefetch(&lists_.indices[at]);
+    }
+    queries.prefetch(query);
+  }
+
   // Each row may be offered to a query once. The final list does not depend on the order.
   void offer(Size query, double squared_distance, Index row) {
     double* distances = &lists_.distances[query * k];

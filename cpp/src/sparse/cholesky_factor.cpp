@@ -1,4 +1,6 @@
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "isofactor/sparse/cholesky.hpp"
 #include "isofactor/support/blas.hpp"
@@ -48,6 +50,37 @@ bool factorise_panel(const Context& context, Size rows, Size columns, double* pa
   return factorise_panel(context, rows - half, columns - half, rest, stride);
 }
 
+// Large updates are used again, since fresh pages cost more than the arithmetic on them.
+class UpdatePool {
+ public:
+  Buffer<double> take(Size size) {
+    Buffer<double> buffer;
+    if (size >= kSmallest) {
+      const std::lock_guard lock(mutex_);
+      if (const auto fit = spare_.lower_bound(size); fit != spare_.end()) {
+        buffer = std::move(spare_.extract(fit).mapped());
+      } else if (!spare_.empty()) {
+        spare_.erase(std::prev(spare_.end()));  // Trades one that is too small, to bound the pool.
+      }
+    }
+    buffer.resize(size);
+    return buffer;
+  }
+
+  void give(Buffer<double> buffer) {
+    const Size capacity = buffer.capacity();
+    if (capacity < kSmallest) return;
+    const std::lock_guard lock(mutex_);
+    spare_.emplace(capacity, std::move(buffer));
+  }
+
+ private:
+  static constexpr Size kSmallest = 1 << 13;
+
+  std::mutex mutex_;
+  std::multimap<Size, Buffer<double>> spare_;
+};
+
 // A node's dense matrix: the panel that stays in the factor, and the update that its parent takes.
 struct Front {
   Size pivots, size;
@@ -80,13 +113,14 @@ bool Cholesky::factorise(const Context& context, const CsrView& matrix, const do
   panels_.resize(plan_.panel_starts.back());
   std::vector<Buffer<double>> updates(tree.nodes.size());
   PerWorker<Buffer<Index>> front_rows(context);
+  UpdatePool pool;
   std::atomic<bool> definite{true};
 
   tree.visit_children_first(context, [&](Size number, const Context& local, int worker) {
     if (!definite) return;
     const Dissection::Node& node = tree.nodes[number];
     const Size border = plan_.border_size(number), pivots = node.pivots();
-    updates[number].resize(border * border);
+    updates[number] = pool.take(border * border);
     const Front front{pivots, pivots + border, panels_.data() + plan_.panel_starts[number],
                       updates[number].data()};
     parallel_for(local, front.size, grain_for(front.size / 2), [&](Size begin, Size end, int) {
@@ -106,7 +140,8 @@ bool Cholesky::factorise(const Context& context, const CsrView& matrix, const do
       column[0] += shift[row];
     }
     for (Size child = node.child; node.child >= 0 && child < node.child + 2; ++child) {
-      add_update(local, front, std::exchange(updates[child], {}), plan_.parent_rows[child]);
+      add_update(local, front, updates[child], plan_.parent_rows[child]);
+      pool.give(std::move(updates[child]));
     }
 
     if (!factorise_panel(local, front.size, pivots, front.panel, front.size)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isofactor/neighbors/knn.hpp"
 #include "isofactor/sparse/csr.hpp"
 
 // `neighbors` lists, for each point, other points by number.
@@ -13,6 +14,11 @@ Buffer<Index> connected_pieces(Table<const Index> neighbors);
 
 // The points in breadth-first order. Numbering them so keeps neighbours close in memory.
 Buffer<Index> breadth_first_order(Table<const Index> neighbors);
+
+// The first k neighbours of the chosen points, with every point numbered by its place among them.
+// A neighbour that was not chosen becomes -1.
+Neighbors renumbered(const Context& context, Table<const double> distances,
+                     Table<const Index> neighbors, const Index* chosen, Size count, Size k);
 
 // Edge lengths, with an edge wherever either point lists the other, and zeros on the diagonal.
 Csr symmetric_graph(const Context& context, Table<const double> distances,

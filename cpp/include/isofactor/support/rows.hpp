@@ -44,6 +44,11 @@ struct Rows {
     });
   }
 
+  // Starts loading the beginning of a dense row that will be read soon.
+  void prefetch(Size row) const {
+    with_values([&](const auto* all) { __builtin_prefetch(all + stored(row) * width); });
+  }
+
   // Writes all `width` numbers of a row.
   void read(Size row, double* out) const;
 };
