@@ -5,6 +5,8 @@ import pytest
 import isofactor as iso
 from isofactor.datasets import make_shapes_xc, make_shapes_xy
 
+pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
+
 
 def score(make, method, ica):
     X, Z = make(3000)

@@ -7,7 +7,7 @@ import numpy as np
 from .._chart import wrap
 from .._cloud import Cloud
 from .._types import Bools, Floats
-from .scoring import shortest_way
+from .ranks import shortest_way
 
 _NEIGHBORS = 12
 

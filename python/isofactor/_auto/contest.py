@@ -8,10 +8,11 @@ from scipy.optimize import linear_sum_assignment
 from .._cloud import Cloud
 from .._types import Bools, Floats, Ints
 from .._unmixing import rotation, whiten
-from .scoring import close_steps, ranks, score
+from .ranks import ranks
+from .scoring import close_steps, score
 
-# A loop is entered only once it is known to close, and the score hardly feels a cut through it.
-_LOOP_BONUS = 0.2
+# A loop is entered only once it is known to close, and the score hardly feels one cut in a curve.
+_CLOSED_CURVE_BONUS = 0.2
 # A rival this far behind, in nats, has 1/e of the winner's weight in the blend.
 _BLEND_SCALE = 0.12
 _SAME_FACTOR = 0.8
@@ -55,7 +56,9 @@ class Contest:
         self, method: str, k: int | None, variant: str, factors: Floats, periodic: Bools
     ) -> None:
         R = ranks(factors)
-        total = score(R, periodic, self.cloud.indices) - _LOOP_BONUS * periodic.sum()
+        total = score(R, periodic, self.cloud.indices) - _CLOSED_CURVE_BONUS * (
+            self.d == 1 and periodic[0]
+        )
         self.entries.append(Entry(method, k, variant, factors, periodic, R, float(total)))
         self.entries.sort(key=lambda entry: entry.score)
 

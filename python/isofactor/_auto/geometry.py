@@ -8,7 +8,8 @@ from .. import _core
 from .._chart import unwrapped
 from .._cloud import Cloud
 from .._types import Bools, Floats, Ints
-from .scoring import ranks, shortest_way
+from .independence import modes
+from .ranks import ranks, shortest_way
 
 _PROBES = 1500
 _REGIONS = 60
@@ -58,12 +59,14 @@ class Geometry:
         return float(np.sqrt(np.triu((cosines**2).mean(axis=0), 1).max()))
 
     def stretch(self) -> float:
-        """How much a factor's scale changes from place to place, as the spread of its log."""
+        """How much a factor's scale changes with the other factors, as the spread of its log."""
         squared = np.einsum("rii->ri", self._metrics[0])
-        return float(
-            np.log(np.clip(squared, 0.05 * np.abs(squared).mean(axis=0), None)).std(axis=0).max()
-            / 2
-        )
+        scales = np.log(np.clip(squared, 0.05 * np.abs(squared).mean(axis=0) + 1e-300, None)) / 2
+        spreads, places = [], self.ranks[self._shuffled[:_REGIONS]]
+        for scale, place, is_angle in zip(scales.T, places.T, self._periodic, strict=True):
+            own = np.column_stack([np.ones(len(place)), modes(place, is_angle)])
+            spreads.append((scale - own @ np.linalg.lstsq(own, scale, rcond=None)[0]).std())
+        return float(max(spreads))
 
     def misfit(self) -> float:
         """The share of a squared distance between neighbours that no local metric explains."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from .._types import Bools, Floats
-from .scoring import ranks
+from .ranks import ranks
 
 _DEGREE = 4
 _TRIAL_ANGLES = np.radians([20, 45, 70])

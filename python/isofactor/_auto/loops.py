@@ -19,7 +19,7 @@ from .._spectrum import to_scipy
 from .._types import Bools, Floats
 from .independence import dependence
 from .phases import vortex_free_phases, without_harmonics
-from .scoring import ranks
+from .ranks import ranks
 
 _EIGENVECTORS = 30
 _EIGENVECTORS_OF_A_CURVE = 8

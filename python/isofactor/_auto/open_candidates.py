@@ -129,7 +129,9 @@ class OpenCandidates:
         tangents = Tangents(near, d)
         count = max(d, min(vectors_per_factor * d, 18 + 2 * d, len(near) // 3))
         vectors = tangents.null_space(method, count, self._seed, _TOLERANCE).vectors
-        starts = [vectors[:, :d], *(e.factors for e in contest.entries[:1] if not e.periodic.any())]
+        flat = [entry for entry in contest.entries if not entry.periodic.any()]
+        geodesic = [entry for entry in flat[1:] if entry.method == "geodesic"]  # These never fold.
+        starts = [vectors[:, :d], *(entry.factors for entry in flat[:1] + geodesic[:1])]
         contest.unmix(method, near.k, "", vectors[:, :d])
         contest.unmix(method, near.k, "isometric", most_isometric(tangents, vectors, starts))
 

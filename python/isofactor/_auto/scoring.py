@@ -5,26 +5,12 @@ from scipy.spatial import KDTree
 from scipy.special import digamma
 
 from .._types import Bools, Floats, Ints
+from .independence import dependence
+from .ranks import shortest_way
 
 _NEIGHBORS = 10
 _ENTROPY_RANK = 5
 _MOST_QUERIES = 2000
-
-
-def ranks(factors: Floats) -> Floats:
-    """Each column's ranks, spread evenly over (0, 1)."""
-    result = np.empty_like(factors)
-    steps = (np.arange(len(factors)) + 0.5) / len(factors)
-    np.put_along_axis(result, np.argsort(factors, axis=0), steps[:, None], axis=0)
-    return result
-
-
-def shortest_way(steps: Floats, periods: Floats | float) -> Floats:
-    """Wraps, in place, the steps in each last-axis column that has a period other than 0."""
-    periods = np.atleast_1d(periods)
-    for column in np.flatnonzero(periods):
-        steps[..., column] -= periods[column] * np.round(steps[..., column] / periods[column])
-    return steps
 
 
 def close_steps(values: Floats, indices: Ints, periods: Floats | float = 0.0) -> Floats:
@@ -53,6 +39,9 @@ def score(R: Floats, periodic: Bools, indices: Ints) -> float:
     """Low where every factor changes little between neighbours and the factors are independent.
 
     The typical step is a squared mean of roots, so that a few torn edges cannot outweigh a fold.
+    Bending a thin sheet gains in smoothness just what it loses in total correlation, so a second,
+    coarser measure of dependence settles that tie.
     """
     roots = np.sqrt(np.abs(close_steps(R, indices, 1.0 * periodic)))
-    return float(2 * np.log(roots.mean(axis=0)).sum()) + total_correlation(R, periodic)
+    roughness = float(2 * np.log(roots.mean(axis=0)).sum())
+    return roughness + total_correlation(R, periodic) + dependence(R, periodic) ** 2 / 2

@@ -15,7 +15,7 @@ from .._unmixing import rotation, whiten
 from .dimension import LocalSpectra
 from .evidence import Measured, gather
 from .independence import dependence
-from .scoring import ranks
+from .ranks import ranks
 from .search import Request, search
 from .solution import Solution
 from .verdict import judge

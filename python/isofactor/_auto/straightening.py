@@ -8,7 +8,7 @@ import numpy as np
 
 from .._types import Bools, Floats
 from .independence import modes
-from .scoring import ranks
+from .ranks import ranks
 
 _THIN = 2.5  # The ratio of extents from which a factor counts as the longer.
 _PASSES = 2

@@ -77,7 +77,7 @@ def _of_the_sampling(e: Evidence) -> Iterator[Doubt]:
             'alone: try n_neighbors=10 with pieces="each".',
         )
     folded = e.overlap > 0.3
-    if e.dimension_margin > 0.4 and (e.local_dimension < e.n_factors or e.overlap > 0.02):
+    if e.dimension_margin > 0.4 and (e.local_dimension < e.n_factors or e.overlap > 0.015):
         yield Doubt(
             e.local_dimension < e.n_factors or folded,
             f"The data look {e.local_dimension}-dimensional; try n_components={e.local_dimension}.",
@@ -91,7 +91,7 @@ def _of_the_sampling(e: Evidence) -> Iterator[Doubt]:
 
 
 def _of_the_map(e: Evidence) -> Iterator[Doubt]:
-    if e.overlap > 0.025:
+    if e.overlap > 0.015:
         shape = (
             "The curve may branch, or there"
             if e.n_factors == 1
@@ -114,7 +114,7 @@ def _of_the_map(e: Evidence) -> Iterator[Doubt]:
             "The weakest factor barely stands out from the noise or from the gaps between samples. "
             "Collect more samples, reduce the noise, or ask for fewer factors.",
         )
-    if e.n_factors > 1 and (e.shear > _shear_allowance(e) or e.stretch > 0.2 + e.noise / 2):
+    if e.n_factors > 1 and (e.shear > _shear_allowance(e) or e.stretch > _stretch_allowance(e)):
         yield Doubt(
             False,
             "The data are not a flat sheet with the factors at right angles: the surface is "
@@ -124,9 +124,7 @@ def _of_the_map(e: Evidence) -> Iterator[Doubt]:
 
 
 def _of_the_factors(e: Evidence) -> Iterator[Doubt]:
-    # Noise blurs the edges of the data, which the ranks then read as dependence.
-    allowance = 0.17 + e.noise + 0.7 * max(e.misfit - 0.35, 0) + 1.5 / e.n_points**0.5 - 0.03
-    if e.dependence > allowance:
+    if e.dependence > _dependence_allowance(e):
         yield Doubt(
             e.dependence > 0.8,
             "The factors are not independent: some combinations of them are rare or missing. "
@@ -148,6 +146,17 @@ def _of_the_factors(e: Evidence) -> Iterator[Doubt]:
         )
 
 
+# The allowances are what sampling and noise alone gave on flat sheets with independent factors.
+
+
 def _shear_allowance(e: Evidence) -> float:
-    """What sampling and noise alone give on a flat sheet."""
     return 0.035 + 2 / e.n_points**0.5 + 0.4 * e.noise + 0.15 * max(e.misfit - 0.4, 0)
+
+
+def _stretch_allowance(e: Evidence) -> float:
+    return 0.04 + 1 / e.n_points**0.5 + 0.4 * e.noise + 0.25 * max(e.misfit - 0.3, 0)
+
+
+def _dependence_allowance(e: Evidence) -> float:
+    """Noise blurs the edges of the data, which the ranks then read as dependence."""
+    return 0.14 + 1.5 / e.n_points**0.5 + e.noise + 0.7 * max(e.misfit - 0.35, 0)

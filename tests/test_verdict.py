@@ -1,0 +1,88 @@
+import warnings
+
+import numpy as np
+import pytest
+
+import isofactor as iso
+from isofactor.datasets import make_gene_sets, make_swiss_roll
+
+N = 1000
+
+
+def bent(u, v):
+    """Wraps the plane round a cylinder without stretching it."""
+    radius = np.ptp(u) / 3
+    return np.c_[radius * np.cos(u / radius), radius * np.sin(u / radius), v]
+
+
+def hemisphere(rng):
+    points = rng.standard_normal((N, 3))
+    points[:, 2] = np.abs(points[:, 2])
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+def disc(rng):
+    points = rng.uniform(-1, 1, (N + 300, 2))
+    return bent(*points[np.hypot(*points.T) < 1].T)
+
+
+def fork(rng):
+    return np.eye(3)[rng.integers(3, size=N)] * rng.random((N, 1)) + rng.normal(0, 0.01, (N, 3))
+
+
+def barely_linked(rng):
+    points = rng.random((400, 2))
+    points[::2, 0] += 1.25
+    return points
+
+
+# The input, the number of factors asked for, and what the user must be told.
+UNANSWERABLE = {
+    "noise": (lambda rng: rng.standard_normal((600, 25)), 2, "noise"),
+    "curved surface": (hemisphere, 2, "curved"),
+    "branches": (fork, 1, "branch"),
+    "missing corners": (disc, 2, "not independent"),
+    "correlated": (lambda rng: bent(*(rng.random((N, 2)) @ [[1, 0.6], [0, 1]]).T), 2, "correlated"),
+    "equal Gaussians": (lambda rng: bent(*rng.standard_normal((2, N))), 2, "Gaussian"),
+    "too few factors": (lambda rng: rng.random((N, 3)) * [3, 2, 1.5], 2, "try n_components=3"),
+    "too many factors": (lambda _: make_gene_sets(N, noise=0.05)[0], 3, "try n_components=2"),
+    "too few rows": (lambda rng: rng.random((30, 2)), 2, "too few"),
+    "two groups": (barely_linked, 2, "separate groups"),
+}
+
+
+@pytest.mark.parametrize("case", UNANSWERABLE)
+def test_says_why_there_is_no_answer(case):
+    make, d, advice = UNANSWERABLE[case]
+    with pytest.warns(iso.VerdictWarning, match=advice):
+        model = iso.Disentangler(d).fit(make(np.random.default_rng(0)))
+    assert model.diagnostics_.verdict in ("doubtful", "failed")
+    assert any(advice in reason for reason in model.diagnostics_.reasons)
+    assert np.isfinite(model.embedding_).all()
+
+
+@pytest.mark.parametrize("settings", [{}, {"method": "ltsa", "n_neighbors": 12}])
+@pytest.mark.parametrize("make", [make_swiss_roll, make_gene_sets])
+def test_trusts_a_good_fit_quietly(make, settings):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        diagnostics = iso.Disentangler(**settings).fit(make(1500)[0]).diagnostics_
+    assert (diagnostics.verdict, diagnostics.reasons) == ("trusted", [])
+    assert diagnostics.measurements["local_dimension"] == 2
+
+
+def test_a_wrong_method_on_good_data_fails():
+    X, Z = make_swiss_roll(1500)
+    with pytest.warns(iso.VerdictWarning):
+        model = iso.Disentangler(method="lem", n_neighbors=12).fit(X)
+    assert iso.metrics.mcc(model.embedding_, Z, "spearman") < 0.7
+    assert model.diagnostics_.verdict == "failed"
+
+
+def test_the_worst_piece_sets_the_verdict():
+    good = make_swiss_roll(1500)[0]
+    bad = 10 * hemisphere(np.random.default_rng(0)) + 500
+    with pytest.warns(iso.VerdictWarning):
+        diagnostics = iso.Disentangler(pieces="each").fit(np.vstack([good, bad])).diagnostics_
+    assert diagnostics.verdict != "trusted"
+    assert all(reason.startswith("Piece 1: ") for reason in diagnostics.reasons)
