@@ -122,6 +122,14 @@ def test_rare_categories_are_pooled_under_their_number():
     assert np.bincount(column.codes)[-2:].tolist() == [9, 32]
 
 
+def test_features_that_cannot_colour_the_plot_are_announced():
+    factors = uniform_factors(100_000)
+    page = render_report(report_data(factors, samples=np.repeat(factors, 3, axis=1)))
+    assert "room to colour the samples by 4 features" in section(page, "factors")
+    assert section(page, "factors").count("<button") == 4
+    assert '<p id="subset" class="note"></p>' in page
+
+
 def test_left_out_columns_and_pieces_are_announced():
     factors, rng = uniform_factors(800), np.random.default_rng(1)
     aside = {f"noise {j}": rng.random(800) for j in range(30)} | {"age": factors[:, 1]}

@@ -41,8 +41,10 @@ def render_report(data: ReportData) -> str:
     else:
         names = None if data.feature_names is None else list(data.feature_names)
         table = features.Features(samples, names)
-        panels, colours = features.feature_panels(table, pieces, _FEATURE_VALUES_IN_ALL // n)
-        introduction = features.INTRODUCTION
+        room = _FEATURE_VALUES_IN_ALL // n
+        panels, colours = features.feature_panels(table, pieces, room)
+        full = f" There is room to colour the samples by {counted(room, 'feature')}."
+        introduction = features.INTRODUCTION + full * (len(colours) == room)
     columns, aside_section = _aside_section(data, pieces)
 
     script = "\n".join(map(_asset, _SCRIPTS))
