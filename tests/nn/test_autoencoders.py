@@ -14,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from isofactor.datasets import make_gene_sets
 from isofactor.nn import IRMAE, VAE, Autoencoder
+from isofactor.nn._objectives import Step, _noise_shaped_like
 
 pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 
@@ -115,6 +116,13 @@ def test_irmae_trains_its_linear_layers(table):
     layers = IRMAE(epochs=1, n_linear_layers=3).fit(table).encoder_.to_factors
     assert [layer.bias for layer in layers] == [None] * 3
     assert not any(torch.equal(layer.weight, torch.eye(2)) for layer in layers)
+
+
+def test_the_code_noise_has_the_codes_own_covariance():
+    generator = torch.Generator().manual_seed(0)
+    code = torch.randn(4000, 2, generator=generator) @ torch.tensor([[3.0, 2.0], [0.0, 0.5]]) + 7
+    noise = _noise_shaped_like(code, Step(code, None, 0, generator))
+    np.testing.assert_allclose(noise.T.cov(), code.T.cov(), rtol=0.2)
 
 
 def test_a_heavy_kl_term_collapses_the_vae(table):

@@ -9,7 +9,7 @@ from torch.nn.functional import mse_loss
 from ._hlle_loss import hlle_loss
 from ._layers import FirstHalf, ToAngles, ToCircles
 
-_FIRST_NOISE, _NOISY_SHARE = 0.6, 0.35
+_FIRST_NOISE, _NOISY_SHARE, _MOST_ROWS_FOR_NOISE = 0.6, 0.35, 256
 # Far above the prior's 0, and far below where exp overflows.
 _LARGEST_LOG_VARIANCE = 10
 
@@ -24,8 +24,8 @@ class Step(NamedTuple):
     """From 0 at the first step to 1 at the last."""
     generator: torch.Generator
 
-    def noise_like(self, code: Tensor) -> Tensor:
-        return torch.randn(code.shape, generator=self.generator).to(code)
+    def noise(self, *shape: int) -> Tensor:
+        return torch.randn(shape, generator=self.generator).to(self.samples)
 
 
 class Objective(nn.Module):
@@ -43,9 +43,8 @@ class Objective(nn.Module):
         code = self.to_factors(self.encoder(step.samples))
         if step.progress < _NOISY_SHARE:
             # Fading noise makes near codes decode alike. Without it the code tears the manifold.
-            spread = (code.var(dim=0, correction=0) + 1e-12).sqrt()
             level = _FIRST_NOISE * (1 - step.progress / _NOISY_SHARE)
-            code = code + level * spread * step.noise_like(code)
+            code = code + level * _noise_shaped_like(code, step)
         error = self._error(code, step)
         return {"loss": error, "reconstruction": error}
 
@@ -74,7 +73,7 @@ class VariationalObjective(Objective):
     def forward(self, step: Step) -> dict[str, Tensor]:
         mean, log_variance = self.encoder(step.samples).chunk(2, dim=1)
         log_variance = log_variance.clamp(max=_LARGEST_LOG_VARIANCE)
-        error = self._error(mean + step.noise_like(mean) * (log_variance / 2).exp(), step)
+        error = self._error(mean + step.noise(*mean.shape) * (log_variance / 2).exp(), step)
         kl = (mean.square() + log_variance.expm1() - log_variance).sum() / (2 * len(mean))
         # The bound adds KL to the squared error summed over features, and `error` is their mean.
         weight = self._kl_weight / step.samples[0].numel()
@@ -103,3 +102,10 @@ class HessianObjective(Objective):
         error = self._error(self.to_factors(code), step)
         loss = error + self._hlle_weight * distance
         return {"loss": loss, "reconstruction": error, "hlle": distance}
+
+
+def _noise_shaped_like(code: Tensor, step: Step) -> Tensor:
+    """Noise with the batch's own covariance, which favours no axes and rewards no copied factor."""
+    centred = code - code.mean(dim=0)
+    root = centred[:_MOST_ROWS_FOR_NOISE]
+    return step.noise(len(code), len(root)) @ root / len(root) ** 0.5
