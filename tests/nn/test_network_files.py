@@ -71,10 +71,14 @@ def test_own_modules_must_be_given_again(table, tmp_path, saved):
     [
         (lambda path: path.write_bytes(path.read_bytes()[:-500]), "cut off"),
         (lambda path: path.write_bytes(b""), "cut off"),
-        (lambda path: np.savez(path, X=np.eye(2)), "not a network"),
-        (lambda path: torch.save({"weight": torch.eye(2)}, path), "not a network"),
-        (lambda path: rewrite(path, extra=np.array([{}], object)), "not a network"),
+        (lambda path: np.savez(path, X=np.eye(2)), "not a model"),
+        (lambda path: torch.save({"weight": torch.eye(2)}, path), "not a model"),
+        (
+            lambda path: rewrite(path, extra=np.array([{}], object)),
+            "not a model",
+        ),
         (lambda path: rewrite(path, {"version": 2}), "version 2.*Upgrade"),
+        (lambda path: rewrite(path, {"format": "other"}), "not a saved network"),
         (lambda path: rewrite(path, {"class": "Other"}), "damaged"),
         (lambda path: rewrite(path, {"periodic": [False] * 3}), "damaged"),
     ],

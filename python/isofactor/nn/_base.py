@@ -14,8 +14,9 @@ from .._checks import check_choice, check_components, check_integer, seed_from
 from .._estimator import Estimator
 from .._runtime import thread_count
 from .._samples import Samples
+from .._storage.archive import FilePath
 from .._types import Floats, Seed
-from ._archive import FilePath, Header, named_under, write_archive
+from ._archive import Header, named_under, write_network
 from ._arguments import MOST_STEPS, check_number, check_outputs, check_own_modules
 from ._batches import fit_standardise, take_rows, usable_device
 from ._checkpoint import Checkpoint
@@ -80,7 +81,7 @@ class NetworkEstimator(Estimator):
     def save(self, path: FilePath) -> None:
         """Write the fitted model to one file, which `isofactor.nn.load` reads."""
         check_is_fitted(self)
-        write_archive(path, *self._contents())
+        write_network(path, *self._contents())
 
     def _fit(self, X: Any, neighbors: Any) -> None:
         samples = self._read(X, thread_count(None), fitting=True)

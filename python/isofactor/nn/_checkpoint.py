@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from .._io import check_output
 from .._samples import Samples
-from ._archive import FilePath, Header, named_under, read_archive, write_archive
+from .._storage.archive import FilePath
+from ._archive import Header, named_under, read_network, write_network
 from ._training import Training
 
 # The largest share of the run's time that writing may take.
@@ -24,7 +25,7 @@ class Checkpoint:
         check_output(self._path.parent, [self._path.name], force=True)
         self._identity = {**settings, "X": _fingerprint(samples)}
         self._next_write = 0.0
-        self._stored = read_archive(path) if self._path.exists() else None
+        self._stored = read_network(path) if self._path.exists() else None
         if self._stored is None:
             return
         stored = self._stored[0].get("run")
@@ -65,7 +66,7 @@ class Checkpoint:
             tensors |= {f"adam/{number}/{name}": value for name, value in moments.items()}
         if training.targets is not None:
             tensors["targets"] = training.targets
-        write_archive(self._path, {**header, "run": self._identity, "seed": training.seed}, tensors)
+        write_network(self._path, {**header, "run": self._identity, "seed": training.seed}, tensors)
         self._next_write = start + (monotonic() - start) / _WRITING_SHARE
 
     def _refusal(self, fault: str) -> ValueError:

@@ -3,7 +3,8 @@
 import torch
 from torch import nn
 
-from ._archive import FilePath, read_archive
+from .._storage.archive import FilePath
+from ._archive import read_network
 from ._arguments import check_own_modules
 from ._base import NetworkEstimator
 from ._batches import usable_device
@@ -26,7 +27,7 @@ def load(
     """
     usable_device(device)
     check_own_modules(encoder, decoder)
-    header, tensors = read_archive(path)
+    header, tensors = read_network(path)
     modules = {"encoder": encoder, "decoder": decoder}
     try:
         saved = header["settings"]

@@ -13,8 +13,9 @@ from .._auto.verdict import Diagnostics
 from .._checks import check_integer
 from .._disentangler import Disentangler
 from .._samples import Samples
+from .._storage.archive import FilePath
 from .._types import Seed
-from ._archive import FilePath, Header
+from ._archive import Header
 from ._arguments import check_number
 from ._base import NetworkEstimator
 from ._objectives import HessianObjective, Objective, RankObjective, VariationalObjective
