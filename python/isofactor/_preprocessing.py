@@ -19,6 +19,9 @@ from ._types import Floats, Ints
 
 COUNT_PCS = 30
 _MOST_PCS, _MOST_GENES = 1000, 1_000_000
+_PART_ENTRIES = 1 << 22
+# Axes that stand above the noise have settled by then, and each pass reads every count twice.
+_PCA_ITERATIONS = 4
 _GENES_PER_BIN, _MOST_BINS = 50, 20
 
 
@@ -54,7 +57,7 @@ class Preprocessing:
     def apply(self, X: Any, threads: int, notices: list[str]) -> Any:
         if self.changes_nothing:
             return X
-        rows = as_samples(X, threads)
+        rows = as_samples(_narrowed(X) if self.log else X, threads)
         if rows.width != np.prod(self.sample_shape):
             raise ValueError(
                 f"The samples have {rows.width:,} values each, but the model was fitted on "
@@ -65,7 +68,7 @@ class Preprocessing:
     def normalise(self, rows: Samples, notices: list[str]) -> Samples:
         if not self.log:
             return rows
-        values = rows.values.copy()
+        values = _writable(rows)
         entries = values.data if rows.is_sparse else values
         _check_non_negative(values, "A logarithm needs" if self.depth is None else "Counts are")
         if self.depth is not None:
@@ -114,7 +117,7 @@ def fit_preprocessing(
     learned = Preprocessing(tuple(X.shape[1:]), log=steps.log or steps.counts)
     if steps == Steps():
         return learned, X, X
-    rows = as_samples(X, threads, fewest_rows=2)
+    rows = as_samples(_narrowed(X) if learned.log else X, threads, fewest_rows=2)
     if steps.counts:
         _check_non_negative(rows.values, "Counts are")
         totals = _totals(rows.values)
@@ -138,7 +141,7 @@ def fit_preprocessing(
         n_pcs = min(check_integer("n_pcs", n_pcs, 1, _MOST_PCS), rows.width, len(rows) - 1)
         with serial_blas():
             centred = Centred(_divided(rows, learned.scale), threads=threads)
-            axes = np.ascontiguousarray(centred.principal_axes(n_pcs, seed))
+            axes = np.ascontiguousarray(centred.principal_axes(n_pcs, seed, _PCA_ITERATIONS))
         learned = replace(learned, centre=centred.mean, axes=axes)
     return learned, shaped(rows), learned.reduce(rows, threads)
 
@@ -179,10 +182,17 @@ def _moments(rows: Samples) -> tuple[Floats, Floats]:
     """Each column's mean and variance, which is exactly 0 for a constant column."""
     n, first = len(rows), next(rows.blocks(np.zeros(1, int)))[0]
     if rows.is_sparse:
-        X = rows.values
-        means = np.bincount(X.indices, X.data, rows.width) / n
-        n_zeros = n - np.bincount(X.indices, minlength=rows.width)
-        squares = np.bincount(X.indices, (X.data - means[X.indices]) ** 2, rows.width)
+        # In parts, because the sums need float64 copies of the entries.
+        parts = [
+            (
+                rows.values.indices[at : at + _PART_ENTRIES],
+                rows.values.data[at : at + _PART_ENTRIES],
+            )
+            for at in range(0, rows.values.nnz + 1, _PART_ENTRIES)
+        ]
+        means: Any = sum(np.bincount(j, x, rows.width) for j, x in parts) / n
+        n_zeros = n - sum(np.bincount(j, minlength=rows.width) for j, _ in parts)
+        squares = sum(np.bincount(j, (x - means[j]) ** 2, rows.width) for j, x in parts)
         variances = (squares + n_zeros * means**2) / n
     else:
         means = rows.values.mean(axis=0, dtype=np.float64)
@@ -194,12 +204,29 @@ def _moments(rows: Samples) -> tuple[Floats, Floats]:
 def _divided(rows: Samples, scale: Floats | None) -> Samples:
     if scale is None:
         return rows
-    values = rows.values.copy()
+    values = _writable(rows)
     if rows.is_sparse:
-        values.data /= scale[values.indices]
+        values.data /= scale.astype(values.dtype)[values.indices]
     else:
         values /= scale
     return replace(rows, values=values)
+
+
+def _narrowed(X: Any) -> Any:
+    """Sparse integers as float32: half the memory, and digits enough for their logarithms."""
+    if sparse.issparse(X) and X.format == "csr" and X.dtype.kind in "iu":
+        return sparse.csr_array((X.data.astype(np.float32), X.indices, X.indptr), X.shape)
+    return X
+
+
+def _writable(rows: Samples) -> Any:
+    """A copy of the values, which shares a sparse matrix's indices."""
+    X = rows.values
+    return (
+        sparse.csr_array((X.data.copy(), X.indices, X.indptr), X.shape)
+        if rows.is_sparse
+        else X.copy()
+    )
 
 
 def _totals(values: Any) -> Floats:

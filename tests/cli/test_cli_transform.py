@@ -154,6 +154,8 @@ def test_counts_keep_their_genes_and_their_orientation(capsys):
     assert_same_factors(transformed("out more.csv"), fitted())
     assert 'taken as zero: "rare"' in capsys.readouterr().err
     anndata.AnnData(deeper).write_h5ad("more.h5ad")
+    assert run("transform out more.h5ad -o turned.csv") == 1
+    assert "Add --no-transpose" in capsys.readouterr().err
     assert_same_factors(transformed("out more.h5ad --no-transpose"), fitted())
     deeper.iloc[:, :100].T.to_csv("few.csv")
     assert run("transform out few.csv -o few_factors.csv") == 1

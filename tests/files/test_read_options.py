@@ -110,6 +110,12 @@ def test_a_genes_by_cells_table_is_transposed(tmp_path, corner):
     assert_is_cells(iso.read(tmp_path / "t.tsv", transpose=True))
 
 
+def test_numbered_genes_are_names_and_not_a_cell(tmp_path):
+    CELLS.T.set_axis([60, 6657, 38012]).to_csv(tmp_path / "t.csv", index_label="Gene")
+    samples = iso.read(tmp_path / "t.csv", transpose=True)
+    assert (samples.ids, samples.feature_names) == (list(CELLS.index), ["60", "6657", "38012"])
+
+
 def test_rows_and_columns_of_a_transposed_table_go_aside(tmp_path):
     genes = CELLS.assign(tissue=list("aabb"), day=[1, 2, 3, 5]).T.iloc[[3, 0, 4, 1, 2]]
     genes.assign(Length=["", 1800, "", 950, 2200]).to_csv(tmp_path / "t.csv")
@@ -125,6 +131,14 @@ def test_a_workbook_reads_as_the_table(tmp_path):
         writer.sheets["cells"]["A1"] = "Run 12"
         writer.book.create_sheet("unused")
     assert_is_cells(iso.read(tmp_path / "t.xlsx"))
+
+
+def test_a_sheet_of_notes_is_passed_over_with_a_notice(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as writer:
+        writer.book.create_sheet("Read me")["A1"] = "Measured in May 2024"
+        CELLS.to_excel(writer, sheet_name="cells")
+    with pytest.warns(UserWarning, match='Read the sheet "cells"'):
+        assert_is_cells(iso.read(tmp_path / "t.xlsx"))
 
 
 def test_several_sheets_need_a_key(tmp_path):
@@ -163,6 +177,16 @@ def test_images_of_mixed_sizes_and_depths_are_resized(tmp_path):
     assert images.shape == (3, 5, 10)
     blocks = ramp.reshape(5, 4, 10, 4).mean(axis=(1, 3))
     np.testing.assert_allclose(images / 257, [blocks] * 3, atol=3)
+
+
+def test_subfolders_of_images_name_their_groups(tmp_path):
+    names = ["day2/a.png", "day10/a.png", "day10/b.png"]
+    for level, name in enumerate(names):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.new("L", (2, 2), level).save(tmp_path / name)
+    samples = iso.read(tmp_path)
+    assert (samples.ids, samples.values[:, 0, 0].tolist()) == (names, [0, 1, 2])
+    assert samples.aside["folder"].tolist() == ["day2", "day10", "day10"]
 
 
 def test_an_array_of_images_is_resized(tmp_path):

@@ -69,6 +69,13 @@ def test_a_faulty_10x_folder_is_refused(tmp_path, name, spoil, message):
         iso.read(tmp_path)
 
 
+def test_the_folder_above_the_counts_points_to_them(tmp_path):
+    (tmp_path / "filtered").mkdir()
+    write_folder(tmp_path / "filtered")
+    with pytest.raises(ValueError, match=r"subfolder\. Give that: .*filtered"):
+        iso.read(tmp_path)
+
+
 def test_a_bare_matrix_has_its_samples_in_rows(tmp_path):
     mmwrite(tmp_path / "m.mtx", sparse.coo_array(COUNTS))
     with pytest.warns(UserWarning, match="--transpose"):

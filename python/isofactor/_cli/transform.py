@@ -6,6 +6,7 @@ from pathlib import Path
 from .. import Disentangler, __version__
 from .._io import (
     ReadOptions,
+    Samples,
     check_output,
     holds_images,
     read_samples,
@@ -32,6 +33,7 @@ def run_transform(arguments: Namespace) -> None:
     model, recipe = _open_model(arguments.model)
     options = read_options(arguments, recipe.options)
     samples = read_samples(arguments.input, options, progress=not arguments.quiet)
+    _check_orientation(samples, options)
     notices = list(samples.notices)
     with console.noting(notices), errors_with_flag_names():
         threads = thread_count(arguments.jobs)
@@ -64,6 +66,17 @@ def run_transform(arguments: Namespace) -> None:
         console.note(f"Samples far from those of the fit: {n_outliers:,}. See the outlier column.")
     if not arguments.quiet:
         console.result(f"Wrote {out} (samples: {len(factors):,})")
+
+
+def _check_orientation(samples: Samples, options: ReadOptions) -> None:
+    wanted = set(options.features or ())
+    if (
+        samples.feature_names
+        and wanted.isdisjoint(samples.feature_names)
+        and wanted & set(samples.ids)
+    ):
+        flag = "--no-transpose" if options.transpose else "--transpose"
+        raise ValueError(f"The input's samples have the names of the model's features. Add {flag}.")
 
 
 def _open_model(path: Path) -> tuple[Disentangler, Recipe]:

@@ -76,6 +76,9 @@ def holds_images(path: Path) -> bool:
 
 def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
     suffix = path.suffix.lower()
+    if path.is_dir() and (inner := _matrix_folders_in(path)):
+        # Cell Ranger's own folder also holds pictures, which nobody means to embed.
+        raise ValueError(f"the counts are in a subfolder. Give that: {name_some(inner)}.")
     if holds_images(path):
         return read_images(path, options, progress=progress)
     if path.is_dir():
@@ -102,6 +105,12 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
         f"a table ({', '.join(_TABLE_SUFFIXES)}, also as {', '.join(compression.SUFFIXES)}), "
         "or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file."
     )
+
+
+def _matrix_folders_in(folder: Path) -> list[str]:
+    if matrix_files(folder) or any(map(is_image_name, folder.iterdir())):
+        return []
+    return sorted({str(file.parent) for file in folder.glob("*/*.mtx*")})
 
 
 def _read_hdf5(path: Path, options: ReadOptions) -> Samples:

@@ -33,37 +33,33 @@ _8_TO_16_BITS = np.uint16(65535 // 255)
 def read_images(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
     """The images in a folder, or a single one."""
     options.refuse("images", "key", "id_column", "aside", "transpose")
-    entries = sorted(path.iterdir(), key=_natural_order) if path.is_dir() else [path]
-    files = [entry for entry in entries if is_image_name(entry)]
-    if not files:
-        raise ValueError(
-            f"the folder holds no images ({', '.join(_SUFFIXES)}) and no .mtx file. "
-            "Subfolders are not searched."
-        )
     noticed: dict[str, list[str]] = defaultdict(list)
-    for entry in entries:
-        if not is_image_name(entry):
-            noticed["Skipped, as not images"].append(entry.name)
+    files = _find_images(path, noticed) if path.is_dir() else {path.name: path}
+    if not files:
+        raise ValueError(f"the folder holds no images ({', '.join(_SUFFIXES)}) and no .mtx file.")
 
-    first = _read_image(files[0], defaultdict(list))
+    first_name = next(iter(files))
+    first = _read_image(files[first_name], first_name, defaultdict(list))
     size = None if options.resize is None else target_size(first, options.resize)
     shape = (len(files), *(size[::-1] if size else first.shape[:2]), first.shape[2])
     check_values(prod(shape), first.itemsize, "Shrink the images, for example with --resize 64.")
     stack = np.zeros(shape, first.dtype)
     with reading_progress(files, len(files), "images", progress) as bar:
-        for index, file in enumerate(bar):
-            pixels = _read_image(file, noticed)
+        for index, name in enumerate(bar):
+            pixels = _read_image(files[name], name, noticed)
             if size is not None:
                 if is_stretched(pixels, size):
-                    noticed[STRETCHED].append(file.name)
+                    noticed[STRETCHED].append(name)
                 pixels = resize_image(pixels, size)
-            _check_alike(pixels, file.name, stack[0], files[0].name)
+            _check_alike(pixels, name, stack[0], first_name)
             stack = _widen(stack, like=pixels)
             stack[index] = _widen(pixels, like=stack)
+    folders = [name.rpartition("/")[0] for name in files]
     return Samples(
         stack if stack.shape[-1] == 3 else stack[..., 0],
-        [file.name for file in files],
+        list(files),
         [f"{what}: {name_some(names)}." for what, names in noticed.items()],
+        aside={"folder": np.array(folders)} if len(set(folders)) > 1 else {},
     )
 
 
@@ -90,6 +86,22 @@ def match_images(images: NDArray[Any], shape: Sequence[int], pixel_type: str) ->
     return stack.reshape(-1, *shape)
 
 
+def _find_images(folder: Path, noticed: dict[str, list[str]]) -> dict[str, Path]:
+    """Images by their IDs. A folder with none of its own gives those of its subfolders."""
+    entries = sorted(folder.iterdir(), key=_natural_order)
+    if not any(map(is_image_name, entries)):
+        entries = [inner for entry in entries for inner in _contents(entry)]
+    named = {entry.relative_to(folder).as_posix(): entry for entry in entries}
+    if skipped := [name for name, entry in named.items() if not is_image_name(entry)]:
+        noticed["Skipped, as not images"] = skipped
+    return {name: entry for name, entry in named.items() if is_image_name(entry)}
+
+
+def _contents(entry: Path) -> list[Path]:
+    is_subfolder = entry.is_dir() and not entry.name.startswith(".")
+    return sorted(entry.iterdir(), key=_natural_order) if is_subfolder else [entry]
+
+
 def _natural_order(path: Path) -> tuple[list[str | int], str]:
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if part.isdecimal() else part for part in parts], path.name
@@ -101,7 +113,7 @@ def is_image_name(path: Path) -> bool:
     return is_known and not path.name.startswith(".") and not path.is_dir()
 
 
-def _read_image(file: Path, noticed: dict[str, list[str]]) -> NDArray[Any]:
+def _read_image(file: Path, name: str, noticed: dict[str, list[str]]) -> NDArray[Any]:
     """Upright pixels, ``(H, W, 1)`` or ``(H, W, 3)``, as uint8, uint16 or float32."""
     try:
         with Image.open(file, formats=list(_SUFFIXES)) as image:
@@ -109,7 +121,7 @@ def _read_image(file: Path, noticed: dict[str, list[str]]) -> NDArray[Any]:
             if getattr(image, "is_animated", False) and image.format != "MPO":
                 raise ValueError("it holds several frames; save each as a file of its own")
             if image.mode in ("RGB", "RGBA") and any(";16" in str(tile[3]) for tile in image.tile):
-                noticed["Read 16-bit colour at 8 bits (a .npy keeps all 16)"].append(file.name)
+                noticed["Read 16-bit colour at 8 bits (a .npy keeps all 16)"].append(name)
             upright = ImageOps.exif_transpose(image) or image
             if upright.mode.startswith(("I", "F")):
                 is_16_bit = upright.mode.startswith("I;16") or (
@@ -121,12 +133,12 @@ def _read_image(file: Path, noticed: dict[str, list[str]]) -> NDArray[Any]:
                 layer, upright = upright.convert("RGBA"), Image.new("RGB", upright.size, _BACKDROP)
                 upright.paste(layer, mask=layer)
                 if np.asarray(layer)[..., 3].min() < 255:
-                    noticed["Laid transparent parts over mid-grey"].append(file.name)
+                    noticed["Laid transparent parts over mid-grey"].append(name)
             return np.atleast_3d(np.asarray(upright.convert("L" if is_grey else "RGB")))
     except UnidentifiedImageError as error:
-        raise ValueError(f"{file.name} is broken or is not an image.") from error
+        raise ValueError(f"{name} is broken or is not an image.") from error
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-        raise ValueError(f"{file.name} cannot be read: {error}") from error
+        raise ValueError(f"{name} cannot be read: {error}") from error
 
 
 def _check_alike(pixels: NDArray[Any], name: str, first: NDArray[Any], first_name: str) -> None:

@@ -37,7 +37,8 @@ class ReadOptions:
 
 
 def no_such(noun: str, name: str, available: Sequence[str]) -> ValueError:
-    close = get_close_matches(name, available, n=3)
+    folded = {other.casefold(): other for other in available}
+    close = [folded[match] for match in get_close_matches(name.casefold(), folded)]
     shown = [f'"{other}"' for other in dict.fromkeys([*close, *available]) if other]
     choices = f"There are {name_some(shown, limit=12)}." if shown else "None has a name."
     return ValueError(f'there is no {noun} "{name}". {choices}')

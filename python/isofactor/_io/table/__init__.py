@@ -26,7 +26,8 @@ def read_table(path: Path, options: ReadOptions, *, progress: bool = False) -> S
 
 
 def read_workbook(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
-    return _read(sheet_lines(path, options), "\t", options, [], progress)
+    notices: list[str] = []
+    return _read(sheet_lines(path, options, notices), "\t", options, notices, progress)
 
 
 def _read(

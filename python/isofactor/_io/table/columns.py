@@ -14,6 +14,8 @@ from .numbers import is_number, is_word, parse_numbers
 from .records import Record
 
 _GROUP_NAME = re.compile(r"label|class|cluster|batch|group|target", re.I)
+# Over the first column of a transposed table, where genes and wavelengths may be numbers.
+_FEATURE_NAME = re.compile(r"gene|entrez|feature|probe|transcript|protein|wave|m/?z", re.I)
 _SUMMARY_NAME = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
 
 
@@ -81,7 +83,10 @@ def _settled_roles(names: Sequence[str], options: ReadOptions) -> dict[int, bool
         features = set(options.features or ())
         return {j: name in features for j, name in enumerate(names) if name or "" not in features}
     named = {options.id_column, *options.aside}
-    return {j: False for j, name in enumerate(names) if name in named}
+    roles = {j: False for j, name in enumerate(names) if name in named}
+    if options.transpose and _FEATURE_NAME.match(names[0]):
+        roles[0] = False
+    return roles
 
 
 def _refuse_summary_row(labels: Iterable[list[str]], line: int) -> None:

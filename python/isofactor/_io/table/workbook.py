@@ -13,17 +13,21 @@ from ..libraries import import_extra, parsing
 from ..limits import check_text
 from ..options import ReadOptions, no_such
 from ..samples import name_some
+from .numbers import is_number
 
 _KIND = "an Excel workbook"
 
 
-def sheet_lines(path: Path, options: ReadOptions) -> list[str]:
+def sheet_lines(path: Path, options: ReadOptions, notices: list[str]) -> list[str]:
     with parsing(_KIND), ZipFile(path) as archive:
         unpacked_size = sum(member.file_size for member in archive.infolist())
     check_text(unpacked_size)
     with _workbook(path, results=False) as book:
         filled = [sheet.title for sheet in book.worksheets if any(map(_has_value, _rows(sheet)))]
-    name = _choose(filled, options)
+        numeric = [name for name in filled if any(map(_has_number, _rows(book[name])))]
+    name = _choose(filled, numeric or filled, options)
+    if name != options.key and len(filled) > 1:
+        notices.append(f'Read the sheet "{name}", since the others hold no numbers.')
     with _workbook(path, results=False) as book:
         rows = list(_rows(book[name]))
     if any(map(_is_formula, (cell for row in rows for cell in row))):
@@ -53,21 +57,25 @@ def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
     return sheet.iter_rows(values_only=True)
 
 
-def _choose(filled: list[str], options: ReadOptions) -> str:
+def _choose(filled: list[str], likely: list[str], options: ReadOptions) -> str:
     if options.key in filled:
         return str(options.key)
     if options.key is not None and "key" not in options.remembered:
         raise no_such("filled sheet", options.key, filled)
     if not filled:
         raise ValueError("the workbook is empty.")
-    if len(filled) > 1:
+    if len(likely) > 1:
         names = name_some([f'"{name}"' for name in filled], limit=30)
         raise ValueError(f"Choose a sheet with --key: {names}.")
-    return filled[0]
+    return likely[0]
 
 
 def _has_value(row: tuple[Any, ...]) -> bool:
     return any(cell is not None for cell in row)
+
+
+def _has_number(row: tuple[Any, ...]) -> bool:
+    return any(is_number(str(cell)) or _is_formula(cell) for cell in row)
 
 
 def _is_formula(cell: Any) -> bool:

@@ -1,0 +1,32 @@
+"""The tutorials run as written, and find the factors that they promise."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from isofactor._cli import main
+from isofactor.datasets import make_gene_sets, make_shapes_xc
+from isofactor.metrics import mcc
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.parametrize(
+    ("page", "out", "make"),
+    [("images", "picture-factors", make_shapes_xc), ("expression", "cell-factors", make_gene_sets)],
+)
+def test_a_tutorial(page, out, make):
+    text = (DOCS / f"tutorial-{page}.md").read_text()
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(code, {})
+        else:
+            program, *arguments = shlex.split(code)
+            assert (program, main(arguments)) == ("isofactor", 0)
+    found = pd.concat(map(pd.read_csv, [f"{out}/factors.csv", f"new-{out}.csv"]))
+    factors = found.filter(like="factor_")
+    assert mcc(factors, make(len(found))[1], "spearman") > 0.97
+    assert factors.shape[1] == 2
