@@ -9,7 +9,7 @@ SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find cpp python -name __pycache__ -prune -o -name '*.so' -o -print)
 CPP_FILES := $(shell find cpp -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test lint benchmark clean
+.PHONY: demo test lint benchmark test-sanitizers clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -27,6 +27,9 @@ lint: $(VENV)/installed $(VENV)/extra-test $(VENV)/extra-lint
 
 benchmark: $(VENV)/installed $(VENV)/extra-benchmark
 	$(BIN)/pytest benchmarks
+
+test-sanitizers: $(VENV)/installed $(VENV)/extra-test
+	tests/sanitize.sh $(BIN)/python
 
 clean:
 	rm -rf $(VENV) build isofactor-demo

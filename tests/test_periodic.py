@@ -98,3 +98,9 @@ def test_samples_are_made_across_the_seam(fitted_cylinder):
     np.testing.assert_allclose(
         fitted_cylinder.inverse_transform(factors + np.array([4 * np.pi, 0])), made, atol=1e-6
     )
+
+
+@pytest.mark.parametrize("n", [100, 200, 500])
+def test_the_gaps_of_chance_do_not_open_a_clean_ring(n):
+    rings = (circle(draw(n, seed)[1]) for seed in range(6))
+    assert all(iso.Disentangler(1).fit(X).periodic_[0] for X in rings)

@@ -86,3 +86,21 @@ def test_the_worst_piece_sets_the_verdict():
         diagnostics = iso.Disentangler(pieces="each").fit(np.vstack([good, bad])).diagnostics_
     assert diagnostics.verdict != "trusted"
     assert all(reason.startswith("Piece 1: ") for reason in diagnostics.reasons)
+
+
+DEGENERATE = {
+    "one-hot rows": np.eye(70),
+    "a straight line": np.outer(np.arange(200.0), [1, 2, 3]),
+    "five rows": np.random.default_rng(0).random((5, 4)),
+    "a constant column": np.c_[np.random.default_rng(0).random(150), np.ones(150)],
+    "bits": np.random.default_rng(0).random((300, 14)) < 0.5,
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("case", DEGENERATE)
+def test_degenerate_data_get_a_verdict_and_finite_figures(case):
+    with pytest.warns(iso.VerdictWarning):
+        model = iso.Disentangler().fit(DEGENERATE[case])
+    assert np.isfinite(model.embedding_).all()
+    assert np.isfinite([value or 0 for value in model.diagnostics_.measurements.values()]).all()

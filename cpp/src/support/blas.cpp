@@ -8,7 +8,7 @@ namespace isofactor::blas {
 namespace {
 
 struct Routines {
-  void *sgemm, *dgemm, *dsyrk, *dtrsm, *dpotrf, *dsyevr;
+  void *sgemm, *dgemm, *dsyrk, *dtrsm, *dpotrf, *dsyevr, *dsyev;
 } routines;
 
 // Fortran takes every argument by address: pointers pass through, and sizes narrow to 32 bits.
@@ -42,8 +42,8 @@ Size leading(Size dimension) { return std::max<Size>(dimension, 1); }
 }  // namespace
 
 void install(const std::function<void*(const char*)>& find) {
-  routines = {find("sgemm"), find("dgemm"),  find("dsyrk"),
-              find("dtrsm"), find("dpotrf"), find("dsyevr")};
+  routines = {find("sgemm"),  find("dgemm"),  find("dsyrk"), find("dtrsm"),
+              find("dpotrf"), find("dsyevr"), find("dsyev")};
 }
 
 void gemm(char op_a, char op_b, Size m, Size n, Size k, double alpha, const double* a, Size lda,
@@ -77,6 +77,7 @@ void eigenpairs(Size n, double* a, Size lda, Size first, Size count, double* val
                 double* vectors) {
   if (count == 0) return;
   Buffer<double> all_values(n), work(40 * n);
+  const std::vector<double> original(a, a + (n - 1) * lda + n);
   Buffer<int> support(2 * n), integer_work(10 * n);
   double unused = 0;
   int found = 0, info = 0;
@@ -84,8 +85,18 @@ void eigenpairs(Size n, double* a, Size lda, Size first, Size count, double* val
        first + count, 0.0, &found, all_values.data(), vectors ? vectors : &unused, n,
        support.data(), work.data(), size_of(work), integer_work.data(), size_of(integer_work),
        &info);
-  if (info != 0 || found != count) throw ConvergenceError("a dense eigenproblem did not converge");
-  std::copy_n(all_values.data(), count, values);
+  if (info == 0 && found == count) {
+    std::copy_n(all_values.data(), count, values);
+    return;
+  }
+
+  // Bisection cannot cut through a cluster of equal eigenvalues. The QR method finds them all.
+  std::copy(original.begin(), original.end(), a);
+  call(routines.dsyev, 'V', 'L', n, a, lda, all_values.data(), work.data(), size_of(work), &info);
+  if (info != 0) throw ConvergenceError("a dense eigenproblem did not converge");
+  std::copy_n(&all_values[first], count, values);
+  for (Size c = 0; vectors && c < count; ++c)
+    std::copy_n(a + (first + c) * lda, n, vectors + c * n);
 }
 
 }  // namespace isofactor::blas

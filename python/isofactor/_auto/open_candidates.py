@@ -44,14 +44,21 @@ def rounds(method: str, k: int | None, d: int) -> list[Round]:
     if method == "auto":
         hessian = (12, 25) if d <= _MOST_HESSIAN_FACTORS else ()
         return [
-            Round(pca=True, geodesic=(8, 16), ltsa=(12, 25), lem=(12,), loops=(12,), tour=True),
+            Round(
+                pca=True,
+                geodesic=(8, 16),
+                ltsa=(12, 25),
+                lem=(12,),
+                loops=(12, 25) if d == 1 else (12,),
+                tour=True,
+            ),
             Round(
                 geodesic=(5, 12, 32),
                 pruned=(7, 12),
                 lem=(8,),
                 ltsa=(8, 16, 50) if hessian else (),
                 hlle=hessian,
-                loops=(7, 25),
+                loops=() if d == 1 else (7, 25),
                 vectors_per_factor=11,
             ),
         ]

@@ -74,8 +74,10 @@ class PeriodicCandidates:
         order = _core.short_tour(distances, contest.seed)
         gaps = np.maximum(distances[order, np.roll(order, 1)], 1e-12 * distances.max())
         regular = np.diff(np.log(gaps)).std() < _REGULAR_GAPS
-        widest = _WIDEST_REGULAR_GAP if regular else np.log(len(gaps)) + 3
-        if (gaps / _running_mean(gaps)).max() > widest:
+        widest = (
+            _WIDEST_REGULAR_GAP if regular else np.log(len(gaps)) + 4
+        )  # Chance passes it 1 in 50.
+        if (gaps / np.maximum(_running_mean(gaps), gaps.mean())).max() > widest:
             return False  # The tour jumps from one end of an open curve to the other.
         if regular:
             gaps[:] = 1  # The samples were taken at equal steps, which say more than distances do.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from .._cloud import Cloud
 from .._progress import Progress
@@ -53,8 +54,11 @@ def search(cloud: Cloud, request: Request, earlier: Solution | None = None) -> S
 def _stages(contest: Contest, request: Request) -> Iterator[Iterator[str]]:
     flat, periodic = OpenCandidates(contest), PeriodicCandidates(contest)
     for plan in rounds(request.method, request.k, request.d):
-        yield flat.enter(plan)
-        yield periodic.enter(plan)
+        if request.d == 1:  # A loop cut at its widest gap passes every check of an open curve.
+            yield chain(flat.enter(plan), periodic.enter(plan))
+        else:
+            yield flat.enter(plan)
+            yield periodic.enter(plan)
 
 
 def _conclude(contest: Contest, spectra: LocalSpectra) -> Solution:
