@@ -53,3 +53,8 @@ def test_python_arguments_become_flags(python, shell):
 def test_a_note_is_one_line_without_control_codes(capsys):
     console.note("a\nb\x1b[2J")
     assert capsys.readouterr().err == "isofactor: a b\\x1b[2J\n"
+
+
+def test_importing_the_package_loads_no_optional_reader():
+    code = "import isofactor, sys; print(*{'anndata', 'h5py', 'openpyxl'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

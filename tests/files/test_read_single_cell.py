@@ -145,5 +145,5 @@ def test_a_key_chooses_a_layer_or_a_representation(h5ad, key, expected, names):
 
 
 def test_an_unknown_key_lists_the_matrices(h5ad):
-    with pytest.raises(ValueError, match=r'"X_umap" .* "obsm/X_pca" \(4 x 2\)'):
+    with pytest.raises(ValueError, match=r'"X_umap"\. .* "obsm/X_pca" \(4 x 2\)'):
         iso.read(h5ad, key="X_umap")

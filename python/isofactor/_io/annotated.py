@@ -87,7 +87,8 @@ def _choose(matrices: Mapping[str, Stored], options: ReadOptions) -> str:
     spellings = (key, f"{key}/X", f"layers/{key}", f"obsm/{key}")
     found = [name for name in spellings if name in matrices]
     if key not in found and len(found) != 1:
-        raise ValueError(f'"{key}" does not name one matrix. {list_arrays(matrices)}')
+        fault = "several matrices are" if found else "no matrix is"
+        raise ValueError(f'{fault} called "{key}". {list_arrays(matrices)}')
     return found[0]
 
 

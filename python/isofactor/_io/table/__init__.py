@@ -6,6 +6,7 @@ the rest into columns. Every record keeps its line number for messages, which pa
 
 from pathlib import Path
 
+from ..limits import check_values
 from ..options import ReadOptions
 from ..samples import Samples, reading_progress
 from .columns import collect_columns
@@ -16,6 +17,9 @@ from .records import find_delimiter, split_records
 from .workbook import sheet_lines
 
 __all__ = ["read_table", "read_workbook"]
+
+# A float64 in its row, and another in the finished array.
+_BYTES_PER_CELL = 16
 
 
 def read_table(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
@@ -38,6 +42,7 @@ def _read(
     features = None if options.transpose else options.features
     layout = find_layout(lines, delimiter, notices, features)
     options.named_columns([*layout.names, *named_rows])
+    check_values(len(lines) * len(layout.names), _BYTES_PER_CELL)
     records = split_records(lines, delimiter, start=layout.first_line)
     with reading_progress(records, len(lines), "rows", progress) as bar:
         columns = collect_columns(bar, layout, options, notices)

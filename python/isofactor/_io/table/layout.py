@@ -73,7 +73,10 @@ def find_layout(
         # R leaves the column of row names out of the header.
         names = ["", *names]
     names = names[: _filled_width(names)]
-    body = split_records(lines, delimiter, head[start].line)
+    # Only lines with a mark in a cell are evidence, and a table of counts may have none.
+    may_hold_mark = re.compile('[."]' if delimiter == "," else '[.,"]').search
+    marked = [line if may_hold_mark(line) else "" for line in lines]
+    body = split_records(marked, delimiter, head[start].line)
     decimal = find_decimal_mark(
         (
             (record.line, [record.cells[j] for j in columns if j < len(record.cells)])
