@@ -13,7 +13,10 @@ _FASTICA_STARTS = 3
 
 def whitening(centred: Floats) -> tuple[Floats, Floats]:
     """The matrix that whitens the columns, and the spreads along their principal axes."""
-    _, singular, axes = np.linalg.svd(np.linalg.qr(centred, mode="r"), full_matrices=False)
+    # The QR goes block by block, so that Ctrl-C is heard between the blocks.
+    blocks = np.array_split(centred, len(centred) // _MOST_ROWS + 1)
+    triangles = np.vstack([np.linalg.qr(block, mode="r") for block in blocks])
+    _, singular, axes = np.linalg.svd(triangles, full_matrices=False)
     spreads = singular / np.sqrt(len(centred))
     return axes.T / np.maximum(spreads, 1e-14 * spreads[0] or 1), spreads
 

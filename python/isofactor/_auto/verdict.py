@@ -76,17 +76,19 @@ def _of_the_sampling(e: Evidence) -> Iterator[Doubt]:
             "linked to the rest), so a factor may only tell the groups apart. Fit each group "
             'alone: try n_neighbors=10 with pieces="each".',
         )
-    folded = e.overlap > 0.3
-    if e.dimension_margin > 0.4 and (e.local_dimension < e.n_factors or e.overlap > 0.015):
-        yield Doubt(
-            e.local_dimension < e.n_factors or folded,
-            f"The data look {e.local_dimension}-dimensional; try n_components={e.local_dimension}.",
-        )
-    if e.roughness > 0.95 or (e.roughness > 0.6 and e.overlap > 0.3):
+    is_noise = e.roughness > 0.95 or (
+        e.roughness > 0.6 and (e.overlap > 0.3 or e.local_dimension > e.n_factors + 4)
+    )
+    if is_noise:
         yield Doubt(
             True,
             "Similar samples do not get similar factors, as happens with pure noise. Remove "
             "uninformative features, normalise the rest, or collect more samples.",
+        )
+    if e.dimension_margin > 0.4:
+        yield Doubt(
+            e.local_dimension < e.n_factors or e.overlap > 0.3,
+            f"The data look {e.local_dimension}-dimensional; try n_components={e.local_dimension}.",
         )
 
 
@@ -108,7 +110,8 @@ def _of_the_map(e: Evidence) -> Iterator[Doubt]:
             "Some similar samples get very different factors: the data pass close to themselves, "
             "or a factor is too small to follow. Sample more densely, or ask for fewer factors.",
         )
-    if e.noise > 0.2:
+    # Small patches understate real noise, which shows in the misfit, and overstate curvature.
+    if e.noise > (0.14 if e.misfit > 0.42 else 0.2):
         yield Doubt(
             False,
             "The weakest factor barely stands out from the noise or from the gaps between samples. "
@@ -131,7 +134,7 @@ def _of_the_factors(e: Evidence) -> Iterator[Doubt]:
             "Read them as coordinates, not as separate causes; to separate them, sample all "
             "combinations evenly.",
         )
-    if e.rotation_contrast is not None and e.rotation_contrast < max(0.16, 4 / e.n_points**0.5):
+    if e.rotation_contrast is not None and e.rotation_contrast < _contrast_allowance(e):
         yield Doubt(
             False,
             "Two or more factors look Gaussian, so the data do not fix their rotation: any "
@@ -160,3 +163,8 @@ def _stretch_allowance(e: Evidence) -> float:
 def _dependence_allowance(e: Evidence) -> float:
     """Noise blurs the edges of the data, which the ranks then read as dependence."""
     return 0.14 + 1.5 / e.n_points**0.5 + e.noise + 0.7 * max(e.misfit - 0.35, 0)
+
+
+def _contrast_allowance(e: Evidence) -> float:
+    """Gaussian factors that an embedding has distorted gain a little contrast."""
+    return max(0.17, 4 / e.n_points**0.5) + 0.4 * e.dependence
