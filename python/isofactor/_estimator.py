@@ -12,6 +12,12 @@ from ._types import Floats
 _FITTED = ("_atlas", "_attachment")
 
 
+def _has_feature_names(X: Any) -> bool:
+    """scikit-learn refuses names that repeat or are only partly text. The values are still good."""
+    names = list(getattr(X, "columns", ()))
+    return all(isinstance(name, str) for name in names) and 0 < len(set(names)) == len(names)
+
+
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     n_components_: int
 
@@ -36,7 +42,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         else:
             check_is_fitted(self)
         samples = as_samples(X, threads, fewest_rows=2 if fitting else 1)
-        named = X if hasattr(X, "columns") else samples.values
+        named = X if _has_feature_names(X) else samples.values
         validate_data(self, named, reset=fitting, skip_check_array=True)
         if fitting:
             self._sample_shape = samples.sample_shape

@@ -94,6 +94,7 @@ def as_samples(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> S
         raise ValueError(f"{name} must hold numbers, not {array.dtype}.")
 
     if sparse.issparse(array):
+        _check_structure(array)
         values = _canonical_csr(array.reshape(n, -1))
     else:
         dtype = np.dtype(_float_type(array.dtype))
@@ -113,6 +114,9 @@ def _as_array(X: Any, name: str) -> Any:
     if hasattr(X, "detach"):  # A torch tensor, which may carry gradients or be bfloat16.
         X = X.detach()
         X = X.float() if X.is_floating_point() and X.element_size() < 4 else X
+        if "sparse" in str(X.layout):
+            X = X.to_sparse_coo().coalesce()
+            return sparse.coo_array((X.values().numpy(), tuple(X.indices().numpy())), X.shape)
     if hasattr(X, "iloc") and X.ndim == 2:
         return _frame_values(X, name)
     if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
@@ -147,11 +151,16 @@ def _float_type(dtype: np.dtype[Any]) -> type:
     return np.float32 if np.can_cast(dtype, np.float32) else np.float64
 
 
-def _canonical_csr(matrix: Any) -> Any:
-    if getattr(matrix, "format", None) in ("csr", "csc"):
-        # SciPy's routines trust these arrays. The check may recast them, so it gets a shallow copy.
+def _check_structure(matrix: Any) -> None:
+    """SciPy's routines trust the index arrays. Its checks may recast them, so they get a twin."""
+    if matrix.format in ("csr", "csc", "bsr"):
         parts = (matrix.data, matrix.indices, matrix.indptr)
         type(matrix)(parts, shape=matrix.shape).check_format(full_check=True)
+    elif matrix.format == "coo":
+        sparse.coo_array((matrix.data, matrix.coords), shape=matrix.shape)
+
+
+def _canonical_csr(matrix: Any) -> Any:
     csr = sparse.csr_array(matrix, dtype=_float_type(matrix.dtype))
     if csr.nnz >= 2**31:
         raise ValueError("A sparse matrix may hold at most 2^31 - 1 entries.")

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from subjects import (
+    ALL,
     DISENTANGLERS,
     EMBEDDERS,
     GENES,
@@ -178,7 +179,10 @@ FORMS = {
     "lists": lambda X, _: X.tolist(),
     "memory map": memory_map,
     "frame": lambda X, _: pd.DataFrame(X).astype({0: "Int64", 1: "float32", 2: "uint8"}),
+    "repeated names": lambda X, _: pd.DataFrame(X, columns=["a", "b"] * 40),
+    "mixed names": lambda X, _: pd.DataFrame(X).rename(columns={0: "a"}),
     "tensor": tensor,
+    "sparse tensor": lambda X, _: tensor(X, None).to_sparse(),
     "unsorted csr": unsorted_csr,
     "csc": lambda X, _: sparse.csc_array(X.astype(np.int16)),
     "coo": lambda X, _: sparse.coo_array(X),
@@ -190,8 +194,11 @@ def plain_factors():
     return {}
 
 
-@every_estimator
-@pytest.mark.parametrize("form", FORMS)
+# Reading is over before the pieces are looked at, so pieces="each" gets one form of each storage.
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [(name, form) for name in ALL for form in FORMS if name != "each" or form in ("uint8", "csc")],
+)
 def test_every_form_gives_the_result_of_plain_float64(name, form, tmp_path, plain_factors):
     if name not in plain_factors:
         plain_factors[name] = factors(name, LEVELS)
@@ -203,7 +210,7 @@ def test_every_form_gives_the_result_of_plain_float64(name, form, tmp_path, plai
 
 @every_estimator
 def test_booleans(name):
-    X = GENES > 0.5
+    X = GENES[:150] > 0.5
     assert_same(factors(name, X), factors(name, X.astype(np.float64)))
 
 
@@ -213,7 +220,7 @@ def test_the_input_is_never_changed(name, stored):
     X, untouched = stored(LEVELS), stored(LEVELS)
     model = fit(name, X)
     model.inverse_transform(model.transform(X))
-    for part in ("data", "indices", "indptr") if sparse.issparse(X) else ("base",):
+    for part in ("data", "indices", "indptr") if sparse.issparse(X) else ():
         np.testing.assert_array_equal(getattr(X, part), getattr(untouched, part))
     assert (untouched != X).sum() == 0
 

@@ -82,7 +82,7 @@ def test_any_seed_can_be_saved(seed, saved, tmp_path):
 
 @every_estimator
 @pytest.mark.parametrize("stored", [np.copy, sparse.csr_array])
-@pytest.mark.parametrize("step", [1, 10])
+@pytest.mark.parametrize("step", [1, 2])
 def test_a_model_does_not_depend_on_the_array_it_was_fitted_on(name, stored, step):
     rows = with_far_rows(GENES, 3)[:, ::step].copy()
     X = stored(rows)

@@ -51,6 +51,14 @@ def test_unusable_samples(name, X, cause):
         fit(name, X)
 
 
+@pytest.mark.parametrize("form", ["csr", "csc", "bsr", "coo"])
+def test_a_sparse_matrix_with_an_index_out_of_range(form):
+    X = sparse.csr_array(GENES).asformat(form)
+    (X.row if form == "coo" else X.indices)[5] = 10**9
+    with pytest.raises(ValueError, match="ind"):
+        fit("ltsa", X)
+
+
 @pytest.mark.parametrize("algorithm", ["entropy", "fastica"])
 @pytest.mark.parametrize("width", [3, 30, 500])
 def test_ica_of_too_low_a_rank(algorithm, width):
