@@ -150,6 +150,17 @@ def test_ties_break_by_index():
     np.testing.assert_array_equal(iso.knn_graph(GRID, 10)[1], expected)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", ["automatic", "named"])
+@pytest.mark.parametrize(
+    "X", [np.eye(70), np.outer(np.arange(200), [1, 2, 3])], ids=["one-hot", "line"]
+)
+def test_data_without_two_factors_get_a_verdict_and_no_error(name, X):
+    model = fit(name, X)
+    assert model.diagnostics_.verdict == "failed"
+    assert np.isfinite(model.embedding_).all()
+
+
 # Small integers, which every type holds exactly.
 LEVELS = np.round(GENES * 100.0).astype(np.float64)
 
