@@ -57,3 +57,12 @@ def test_one_factor_needs_ltsa():
 def test_too_narrow_a_kernel_is_refused():
     with pytest.raises(ValueError, match="sigma"):
         iso.LaplacianEigenmaps(sigma=0.01).fit(X)
+
+
+def test_constant_columns_change_nothing_and_come_back():
+    genes = make_gene_sets(600)[0]
+    padded = np.insert(genes, [0, 0, 50, 120], 7, axis=1)
+    plain, model = iso.LTSA().fit(genes), iso.LTSA().fit(padded)
+    np.testing.assert_array_equal(model.embedding_, plain.embedding_)
+    np.testing.assert_allclose(model.transform(padded), model.embedding_, atol=1e-9)
+    np.testing.assert_allclose(model.inverse_transform(model.embedding_), padded, atol=0.05)

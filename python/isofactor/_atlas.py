@@ -8,6 +8,7 @@ import numpy as np
 from . import _core
 from ._chart import Chart, place_on_nearest
 from ._gallery import WIDEST_KEPT_WHOLE, Gallery
+from ._packing import Packed
 from ._principal import Centred, require_axes_memory
 from ._reduction import Reduction
 from ._runtime import serial_blas
@@ -130,24 +131,31 @@ class LazyAtlas:
     their `embedding_`.
     """
 
-    def __init__(self, content: Atlas | Draft) -> None:
+    def __init__(self, content: Atlas | tuple[Draft, Packed]) -> None:
         self._content = content
 
     @classmethod
-    def later(cls, draft: Draft, threads: int) -> "LazyAtlas":
-        """Puts the work off where a copy is cheap and a projection is not."""
-        samples = draft.samples
-        if samples.width <= WIDEST_KEPT_WHOLE or samples.nbytes > _LARGEST_COPY_BYTES:
-            return cls(draft.finish(threads))
-        require_axes_memory(samples.width, min(_FEWEST_AXES, len(samples)))
-        return cls(draft.over(samples.copy(threads)))
+    def of(cls, draft: Draft, packed: Packed | None, threads: int) -> "LazyAtlas":
+        """`packed` is what `pack_if_cheap` gave for the draft's rows."""
+        return cls(
+            draft.finish(threads) if packed is None else (draft.over(packed.samples), packed)
+        )
 
     def get(self, threads: int) -> Atlas:
         # No lock: threads that race here compute the same atlas.
         content = self._content
-        if isinstance(content, Draft):
-            content = self._content = content.finish(threads)
+        if not isinstance(content, Atlas):
+            draft, packed = content
+            content = self._content = draft.over(packed.unpacked()).finish(threads)
         return content
 
     def __reduce__(self) -> Any:
         return LazyAtlas, (self.get(1),)
+
+
+def pack_if_cheap(samples: Samples, threads: int) -> Packed | None:
+    """The copy that lets a model put off its projection, unless the projection is the cheaper."""
+    if samples.width <= WIDEST_KEPT_WHOLE or samples.nbytes > _LARGEST_COPY_BYTES:
+        return None
+    require_axes_memory(samples.width, min(_FEWEST_AXES, len(samples)))
+    return Packed.of(samples, threads)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._atlas import LazyAtlas
+from ._atlas import LazyAtlas, pack_if_cheap
 from ._auto.search import Request
 from ._auto.solution import Solution
 from ._auto.solve import (
@@ -187,7 +187,8 @@ class Disentangler(ManifoldEstimator):
         draft, self.piece_ = self._publish(
             samples, reduction, charts, distinct, stragglers, threads
         )
-        self._atlas, self.n_components_ = LazyAtlas(draft.finish(threads)), d
+        self._atlas = LazyAtlas.of(draft, pack_if_cheap(samples, threads), threads)
+        self.n_components_ = d
 
     def _widest_neighborhood(self, d: int, distinct: Distinct, neighbors: Any) -> int:
         k, n, rows = self.n_neighbors, len(distinct.ids), len(distinct.first_equal)

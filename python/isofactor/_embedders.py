@@ -4,7 +4,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from ._atlas import LazyAtlas
+from ._atlas import LazyAtlas, pack_if_cheap
 from ._chart import Chart
 from ._checks import check_components, check_enough_rows, check_sigma, seed_from
 from ._cleaning import Distinct, describe_pieces, given_cloud, split
@@ -55,6 +55,9 @@ class _Embedder(ManifoldEstimator):
         samples = self._read(X, threads, fitting=True)
         d = check_components(self.n_components, samples.width)
         check_method_suits(self._method, d)
+        packed = pack_if_cheap(samples, threads)
+        if packed is not None:
+            samples = packed.samples
         distinct = Distinct.among(samples, threads)
         k = check_neighbor_count(self.n_neighbors, self._method, d, len(distinct.ids))
 
@@ -73,7 +76,7 @@ class _Embedder(ManifoldEstimator):
         check_enough_rows(len(cloud), d)
         chart = Chart(samples, cloud.ids, self._embed(cloud, d, seed), np.zeros(d, bool), k)
         draft, _ = self._publish(samples, None, [chart], distinct, stragglers, threads)
-        self._atlas, self.n_components_ = LazyAtlas.later(draft, threads), d
+        self._atlas, self.n_components_ = LazyAtlas.of(draft, packed, threads), d
         return self
 
     def inverse_transform(self, Z: Any) -> Floats:

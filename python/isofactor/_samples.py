@@ -1,7 +1,6 @@
 """Turns whatever the user passes as X into rows that the core can read."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -61,15 +60,6 @@ class Samples:
 
     def dense_copy(self, ids: Ints) -> Floats:
         return self.values[ids].toarray() if self.is_sparse else self.values.take(ids, axis=0)
-
-    def copy(self, threads: int) -> "Samples":
-        if self.is_sparse or self.values.size <= _BLOCK_ENTRIES:
-            return Samples(self.values.copy(), self.sample_shape)
-        # Most of the time goes on first touching the new pages, which threads can share.
-        own = np.empty_like(self.values)
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(np.copyto, *(np.array_split(X, threads) for X in (own, self.values))))
-        return Samples(own, self.sample_shape)
 
 
 def as_samples(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> Samples:

@@ -13,7 +13,7 @@ namespace {
 
 constexpr Size kWidthStep = 8;
 constexpr Size kNarrowestStripe = 512;
-constexpr double kNegligibleVariance = 1e-6;
+constexpr double kNegligibleVariance = 1e-5;
 
 // One row from each of `samples` equal stretches, at a random place so that no period is hit.
 Index sampled_row(Size at, Size samples, Size count, std::uint64_t stream) {
