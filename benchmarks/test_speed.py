@@ -13,7 +13,7 @@ import pytest
 import contenders
 from workloads import SCALE, SPEED
 
-# Seconds above which one run is enough.
+# Seconds above which one run is enough. LTSA always gets three, as two of its times are compared.
 LONG = 5
 AGAINST_FASTER_PEER = {"roll 20k": 25, "genes 20k": 20, "genes 20k, 3 factors": 20, "images 3k": 10}
 AT_SCALE = [
@@ -68,7 +68,7 @@ def test_time(benchmark, worker, saved, add_row, workload, contender):
         benchmark.pedantic(lambda: runs.append(worker(contenders.run)), rounds=1)
     except BrokenProcessPool:
         pytest.fail(f"{contender} crashed its process")
-    if runs[0][0] < LONG:
+    if runs[0][0] < LONG or contender == "LTSA":
         runs += [worker(contenders.run) for _ in range(2)]
     seconds, stages = min(runs, key=lambda run: run[0])
     result = results[workload, contender] = {"seconds": seconds, **worker(contenders.assess)}

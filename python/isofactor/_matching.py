@@ -28,7 +28,7 @@ def match_columns(
     source = np.array([position.get(key, -1) for key in _numbered(wanted)])
     found = source >= 0
     if not found.all():
-        missing = name_some([f'"{wanted[column]}"' for column in np.flatnonzero(~found)])
+        missing = name_some([f'"{wanted[column]}"' for column in np.flatnonzero(~found).tolist()])
         lack = f"The input lacks {(~found).sum():,} of the model's {len(wanted):,} columns"
         if shares is None or shares[~found].sum() > _LARGEST_MISSING_SHARE:
             own = name_some([f'"{name}"' for name in names])

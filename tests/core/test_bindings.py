@@ -1,5 +1,8 @@
 """The extension refuses arrays that would lead the core out of bounds."""
 
+import ast
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -48,3 +51,9 @@ CALLS = {
 def test_refuses(name):
     with pytest.raises(ValueError, match=r"\w+ \w+"):
         CALLS[name]()
+
+
+def test_the_stub_lists_what_the_extension_has():
+    stub = ast.parse(Path(_core.__file__).with_name("_core.pyi").read_text())
+    declared = {node.name for node in stub.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    assert declared == {name for name in dir(_core) if not name.startswith("_")}

@@ -35,7 +35,7 @@ def resize_image(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
         Image.fromarray(plane.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
         for plane in np.moveaxis(pixels, -1, 0)
     ]
-    resized = np.dstack(planes)
+    resized = np.dstack([np.asarray(plane) for plane in planes])
     return resized.round().astype(pixels.dtype) if pixels.dtype.kind in "iu" else resized
 
 
