@@ -121,7 +121,7 @@ class Draft:
         centred = Centred(self.samples, ids, threads)
         # Each piece spends an axis on where it lies.
         axes = centred.principal_axes(count + len(self.charts) - 1, seed=0, iterations=2)
-        return Reduction(centred.mean, np.ascontiguousarray(axes))
+        return Reduction.onto(centred.mean, axes)
 
 
 class LazyAtlas:

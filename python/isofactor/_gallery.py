@@ -69,7 +69,9 @@ def _find_basis(samples: Samples, chart: Chart, threads: int) -> Basis:
     places = _core.Rows.dense(unwrapped(chart.coordinates[points], chart.periodic))
     beside = _core.nearest_neighbors(places, None, 1, threads)[1][:, 0]
     kept, unit = [], 0.0
-    for axes, scores, lost in centred.blocks_of_axes(_MOST_AXES):
+    # With nearly as many axes as rows, the projection would be as large as the rows themselves.
+    most = int(np.clip(len(chart.ids) // 4, WIDEST_KEPT_WHOLE, _MOST_AXES))
+    for axes, scores, lost in centred.blocks_of_axes(most):
         kept.append(axes[:, : 1 + int((lost > _NEGLIGIBLE_LOSS).sum())].astype(np.float32))
         unit = max(unit, float(np.abs(scores).max()))
         # Scores that differ between neighbours on the chart would only average out in a mix.

@@ -43,7 +43,7 @@ class Centred:
         require_axes_memory(width, sought)
         scores: Floats = np.random.default_rng(seed).standard_normal((n, sought))
         for _ in range(iterations):
-            axes = np.linalg.qr(self._back_project(scores))[0]
+            axes = _orthonormal(self._back_project(scores))
             scores, squared_norms = self._project(axes)
             variances, turn = np.linalg.eigh(scores.T @ scores)
             if variances.sum() >= (1 - _NEGLIGIBLE_VARIANCE) * squared_norms.sum():
@@ -70,7 +70,9 @@ class Centred:
             found, explained = np.hstack([found, axes]), energies[-1]
 
     def _back_project(self, scores: Floats) -> Floats:
-        return _core.back_project(self._rows, self.mean, scores, self._threads)
+        """Only the span counts, and orthonormal scores keep the result well conditioned."""
+        basis = np.ascontiguousarray(np.linalg.qr(scores)[0])
+        return _core.back_project(self._rows, self.mean, basis, self._threads)
 
     def _project(self, axes: Floats) -> tuple[Floats, Floats]:
         return _core.project(self._rows, self.mean, np.ascontiguousarray(axes), self._threads)
@@ -93,8 +95,20 @@ def require_axes_memory(width: int, count: int) -> None:
     )
 
 
+def _orthonormal(columns: Floats) -> Floats:
+    """Through the Gram matrix, which for tall columns is many times faster than QR."""
+    for _ in range(2):
+        squared, turn = np.linalg.eigh(columns.T @ columns)
+        if not squared[0] > 1e-12 * squared[-1]:
+            return np.linalg.qr(columns)[0]
+        columns = columns @ (turn / np.sqrt(squared))
+        if squared[0] > 1e-4 * squared[-1]:
+            break
+    return columns
+
+
 def _orthonormal_beside(found: Floats, columns: Floats) -> Floats:
     # Twice, because QR makes up directions of its own where the columns run out of rank.
     for _ in range(2 if found.size else 1):
-        columns = np.linalg.qr(columns - found @ (found.T @ columns))[0]
+        columns = _orthonormal(columns - found @ (found.T @ columns))
     return columns

@@ -22,11 +22,17 @@ class Reduction:
     centre: Floats
     axes: Floats
 
+    @classmethod
+    def onto(cls, centre: Floats, axes: Floats) -> "Reduction":
+        """The axes are most of a model of large images, and any close to them serve as well."""
+        return cls(centre, np.ascontiguousarray(axes, np.float32))
+
     def apply(
         self, samples: Samples, threads: int, ids: Ints | None = None
     ) -> tuple[Samples, Floats]:
         """The projected rows, and how far each row lies off the axes."""
-        scores, squared_norms = _core.project(samples.rows(ids), self.centre, self.axes, threads)
+        axes = self.axes.astype(np.float64)
+        scores, squared_norms = _core.project(samples.rows(ids), self.centre, axes, threads)
         off = np.sqrt(np.maximum(squared_norms - np.einsum("ij,ij->i", scores, scores), 0))
         return Samples(scores, scores.shape[1:]), off
 
@@ -46,7 +52,7 @@ def find_reduction(
     scores, squared_norms = _core.project(samples.rows(ids), centred.mean, axes, threads)
     kept = _signal_rank((scores**2).sum(axis=0), squared_norms.sum(), len(ids), width)
     kept = max(kept, d) + _SPARE_AXES if width >= _NARROWEST else width
-    return Reduction(centred.mean, np.ascontiguousarray(axes[:, :kept]))
+    return Reduction.onto(centred.mean, axes[:, :kept])
 
 
 def _without_far_rows(samples: Samples, ids: Ints, threads: int) -> Ints:

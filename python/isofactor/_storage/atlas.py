@@ -47,7 +47,7 @@ def unpack_atlas(archive: Archive, width: int, d: int) -> Atlas:
     entries = value(archive.header, "atlas", dict)
     reduction, columns = None, width
     if value(entries, "projected", bool):
-        axes = archive.array("projection/axes", "float64", width, None)
+        axes = archive.array("projection/axes", "float32 float64", width, None)
         reduction = Reduction(archive.array("projection/centre", "float64", width), axes)
         columns = axes.shape[1]
 
