@@ -77,6 +77,7 @@ def test_a_wrong_method_on_good_data_fails():
         model = iso.Disentangler(method="lem", n_neighbors=12).fit(X)
     assert iso.metrics.mcc(model.embedding_, Z, "spearman") < 0.7
     assert model.diagnostics_.verdict == "failed"
+    assert 'method="auto"' in model.diagnostics_.reasons[-1]
 
 
 def test_the_worst_piece_sets_the_verdict():

@@ -29,6 +29,10 @@ _CLEAR_GAP = 0.5
 _DEPENDENCE_OF_A_SPARE_FACTOR = 0.45
 _SPARSE = 200
 _GAP_OF_A_SHEET = 1.3
+_TRY_OTHERS = (
+    'Only one method and neighbourhood were tried, and they may be the cause. Try method="auto" '
+    'with n_neighbors="auto".'
+)
 
 
 def widest_neighborhood(n: int) -> int:
@@ -61,6 +65,8 @@ def solve_as_named(piece: Cloud, request: Request) -> Solution:
     periodic = np.zeros(request.d, bool)
     measured = Measured.of(factors[points], periodic, view, request.seed)
     diagnostics = judge(gather(measured, view, LocalSpectra.of(view, request.seed), None))
+    if diagnostics.reasons:
+        diagnostics = replace(diagnostics, reasons=[*diagnostics.reasons, _TRY_OTHERS])
     return Solution(factors, periodic, measured.extents, request.method, piece.k, diagnostics)
 
 
