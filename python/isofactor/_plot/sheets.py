@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-_CELL, _LABEL_WIDTH, _TITLE_HEIGHT = 0.8, 1.3, 0.45
+# In inches.
+_CELL, _LETTER_WIDTH, _TITLE_HEIGHT = 0.8, 0.09, 0.45
 
 
 def draw_sheet(
@@ -43,9 +44,11 @@ def draw_sheet(
     axes.set_title(title, fontsize=11)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine("compressed")
+    letters = max(map(len, "\n".join(row_labels).split("\n")))
     figure.set_size_inches(
-        _LABEL_WIDTH + _CELL * columns, _TITLE_HEIGHT + _CELL * min(height, 2) * rows
+        _LETTER_WIDTH * (letters + 4) + _CELL * columns,
+        _TITLE_HEIGHT + _CELL * min(height, 2) * rows,
     )
     return figure
 
