@@ -105,3 +105,21 @@ def test_degenerate_data_get_a_verdict_and_finite_figures(case):
         model = iso.Disentangler().fit(DEGENERATE[case])
     assert np.isfinite(model.embedding_).all()
     assert np.isfinite([value or 0 for value in model.diagnostics_.measurements.values()]).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("width", [10, 40])
+def test_noise_fails_and_is_named(seed, width):
+    with pytest.warns(iso.VerdictWarning, match="failed. The factors explain little"):
+        iso.Disentangler().fit(np.random.default_rng(seed).standard_normal((400, width)))
+
+
+def test_a_transposed_table_gets_a_hint():
+    with pytest.warns(iso.VerdictWarning, match="transpose"):
+        iso.Disentangler().fit(make_gene_sets(300, genes_per_factor=10)[0].T)
+
+
+def test_a_reason_that_pieces_share_is_given_once():
+    squares = np.random.default_rng(0).random((60, 2)) + np.repeat([[0], [50]], 30, axis=0)
+    with pytest.warns(iso.VerdictWarning, match="Pieces 0, 1: 30 distinct samples are too few"):
+        iso.Disentangler(pieces="each").fit(squares)

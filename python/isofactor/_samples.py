@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,8 @@ class Samples:
 
 
 def as_samples(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> Samples:
+    if isinstance(X, str | PathLike):
+        raise ValueError(f"{name} must be an array, not a path. isofactor.read reads files.")
     array = X if sparse.issparse(X) else _as_array(X, name)
     if array.ndim < 2:
         raise ValueError(

@@ -54,10 +54,13 @@ def combine(pieces: list[Diagnostics]) -> Diagnostics:
     if len(pieces) == 1:
         return pieces[0]
     worst = max(pieces, key=lambda piece: VERDICTS.index(piece.verdict))
+    concerned: dict[str, list[str]] = {}
+    for number, piece in enumerate(pieces):
+        for reason in piece.reasons:
+            concerned.setdefault(reason, []).append(str(number))
     reasons = [
-        f"Piece {number}: {reason}"
-        for number, piece in enumerate(pieces)
-        for reason in piece.reasons
+        f"Piece{'s' * (len(numbers) > 1)} {', '.join(numbers)}: {reason}"
+        for reason, numbers in concerned.items()
     ]
     return Diagnostics(worst.verdict, reasons, worst.measurements)
 
@@ -67,7 +70,8 @@ def _of_the_sampling(e: Evidence) -> Iterator[Doubt]:
         yield Doubt(
             False,
             f"{e.n_points} distinct samples are too few to check the factors. Collect at least "
-            f"{_FEWEST_POINTS}, and several hundred for two factors or more.",
+            f"{_FEWEST_POINTS}, and several hundred for two factors or more. If the samples are "
+            "in the columns, transpose the table.",
         )
     if e.detached_share > 0.1:
         yield Doubt(
@@ -76,13 +80,16 @@ def _of_the_sampling(e: Evidence) -> Iterator[Doubt]:
             "linked to the rest), so a factor may only tell the groups apart. Fit each group "
             'alone: try n_neighbors=10 with pieces="each".',
         )
-    is_noise = e.roughness > 0.95 or (
-        e.roughness > 0.6 and (e.overlap > 0.3 or e.local_dimension > e.n_factors + 4)
+    fills_space = e.local_dimension >= e.n_factors + 4
+    is_noise = e.n_points >= _FEWEST_POINTS and (
+        e.roughness > 0.95
+        or (e.roughness > 0.6 and e.overlap > 0.3)
+        or (fills_space and (e.roughness > 0.45 or e.overlap > 0.1))
     )
     if is_noise:
         yield Doubt(
             True,
-            "Similar samples do not get similar factors, as happens with pure noise. Remove "
+            "The factors explain little of what varies, as happens with pure noise. Remove "
             "uninformative features, normalise the rest, or collect more samples.",
         )
     if e.dimension_margin > 0.4:
@@ -121,8 +128,9 @@ def _of_the_map(e: Evidence) -> Iterator[Doubt]:
         yield Doubt(
             False,
             "The data are not a flat sheet with the factors at right angles: the surface is "
-            "curved, or the factors act on the same features or are correlated. Try a log or "
-            "standard scaling of the features, or a narrower range of samples.",
+            "curved or thinly sampled, or the factors act on the same features or are "
+            "correlated. Try more samples, a narrower range of them, or a log or standard "
+            "scaling of the features.",
         )
 
 
