@@ -33,10 +33,11 @@ REAL = {
     "faces": real_data.faces,
     "fly embryo": real_data.fly_embryo,
 }
+# The "hessian" method gets the dense solver, since ARPACK stalls on the noisy cases.
 PEERS = {
     "PCA": lambda d: decomposition.PCA(d, random_state=0),
     '"hessian", k=25': lambda d: manifold.LocallyLinearEmbedding(
-        n_components=d, n_neighbors=25, method="hessian", random_state=0
+        n_components=d, n_neighbors=25, method="hessian", eigen_solver="dense"
     ),
     "Laplacian, k=12": lambda d: manifold.SpectralEmbedding(d, n_neighbors=12, random_state=0),
     "Isomap, k=12": lambda d: manifold.Isomap(n_components=d, n_neighbors=12),
@@ -87,10 +88,7 @@ def counted_factors(X):
 
 
 def peer_score(peer, X, Z):
-    try:
-        embedding = PEERS[peer](Z.shape[1]).fit_transform(X)
-    except ValueError:  # ARPACK met a singular matrix.
-        return 0.0
+    embedding = PEERS[peer](Z.shape[1]).fit_transform(X)
     return mcc(
         decomposition.FastICA(random_state=0, tol=1e-8, max_iter=2000).fit_transform(embedding),
         Z,
