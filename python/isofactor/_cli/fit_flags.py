@@ -1,0 +1,140 @@
+"""The flags of `fit` and `transform`."""
+
+import argparse
+
+from .._preprocessing import COUNT_PCS
+from .fit import run_fit
+from .flag_values import count_or_auto, image_size, integer_from, path
+from .transform import run_transform
+
+
+def add_fit_flags(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(run=run_fit)
+    _add_input(parser)
+    parser.add_argument(
+        "-o",
+        dest="out",
+        metavar="OUT",
+        type=path,
+        required=True,
+        help="folder for factors.csv, factors.png, model.npz and report.html",
+    )
+    parser.add_argument(
+        "-d",
+        dest="n_components",
+        metavar="D",
+        type=count_or_auto,
+        default="auto",
+        help="number of factors (default: auto)",
+    )
+    parser.add_argument(
+        "--method",
+        choices=("auto", "hlle", "ltsa", "lem", "geodesic"),
+        default="auto",
+        help="embedding to run before ICA (default: auto)",
+    )
+    parser.add_argument(
+        "-k",
+        dest="n_neighbors",
+        metavar="K",
+        type=count_or_auto,
+        default="auto",
+        help="neighbours of each sample (default: auto)",
+    )
+    parser.add_argument(
+        "--pieces",
+        choices=("raise", "each"),
+        default="raise",
+        help="if the samples fall into separate groups: stop (default), or fit each group alone",
+    )
+    parser.add_argument(
+        "--seed", metavar="S", type=integer_from(0), default=0, help="random seed (default: 0)"
+    )
+    _add_run_flags(parser, "results in OUT")
+    _add_reading_flags(parser.add_argument_group("reading INPUT"))
+    _add_preprocessing_flags(parser.add_argument_group("preprocessing"))
+
+
+def add_transform_flags(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(run=run_transform)
+    parser.add_argument("model", metavar="MODEL", type=path, help="the model.npz of a fit")
+    _add_input(parser)
+    parser.add_argument(
+        "-o", dest="out", metavar="FILE", type=path, required=True, help="CSV file for the factors"
+    )
+    _add_run_flags(parser, "FILE")
+    _add_reading_flags(parser.add_argument_group("reading INPUT (default: as in the fit)"))
+
+
+def _add_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input",
+        metavar="INPUT",
+        type=path,
+        help="a folder of images, a 10x folder, a table (.csv, .tsv, .txt, .dat; may be "
+        "compressed), or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file",
+    )
+
+
+def _add_run_flags(parser: argparse.ArgumentParser, output: str) -> None:
+    parser.add_argument(
+        "--jobs", metavar="N", type=integer_from(1), help="threads (default: every core)"
+    )
+    parser.add_argument("--force", action="store_true", help=f"overwrite {output}")
+    parser.add_argument("--quiet", action="store_true", help="show no progress and no summary")
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+
+
+def _add_reading_flags(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--key",
+        metavar="NAME",
+        help="the array, sheet, or AnnData layer or representation (such as X_pca) to read",
+    )
+    group.add_argument(
+        "--id-column", metavar="NAME", help="the column that names the samples (default: detected)"
+    )
+    group.add_argument(
+        "--aside",
+        metavar="NAME",
+        nargs="+",
+        action="extend",
+        help="columns to leave out of the fit and to compare with the factors in the report",
+    )
+    group.add_argument(
+        "--transpose",
+        action=argparse.BooleanOptionalAction,
+        help="the samples are the columns, as in a genes x cells table",
+    )
+    group.add_argument(
+        "--resize",
+        metavar="SIZE",
+        type=image_size,
+        help="resize images to a longer side (64) or to a width and height (64x48)",
+    )
+
+
+def _add_preprocessing_flags(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--counts",
+        action="store_true",
+        help=f"raw counts: normalise depth, take log1p, keep {COUNT_PCS} principal components",
+    )
+    group.add_argument("--log", action="store_true", help="take log(1 + x) of every value")
+    group.add_argument(
+        "--genes",
+        dest="n_genes",
+        metavar="N",
+        type=integer_from(1),
+        help="keep only the N most variable features",
+    )
+    group.add_argument(
+        "--standardize", action="store_true", help="scale every feature to unit variance"
+    )
+    group.add_argument(
+        "--pcs",
+        dest="n_pcs",
+        metavar="N",
+        type=integer_from(1),
+        help="keep N principal components",
+    )

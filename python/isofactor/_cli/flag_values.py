@@ -1,0 +1,32 @@
+"""Readers for the values of flags."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+
+def path(text: str) -> Path:
+    # Path("") is the current folder, which an unset shell variable should not select.
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(text)
+
+
+def integer_from(lowest: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if not text.isdecimal() or int(text) < lowest:
+            raise argparse.ArgumentTypeError(f"needs a whole number from {lowest} up, not {text!r}")
+        return int(text)
+
+    return integer
+
+
+def count_or_auto(text: str) -> int | str:
+    return text if text == "auto" else integer_from(1)(text)
+
+
+def image_size(text: str) -> int | tuple[int, ...]:
+    if not re.fullmatch(r"[1-9]\d{0,4}([xX][1-9]\d{0,4})?", text):
+        raise argparse.ArgumentTypeError(f"needs pixels, as in 64 or 64x48, not {text!r}")
+    return int(text) if text.isdecimal() else tuple(map(int, text.lower().split("x")))
