@@ -33,6 +33,8 @@ target_link_libraries(isofactor_core PRIVATE Eigen3::Eigen Threads::Threads)
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE isofactor_core)
+target_compile_definitions(_core PRIVATE
+  ISOFACTOR_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 # The bindings only check and forward, and pybind11 is slow to compile.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

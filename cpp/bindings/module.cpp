@@ -1,5 +1,6 @@
 #include "convert.hpp"
 #include "isofactor/support/blas.hpp"
+#include "isofactor/support/simd.hpp"
 
 using namespace isofactor;
 using namespace isofactor::bindings;
@@ -21,6 +22,10 @@ PYBIND11_MODULE(_core, module) {
     return routine.get_pointer();
   });
 
+  module.def("build", [] {
+    return py::dict("compiler"_a = ISOFACTOR_COMPILER,
+                    "vectors"_a = has_avx2() ? "AVX2 kernels" : "portable kernels");
+  });
   bind_rows(module);
   bind_neighbors(module);
   bind_sparse(module);

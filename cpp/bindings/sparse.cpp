@@ -16,20 +16,22 @@ Matrix checked_matrix(const Array<double>& values, const Array<Index>& columns,
   return matrix;
 }
 
-py::tuple eigenpairs(const Matrix& matrix, const Array<double>& mass, Size count, double tolerance,
-                     bool skip_constant, std::string_view solver, Size most_iterations,
-                     double memory_bytes, std::uint64_t seed, int threads) {
-  const CsrView view = matrix.view();
-  require(mass.size() == view.size, "the mass must have one entry for each row");
+py::tuple eigenpairs(const py::object& matrix, const Array<double>& mass, Size count,
+                     double tolerance, bool skip_constant, std::string_view solver,
+                     Size most_iterations, double memory_bytes, std::uint64_t seed, int threads) {
+  std::optional<HostOperator> on_host;
+  if (py::isinstance<Matrix>(matrix)) on_host.emplace(matrix.cast<const Matrix&>().view());
+  const Operator& subject = on_host ? *on_host : matrix.cast<const Operator&>();
+  require(mass.size() == subject.size(), "the mass must have one entry for each row");
   const auto* name = std::find(std::begin(kSolverNames), std::end(kSolverNames), solver);
   require(name != std::end(kSolverNames), "unknown solver");
   const EigenOptions options{tolerance,       skip_constant, Solver(name - kSolverNames),
                              most_iterations, memory_bytes,  seed};
   Eigenpairs found = run(threads, [&](const Context& context) {
-    return smallest_eigenpairs(context, view, mass.data(), count, options);
+    return smallest_eigenpairs(context, subject, mass.data(), count, options);
   });
   return py::make_tuple(to_numpy(std::move(found.values)),
-                        to_numpy(std::move(found.vectors), {view.size, count}),
+                        to_numpy(std::move(found.vectors), {subject.size(), count}),
                         kSolverNames[static_cast<int>(found.solver)], found.iterations);
 }
 
@@ -40,7 +42,13 @@ void bind_sparse(py::module_& module) {
       .def(py::init(&checked_matrix), "values"_a, "columns"_a, "starts"_a)
       .def_readonly("values", &Matrix::values)
       .def_readonly("columns", &Matrix::columns)
-      .def_readonly("starts", &Matrix::starts);
+      .def_readonly("starts", &Matrix::starts)
+      .def("diagonal",
+           [](const Matrix& self) { return to_numpy(HostOperator(self.view()).diagonal()); });
+  // The CUDA module derives its matrices from this.
+  py::class_<Operator>(module, "Operator").def("diagonal", [](const Operator& self) {
+    return to_numpy(self.diagonal());
+  });
   module.def("smallest_eigenpairs", &eigenpairs, "matrix"_a, "mass"_a, "count"_a, "tolerance"_a,
              "skip_constant"_a, "solver"_a, "most_iterations"_a, "memory_bytes"_a, "seed"_a,
              "threads"_a);

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._backend import Backend
 from ._checks import check_neighbors
 from ._cloud import Cloud
 from ._samples import Samples
@@ -38,7 +39,7 @@ class Distinct:
 
 
 def given_cloud(
-    samples: Samples, distinct: Distinct, neighbors: Any, k: int, threads: int
+    samples: Samples, distinct: Distinct, neighbors: Any, k: int, backend: Backend
 ) -> Cloud:
     """The cloud of distinct rows, from lists that the user computed."""
     distances, indices = check_neighbors(neighbors, len(samples))
@@ -50,7 +51,7 @@ def given_cloud(
         raise ValueError("The given neighbours must be sorted by distance, nearest first.")
     if np.median(distances[distinct.ids, -1]) == 0 and len(distinct.ids) == len(samples):
         raise ValueError("The given neighbour distances are zero, but no two rows of X are equal.")
-    cloud = Cloud(samples, np.arange(len(samples), dtype=np.int32), distances, indices, threads)
+    cloud = Cloud(samples, np.arange(len(samples), dtype=np.int32), distances, indices, backend)
     return cloud.nearest(k).subset(distinct.ids)
 
 

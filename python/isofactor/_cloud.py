@@ -6,14 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from . import _core
+from ._backend import Backend
 from ._samples import Samples
 from ._types import Floats, Ints
 
 
-def patches_around(centres: Ints, lists: Ints, points: int, threads: int) -> _core.Patches:
-    members = np.empty((len(centres), lists.shape[1] + 1), np.int32)
-    members[:, 0], members[:, 1:] = centres, lists
-    return _core.Patches(members, points, threads)
+def patch_members(lists: Ints) -> Ints:
+    """Each point, and then its neighbours."""
+    members = np.empty((len(lists), lists.shape[1] + 1), np.int32)
+    members[:, 0], members[:, 1:] = np.arange(len(lists)), lists
+    return members
 
 
 @dataclass(frozen=True)
@@ -22,17 +24,15 @@ class Cloud:
     ids: Ints  # The row of `samples` behind each point.
     distances: Floats
     indices: Ints  # Of points, not of rows.
-    threads: int
+    backend: Backend
 
     @classmethod
-    def search(cls, samples: Samples, ids: Ints, k: int, threads: int) -> "Cloud":
-        return cls(
-            samples, ids, *_core.nearest_neighbors(samples.rows(ids), None, k, threads), threads
-        )
+    def search(cls, samples: Samples, ids: Ints, k: int, backend: Backend) -> "Cloud":
+        return cls(samples, ids, *backend.neighbors(samples, ids, k), backend)
 
     @classmethod
-    def of(cls, samples: Samples, k: int, threads: int) -> "Cloud":
-        return cls.search(samples, np.arange(len(samples), dtype=np.int32), k, threads)
+    def of(cls, samples: Samples, k: int, backend: Backend) -> "Cloud":
+        return cls.search(samples, np.arange(len(samples), dtype=np.int32), k, backend)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -40,6 +40,10 @@ class Cloud:
     @property
     def k(self) -> int:
         return int(self.indices.shape[1])
+
+    @property
+    def threads(self) -> int:
+        return self.backend.threads
 
     @cached_property
     def rows(self) -> _core.Rows:
@@ -54,7 +58,7 @@ class Cloud:
             self.ids,
             self.distances[:, :k].copy(),
             self.indices[:, :k].copy(),
-            self.threads,
+            self.backend,
         )
 
     def subset(self, points: Ints) -> "Cloud":
@@ -70,18 +74,15 @@ class Cloud:
                 lengths[:, 1:],
                 lists[:, 1:],
             )  # Each finds itself first.
-        return Cloud(self.samples, ids, distances, indices, self.threads)
+        return Cloud(self.samples, ids, distances, indices, self.backend)
 
     def with_columns(self, columns: Floats) -> "Cloud":
         """The same dense points, with more features and neighbours to match."""
         values = np.hstack([self.samples.values[self.ids], columns])
-        return Cloud.of(Samples(values, values.shape[1:]), self.k, self.threads)
+        return Cloud.of(Samples(values, values.shape[1:]), self.k, self.backend)
 
     def pieces(self) -> Ints:
         return _core.connected_pieces(self.indices)
-
-    def patches(self) -> _core.Patches:
-        return patches_around(np.arange(len(self)), self.indices, len(self), self.threads)
 
     def graph(self) -> _core.Matrix:
         return _core.symmetric_graph(self.distances, self.indices, self.threads)

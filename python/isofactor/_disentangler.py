@@ -17,6 +17,7 @@ from ._auto.solve import (
     widest_neighborhood,
 )
 from ._auto.verdict import Diagnostics, VerdictWarning, combine
+from ._backend import Backend, open_backend
 from ._chart import Chart
 from ._checks import (
     check_choice,
@@ -32,7 +33,7 @@ from ._manifold import ManifoldEstimator
 from ._methods import check_method_suits, check_neighbor_count, fewest_neighbors
 from ._progress import Progress, progress_line
 from ._reduction import Reduction, find_reduction
-from ._runtime import check_device, serial_blas, thread_count
+from ._runtime import serial_blas
 from ._samples import Samples
 from ._types import Bools, Floats, Ints, Seed
 from ._unmixing import ALGORITHMS
@@ -63,7 +64,8 @@ class Disentangler(ManifoldEstimator):
         What to do with data that fall into disconnected pieces: refuse, or fit each alone.
     n_jobs : int or None
         Threads; None means every core. The result does not depend on it.
-    device : {"cpu"}
+    device : {"cpu", "cuda", "cuda:N"}
+        Where the heavy stages of `fit` run. A GPU needs a build with CUDA.
     random_state : int, RandomState, Generator or None
     verbose : bool
         Show progress on stderr once a fit has taken a second.
@@ -88,6 +90,9 @@ class Disentangler(ManifoldEstimator):
     candidates_ : list of dict
         What was tried, best first within each piece; a lower "score" is better. Empty if nothing
         was left to choose.
+    devices_ : dict
+        Where each of "neighbors", "patches" and "eigensolver" ran, if it did: "cpu" or "cuda",
+        or "cpu+cuda" if candidates differed.
     """
 
     def __init__(
@@ -115,12 +120,15 @@ class Disentangler(ManifoldEstimator):
 
     def fit(self, X: Any, y: Any = None, *, neighbors: Any = None) -> "Disentangler":
         """Find the factors of `X`. `neighbors` may be what `knn_graph` returned; `y` is ignored."""
-        check_device(self.device)
         check_choice("method", self.method, _METHODS)
         check_choice("ica", self.ica, ALGORITHMS)
         check_choice("pieces", self.pieces, ("raise", "each"))
-        with serial_blas(), progress_line(self.verbose) as progress:
-            self._fit(X, neighbors, progress)
+        with (
+            open_backend(self.device, self.n_jobs) as backend,
+            serial_blas(),
+            progress_line(self.verbose) as progress,
+        ):
+            self._fit(X, neighbors, backend, progress)
         if self.diagnostics_.verdict != "trusted":
             warnings.warn(str(self.diagnostics_), VerdictWarning, stacklevel=2)
         return self
@@ -137,8 +145,8 @@ class Disentangler(ManifoldEstimator):
             )
         return self._lift(factors, check_integer("piece", piece or 0, 0, last))
 
-    def _fit(self, X: Any, neighbors: Any, progress: Progress) -> None:
-        threads, seed = thread_count(self.n_jobs), seed_from(self.random_state)
+    def _fit(self, X: Any, neighbors: Any, backend: Backend, progress: Progress) -> None:
+        threads, seed = backend.threads, seed_from(self.random_state)
         samples = self._read(X, threads, fitting=True)
         # Until the number of factors is known, the checks assume the fewest that the method takes.
         d = check_components(
@@ -153,7 +161,7 @@ class Disentangler(ManifoldEstimator):
 
         progress("finding neighbours")
         pieces, stragglers, reduction = self._clean(
-            samples, distinct, neighbors, k, d if chooses else None, seed, threads
+            samples, distinct, neighbors, k, d if chooses else None, seed, backend
         )
         if len(pieces) > 1 and self.pieces == "raise":
             raise ValueError(
@@ -188,7 +196,7 @@ class Disentangler(ManifoldEstimator):
             samples, reduction, charts, distinct, stragglers, threads
         )
         self._atlas = LazyAtlas.of(draft, pack_if_cheap(samples, threads), threads)
-        self.n_components_ = d
+        self.devices_, self.n_components_ = backend.devices(), d
 
     def _widest_neighborhood(self, d: int, distinct: Distinct, neighbors: Any) -> int:
         k, n, rows = self.n_neighbors, len(distinct.ids), len(distinct.first_equal)
@@ -208,18 +216,18 @@ class Disentangler(ManifoldEstimator):
         k: int,
         reduce_for: int | None,
         seed: int,
-        threads: int,
+        backend: Backend,
     ) -> tuple[list[Cloud], Ints, Reduction | None]:
         """The pieces and the stragglers; projected, if `reduce_for` gives a number of factors."""
-        working, off_axes, reduction = samples, None, None
+        working, off_axes, reduction, threads = samples, None, None, backend.threads
         if reduce_for is not None:
             reduction = find_reduction(samples, distinct.ids, reduce_for, seed, threads)
         if reduction is not None:
             working, off_axes = reduction.apply(samples, threads)
         if neighbors is None:
-            cloud = Cloud.search(working, distinct.ids, k, threads)
+            cloud = Cloud.search(working, distinct.ids, k, backend)
             return *split(cloud, off_axes, method=self.method), reduction
-        cloud = given_cloud(samples, distinct, neighbors, k, threads)
+        cloud = given_cloud(samples, distinct, neighbors, k, backend)
         pieces, stragglers = split(cloud, method=self.method)
         return [replace(piece, samples=working) for piece in pieces], stragglers, reduction
 

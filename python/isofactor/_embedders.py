@@ -5,6 +5,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from ._atlas import LazyAtlas, pack_if_cheap
+from ._backend import Backend, open_backend
 from ._chart import Chart
 from ._checks import check_components, check_enough_rows, check_sigma, seed_from
 from ._cleaning import Distinct, describe_pieces, given_cloud, split
@@ -18,7 +19,7 @@ from ._methods import (
     geodesic_coordinates,
     laplacian_spectrum,
 )
-from ._runtime import check_device, serial_blas, thread_count
+from ._runtime import serial_blas
 from ._spectrum import Spectrum
 from ._types import Floats, Seed
 from ._unmixing import whiten
@@ -50,8 +51,12 @@ class _Embedder(ManifoldEstimator):
     @serial_blas()
     def fit(self: _Self, X: Any, y: Any = None, *, neighbors: Any = None) -> _Self:
         """Embed the rows of `X`. `neighbors` may be what `knn_graph` returned; `y` is ignored."""
-        check_device(self.device)
-        threads, seed = thread_count(self.n_jobs), seed_from(self.random_state)
+        with open_backend(self.device, self.n_jobs) as backend:
+            self._fit(X, neighbors, backend)
+        return self
+
+    def _fit(self, X: Any, neighbors: Any, backend: Backend) -> None:
+        threads, seed = backend.threads, seed_from(self.random_state)
         samples = self._read(X, threads, fitting=True)
         d = check_components(self.n_components, samples.width)
         check_method_suits(self._method, d)
@@ -62,9 +67,9 @@ class _Embedder(ManifoldEstimator):
         k = check_neighbor_count(self.n_neighbors, self._method, d, len(distinct.ids))
 
         if neighbors is None:
-            cloud = Cloud.search(samples, distinct.ids, k, threads)
+            cloud = Cloud.search(samples, distinct.ids, k, backend)
         else:
-            cloud = given_cloud(samples, distinct, neighbors, k, threads)
+            cloud = given_cloud(samples, distinct, neighbors, k, backend)
         pieces, stragglers = split(cloud, method=self._method)
         if len(pieces) > 1:
             raise ValueError(
@@ -76,8 +81,8 @@ class _Embedder(ManifoldEstimator):
         check_enough_rows(len(cloud), d)
         chart = Chart(samples, cloud.ids, self._embed(cloud, d, seed), np.zeros(d, bool), k)
         draft, _ = self._publish(samples, None, [chart], distinct, stragglers, threads)
+        self.devices_ = backend.devices()
         self._atlas, self.n_components_ = LazyAtlas.of(draft, packed, threads), d
-        return self
 
     def inverse_transform(self, Z: Any) -> Floats:
         """Make samples for coordinates, by linear interpolation among the nearest training rows."""
@@ -119,7 +124,8 @@ class HessianEigenmaps(_Embedder):
         More than `d (d + 3) / 2`, and at most 1,000.
     n_jobs : int or None
         Threads; None means every core. The result does not depend on it.
-    device : {"cpu"}
+    device : {"cpu", "cuda", "cuda:N"}
+        Where the heavy stages of `fit` run. A GPU needs a build with CUDA.
     random_state : int, RandomState, Generator or None
 
     Attributes
@@ -130,7 +136,9 @@ class HessianEigenmaps(_Embedder):
         Rows far from the rest. They are left out of the fit, then placed as new rows are.
     eigenvalues_ : ndarray of shape (n_components,)
     solver_ : {"dense", "direct", "iterative"}
-        The eigensolver that finished the job.
+        The eigensolver that finished the job. Only "iterative" runs on a GPU.
+    devices_ : dict
+        Where each of "neighbors", "patches" and "eigensolver" ran, if it did: "cpu" or "cuda".
     """
 
     _method = "hlle"
@@ -189,7 +197,7 @@ class GeodesicEmbedding(_Embedder):
     """Landmark Isomap (de Silva and Tenenbaum 2004): coordinates that keep geodesic distances.
 
     It suits noisy data and convex sheets. Parameters are those of `HessianEigenmaps`, and the
-    attributes are `embedding_` and `outliers_`.
+    attributes are `embedding_`, `outliers_` and `devices_`.
     """
 
     _method = "geodesic"

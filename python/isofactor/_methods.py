@@ -4,9 +4,9 @@ import numpy as np
 
 from . import _core
 from ._checks import MOST_NEIGHBORS, check_integer
-from ._cloud import Cloud
+from ._cloud import Cloud, patch_members
 from ._runtime import require_memory
-from ._spectrum import Spectrum, bottom_of_spectrum, to_scipy
+from ._spectrum import Spectrum
 from ._types import Floats
 
 _TOLERANCE = 1e-6
@@ -56,22 +56,18 @@ class Tangents:
     """Each point's patch, in coordinates along its `d` principal axes."""
 
     def __init__(self, cloud: Cloud, d: int) -> None:
-        self.threads = cloud.threads
-        self.patches = cloud.patches()
-        self.coordinates = _core.tangent_coordinates(cloud.rows, self.patches, d, cloud.threads)
+        self._backend = cloud.backend
+        self.members = patch_members(cloud.indices)
+        self.frames = cloud.backend.frames(cloud.samples, cloud.ids, self.members, d)
 
     def null_space(
         self, method: str, count: int, seed: int, tolerance: float = _TOLERANCE
     ) -> Spectrum:
-        matrix = _core.penalty_matrix(
-            self.patches, self.coordinates, method == "hlle", self.threads
-        )
+        matrix = self.frames.penalty(method == "hlle", self._backend.threads)
         # Without this mass, a point that few patches hold would get an eigenvector to itself.
-        mass = to_scipy(matrix).diagonal()
+        mass = matrix.diagonal()
         mass = np.maximum(mass, 1e-12 * (mass.mean() or 1))
-        return bottom_of_spectrum(
-            matrix, mass, count, tolerance=tolerance, threads=self.threads, seed=seed
-        )
+        return self._backend.spectrum(matrix, mass, count, tolerance, seed)
 
 
 def automatic_sigma(cloud: Cloud) -> float:
@@ -85,11 +81,9 @@ def laplacian_spectrum(
     matrix = _core.heat_laplacian(
         cloud.graph(), sigma or automatic_sigma(cloud), floor, cloud.threads
     )
-    degree = to_scipy(matrix).diagonal()
+    degree = matrix.diagonal()
     if degree.min() > 1e-100:
-        found = bottom_of_spectrum(
-            matrix, degree, count, tolerance=tolerance, threads=cloud.threads, seed=seed
-        )
+        found = cloud.backend.spectrum(matrix, degree, count, tolerance, seed)
         if sigma is None or found.values[0] > 1e-13:
             return found
     raise ValueError(

@@ -1,4 +1,4 @@
-"""What the machine offers: cores, memory and devices."""
+"""What the machine offers: cores and memory."""
 
 import os
 import threading
@@ -44,13 +44,6 @@ def require_memory(
             f"{job} would need about {needed / 1e9:,.0f} GB of memory, and this machine has "
             f"{limit / 1e9:,.0f} GB. {advice}"
         )
-
-
-def check_device(device: str) -> None:
-    if str(device).startswith("cuda"):
-        raise RuntimeError('This build of isofactor has no CUDA support; use device="cpu".')
-    if str(device) != "cpu":
-        raise ValueError(f'device must be "cpu" or "cuda", not {device!r}.')
 
 
 @cache

@@ -44,7 +44,7 @@ def from_scipy(A: Any) -> _core.Matrix:
 
 
 def bottom_of_spectrum(
-    matrix: _core.Matrix,
+    matrix: _core.Matrix | _core.Operator,
     mass: Floats,
     count: int,
     *,

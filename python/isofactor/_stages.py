@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._backend import HostFrames, open_backend
 from ._checks import (
     MOST_NEIGHBORS,
     check_components,
@@ -13,9 +14,9 @@ from ._checks import (
     check_neighbors,
     check_sigma,
 )
-from ._cloud import patches_around
+from ._cloud import patch_members
 from ._methods import fewest_neighbors, require_patch_memory
-from ._runtime import check_device, require_memory, serial_blas, thread_count
+from ._runtime import require_memory, serial_blas, thread_count
 from ._samples import as_samples
 from ._spectrum import bottom_of_spectrum, from_scipy, to_scipy
 from ._types import Floats, Ints
@@ -30,13 +31,12 @@ def knn_graph(
     Returns `(distances, indices)`, each of shape `(n, k)`, nearest first. Ties go to the lower
     index. The estimators take this pair as `fit(X, neighbors=...)`.
     """
-    check_device(device)
-    threads = thread_count(n_jobs)
-    samples = as_samples(X, threads, fewest_rows=2)
-    n = len(samples)
-    k = check_integer("k", k, 1, min(n - 1, MOST_NEIGHBORS), f" for {n} rows")
-    require_memory(20.0 * n * k, f"Listing {k} neighbours for {n:,} rows")
-    distances, indices = _core.nearest_neighbors(samples.rows(), None, k, threads)
+    with open_backend(device, n_jobs) as backend:
+        samples = as_samples(X, backend.threads, fewest_rows=2)
+        n = len(samples)
+        k = check_integer("k", k, 1, min(n - 1, MOST_NEIGHBORS), f" for {n} rows")
+        require_memory(20.0 * n * k, f"Listing {k} neighbours for {n:,} rows")
+        distances, indices = backend.neighbors(samples, np.arange(n, dtype=np.int32), k)
     return distances, indices.astype(np.intp)
 
 
@@ -69,9 +69,8 @@ def _penalty_matrix(method: str, X: Any, indices: Any, d: int, n_jobs: int | Non
         "The number of neighbours", k, fewest_neighbors(method, d), MOST_NEIGHBORS, f" for d={d}"
     )
     require_patch_memory(len(samples), k, d)
-    patches = patches_around(np.arange(len(samples)), lists, len(samples), threads)
-    tangents = _core.tangent_coordinates(samples.rows(), patches, d, threads)
-    return to_scipy(_core.penalty_matrix(patches, tangents, method == "hlle", threads))
+    frames = HostFrames(samples.rows(), patch_members(lists), d, threads)
+    return to_scipy(frames.penalty(method == "hlle", threads))
 
 
 def laplacian(distances: Any, indices: Any, sigma: float, *, n_jobs: int | None = None) -> Any:

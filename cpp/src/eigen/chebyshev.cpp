@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "isofactor/eigen/chebyshev_steps.hpp"
 #include "isofactor/support/random.hpp"
 #include "isofactor/support/simd.hpp"
 
@@ -54,11 +55,11 @@ void Chebyshev::multiply(const Buffer<float>& in, const Finish& finish) const {
                });
 }
 
-// Power iteration from eight starts. It approaches from below, hence the margin.
+// Power iteration from eight starts.
 double Chebyshev::estimate_largest_eigenvalue() {
   for (Size at = 0; at < size_of(current_); ++at) current_[at] = random_signed(7, at);
   Float8 lengths{};
-  for (int step = 0; step < 16; ++step) {
+  for (int step = 0; step < ChebyshevSteps::kPowerSteps; ++step) {
     const Float8 shrink = 1 / (lengths + (step == 0 ? 1 : 1e-20f));
     multiply(current_,
              [&](Size row, Float8 image) { store(&previous_[row * kLanes], image * shrink); });
@@ -70,13 +71,11 @@ double Chebyshev::estimate_largest_eigenvalue() {
   }
   double largest = 1;  // The scaled diagonal is 1.
   for (Size lane = 0; lane < kLanes; ++lane) largest = std::max<double>(largest, lengths[lane]);
-  return 1.2 * largest;
+  return ChebyshevSteps::kMargin * largest;
 }
 
-// Chebyshev iteration for A x = block on [low, largest], from x = 0 (Saad, algorithm 12.1).
 void Chebyshev::apply(const Block& block) {
-  const double low = largest_ / (kDegree * kDegree), centre = (largest_ + low) / 2,
-               radius = centre - low;
+  const ChebyshevSteps recurrence(largest_);
   for (Size first = 0; first < block.width; first += kLanes) {
     const Size lanes = std::min(kLanes, block.width - first);
     double peaks[kLanes] = {};  // Residuals get too small for float unless they are rescaled.
@@ -88,14 +87,12 @@ void Chebyshev::apply(const Block& block) {
       for (Size c = 0; c < kLanes; ++c) {
         const Size at = row * kLanes + c;
         target_[at] = peaks[c] > 0 ? block[row][first + c] * scales_[row] / peaks[c] : 0;
-        current_[at] = target_[at] / centre;
+        current_[at] = target_[at] / recurrence.centre;
         previous_[at] = 0;
       }
     }
-    double rho = radius / centre;
-    for (int step = 0; step < kDegree; ++step) {
-      const double next_rho = 1 / (2 * centre / radius - rho);
-      const float momentum = next_rho * rho, gain = 2 * next_rho / radius;
+    for (const ChebyshevSteps::Step& step : recurrence.steps) {
+      const float momentum = step.momentum, gain = step.gain;
       multiply(current_, [&](Size row, Float8 image) {
         const Size at = row * kLanes;
         const Float8 now = load(&current_[at]);
@@ -103,7 +100,6 @@ void Chebyshev::apply(const Block& block) {
               now + momentum * (now - load(&previous_[at])) + gain * (load(&target_[at]) - image));
       });
       current_.swap(previous_);
-      rho = next_rho;
     }
     for (Size row = 0; row < block.rows; ++row) {
       for (Size c = 0; c < lanes; ++c)

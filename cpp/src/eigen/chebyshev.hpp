@@ -1,6 +1,6 @@
 #pragma once
 
-#include "block.hpp"
+#include "isofactor/eigen/blocks.hpp"
 #include "isofactor/sparse/csr.hpp"
 
 namespace isofactor {
@@ -9,8 +9,6 @@ namespace isofactor {
 // It runs in float, which halves the memory traffic and changes only how fast LOBPCG converges.
 class Chebyshev {
  public:
-  static constexpr int kDegree = 12;
-
   // `diagonal` must be positive.
   Chebyshev(const Context& context, const CsrView& matrix, const double* diagonal);
 

@@ -11,6 +11,7 @@ namespace {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
+using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 // Residuals below this share of the matrix's norm are rounding noise.
 constexpr double kNoiseFloor = 16 * kEpsilon;
@@ -42,35 +43,50 @@ MatrixXd orthonormal_weights(MatrixXd gram, double floor, double* weakest = null
 Lobpcg::Lobpcg(const Context& context, Problem problem)
     : context_(context),
       problem_(std::move(problem)),
+      algebra_(problem_.matrix.algebra()),
       width_(block_width(problem_.wanted)),
-      storage_(2 * problem_.size * (kLead + 3 * width_)),
-      basis_{storage_.data(), problem_.size, kLead + 3 * width_, kLead + 3 * width_},
+      storage_(algebra_.zeros(2 * problem_.size * (kLead + 3 * width_))),
+      basis_{storage_.get(), problem_.size, kLead + 3 * width_, kLead + 3 * width_},
       images_{basis_[problem_.size], problem_.size, basis_.width, basis_.stride},
       live_(3 * width_, false),
       values_(VectorXd::Constant(width_, kInfinity)),
       residuals_(values_) {
-  parallel_for(context, problem_.size, grain_for(basis_.width), [&](Size begin, Size end, int) {
-    std::fill(basis_[begin], basis_[end], 0.0);
-    std::fill(images_[begin], images_[end], 0.0);
-    for (Size row = begin; row < end; ++row) {
-      if (problem_.excluded) basis_[row][0] = problem_.excluded[row];
-      for (Size c = 0; c < width_; ++c) {
-        fresh(basis_)[row][c] = random_signed(problem_.seed, row * width_ + c);
+  if (problem_.excluded) {
+    algebra_.on_host(basis_.columns(0, kLead), [&](const Block& lead) {
+      for (Size row = 0; row < lead.rows; ++row) lead[row][0] = problem_.excluded[row];
+    });
+  }
+  algebra_.on_host(fresh(basis_), [&](const Block& start) {
+    parallel_for(context, start.rows, grain_for(4 * width_), [&](Size begin, Size end, int) {
+      for (Size row = begin; row < end; ++row) {
+        for (Size c = 0; c < width_; ++c)
+          start[row][c] = random_signed(problem_.seed, row * width_ + c);
       }
-    }
+    });
   });
   step();
 }
 
+MatrixXd Lobpcg::inner_products(const Block& a, const Block& b) {
+  RowMajor products(a.width, b.width);
+  algebra_.inner_products(a, b, products.data());
+  return products;
+}
+
+void Lobpcg::combine(const Block& in, const MatrixXd& weights, const Block& out) {
+  algebra_.combine(in, RowMajor(weights).data(), out);
+}
+
 bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
   for (Size done = 0; done < iterations; ++done) {
+    context_.check();
     preconditioner.apply(fresh(basis_));
     if (preconditioner.exact && values_[width_ - 1] < kNearlyNull) take_plain_step();
     step();
     ++iterations_;
     if (!residuals_are_small(1)) continue;
     // The images came by recurrence, so the verdict rests on a real product.
-    problem_.multiply(vectors(), images_.columns(kLead, width_));
+    problem_.matrix.multiply(vectors(), images_.columns(kLead, width_));
     write_residuals();
     if (residuals_are_small(2)) return true;
   }
@@ -80,11 +96,13 @@ bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
 // Rayleigh-Ritz cannot tell null vectors apart, so a block that holds nothing else starts afresh
 // from X - W, which is one step of inverse iteration.
 void Lobpcg::take_plain_step() {
-  for (Size row = 0; row < problem_.size; ++row) {
-    double* next = fresh(basis_)[row];
-    for (Size c = 0; c < width_; ++c) next[c] = vectors()[row][c] - next[c];
-    std::fill_n(vectors()[row], 2 * width_, 0.0);
-  }
+  algebra_.on_host(basis_.columns(kLead, 3 * width_), [&](const Block& all) {
+    for (Size row = 0; row < all.rows; ++row) {
+      double* next = all[row] + 2 * width_;
+      for (Size c = 0; c < width_; ++c) next[c] = all[row][c] - next[c];
+      std::fill_n(all[row], 2 * width_, 0.0);
+    }
+  });
   std::fill(live_.begin(), live_.end(), false);
 }
 
@@ -92,7 +110,7 @@ void Lobpcg::step() {
   last_values_ = values_;
   last_residuals_ = residuals_;
   orthonormalise_fresh();
-  problem_.multiply(fresh(basis_), fresh(images_));
+  problem_.matrix.multiply(fresh(basis_), fresh(images_));
   rayleigh_ritz();
   write_residuals();
 }
@@ -103,7 +121,7 @@ void Lobpcg::step() {
 void Lobpcg::orthonormalise_fresh() {
   const Size earlier = kLead + 2 * width_;
   for (int pass = 0; pass < 5; ++pass) {
-    MatrixXd products = inner_products(context_, basis_, fresh(basis_));
+    MatrixXd products = inner_products(basis_, fresh(basis_));
     const VectorXd scales = products.bottomRows(width_).diagonal().unaryExpr(
         [](double squared) { return squared > 1e-280 ? 1 / std::sqrt(squared) : 0; });
     products *= scales.asDiagonal();
@@ -118,7 +136,7 @@ void Lobpcg::orthonormalise_fresh() {
     MatrixXd weights = MatrixXd::Zero(basis_.width, width_);
     weights.topLeftCorner(earlier, mix.cols()) = -overlap * mix;
     weights.bottomLeftCorner(width_, mix.cols()) = scales.asDiagonal() * mix;
-    combine(context_, basis_, weights, fresh(basis_));
+    combine(basis_, weights, fresh(basis_));
     for (Size c = 0; c < width_; ++c) live_[2 * width_ + c] = c < mix.cols();
     if (weakest > 0.02) return;
   }
@@ -134,7 +152,7 @@ void Lobpcg::rayleigh_ritz() {
   }
   const Size count = size_of(used);
   if (count < width_) throw ConvergenceError("the eigensolver's starting vectors are dependent");
-  MatrixXd ritz = inner_products(context_, basis, images)(used, used);
+  MatrixXd ritz = inner_products(basis, images)(used, used);
   ritz = (0.5 * (ritz + ritz.transpose())).eval();
   values_ = decompose(ritz).head(width_);
 
@@ -151,28 +169,16 @@ void Lobpcg::rayleigh_ritz() {
   kept.leftCols(width_) = ritz.leftCols(width_);
   kept.middleCols(width_, left_out.cols()) = others * left_out;
   for (Size at = 0; at < count; ++at) weights.row(used[at]) = kept.row(at);
-  combine(context_, basis, weights, basis.columns(0, 2 * width_));
-  combine(context_, images, weights, images.columns(0, 2 * width_));
+  combine(basis, weights, basis.columns(0, 2 * width_));
+  combine(images, weights, images.columns(0, 2 * width_));
   for (Size c = 0; c < 2 * width_; ++c) live_[c] = c < width_ + left_out.cols();
 }
 
 // Puts A X - X diag(values) in W, and its column norms in residuals_.
 void Lobpcg::write_residuals() {
-  const Size grain = grain_for(2 * width_);
-  MatrixXd squares(width_, ceil_div(problem_.size, grain));
-  parallel_for(context_, problem_.size, grain, [&](Size begin, Size end, int) {
-    VectorXd sums = VectorXd::Zero(width_);
-    for (Size row = begin; row < end; ++row) {
-      const double *vector = basis_[row] + kLead, *image = images_[row] + kLead;
-      double* residual = fresh(basis_)[row];
-      for (Size c = 0; c < width_; ++c) {
-        residual[c] = image[c] - values_[c] * vector[c];
-        sums[c] += residual[c] * residual[c];
-      }
-    }
-    squares.col(begin / grain) = sums;
-  });
-  residuals_ = squares.rowwise().sum().cwiseSqrt();
+  algebra_.residuals(vectors(), images_.columns(kLead, width_), values_.data(), fresh(basis_),
+                     residuals_.data());
+  residuals_ = residuals_.cwiseSqrt();
 }
 
 // A vector's error is its residual over the gap to the unwanted eigenvalues, which can be 1e-12 of

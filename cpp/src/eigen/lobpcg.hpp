@@ -1,6 +1,8 @@
 #pragma once
 
-#include "block.hpp"
+#include <Eigen/Core>
+
+#include "isofactor/eigen/operator.hpp"
 
 namespace isofactor {
 
@@ -9,16 +11,14 @@ namespace isofactor {
 // preconditioner it is an accelerated block inverse iteration.
 class Lobpcg {
  public:
-  using Multiply = std::function<void(const Block& in, const Block& out)>;
-
   struct Preconditioner {
-    std::function<void(const Block& in_place)> apply;
-    bool exact;  // It is the inverse of the matrix, but for a tiny shift.
+    BlockAction apply;  // In place.
+    bool exact;         // It is the inverse of the matrix, but for a tiny shift.
   };
 
   struct Problem {
     Size size, wanted;
-    Multiply multiply;
+    ScaledOperator& matrix;
     double norm;             // An upper bound on the matrix's.
     const double* excluded;  // A unit eigenvector to stay orthogonal to, or null.
     double tolerance;
@@ -44,6 +44,8 @@ class Lobpcg {
   static constexpr Size kLead = 1;
   Block fresh(const Block& all) const { return all.columns(kLead + 2 * width_, width_); }
 
+  Eigen::MatrixXd inner_products(const Block& a, const Block& b);
+  void combine(const Block& in, const Eigen::MatrixXd& weights, const Block& out);
   void take_plain_step();
   void step();
   void orthonormalise_fresh();
@@ -53,8 +55,9 @@ class Lobpcg {
 
   const Context& context_;
   Problem problem_;
+  BlockAlgebra& algebra_;
   Size width_, iterations_ = 0;
-  Buffer<double> storage_;
+  std::shared_ptr<double> storage_;
   Block basis_, images_;    // images_ = A basis_.
   std::vector<bool> live_;  // Which columns of [X, P, W] are in use; the others are zero.
   Eigen::VectorXd values_, residuals_, last_values_, last_residuals_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bisection.hpp"
+#include "isofactor/neighbors/bisection.hpp"
 #include "isofactor/support/rows.hpp"
 
 namespace isofactor {

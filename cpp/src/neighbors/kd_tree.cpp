@@ -1,6 +1,6 @@
 #include <array>
 
-#include "bisection.hpp"
+#include "isofactor/neighbors/bisection.hpp"
 #include "isofactor/support/simd.hpp"
 #include "search.hpp"
 

@@ -19,9 +19,9 @@ _SMOOTHING = (
 def patch_gradients(tangents: Tangents, values: Floats) -> Floats:
     """Least-squares gradients of each column, on a spread of patches: (patches, d, columns)."""
     some = slice(None, None, max(1, len(values) // _PATCHES))
-    axes = tangents.coordinates[some]
+    axes = tangents.frames.coordinates()[some]
     squared = (axes**2).sum(axis=2, keepdims=True)
-    return (axes / np.where(squared > 0, squared, 1)) @ values[tangents.patches.members[some]]
+    return (axes / np.where(squared > 0, squared, 1)) @ values[tangents.members[some]]
 
 
 def most_isometric(tangents: Tangents, vectors: Floats, starts: list[Floats]) -> Floats:

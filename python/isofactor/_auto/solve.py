@@ -117,9 +117,9 @@ def _view(piece: Cloud, ids: Ints, d: int, seed: int) -> Cloud:
     samples, threads = piece.samples, piece.threads
     reduction = find_reduction(samples, ids, d, seed, threads)
     if reduction is None:
-        return Cloud.search(samples, ids, widest_neighborhood(len(ids)), threads)
+        return Cloud.search(samples, ids, widest_neighborhood(len(ids)), piece.backend)
     return Cloud.of(
-        reduction.apply(samples, threads, ids)[0], widest_neighborhood(len(ids)), threads
+        reduction.apply(samples, threads, ids)[0], widest_neighborhood(len(ids)), piece.backend
     )
 
 
@@ -127,7 +127,7 @@ def _growing_samples(piece: Cloud, d: int, k: int | None, seed: int) -> Iterator
     size, tried = _first_sample_size(d), False
     while len(piece) > 1.5 * size and size <= _LARGEST_SAMPLE:
         ids = piece.ids[_sampled_points(len(piece), size, seed)]
-        parts = split(Cloud.search(piece.samples, ids, k or _WIDEST_NEIGHBORHOOD, piece.threads))[0]
+        parts = split(Cloud.search(piece.samples, ids, k or _WIDEST_NEIGHBORHOOD, piece.backend))[0]
         if len(parts) == 1:
             tried = True
             yield parts[0]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import Disentangler, VerdictWarning
+from .._backend import check_device
 from .._io import Samples, check_output, holds_images, read_samples, staged_output, write_factors
 from .._preprocessing import fit_preprocessing, looks_like_counts
 from .._recipe import Recipe
@@ -25,6 +26,8 @@ _COUNTS_HINT = (
 
 def run_fit(arguments: Namespace) -> None:
     check_output(arguments.out, _FILES, force=arguments.force)
+    with errors_with_flag_names():
+        check_device(arguments.device)  # Before the reading, which can take minutes.
     options, steps = read_options(arguments), requested_steps(arguments)
     samples = read_samples(arguments.input, options, progress=not arguments.quiet)
     notices = list(samples.notices)
@@ -61,6 +64,7 @@ def _fit(rows: Any, arguments: Namespace) -> Disentangler:
         n_neighbors=arguments.n_neighbors,
         pieces=arguments.pieces,
         n_jobs=arguments.jobs,
+        device=arguments.device,
         random_state=arguments.seed,
         verbose=not arguments.quiet,
     )

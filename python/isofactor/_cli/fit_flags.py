@@ -50,6 +50,9 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", metavar="S", type=integer_from(0), default=0, help="random seed (default: 0)"
     )
+    parser.add_argument(
+        "--device", default="cpu", help="cpu (default), cuda or cuda:N; see `isofactor info`"
+    )
     _add_run_flags(parser, "results in OUT")
     _add_reading_flags(parser.add_argument_group("reading INPUT"))
     _add_preprocessing_flags(parser.add_argument_group("preprocessing"))

@@ -57,6 +57,8 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
     fitted = {name: getattr(model, name) for name in _ATTRIBUTES[kind] if name in _VALUES}
     if isinstance(model, Disentangler):
         fitted["diagnostics_"] = asdict(model.diagnostics_)
+    if isinstance(model, ManifoldEstimator):
+        fitted["devices_"] = model.devices_
     settings = model.get_params()
     if not isinstance(settings["random_state"], Integral):
         settings["random_state"] = None
@@ -98,6 +100,8 @@ def unpack_estimator(archive: Archive) -> Estimator:
         pieces = np.unique(getattr(model, "piece_", 0))
         require(np.array_equal(pieces, np.arange(len(atlas.charts))), "its pieces do not add up")
         model._atlas = LazyAtlas(atlas)
+        model.devices_ = value(fitted, "devices_", dict) if "devices_" in fitted else {}
+        require(_is_text(list(model.devices_.values())), "its devices are garbled")
     if isinstance(model, Disentangler):
         require(all(type(tried) is dict for tried in model.candidates_), "a candidate is garbled")
         model.diagnostics_ = _diagnostics(value(fitted, "diagnostics_", dict))

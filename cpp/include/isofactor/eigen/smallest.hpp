@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isofactor/sparse/csr.hpp"
+#include "isofactor/eigen/operator.hpp"
 
 namespace isofactor {
 
@@ -26,7 +26,7 @@ struct Eigenpairs {
 
 // The bottom of A v = λ diag(mass) v, for a symmetric positive semidefinite A and a positive mass.
 // Throws ConvergenceError rather than return pairs whose residuals have not been checked.
-Eigenpairs smallest_eigenpairs(const Context& context, const CsrView& matrix, const double* mass,
+Eigenpairs smallest_eigenpairs(const Context& context, const Operator& matrix, const double* mass,
                                Size count, const EigenOptions& options);
 
 }  // namespace isofactor

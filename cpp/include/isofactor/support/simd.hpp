@@ -61,6 +61,8 @@ void add_scaled(T* __restrict y, T scale, const T* __restrict x, Size count) {
 // Runs `kernel` with AVX2 and FMA where the processor has them. The kernel and all that it inlines
 // are compiled twice, so one binary runs anywhere.
 #if defined(__x86_64__)
+inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
 template <class Kernel>
 __attribute__((target("avx2,fma"), flatten, noinline)) void run_with_avx2(const Kernel& kernel) {
   kernel();
@@ -68,13 +70,15 @@ __attribute__((target("avx2,fma"), flatten, noinline)) void run_with_avx2(const 
 
 template <class Kernel>
 void vectorised(const Kernel& kernel) {
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+  if (has_avx2()) {
     run_with_avx2(kernel);
   } else {
     kernel();
   }
 }
 #else
+inline bool has_avx2() { return false; }
+
 template <class Kernel>
 void vectorised(const Kernel& kernel) {
   kernel();
