@@ -48,6 +48,11 @@ class Atlas:
     charts: list[Chart]
     galleries: list[Gallery]
     strays: Strays | None
+    reaches: Floats | None = None  # The charts', if they have been measured already.
+
+    def for_workers(self, threads: int) -> "Atlas":
+        """Only what `place` needs, with what every call would measure again."""
+        return replace(self, galleries=[], reaches=self._reaches(threads))
 
     def place(self, samples: Samples, threads: int, *, judge: bool = False) -> Placement:
         """New rows are marked as outliers only with `judge`, which costs a further search."""
@@ -59,7 +64,7 @@ class Atlas:
         coordinates, piece, gaps = place_on_nearest(self.charts, samples.rows(), threads)
         outliers = np.zeros(len(samples), bool)
         if judge:
-            reach = np.array([chart.reach(threads) for chart in self.charts])[piece]
+            reach = self._reaches(threads)[piece]
             outliers |= gaps > _OUTLIER_MARGIN * reach
             outliers |= residuals > _OUTLIER_MARGIN * self.largest_residual + reach
         if self.strays is not None:
@@ -73,6 +78,11 @@ class Atlas:
 
     def lift(self, coordinates: Floats, piece: int, threads: int) -> Floats:
         return self.galleries[piece].mix(*self.charts[piece].surround(coordinates, threads))
+
+    def _reaches(self, threads: int) -> Floats:
+        if self.reaches is not None:
+            return self.reaches
+        return np.array([chart.reach(threads) for chart in self.charts])
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,10 @@ def check_sigma(sigma: Any) -> float:
     return float(sigma)
 
 
-def check_components(value: Any, n_features: int, name: str = "n_components") -> int:
-    d = check_integer(name, value, 1, MOST_COMPONENTS)
+def check_components(
+    value: Any, n_features: int, name: str = "n_components", *, or_auto: bool = False
+) -> int:
+    d = check_integer(name, value, 1, MOST_COMPONENTS, ' or "auto"' * or_auto)
     if d > n_features:
         raise ValueError(
             f"X has {n_features} feature(s), which is fewer than the {d} factors asked for. "

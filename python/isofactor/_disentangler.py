@@ -2,11 +2,12 @@
 
 import warnings
 from dataclasses import replace
+from math import prod
 from typing import Any
 
 import numpy as np
 
-from ._atlas import LazyAtlas, pack_if_cheap
+from ._atlas import Draft, LazyAtlas, pack_if_cheap
 from ._auto.search import Request
 from ._auto.solution import Solution
 from ._auto.solve import (
@@ -16,7 +17,7 @@ from ._auto.solve import (
     solve_automatically,
     widest_neighborhood,
 )
-from ._auto.verdict import Diagnostics, VerdictWarning, combine
+from ._auto.verdict import Diagnostics, VerdictWarning, combine, with_coverage
 from ._backend import Backend, open_backend
 from ._chart import Chart
 from ._checks import (
@@ -29,12 +30,15 @@ from ._checks import (
 )
 from ._cleaning import Distinct, describe_pieces, given_cloud, split
 from ._cloud import Cloud
+from ._dask import SAMPLE_SIZE, in_blocks, is_lazy
+from ._dask.fitting import atlas_of, standardise
+from ._dask.sampling import check_sample_size, draw_sample, naming_the_sample
 from ._manifold import ManifoldEstimator
 from ._methods import check_method_suits, check_neighbor_count, fewest_neighbors
 from ._progress import Progress, progress_line
-from ._reduction import Reduction, find_reduction
+from ._reduction import find_reduction
 from ._runtime import serial_blas
-from ._samples import Samples
+from ._samples import Samples, as_samples
 from ._types import Bools, Floats, Ints, Seed
 from ._unmixing import ALGORITHMS
 
@@ -62,6 +66,9 @@ class Disentangler(ManifoldEstimator):
         As `ICA`'s `algorithm`.
     pieces : {"raise", "each"}
         What to do with data that fall into disconnected pieces: refuse, or fit each alone.
+    sample_size : int
+        Only for a Dask array: the factors are found on this many rows, drawn at random, and Dask's
+        workers place all the others.
     n_jobs : int or None
         Threads; None means every core. The result does not depend on it.
     device : {"cpu", "cuda", "cuda:N"}
@@ -103,6 +110,7 @@ class Disentangler(ManifoldEstimator):
         n_neighbors: int | str = "auto",
         ica: str = "entropy",
         pieces: str = "raise",
+        sample_size: int = SAMPLE_SIZE,
         n_jobs: int | None = None,
         device: str = "cpu",
         random_state: Seed = 0,
@@ -113,6 +121,7 @@ class Disentangler(ManifoldEstimator):
         self.n_neighbors = n_neighbors
         self.ica = ica
         self.pieces = pieces
+        self.sample_size = sample_size
         self.n_jobs = n_jobs
         self.device = device
         self.random_state = random_state
@@ -123,12 +132,14 @@ class Disentangler(ManifoldEstimator):
         check_choice("method", self.method, _METHODS)
         check_choice("ica", self.ica, ALGORITHMS)
         check_choice("pieces", self.pieces, ("raise", "each"))
-        with (
-            open_backend(self.device, self.n_jobs) as backend,
-            serial_blas(),
-            progress_line(self.verbose) as progress,
-        ):
-            self._fit(X, neighbors, backend, progress)
+        check_sample_size(self.sample_size)
+        with open_backend(self.device, self.n_jobs) as backend, serial_blas():
+            try:
+                (self._fit_blocks if is_lazy(X) else self._fit)(X, neighbors, backend)
+            except BaseException:
+                self._forget()
+                raise
+            self.devices_, self.n_components_ = backend.devices(), len(self.periodic_)
         if self.diagnostics_.verdict != "trusted":
             warnings.warn(str(self.diagnostics_), VerdictWarning, stacklevel=2)
         return self
@@ -145,23 +156,65 @@ class Disentangler(ManifoldEstimator):
             )
         return self._lift(factors, check_integer("piece", piece or 0, 0, last))
 
-    def _fit(self, X: Any, neighbors: Any, backend: Backend, progress: Progress) -> None:
+    def _fit(self, X: Any, neighbors: Any, backend: Backend) -> None:
         threads, seed = backend.threads, seed_from(self.random_state)
         samples = self._read(X, threads, fitting=True)
-        # Until the number of factors is known, the checks assume the fewest that the method takes.
-        d = check_components(
-            1 + (self.method == "hlle") if _is_auto(self.n_components) else self.n_components,
-            samples.width,
-        )
+        with progress_line(self.verbose) as progress:
+            draft = self._solve(samples, neighbors, None, seed, backend, progress)
+            self._atlas = LazyAtlas.of(draft, pack_if_cheap(samples, threads), threads)
+
+    def _fit_blocks(self, X: Any, neighbors: Any, backend: Backend) -> None:
+        """Solves for a sample here, and has Dask's workers place every row."""
+        from ._dask.placing import place_all
+
+        if neighbors is not None:
+            raise ValueError("neighbors cannot be given with a Dask array: a sample is fitted.")
+        threads, seed = backend.threads, seed_from(self.random_state)
+        blocks = replace(in_blocks(X), verbose=self.verbose)
+        self._read(blocks.stand_in(2), threads, fitting=True)
+        n, d = blocks.shape[0], self._fewest_factors(prod(blocks.sample_shape))
+        sample = draw_sample(blocks, self.sample_size, d, seed, threads)
+        with progress_line(self.verbose) as progress, naming_the_sample(sample, n):
+            samples = as_samples(sample.values, threads)
+            draft = self._solve(samples, None, sample.off_axes, seed, backend, progress)
+            atlas = atlas_of(draft, sample, threads)
+        placement = place_all(blocks, atlas, threads)
+        self._atlas = LazyAtlas(standardise(placement, atlas))
+        self.embedding_, self.piece_, self.outliers_ = placement
+        uncovered = int(self.outliers_.sum() - self.outliers_[sample.rows].sum())
+        self.diagnostics_ = with_coverage(self.diagnostics_, n - len(sample.rows), uncovered)
+
+    def _fewest_factors(self, width: int) -> int:
+        """Until the number is known, the checks assume the fewest that the method takes."""
+        d = 1 + (self.method == "hlle") if _is_auto(self.n_components) else self.n_components
+        d = check_components(d, width, or_auto=True)
         check_method_suits(self.method, d)
+        return d
+
+    def _solve(
+        self,
+        samples: Samples,
+        neighbors: Any,
+        off_axes: Floats | None,
+        seed: int,
+        backend: Backend,
+        progress: Progress,
+    ) -> Draft:
+        """If the samples are a projection already, `off_axes` is what it left out of each."""
+        threads, d = backend.threads, self._fewest_factors(samples.width)
         distinct = Distinct.among(samples, threads)
         k = self._widest_neighborhood(d, distinct, neighbors)
         check_enough_rows(len(distinct.ids), d)
         chooses = self.method == "auto" or _is_auto(self.n_neighbors)
 
         progress("finding neighbours")
-        pieces, stragglers, reduction = self._clean(
-            samples, distinct, neighbors, k, d if chooses else None, seed, backend
+        working, reduction = samples, None
+        if chooses and off_axes is None:
+            reduction = find_reduction(samples, distinct.ids, d, seed, threads)
+        if reduction is not None:
+            working, off_axes = reduction.apply(samples, threads)
+        pieces, stragglers = self._clean(
+            samples, working, off_axes, distinct, neighbors, k, backend
         )
         if len(pieces) > 1 and self.pieces == "raise":
             raise ValueError(
@@ -195,8 +248,7 @@ class Disentangler(ManifoldEstimator):
         draft, self.piece_ = self._publish(
             samples, reduction, charts, distinct, stragglers, threads
         )
-        self._atlas = LazyAtlas.of(draft, pack_if_cheap(samples, threads), threads)
-        self.devices_, self.n_components_ = backend.devices(), d
+        return draft
 
     def _widest_neighborhood(self, d: int, distinct: Distinct, neighbors: Any) -> int:
         k, n, rows = self.n_neighbors, len(distinct.ids), len(distinct.first_equal)
@@ -211,25 +263,20 @@ class Disentangler(ManifoldEstimator):
     def _clean(
         self,
         samples: Samples,
+        working: Samples,
+        off_axes: Floats | None,
         distinct: Distinct,
         neighbors: Any,
         k: int,
-        reduce_for: int | None,
-        seed: int,
         backend: Backend,
-    ) -> tuple[list[Cloud], Ints, Reduction | None]:
-        """The pieces and the stragglers; projected, if `reduce_for` gives a number of factors."""
-        working, off_axes, reduction, threads = samples, None, None, backend.threads
-        if reduce_for is not None:
-            reduction = find_reduction(samples, distinct.ids, reduce_for, seed, threads)
-        if reduction is not None:
-            working, off_axes = reduction.apply(samples, threads)
+    ) -> tuple[list[Cloud], Ints]:
+        """The pieces and the stragglers. `working` is the samples or their projection."""
         if neighbors is None:
             cloud = Cloud.search(working, distinct.ids, k, backend)
-            return *split(cloud, off_axes, method=self.method), reduction
+            return split(cloud, off_axes, method=self.method)
         cloud = given_cloud(samples, distinct, neighbors, k, backend)
         pieces, stragglers = split(cloud, method=self.method)
-        return [replace(piece, samples=working) for piece in pieces], stragglers, reduction
+        return [replace(piece, samples=working) for piece in pieces], stragglers
 
     def _describe(self, solutions: list[Solution], charts: list[Chart]) -> None:
         self.method_, self.n_neighbors_ = solutions[0].method, solutions[0].n_neighbors

@@ -34,11 +34,14 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.input_tags.three_d_array = True
         return tags
 
+    def _forget(self) -> None:
+        """A fit that fails must not leave the last one's results beside its own."""
+        for name in [name for name in vars(self) if name.endswith("_") or name in _FITTED]:
+            delattr(self, name)
+
     def _read(self, X: Any, threads: int, *, fitting: bool) -> Samples:
         if fitting:
-            # A fit that fails must not leave the last one's results beside its own.
-            for name in [name for name in vars(self) if name.endswith("_") or name in _FITTED]:
-                delattr(self, name)
+            self._forget()
         else:
             check_is_fitted(self)
         samples = as_samples(X, threads, fewest_rows=2 if fitting else 1)

@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from ._atlas import Draft, LazyAtlas, Placement, Strays
 from ._chart import Chart, place_on_nearest
 from ._cleaning import Distinct
+from ._dask import Blocks, in_blocks, is_lazy
 from ._estimator import Estimator
 from ._reduction import Reduction
 from ._runtime import serial_blas, thread_count
@@ -26,17 +28,34 @@ class ManifoldEstimator(Estimator):
         """Fit, and return a copy of `embedding_`."""
         return self.fit(X, neighbors=neighbors).embedding_.copy()
 
-    def transform(self, X: Any) -> Floats:
-        """Give new rows coordinates, by linear interpolation among their nearest training rows."""
+    def transform(self, X: Any) -> Any:
+        """Give new rows coordinates, by linear interpolation among their nearest training rows.
+
+        The result is a NumPy array; for a Dask array it is a Dask array, and nothing is computed.
+        """
+        check_is_fitted(self)
         recipe = self._recipe()
+        if is_lazy(X):
+            X = in_blocks(X, (recipe.preprocessing.sample_shape if recipe else self._sample_shape))
         if recipe is not None:
             X = recipe.prepare_any(X, self.n_jobs)
+        if isinstance(X, Blocks):
+            from ._dask.placing import place_lazily
+
+            threads = thread_count(self.n_jobs)
+            self._read(X.stand_in(), threads, fitting=False)
+            return place_lazily(X, self._atlas.get(threads), threads)
         return self._place(X, judge=False).coordinates
 
     @serial_blas()
     def _place(self, X: Any, *, judge: bool = True) -> Placement:
         """Prepared rows' coordinates, pieces, and whether they are far from the training rows."""
         threads = thread_count(self.n_jobs)
+        if isinstance(X, Blocks):
+            from ._dask.placing import place_all
+
+            self._read(X.stand_in(), threads, fitting=False)
+            return place_all(X, self._atlas.get(threads), threads)
         samples = self._read(X, threads, fitting=False)
         return self._atlas.get(threads).place(samples, threads, judge=judge)
 

@@ -5,6 +5,7 @@ matrix stays sparse until PCA.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from scipy import sparse
 
 from . import _core
 from ._checks import check_integer
+from ._dask import SAMPLE_SIZE, Blocks, holding_sample
+from ._dask.tasks import renumbered
+from ._io.tally import Tally
 from ._principal import Centred
 from ._runtime import serial_blas
 from ._samples import Samples, as_samples
@@ -57,6 +61,8 @@ class Preprocessing:
     def apply(self, X: Any, threads: int, notices: list[str]) -> Any:
         if self.changes_nothing:
             return X
+        if isinstance(X, Blocks):
+            return X.then(partial(_apply_to_block, self), [])
         rows = as_samples(_narrowed(X) if self.log else X, threads)
         if rows.width != np.prod(self.sample_shape):
             raise ValueError(
@@ -113,10 +119,19 @@ class Preprocessing:
 def fit_preprocessing(
     X: Any, steps: Steps, seed: int, threads: int, notices: list[str]
 ) -> tuple[Preprocessing, Any, Any]:
-    """The steps as learned, the rows before scaling and PCA, and the rows to embed."""
+    """The steps as learned, the rows before scaling and PCA, and the rows to embed.
+
+    From blocks, the steps are learned on the rows that they hold, and those are the second result.
+    """
     learned = Preprocessing(tuple(X.shape[1:]), log=steps.log or steps.counts)
     if steps == Steps():
-        return learned, X, X
+        return learned, X.held[1] if isinstance(X, Blocks) and X.held else X, X
+    if isinstance(X, Blocks):
+        X = X if X.held else holding_sample(X, SAMPLE_SIZE, seed)
+        with renumbered(X.held[0]):
+            # The workers give the notices, for all rows.
+            learned, shown, _ = fit_preprocessing(X.held[1], steps, seed, threads, [])
+        return learned, shown, learned.apply(X, threads, notices)
     rows = as_samples(_narrowed(X) if learned.log else X, threads, fewest_rows=2)
     if steps.counts:
         _check_non_negative(rows.values, "Counts are")
@@ -146,6 +161,10 @@ def fit_preprocessing(
     return learned, shaped(rows), learned.reduce(rows, threads)
 
 
+def _apply_to_block(learned: Preprocessing, X: Any, notices: list[str]) -> Any:
+    return learned.apply(X, 1, notices)
+
+
 def shaped(rows: Samples) -> Any:
     return rows.values if rows.is_sparse else rows.values.reshape(-1, *rows.sample_shape)
 
@@ -154,6 +173,9 @@ def looks_like_counts(X: Any) -> bool:
     """Whether these are many columns of mostly small whole numbers, with unequal row totals."""
     if X.ndim != 2 or X.shape[0] < 2 or X.shape[1] < 50:
         return False
+    if isinstance(X, Blocks):
+        some = X.held[1] if X.held else X.take(np.arange(0, X.shape[0], X.shape[0] // 200 + 1))
+        return looks_like_counts(some)
     some = X[:: X.shape[0] // 200 + 1]
     entries = some.data if sparse.issparse(some) else np.asarray(some)
     entries = entries[entries != 0].astype(np.float64)
@@ -254,5 +276,6 @@ def _doubts_about_counts(entries: Floats, totals: Floats) -> list[str]:
             "If they are logarithms already, do not treat them as counts."
         )
     if empty := int((totals == 0).sum()):
-        doubts.append(f"{empty:,} of the samples have no counts, so their factors mean nothing.")
+        wording = "{rows} of the samples have no counts, so their factors mean nothing."
+        doubts.append(Tally(wording, empty))
     return doubts

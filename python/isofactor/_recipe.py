@@ -2,11 +2,13 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from math import prod
 from typing import Any
 
 import numpy as np
 
+from ._dask import Blocks
 from ._io import ReadOptions, Samples
 from ._io.images import match_images
 from ._matching import match_columns
@@ -46,17 +48,22 @@ class Recipe:
 
     def prepare(self, samples: Samples, from_images: bool, threads: int, notices: list[str]) -> Any:
         """The rows to give to the model."""
-        X, learned, wanted = samples.values, self.preprocessing, self.options.features
+        X, match = samples.values, partial(self._match, samples.feature_names, from_images)
+        X = X.then(match, notices) if isinstance(X, Blocks) else match(X, notices)
+        return self.preprocessing.apply(X, threads, notices)
+
+    def _match(self, names: list[str] | None, from_images: bool, X: Any, notices: list[str]) -> Any:
+        learned = self.preprocessing
         if from_images and self.pixel_type is not None:
             X = match_images(X, learned.sample_shape, self.pixel_type)
-        X = match_columns(X, samples.feature_names, wanted, learned.shares, notices)
+        X = match_columns(X, names, self.options.features, learned.shares, notices)
         shape, fitted_shape = tuple(X.shape[1:]), learned.sample_shape
         if shape != fitted_shape and (
             prod(shape) != prod(fitted_shape) or min(len(shape), len(fitted_shape)) > 1
         ):
             has, had = (" x ".join(map(str, sides)) for sides in (shape, fitted_shape))
             raise ValueError(f"Each sample has {has} values, but the model was fitted on {had}.")
-        return learned.apply(X, threads, notices)
+        return X
 
     def prepare_any(self, X: Any, n_jobs: int | None = None) -> Any:
         """`prepare` for whatever a caller gives to `transform`; notices become warnings."""

@@ -8,6 +8,8 @@ from .evidence import Evidence
 
 VERDICTS = ("trusted", "doubtful", "failed")
 _FEWEST_POINTS = 50
+# The tails of Gaussian factors alone leave about half of this uncovered.
+_TOLERABLY_UNCOVERED = 0.01
 
 
 class VerdictWarning(UserWarning):
@@ -63,6 +65,23 @@ def combine(pieces: list[Diagnostics]) -> Diagnostics:
         for reason, numbers in concerned.items()
     ]
     return Diagnostics(worst.verdict, reasons, worst.measurements)
+
+
+def with_coverage(sampled: Diagnostics, n_unsampled: int, n_uncovered: int) -> Diagnostics:
+    """The verdict on all rows, from that on a sample and from how many others lie far from it."""
+    share = n_uncovered / n_unsampled if n_unsampled else None
+    measurements = {**sampled.measurements, "uncovered_share": share}
+    # Three standard deviations of the count, so that a few rows beside the sample prove nothing.
+    tolerated = _TOLERABLY_UNCOVERED * n_unsampled
+    if n_uncovered <= tolerated + 3 * tolerated**0.5:
+        return Diagnostics(sampled.verdict, sampled.reasons, measurements)
+    reason = (
+        f"The sample does not cover {share:.1%} of the other rows: {n_uncovered:,} lie far from "
+        "all that were fitted, so their factors mean little. They are marked in outliers_. If they "
+        "are not faults, raise sample_size or fit them alone."
+    )
+    verdict = "failed" if sampled.verdict == "failed" else "doubtful"
+    return Diagnostics(verdict, [*sampled.reasons, reason], measurements)
 
 
 def _of_the_sampling(e: Evidence) -> Iterator[Doubt]:

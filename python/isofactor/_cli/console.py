@@ -19,10 +19,10 @@ def record(fields: dict[str, Any]) -> None:
 
 
 @contextmanager
-def noting(notices: list[str]) -> Iterator[None]:
+def noting(notices: list[str], *, only_new: bool = False) -> Iterator[None]:
     """Print these notices now, and those that the block adds when it ends, even by an error."""
     n_printed = len(notices)
-    for notice in notices:
+    for notice in [] if only_new else notices:
         note(notice)
     try:
         yield

@@ -2,9 +2,10 @@
 
 import argparse
 
+from .._dask.sampling import SAMPLE_SIZE, SMALLEST_SAMPLE
 from .._preprocessing import COUNT_PCS
 from .fit import run_fit
-from .flag_values import count_or_auto, image_size, integer_from, path
+from .flag_values import address, count_or_auto, image_size, integer_from, path
 from .transform import run_transform
 
 
@@ -56,6 +57,12 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
     _add_run_flags(parser, "results in OUT")
     _add_reading_flags(parser.add_argument_group("reading INPUT"))
     _add_preprocessing_flags(parser.add_argument_group("preprocessing"))
+    _add_cluster_flags(parser).add_argument(
+        "--sample-size",
+        metavar="N",
+        type=integer_from(SMALLEST_SAMPLE),
+        help=f"samples that are fitted; the workers place the rest (default: {SAMPLE_SIZE})",
+    )
 
 
 def add_transform_flags(parser: argparse.ArgumentParser) -> None:
@@ -67,6 +74,7 @@ def add_transform_flags(parser: argparse.ArgumentParser) -> None:
     )
     _add_run_flags(parser, "FILE")
     _add_reading_flags(parser.add_argument_group("reading INPUT (default: as in the fit)"))
+    _add_cluster_flags(parser)
 
 
 def _add_input(parser: argparse.ArgumentParser) -> None:
@@ -74,8 +82,8 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
         "input",
         metavar="INPUT",
         type=path,
-        help="a folder of images, a 10x folder, a table (.csv, .tsv, .txt, .dat; may be "
-        "compressed), or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file",
+        help="a folder of images, a 10x folder, a Zarr store, a table (.csv, .tsv, .txt, .dat; "
+        "may be compressed), or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file",
     )
 
 
@@ -86,6 +94,21 @@ def _add_run_flags(parser: argparse.ArgumentParser, output: str) -> None:
     parser.add_argument("--force", action="store_true", help=f"overwrite {output}")
     parser.add_argument("--quiet", action="store_true", help="show no progress and no summary")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+
+
+def _add_cluster_flags(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("reading INPUT block by block, on a Dask cluster")
+    either = group.add_mutually_exclusive_group()
+    either.add_argument(
+        "--workers", metavar="N", type=integer_from(1), help="start N workers on this machine"
+    )
+    either.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        type=address,
+        help="use the cluster of this scheduler, whose workers must see INPUT under the same path",
+    )
+    return group
 
 
 def _add_reading_flags(group: argparse._ArgumentGroup) -> None:

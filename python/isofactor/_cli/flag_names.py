@@ -11,6 +11,7 @@ _FLAGS = {
     "random_state": "--seed",
     "n_genes": "--genes",
     "n_pcs": "--pcs",
+    "sample_size": "--sample-size",
     "method": "--method",
     "pieces": "--pieces",
 }

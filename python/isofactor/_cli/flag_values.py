@@ -13,6 +13,13 @@ def path(text: str) -> Path:
     return Path(text)
 
 
+def address(text: str) -> str:
+    # Given no address, Dask would start a cluster of its own.
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the address is empty")
+    return text.strip()
+
+
 def integer_from(lowest: int) -> Callable[[str], int]:
     def integer(text: str) -> int:
         if not text.isdecimal() or int(text) < lowest:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from .._io import ReadOptions
 from .._preprocessing import Steps
+from .cluster import uses_cluster
 
 _READ_FLAGS = ("key", "id_column", "aside", "transpose", "resize")
 
@@ -14,7 +15,8 @@ def read_options(arguments: Namespace, remembered: ReadOptions | None = None) ->
     options = remembered or ReadOptions()
     flags = {name: getattr(arguments, name) for name in _READ_FLAGS}
     given = {name: flag for name, flag in flags.items() if flag is not None}
-    return replace(options, **given, remembered=options.remembered - set(given))
+    lapsing = options.remembered - set(given)
+    return replace(options, **given, remembered=lapsing, in_blocks=uses_cluster(arguments))
 
 
 def requested_steps(arguments: Namespace) -> Steps:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import Disentangler, __version__
+from .._dask import Blocks
 from .._io import ReadOptions, Samples
 from .._preprocessing import Preprocessing
 from .flag_names import with_flag_names
@@ -18,7 +19,9 @@ def summary_lines(
     n, *shape = samples.values.shape
     angles = [f"factor_{index + 1}" for index in np.flatnonzero(model.periodic_)]
     in_radians = f" (angles in radians: {', '.join(angles)})" if angles else ""
-    lines = [f"Samples:  {n:,}, each of {' x '.join(map(str, shape))} values"]
+    is_sampled = isinstance(samples.values, Blocks) and model.sample_size < n
+    fitted = f" ({model.sample_size:,} were fitted)" * is_sampled
+    lines = [f"Samples:  {n:,}, each of {' x '.join(map(str, shape))} values{fitted}"]
     if steps := step_names(learned):
         lines.append(f"Steps:    {', '.join(steps)}")
     lines += [f"Factors:  {model.n_components_}{in_radians}", f"Method:   {method_name(model)}"]

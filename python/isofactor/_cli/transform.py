@@ -18,6 +18,7 @@ from .._recipe import Recipe
 from .._runtime import thread_count
 from .._storage import read_model
 from . import console
+from .cluster import reporting, requested_cluster
 from .flag_names import errors_with_flag_names
 from .inputs import read_options
 from .summary import reasons
@@ -32,15 +33,17 @@ def run_transform(arguments: Namespace) -> None:
     check_output(out.parent, [out.name], force=arguments.force)
     model, recipe = _open_model(arguments.model)
     options = read_options(arguments, recipe.options)
-    samples = read_samples(arguments.input, options, progress=not arguments.quiet)
-    _check_orientation(samples, options)
-    notices = list(samples.notices)
-    with console.noting(notices), errors_with_flag_names():
-        threads = thread_count(arguments.jobs)
-        rows = recipe.prepare(samples, holds_images(arguments.input), threads, notices)
-        if (samples.feature_names is None) != (options.features is None):
-            notices.append(_BY_POSITION)
-        factors, piece, outliers = model.set_params(n_jobs=arguments.jobs)._place(rows)
+    with requested_cluster(arguments):
+        samples = read_samples(arguments.input, options, progress=not arguments.quiet)
+        _check_orientation(samples, options)
+        notices = list(samples.notices)
+        samples = reporting(samples, notices, arguments)
+        with console.noting(notices), errors_with_flag_names():
+            threads = thread_count(arguments.jobs)
+            rows = recipe.prepare(samples, holds_images(arguments.input), threads, notices)
+            if (samples.feature_names is None) != (options.features is None):
+                notices.append(_BY_POSITION)
+            factors, piece, outliers = model.set_params(n_jobs=arguments.jobs)._place(rows)
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
         pieces = piece if model.pieces == "each" else None
         write_factors(scratch / out.name, samples.ids, factors, outliers, pieces)

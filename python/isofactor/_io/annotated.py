@@ -9,29 +9,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._dask import in_blocks, is_lazy
 from .arrays import Stored, as_samples, as_text, list_arrays, with_columns
 from .libraries import import_extra, parsing
 from .options import ReadOptions
 from .samples import Samples, name_some
+from .stores import Store
 
 
 def is_h5ad(root: Any) -> bool:
     return "obs" in root and "var" in root
 
 
-def read_h5ad(root: Any, options: ReadOptions) -> Samples:
+def read_h5ad(store: Store, root: Any, options: ReadOptions) -> Samples:
     """Only the chosen matrix is loaded, since a file often holds several of that size."""
     if not is_h5ad(root):
         raise ValueError("the file is not AnnData: it has no obs and var. Rename it to .h5.")
     read_elem = import_extra("anndata.io", "an AnnData file").read_elem
 
-    def describe(item: Any) -> Stored:
+    def describe(name: str) -> Stored:
+        item = root[name]
         load = partial(read_elem, item)
         if hasattr(item, "dtype"):
-            return Stored(item.shape, load, item.dtype.itemsize)
+            return store.dense(name, item)._replace(load=load)
         if "indptr" in item:
             shape = tuple(map(int, item.attrs.get("shape", item.attrs.get("h5sparse_shape"))))
-            return Stored(shape, load, item["data"].dtype.itemsize + 4, len(item["data"]))
+            layout = item.attrs.get("encoding-type", item.attrs.get("h5sparse_format"))
+            return store.compressed(name, item, shape, "csr" in str(layout), load)
         return Stored((len(obs), len(item.attrs.get("column-order", ()))), load)
 
     with warnings.catch_warnings():
@@ -43,7 +47,7 @@ def read_h5ad(root: Any, options: ReadOptions) -> Samples:
                 f"{part}/{name}" for part in ("layers", "obsm") for name in root.get(part, ())
             ]
             names = [name for name in ("X", "raw/X", *members) if name in root]
-            matrices = {name: describe(root[name]) for name in names}
+            matrices = {name: describe(name) for name in names}
             matrices = {name: matrix for name, matrix in matrices.items() if matrix.shape}
         key = _choose(matrices, options)
         with parsing("AnnData"):
@@ -68,6 +72,9 @@ def read_anndata(adata: Any, options: ReadOptions) -> Samples:
 
 
 def _in_memory(matrix: Any) -> Any:
+    """A Dask array stays lazy."""
+    if is_lazy(matrix):
+        return in_blocks(matrix)
     if hasattr(matrix, "to_memory"):
         return matrix.to_memory()
     return matrix if hasattr(matrix, "nnz") or hasattr(matrix, "iloc") else np.asarray(matrix)
@@ -95,7 +102,7 @@ def _choose(matrices: Mapping[str, Stored], options: ReadOptions) -> str:
 def _samples(
     key: str, matrices: Mapping[str, Stored], obs: Any, var: Any, options: ReadOptions
 ) -> Samples:
-    values = matrices[key].read()
+    values = matrices[key].values(options)
     names = None if key.startswith("obsm/") else as_text(var.index)
     if hasattr(values, "iloc"):
         values, names = values.to_numpy(), as_text(values.columns)

@@ -1,7 +1,8 @@
 """Choose among the arrays in a file, and turn the chosen one into samples."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from math import prod
 from typing import Any, NamedTuple
 
@@ -9,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._dask import Blocks
 from .libraries import parsing
 from .limits import check_values
 from .options import ReadOptions
 from .resizing import resize_stack
-from .samples import Samples, name_some, row_numbers
+from .samples import RowNumbers, Samples, name_some, row_numbers
 
 
 class Stored(NamedTuple):
@@ -24,6 +26,16 @@ class Stored(NamedTuple):
     itemsize: int = 8
     entries: int | None = None
     """How many values a sparse array stores."""
+    blocks: Callable[[bool], Blocks] | None = None
+    """The array left in its file; transposed, if that is given True."""
+
+    def values(self, options: ReadOptions) -> Any:
+        """What `as_samples` takes."""
+        if not options.in_blocks:
+            return self.read()
+        if self.blocks is None:
+            raise ValueError("this matrix cannot be read block by block. Choose another by --key.")
+        return self.blocks(options.transpose)
 
     def read(self) -> Any:
         check_values(prod(self.shape) if self.entries is None else self.entries, self.itemsize)
@@ -43,7 +55,7 @@ def read_chosen(arrays: Mapping[str, Stored], options: ReadOptions) -> Samples:
         if len(choices) != 1:
             raise ValueError(list_arrays(choices))
         (key,) = choices
-    samples = as_samples(choices[key].read(), options)
+    samples = as_samples(choices[key].values(options), options)
     columns = {name: _one_per_sample(name, arrays[name].read(), len(samples.ids)) for name in lists}
     return with_columns(samples, columns, options)
 
@@ -61,13 +73,13 @@ def as_samples(
     rows: list[str] | None = None,
     columns: list[str] | None = None,
 ) -> Samples:
+    """Blocks have been transposed already, if the options ask for it; their names have not."""
+    in_blocks = isinstance(values, Blocks)
+    if in_blocks and options.transpose:
+        rows, columns = columns, rows
     if values.dtype.kind not in "biuf":
         raise ValueError(f"the array holds {values.dtype}, but real numbers are needed.")
-    if not 2 <= values.ndim <= 4:
-        raise ValueError(
-            f"the array has shape {values.shape}, but (samples, features) or "
-            "(samples, height, width[, channels]) is needed."
-        )
+    check_dimensions(values.shape)
     for names, size, what in zip((rows, columns), values.shape, ("rows", "columns"), strict=False):
         if names is not None and len(names) != size:
             raise ValueError(f"the matrix has {size:,} {what}, but {len(names):,} names for them.")
@@ -75,16 +87,30 @@ def as_samples(
         # SciPy's conversions trust the indices, and would crash on those of a damaged file.
         with parsing("a sparse matrix"):
             values.check_format(full_check=True)
-    if options.transpose:
+    if options.transpose and not in_blocks:
         values = values.T if values.ndim == 2 else np.moveaxis(values, -1, 0)
         rows, columns = columns, rows
     notices: list[str] = []
     if values.ndim == 2:
         options.refuse("an array of flat rows", "resize")
     elif options.resize is not None:
-        values = resize_stack(values, options.resize, notices)
+        resize = partial(_resized, options.resize)
+        values = values.then(resize, notices) if in_blocks else resize(values, notices)
     values = sparse.csr_array(values) if sparse.issparse(values) else values
-    return Samples(values, rows or row_numbers(values.shape[0]), notices, columns)
+    ids = rows or (RowNumbers if in_blocks else row_numbers)(values.shape[0])
+    return Samples(values, ids, notices, columns)
+
+
+def check_dimensions(shape: tuple[int, ...]) -> None:
+    if not 2 <= len(shape) <= 4:
+        raise ValueError(
+            f"the array has shape {shape}, but (samples, features) or "
+            "(samples, height, width[, channels]) is needed."
+        )
+
+
+def _resized(resize: int | Sequence[int], images: Any, notices: list[str]) -> Any:
+    return resize_stack(images, resize, notices)
 
 
 def with_columns(

@@ -4,12 +4,14 @@ import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
+_ROWS_AT_ONCE = 1 << 16
 
 
 def write_factors(
@@ -19,17 +21,20 @@ def write_factors(
     outliers: NDArray[np.bool_],
     pieces: NDArray[np.integer] | None = None,
 ) -> None:
-    columns = {"id": [_as_spreadsheet_text(name) for name in ids]}
-    for number, factor in enumerate(factors.T, start=1):
-        columns[f"factor_{number}"] = factor.tolist()
-    columns["outlier"] = outliers.tolist()
+    columns: dict[str, NDArray[Any]] = {
+        f"factor_{number}": factor for number, factor in enumerate(factors.T, start=1)
+    }
+    columns["outlier"] = outliers
     if pieces is not None:
-        columns["piece"] = pieces.tolist()
+        columns["piece"] = pieces
     # A file name can hold bytes that are not valid UTF-8.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows(zip(*columns.values(), strict=True))
+        writer.writerow(["id", *columns])
+        for start in range(0, max(len(ids), len(factors)), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            cells = (column[rows].tolist() for column in columns.values())
+            writer.writerows(zip(map(_as_spreadsheet_text, ids[rows]), *cells, strict=True))
 
 
 def _as_spreadsheet_text(name: str) -> str:

@@ -8,17 +8,21 @@ from pathlib import Path
 
 from . import compression
 from .annotated import is_h5ad, read_h5ad
-from .arrays import read_chosen
+from .arrays import as_samples, read_chosen
 from .hdf5 import list_datasets, open_hdf5
+from .image_blocks import images_in_blocks
 from .images import is_image_name, read_images
 from .matlab import read_mat
 from .numpy_files import read_npy, read_npz
 from .options import ReadOptions
 from .samples import Samples, name_some
+from .stores import Store
 from .table import read_table, read_workbook
 from .tenx import cell_ranger_groups, is_mtx, matrix_files, read_cell_ranger, read_mtx
+from .zarr_stores import is_zarr, list_zarr_arrays, open_zarr
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab")
+_HDF5_SUFFIXES = (".h5", ".hdf5", ".h5ad")
 
 
 def read(
@@ -34,8 +38,8 @@ def read(
 
     Parameters
     ----------
-    path : a folder of images, a 10x folder, a table (which may be compressed), or an .xlsx, .npy,
-        .npz, .mat, .mtx, .h5 or .h5ad file.
+    path : a folder of images, a 10x folder, a Zarr store, a table (which may be compressed), or an
+        .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file.
     key : the array, sheet, or AnnData layer or representation to read, if there are several.
     id_column : the column that names the samples. By default it is detected.
     aside : columns that describe the samples and are not measurements.
@@ -67,20 +71,29 @@ def read_samples(
     try:
         return _read(path, options or ReadOptions(), progress)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+        # What a worker found is worded in full already.
+        raise ValueError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
 
 
 def holds_images(path: Path) -> bool:
-    return not matrix_files(path) if path.is_dir() else is_image_name(path)
+    return not (is_zarr(path) or matrix_files(path)) if path.is_dir() else is_image_name(path)
 
 
 def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
     suffix = path.suffix.lower()
+    if is_zarr(path):
+        return _read_zarr(path, options)
     if path.is_dir() and (inner := _matrix_folders_in(path)):
         # Cell Ranger's own folder also holds pictures, which nobody means to embed.
         raise ValueError(f"the counts are in a subfolder. Give that: {name_some(inner)}.")
     if holds_images(path):
-        return read_images(path, options, progress=progress)
+        reader = images_in_blocks if options.in_blocks else read_images
+        return reader(path, options, progress=progress)
+    if options.in_blocks and (path.is_dir() or suffix not in (".npy", *_HDF5_SUFFIXES)):
+        raise ValueError(
+            "--workers and --scheduler read only Zarr stores, folders of images, and .npy, .h5 and "
+            ".h5ad files. Convert the input, or leave the flag out."
+        )
     if path.is_dir():
         first, *others = files = matrix_files(path)
         if others:
@@ -94,16 +107,16 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
         return read_table(path, options, progress=progress)
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(path, options, progress=progress)
-    if suffix in (".h5", ".hdf5", ".h5ad"):
+    if suffix in _HDF5_SUFFIXES:
         return _read_hdf5(path, options)
-    if reader := {".npy": read_npy, ".npz": read_npz, ".mat": read_mat}.get(suffix):
-        return reader(path, options)
+    if read_array := {".npy": read_npy, ".npz": read_npz, ".mat": read_mat}.get(suffix):
+        return read_array(path, options)
     if suffix in compression.SUFFIXES:
         raise ValueError("only tables and .mtx files are read while compressed. Unpack it first.")
     raise ValueError(
         "this is not a kind of file that isofactor reads. Give a folder of images, a 10x folder, "
         f"a table ({', '.join(_TABLE_SUFFIXES)}, also as {', '.join(compression.SUFFIXES)}), "
-        "or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file."
+        "a Zarr store, or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file."
     )
 
 
@@ -114,9 +127,21 @@ def _matrix_folders_in(folder: Path) -> list[str]:
 
 
 def _read_hdf5(path: Path, options: ReadOptions) -> Samples:
+    store = Store(path, open_hdf5)
     with open_hdf5(path) as root:
         if path.suffix.lower() == ".h5ad" or is_h5ad(root):
-            return read_h5ad(root, options)
+            return read_h5ad(store, root, options)
         if cell_ranger_groups(root):
-            return read_cell_ranger(root, options)
-        return read_chosen(list_datasets(root), options)
+            return read_cell_ranger(store, root, options)
+        return read_chosen(list_datasets(store, root), options)
+
+
+def _read_zarr(path: Path, options: ReadOptions) -> Samples:
+    store = Store(path, open_zarr)
+    with open_zarr(path) as root:
+        if hasattr(root, "dtype"):
+            options.refuse("a Zarr store of one array", "key", "id_column", "aside")
+            return as_samples(store.dense("", root).values(options), options)
+        if is_h5ad(root):
+            return read_h5ad(store, root, options)
+        return read_chosen(list_zarr_arrays(store, root), options)

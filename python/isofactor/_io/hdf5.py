@@ -1,13 +1,11 @@
 """Open HDF5 files, and list the arrays in them."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from .arrays import Stored
 from .libraries import import_extra, parsing
+from .stores import Store
 
 
 def open_hdf5(path: Path) -> Any:
@@ -16,12 +14,12 @@ def open_hdf5(path: Path) -> Any:
         return h5py.File(path, "r")
 
 
-def list_datasets(root: Any) -> dict[str, Stored]:
+def list_datasets(store: Store, root: Any) -> dict[str, Stored]:
     found = {}
 
     def visit(name: str, item: Any) -> None:
         if getattr(item, "shape", None):
-            found[name] = Stored(item.shape, partial(np.asarray, item), item.dtype.itemsize)
+            found[name] = store.dense(name, item)
 
     with parsing("an HDF5 file"):
         root.visititems(visit)

@@ -6,13 +6,13 @@ from importlib import import_module
 from typing import Any
 
 
-def import_extra(module: str, purpose: str) -> Any:
+def import_extra(module: str, purpose: str, extra: str = "formats") -> Any:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             f"Reading {purpose} needs {error.name}. "
-            "Install it with: pip install 'isofactor[formats]'",
+            f"Install it with: pip install 'isofactor[{extra}]'",
             name=error.name,
         ) from error
 

@@ -1,5 +1,6 @@
 """Read NumPy's .npy and .npz files, and SciPy's sparse .npz."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
@@ -10,6 +11,7 @@ from numpy.lib import format as npy
 from scipy import sparse
 
 from .arrays import Stored, as_samples, read_chosen
+from .file_rows import dense_blocks
 from .libraries import parsing
 from .limits import check_values
 from .options import ReadOptions
@@ -18,16 +20,23 @@ from .samples import Samples
 
 def read_npy(path: Path, options: ReadOptions) -> Samples:
     options.refuse("a .npy file", "key", "id_column", "aside")
+    with _mapped(path) as values:
+        if options.in_blocks:
+            opener = partial(_mapped, path.absolute())
+            return as_samples(dense_blocks(path, opener, values, options.transpose), options)
+        check_values(values.size, itemsize=0)
+        return as_samples(values, options)
+
+
+def _mapped(path: Path) -> AbstractContextManager[Any]:
     try:
         # A memory map costs no copy, and cannot hold pickled objects.
-        values = npy.open_memmap(path, mode="r")
+        return nullcontext(npy.open_memmap(path, mode="r"))
     except (ValueError, EOFError, OverflowError, SyntaxError, TokenError) as error:
         raise ValueError(
             f"not a whole .npy array of numbers ({error}). Write it again with numpy.save; "
             "pickled objects are never loaded."
         ) from error
-    check_values(values.size, itemsize=0)
-    return as_samples(values, options)
 
 
 def read_npz(path: Path, options: ReadOptions) -> Samples:

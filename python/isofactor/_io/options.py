@@ -19,6 +19,8 @@ class ReadOptions:
     """A model's columns. They settle what the table reader would otherwise have to judge."""
     remembered: frozenset[str] = frozenset()
     """The options that come from a model. They lapse where the new input has no use for them."""
+    in_blocks: bool = False
+    """Leave the values in the file, for a cluster's workers to read."""
 
     def refuse(self, kind: str, *names: str) -> None:
         """Stop if the user gave one of these options, which mean nothing for this kind of input."""

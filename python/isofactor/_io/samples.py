@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from numpy.typing import NDArray
 from tqdm import tqdm
@@ -28,7 +28,7 @@ class Samples:
     """
 
     values: Any
-    ids: list[str]
+    ids: Sequence[str]
     notices: list[str] = field(default_factory=list)
     feature_names: list[str] | None = None
     aside: dict[str, NDArray[Any]] = field(default_factory=dict)
@@ -40,6 +40,24 @@ class Samples:
 def row_numbers(n: int) -> list[str]:
     """IDs for unnamed samples. They count from 0, as the estimators' messages do."""
     return [str(row) for row in range(n)]
+
+
+@dataclass(frozen=True)
+class RowNumbers(Sequence[str]):
+    """The same IDs, made when they are asked for: as a list they would outweigh the factors."""
+
+    n: int
+
+    def __len__(self) -> int:
+        return self.n
+
+    @overload
+    def __getitem__(self, rows: int) -> str: ...
+    @overload
+    def __getitem__(self, rows: slice) -> list[str]: ...
+    def __getitem__(self, rows: int | slice) -> str | list[str]:
+        numbers = range(self.n)
+        return list(map(str, numbers[rows])) if isinstance(rows, slice) else str(numbers[rows])
 
 
 def name_some(names: Sequence[str], limit: int = 5) -> str:

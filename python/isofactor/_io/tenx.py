@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,13 @@ import numpy as np
 from scipy import sparse
 from scipy.io import mminfo, mmread
 
+from .._types import Ints
 from .arrays import Stored, as_samples, as_text, list_arrays
 from .compression import inner_name
 from .libraries import parsing
 from .options import ReadOptions
 from .samples import Samples, name_some
+from .stores import Store
 from .table.lines import read_lines
 
 _GENES = "Gene Expression"
@@ -70,10 +73,10 @@ def cell_ranger_groups(root: Any) -> list[str]:
     return [name for name, group in groups.items() if all(part in group for part in _H5_PARTS)]
 
 
-def read_cell_ranger(root: Any, options: ReadOptions) -> Samples:
+def read_cell_ranger(store: Store, root: Any, options: ReadOptions) -> Samples:
     options.refuse("Cell Ranger's output", "id_column", "aside")
     with parsing("Cell Ranger's output"):
-        matrices = {name: _describe(root[name]) for name in cell_ranger_groups(root)}
+        matrices = {name: _describe(store, name, root[name]) for name in cell_ranger_groups(root)}
     key = None if "key" in options.remembered and options.key not in matrices else options.key
     if key is None and len(matrices) == 1:
         (key,) = matrices
@@ -84,10 +87,11 @@ def read_cell_ranger(root: Any, options: ReadOptions) -> Samples:
         barcodes = as_text(group["barcodes"])
         symbols = as_text(group["features/name" if "features" in group else "gene_names"])
         kinds = as_text(group.get("features/feature_type", [_GENES] * len(symbols)))
-    return _cells(matrices[key].read(), barcodes, symbols, kinds, options, [])
+    matrix = matrices[key].values(replace(options, transpose=False))
+    return _cells(matrix, barcodes, symbols, kinds, options, [])
 
 
-def _describe(group: Any) -> Stored:
+def _describe(store: Store, name: str, group: Any) -> Stored:
     n_genes, n_cells = map(int, group["shape"])
 
     def load() -> Any:
@@ -95,7 +99,7 @@ def _describe(group: Any) -> Stored:
         parts = tuple(group[part][()] for part in _H5_PARTS[:3])
         return sparse.csr_array(parts, shape=(n_cells, n_genes))
 
-    return Stored((n_cells, n_genes), load, entries=len(group["data"]))
+    return store.compressed(name, group, (n_cells, n_genes), True, load)
 
 
 def _companion(matrix: Path, stems: tuple[str, ...], notices: list[str]) -> list[list[str]] | None:
@@ -130,5 +134,11 @@ def _cells(
             f"Left out {len(kinds) - len(genes):,} features that are not genes: {others}."
         )
         names = [symbols[gene] for gene in genes]
-        samples = replace(samples, values=samples.values[:, genes], feature_names=names)
+        X, keep = samples.values, partial(_columns, genes)
+        X = X.then(keep, notices) if options.in_blocks else keep(X, notices)
+        samples = replace(samples, values=X, feature_names=names)
     return replace(samples, notices=notices)
+
+
+def _columns(kept: Ints, matrix: Any, notices: list[str]) -> Any:
+    return matrix[:, kept]

@@ -26,6 +26,8 @@ class ReportData:
     settings : mapping of str to str
     notices : sequence of str
     title : str
+    whole : Disentangler or None
+        The model of all rows, if everything above has been cut down to a random part of them.
     """
 
     model: Disentangler
@@ -36,6 +38,7 @@ class ReportData:
     settings: Mapping[str, str] = field(default_factory=dict)
     notices: Sequence[str] = ()
     title: str = "isofactor report"
+    whole: Disentangler | None = None
 
     def __post_init__(self) -> None:
         check_is_fitted(self.model)

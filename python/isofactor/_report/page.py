@@ -63,8 +63,9 @@ def render_report(data: ReportData) -> str:
     }
     spent = len(_fill(**parts, points="", subset="").encode())
     points, shown = pack_points(data, columns, colours, order, _MOST_BYTES - spent)
+    subset = _subset(len((data.whole or data.model).embedding_), shown, sheet)
     # With no "<" in it, JSON cannot end its script element.
-    return _fill(**parts, points=points.replace("<", "\\u003c"), subset=_subset(n, shown, sheet))
+    return _fill(**parts, points=points.replace("<", "\\u003c"), subset=subset)
 
 
 def _asset(name: str) -> str:

@@ -16,6 +16,7 @@ from .markup import Html, counted, join, note, shorten, table, tag
 from .wording import MEASUREMENTS, METHODS, VARIANTS, VERDICTS
 
 _MOST_ITEMS, _MOST_CANDIDATES, _LONGEST_SENTENCE = 100, 300, 1000
+_PART = "The plots and pictures on this page are of {:,} samples, drawn at random."
 _PACKAGES = ("isofactor", "numpy", "scipy", "scikit-learn")
 
 
@@ -35,6 +36,7 @@ def verdict_section(data: ReportData) -> Html:
             class_=f"verdict {diagnostics.verdict}",
         ),
         _facts(data),
+        "" if data.whole is None else note(_PART.format(len(data.ids))),
         notices,
     )
 
@@ -87,10 +89,10 @@ def settings_section(data: ReportData) -> Html:
 
 
 def _facts(data: ReportData) -> Html:
-    model, (n, *shape) = data.model, np.shape(data.samples)
+    model, shape = data.whole or data.model, np.shape(data.samples)[1:]
     pieces = int(model.piece_.max()) + 1
     facts = {
-        "Samples": f"{n:,}",
+        "Samples": f"{len(model.embedding_):,}",
         "Values in each": " \N{MULTIPLICATION SIGN} ".join(f"{size:,}" for size in shape),
         "Factors": str(model.n_components_),
         "Periodic": ", ".join(factor_name(int(j)) for j in np.flatnonzero(model.periodic_)),

@@ -40,4 +40,5 @@ MEASUREMENTS = {
     "dependence": "Strongest association between factors; 0 is independent.",
     "rotation_contrast": "How firmly the data fix the factors' directions; higher is better.",
     "agreement": "How closely another method finds the same factors; 1 is the same.",
+    "uncovered_share": "Share of the samples outside the fitted ones that lie far from them all.",
 }

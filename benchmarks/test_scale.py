@@ -1,0 +1,135 @@
+"""The figures of docs/scale.md: a Zarr store larger than the memory of the workers that read it."""
+
+import multiprocessing
+import os
+import re
+import shutil
+import signal
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import isofactor as iso
+from isofactor.metrics import mcc
+
+da = pytest.importorskip("dask.array")
+zarr = pytest.importorskip("zarr")
+
+LARGE, SMALL, COLUMNS, CHUNK_ROWS = 500_000, 50_000, 2048, 5000
+NOISE = 0.1
+WORKERS, WORKER_GB, CALLER_GB = 2, 1.5, 2.0
+# Two factors in float64, the piece and the outlier mark.
+RESULT_BYTES_PER_ROW = 25
+# The peak of the same run varies by about this much, with the order in which blocks arrive.
+PEAK_JITTER_GB = 0.02
+
+pytestmark = pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs Linux")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """A store of noisy gene levels as `make_gene_sets` makes them, and the true factors."""
+    path = tmp_path_factory.mktemp("scale") / "rows.zarr"
+    rng = np.random.default_rng(0)
+    Z = rng.random((LARGE, 2))
+    peaks = (rng.random((2, COLUMNS // 2)) ** 1.5).astype(np.float32)
+    widths = np.float32([[0.08], [0.25]])
+    store = zarr.open(path, mode="w", shape=(LARGE, COLUMNS), chunks=(CHUNK_ROWS, -1), dtype="f4")
+    for start in range(0, LARGE, CHUNK_ROWS):
+        z = Z[start : start + CHUNK_ROWS, :, None].astype(np.float32)
+        levels = np.exp(-0.5 * ((z - peaks) / widths) ** 2).reshape(CHUNK_ROWS, COLUMNS)
+        noise = rng.standard_normal(levels.shape, np.float32)
+        store[start : start + CHUNK_ROWS] = levels + NOISE * noise
+    yield path, Z
+    shutil.rmtree(path)
+
+
+def peak_gb():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
+
+
+def fit_on_cluster(path, n, kill_after):
+    from isofactor._dask.clusters import local_cluster
+
+    with local_cluster(WORKERS, WORKERS, memory_limit=f"{WORKER_GB}GB") as client:
+        client.run(exec, "import isofactor, zarr")
+        workers = set(client.run(os.getpid).values())
+        if kill_after:
+            threading.Timer(kill_after, os.kill, (min(workers), signal.SIGKILL)).start()
+        start = time.perf_counter()
+        model = iso.Disentangler(2).fit(da.from_zarr(path)[:n])
+        seconds, caller = time.perf_counter() - start, peak_gb()
+        client.wait_for_workers(WORKERS)
+        return {
+            "seconds": seconds,
+            "caller": caller,
+            "worker": max(client.run(peak_gb).values()),
+            "lost": len(workers - set(client.run(os.getpid).values())),
+            "factors": model.embedding_,
+            "verdict": model.diagnostics_.verdict,
+        }
+
+
+@pytest.fixture(scope="module")
+def measure(data, add_row):
+    def measure(n, kill_after=None):
+        """In a new process, whose peak memory is that of this fit alone."""
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as caller:
+            run = caller.submit(fit_on_cluster, data[0], n, kill_after).result()
+        run["mcc"] = mcc(run["factors"], data[1][:n], "spearman")
+        row = {
+            "Rows": f"{n:,}",
+            "Workers lost": run["lost"],
+            "Seconds": f"{run['seconds']:.1f}",
+            "Caller, GB": f"{run['caller']:.3f}",
+            "Worker, GB": f"{run['worker']:.2f}",
+            "Spearman MCC": f"{run['mcc']:.4f}",
+            "Verdict": run["verdict"],
+        }
+        add_row(f"{COLUMNS:,} columns on {WORKERS} workers of {WORKER_GB} GB", row)
+        return run
+
+    return measure
+
+
+@pytest.fixture(scope="module")
+def large(measure):
+    return measure(LARGE)
+
+
+@pytest.fixture(scope="module")
+def small(measure):
+    return measure(SMALL)
+
+
+def test_four_gigabytes_on_small_workers(large):
+    assert large["mcc"] >= 0.98
+    assert large["caller"] < CALLER_GB
+    assert large["worker"] < WORKER_GB
+    assert large["lost"] == 0  # One that passed its limit would have been restarted.
+
+
+def test_ten_times_the_rows(small, large):
+    assert large["seconds"] <= 12 * small["seconds"]
+    results_gb = (LARGE - SMALL) * RESULT_BYTES_PER_ROW / 1e9
+    assert large["caller"] - small["caller"] <= results_gb + PEAK_JITTER_GB
+
+
+def test_the_ordinary_fit_agrees(data, small, add_row):
+    X = zarr.open(data[0], mode="r")[:SMALL]
+    start = time.perf_counter()
+    ordinary = iso.Disentangler(2).fit(X).embedding_
+    seconds, agreement = time.perf_counter() - start, mcc(small["factors"], ordinary)
+    row = {"Rows": f"{SMALL:,}", "Seconds": f"{seconds:.1f}", "Pearson MCC": f"{agreement:.4f}"}
+    add_row("The fit in memory, against the cluster's", row)
+    assert agreement >= 0.99
+
+
+def test_a_killed_worker_changes_nothing(measure, large):
+    disturbed = measure(LARGE, kill_after=0.7 * large["seconds"])
+    assert disturbed["lost"] == 1
+    np.testing.assert_array_equal(disturbed["factors"], large["factors"])

@@ -1,0 +1,45 @@
+"""Carries a fit of the sample over to all rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._atlas import Atlas, Draft, Placement
+from .._gallery import Basis, Gallery
+from .sampling import Sample
+
+
+def atlas_of(draft: Draft, sample: Sample, threads: int) -> Atlas:
+    """The atlas for rows as they are in the input, even if the fit saw only their scores."""
+    atlas, reduction = draft.finish(threads), sample.reduction
+    if reduction is None or sample.off_axes is None:
+        return atlas
+    assert atlas.reduction is None  # Scores are too narrow to be projected again.
+    galleries = []
+    for chart in atlas.charts:
+        scores = chart.samples.values
+        unit = float(np.abs(scores).max())
+        basis = Basis(reduction.centre, reduction.axes, unit)
+        galleries.append(Gallery((scores / unit).astype(np.float32), basis))
+    residual = max(float(sample.off_axes[chart.ids].max()) for chart in draft.charts)
+    return replace(atlas, reduction=reduction, largest_residual=residual, galleries=galleries)
+
+
+def standardise(placement: Placement, atlas: Atlas) -> Atlas:
+    """Brings each piece's open factors to zero mean and unit variance in place; and the atlas."""
+    charts, strays = [], atlas.strays
+    for number, chart in enumerate(atlas.charts):
+        centre, scale = np.zeros(len(chart.periodic)), np.ones(len(chart.periodic))
+        rows = placement.piece == number
+        for j in np.flatnonzero(~chart.periodic):
+            factor = placement.coordinates[:, j]
+            centre[j] = factor.mean(where=rows)
+            scale[j] = 1 / max(factor.std(where=rows), 1e-300)
+            np.subtract(factor, centre[j], out=factor, where=rows)
+            np.multiply(factor, scale[j], out=factor, where=rows)
+        charts.append(chart.rescaled(centre, scale))
+        if strays is not None:
+            own = (strays.piece == number)[:, None]
+            moved = strays.chart.rescaled(np.where(own, centre, 0), np.where(own, scale, 1))
+            strays = replace(strays, chart=moved)
+    return replace(atlas, charts=charts, strays=strays)

@@ -1,0 +1,52 @@
+"""Describe the arrays of an HDF5 file or a Zarr store, to be read whole or block by block."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .._dask import Blocks
+from .arrays import Stored
+from .file_rows import Opener, dense_blocks, sparse_blocks
+
+
+@dataclass(frozen=True)
+class Store:
+    path: Path
+    open: Callable[[Path], AbstractContextManager[Any]]
+
+    def dense(self, name: str, array: Any) -> Stored:
+        blocks = partial(dense_blocks, self.path, self._opener(name), array)
+        return Stored(array.shape, lambda: array[...], array.dtype.itemsize, blocks=blocks)
+
+    def compressed(
+        self, name: str, group: Any, shape: tuple[int, ...], by_rows: bool, load: Callable[[], Any]
+    ) -> Stored:
+        """A group of data, indices and indptr: CSR if it is compressed `by_rows`, else CSC."""
+
+        def blocks(transpose: bool) -> Blocks:
+            if by_rows == transpose:
+                raise ValueError(
+                    "the sparse matrix is stored feature by feature, so every block of samples "
+                    "would need all of it. Store it with the samples as the rows of a CSR matrix."
+                )
+            oriented = shape[::-1] if transpose else shape
+            return sparse_blocks(self.path, self._opener(name), group, oriented)
+
+        data = group["data"]
+        return Stored(shape, load, data.dtype.itemsize + 4, data.shape[0], blocks)
+
+    def _opener(self, name: str) -> Opener:
+        # A worker has a working folder of its own.
+        return partial(_member, self.open, self.path.absolute(), name)
+
+
+@contextmanager
+def _member(
+    open_root: Callable[[Path], AbstractContextManager[Any]], path: Path, name: str
+) -> Iterator[Any]:
+    path.stat()  # The libraries would call a missing file a damaged one.
+    with open_root(path) as root:
+        yield root[name] if name else root
