@@ -44,6 +44,6 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     # These load torch or matplotlib, so they wait until they are asked for.
-    if name in ("nn", "plot"):
+    if name in ("gan", "nn", "plot"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,7 @@
 """The command's flags."""
 
 import argparse
+from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import __version__
@@ -9,6 +10,7 @@ from . import console
 from .demo import run_demo
 from .fit_flags import add_fit_flags, add_transform_flags
 from .flag_values import integer_from, path
+from .gan_flags import add_gan_flags
 from .reproduce import run_reproduce
 
 _USAGE_ERROR = 2
@@ -39,6 +41,8 @@ def build_parser() -> argparse.ArgumentParser:
     _add_demo_flags(commands.add_parser("demo", help=demo, description=demo))
     reproduce = "run the paper's experiments, and write their table and figures (needs torch)"
     _add_reproduce_flags(commands.add_parser("reproduce", help=reproduce, description=reproduce))
+    gan = "cut manifolds with known factors out of a StyleGAN2 (needs torch)"
+    add_gan_flags(commands.add_parser("gan", help=gan, description=gan))
     return parser
 
 
@@ -77,12 +81,23 @@ def _add_reproduce_flags(parser: argparse.ArgumentParser) -> None:
         "--manifolds",
         metavar="NAME",
         nargs="+",
-        choices=MANIFOLDS,
+        type=_manifold,
         default=list(MANIFOLDS),
-        help="any of %(choices)s (default: all); the first also gets the sharpness study",
+        help=f"any of {', '.join(MANIFOLDS)} (default: all), or .npz files from `gan sample`; "
+        "the first also gets the sharpness study",
     )
     parser.add_argument("--device", default="cpu", help="where the networks train (default: cpu)")
     parser.add_argument(
         "--jobs", metavar="N", type=integer_from(1), help="threads (default: every core)"
     )
     parser.add_argument("--quiet", action="store_true", help="show no progress and no summary")
+
+
+def _manifold(text: str) -> str | Path:
+    if text in MANIFOLDS:
+        return text
+    if Path(text).suffix.lower() == ".npz":
+        return Path(text)
+    raise argparse.ArgumentTypeError(
+        f"needs one of {', '.join(MANIFOLDS)}, or an .npz file from `gan sample`, not {text!r}"
+    )

@@ -6,7 +6,7 @@ from itertools import count
 from threadpoolctl import threadpool_limits
 
 from .._io import staged_output
-from .._reproduce.settings import MANIFOLDS, SETTINGS
+from .._reproduce.settings import SETTINGS
 from . import console
 from .flag_names import with_flag_names
 
@@ -19,6 +19,7 @@ def run_reproduce(arguments: Namespace) -> None:
     from .._plot.contrast import save_compact
     from .._reproduce.figures import study_figures
     from .._reproduce.outcome import Outcome, Run
+    from .._reproduce.stored import choose_manifolds
     from .._reproduce.study import Study
     from .._reproduce.tables import markdown_report, results_csv, score_table
 
@@ -26,7 +27,7 @@ def run_reproduce(arguments: Namespace) -> None:
     study = Study(
         arguments.out,
         SETTINGS[arguments.setting],
-        [MANIFOLDS[name] for name in dict.fromkeys(arguments.manifolds)],
+        choose_manifolds(arguments.manifolds),
         arguments.seeds,
         arguments.device,
         arguments.jobs,

@@ -37,6 +37,8 @@ class Manifold(NamedTuple):
     factor_names: tuple[str, ...]
     sample: Callable[[Setting, int], tuple[Floats, Floats]]
     """From a setting and a seed: samples in random order and in their own shape, and factors."""
+    source: str = ""
+    """Tells one stored manifold from any other. Empty for a built-in one."""
 
 
 def _images(

@@ -11,7 +11,7 @@ from .methods import COMPARED, LONG_RUNS, make_model
 from .outcome import Outcome, Run, measure
 from .settings import Manifold, Setting
 
-_SETTING_FILE = "setting.json"
+_SETTING_FILE, _SOURCE_FILE = "setting.json", "source.txt"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Study:
     ) -> dict[Run, Outcome]:
         """Do the runs that the folder lacks. One that fails is reported and left out."""
         self._claim_folder()
+        for manifold in self.manifolds:
+            self._claim_runs(manifold)
         manifolds = {manifold.name: manifold for manifold in self.manifolds}
         sample = lru_cache(1)(lambda name, seed: manifolds[name].sample(self.setting, seed))
         outcomes = {}
@@ -84,3 +86,16 @@ class Study:
             raise ValueError(f"{self.folder} holds other files. Choose a new or empty folder.")
         with staged_output(self.folder, [_SETTING_FILE], force=False) as scratch:
             (scratch / _SETTING_FILE).write_bytes(wanted.encode())
+
+    def _claim_runs(self, manifold: Manifold) -> None:
+        """Nor may results of two files that went by one name."""
+        file = self.folder / "runs" / manifold.name / _SOURCE_FILE
+        if file.exists():
+            if file.read_bytes() != manifold.source.encode():
+                raise ValueError(
+                    f'{self.folder} holds runs on other data called "{manifold.name}". '
+                    "Rename the file, or choose another folder."
+                )
+        elif manifold.source:
+            with staged_output(file.parent, [_SOURCE_FILE], force=False) as scratch:
+                (scratch / _SOURCE_FILE).write_bytes(manifold.source.encode())

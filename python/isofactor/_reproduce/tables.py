@@ -33,6 +33,7 @@ def markdown_report(study: Study, outcomes: dict[Run, Outcome]) -> str:
     parts = [f"# The {study.setting.name} setting", f"Scores of held-out samples; {seeds}."]
     if study.seeds > 1:
         parts[-1] += " MCC also has their standard deviation."
+    parts += [f"{each.name}: {each.source}." for each in study.manifolds if each.source]
     for score, (heading, _) in _SCORES.items():
         parts += [f"## {heading}", score_table(study, outcomes, score)]
     parts += [f"## Sharpness on {study.manifolds[0].name}, seed 0", _sharpness(study, outcomes)]

@@ -1,0 +1,74 @@
+"""``isofactor gan``: look at a StyleGAN2's components, and cut a manifold out of it."""
+
+import shlex
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from threadpoolctl import threadpool_limits
+
+from .._io import check_output, staged_output
+from . import console
+
+if TYPE_CHECKING:
+    from ..gan._generator import Generator
+
+
+def run_components(arguments: Namespace) -> None:
+    from matplotlib.figure import Figure
+
+    from ..gan._ganspace import PCA_SAMPLES, PCA_SEED
+    from ..gan._pca import principal_components
+    from ..gan._traversals import Traversals
+
+    out, verbose = arguments.out, not arguments.quiet
+    traversals = Traversals(
+        arguments.components, arguments.space, arguments.starts, arguments.extent, arguments.seed
+    )
+    check_output(out.parent, [out.name], force=arguments.force)
+    with threadpool_limits(arguments.jobs):
+        generator = _generator(arguments)
+        components = principal_components(generator, PCA_SAMPLES, PCA_SEED, verbose)
+        figure = traversals.draw(generator, components, Figure, verbose)
+    with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
+        figure.savefig(scratch / out.name, dpi=figure.dpi)
+    if verbose:
+        console.result(f"Wrote {out}")
+
+
+def run_sample(arguments: Namespace) -> None:
+    from ..gan._design import make_design
+    from ..gan._sampling import Sampling
+
+    out, verbose = arguments.out, not arguments.quiet
+    design = make_design(
+        arguments.preset or arguments.components,
+        arguments.n,
+        arguments.grid,
+        arguments.extent,
+        arguments.size,
+        arguments.seed,
+    )
+    sampling = Sampling(out, arguments.checkpoint, design, force=arguments.force)
+    if sampling.is_complete:
+        sampling.discard_parts()
+        outcome = f"{out} is already complete."
+    else:
+        with threadpool_limits(arguments.jobs):
+            generator = _generator(arguments)
+            design.check_against(generator)
+            sampling.run(generator, console.note, verbose)
+        height, width, _ = generator.image_shape(design.size)
+        outcome = f"Wrote {design.n:,} images of {width}x{height} and their true factors to {out}."
+    if verbose:
+        file, d = shlex.quote(str(out)), len(design.components)
+        console.result(
+            f"{outcome} Next:\n  isofactor fit {file} -d {d} -o results\n"
+            f"  isofactor reproduce --manifolds {file}"
+        )
+
+
+def _generator(arguments: Namespace) -> "Generator":
+    from ..gan import load_stylegan2
+    from ..gan._generator import Generator
+
+    return Generator(load_stylegan2(arguments.checkpoint, device=arguments.device), None)

@@ -1,0 +1,9 @@
+"""The progress bar of the PCA and of drawing."""
+
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress_bar(what: str, total: int, verbose: bool, done: int = 0) -> "tqdm[Any]":
+    return tqdm(desc=what, total=total, initial=done, disable=not verbose, delay=1, leave=False)

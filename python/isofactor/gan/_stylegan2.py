@@ -1,0 +1,119 @@
+"""The StyleGAN2 generator, with every size read from its tensors."""
+
+import warnings
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .._runtime import require_memory
+from .._storage.archive import FilePath
+from ..nn._batches import usable_device
+from ._checkpoint_file import read_checkpoint
+from ._layers import EPSILON, MappingLayer, StyledConvolution, ToRGB, frozen
+from ._weights import Weights
+
+# A layer's input, its output, and a scaled copy of each, in float32.
+_BYTES_PER_ACTIVATION = 16
+
+
+def load_stylegan2(path: FilePath, *, device: str | torch.device = "cpu") -> "StyleGAN2":
+    """Read a generator in the layout of rosinality/stylegan2-pytorch. No code in the file is run.
+
+    Parameters
+    ----------
+    path : a PyTorch checkpoint or a safetensors file, with the tensors alone or under ``g_ema``.
+    device : where the generator computes.
+
+    Returns
+    -------
+    torch.nn.Module
+        With ``mapping(z) -> w``, ``synthesis(w) -> (n, 3, H, W)`` and ``z_dim``. Its noise is
+        fixed, every layer gets the same ``w``, and there is no truncation.
+    """
+    chosen = usable_device(device)
+    try:
+        weights = Weights(read_checkpoint(Path(path)))
+        has_noise = weights.has_any("noises.")
+        generator = StyleGAN2(weights, has_noise=has_noise)
+        weights.check_all_taken()
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+    if not has_noise:
+        warnings.warn(
+            f"{path} holds no noise maps, as early checkpoints do not. Fixed ones are used.",
+            stacklevel=2,
+        )
+    return generator.to(chosen).eval()
+
+
+class StyleGAN2(nn.Module):
+    def __init__(self, weights: Weights, *, has_noise: bool) -> None:
+        super().__init__()
+        layers = [MappingLayer(weights, "style.1", None)]
+        while weights.has_any(f"style.{len(layers) + 1}."):
+            layers.append(MappingLayer(weights, f"style.{len(layers) + 1}", layers[-1].outputs))
+        self._mapping = nn.Sequential(*layers)
+        self.z_dim, self._w_dim = layers[0].inputs, layers[-1].outputs
+
+        self._constant = frozen(weights.take("input.input", 1, None, None, None))
+        self._convolutions, self._to_rgbs = nn.ModuleList(), nn.ModuleList()
+        _, channels, height, width = self._constant.shape
+
+        def add_level(convolutions: list[str], to_rgb: str, *, doubles: bool) -> None:
+            nonlocal channels
+            needed = _BYTES_PER_ACTIVATION * channels * height * width
+            require_memory(needed, f"one image of {width}x{height}", "Use a smaller generator.")
+            for name in convolutions:
+                noise = _noise(weights, len(self._convolutions), height, width, stored=has_noise)
+                first = doubles and name == convolutions[0]
+                layer = StyledConvolution(
+                    weights, name, channels, self._w_dim, noise, doubles=first
+                )
+                self._convolutions.append(layer)
+                channels = layer.outputs
+            self._to_rgbs.append(ToRGB(weights, to_rgb, channels, self._w_dim, adds=doubles))
+
+        add_level(["conv1"], "to_rgb1", doubles=False)
+        for level in count():
+            if not weights.has_any(f"convs.{2 * level}."):
+                break
+            height, width = 2 * height, 2 * width
+            pair = [f"convs.{2 * level}", f"convs.{2 * level + 1}"]
+            add_level(pair, f"to_rgbs.{level}", doubles=True)
+
+    def mapping(self, z: Tensor) -> Tensor:
+        """``(n, z_dim)`` standard normal draws to ``(n, w_dim)`` styles."""
+        z = self._rows("z", z, self.z_dim)
+        return self._mapping(z * (z.square().mean(1, keepdim=True) + EPSILON).rsqrt())
+
+    def synthesis(self, w: Tensor) -> Tensor:
+        """``(n, w_dim)`` styles to ``(n, 3, H, W)`` images, in which -1 is black and 1 is white."""
+        w = self._rows("w", w, self._w_dim)
+        x = self._convolutions[0](self._constant, w)
+        image = self._to_rgbs[0](x, w, None)
+        for level in range(1, len(self._to_rgbs)):
+            x = self._convolutions[2 * level - 1](x, w)
+            x = self._convolutions[2 * level](x, w)
+            image = self._to_rgbs[level](x, w, image)
+        return image.contiguous()
+
+    def forward(self, z: Tensor) -> Tensor:
+        return self.synthesis(self.mapping(z))
+
+    def _rows(self, name: str, given: Any, width: int) -> Tensor:
+        rows = torch.as_tensor(given).to(self._constant)
+        if rows.ndim != 2 or rows.shape[1] != width:
+            raise ValueError(f"{name} must have the shape (n, {width}), not {tuple(rows.shape)}.")
+        return rows
+
+
+def _noise(weights: Weights, layer: int, height: int, width: int, *, stored: bool) -> Tensor:
+    if stored:
+        return weights.take(f"noises.noise_{layer}", 1, 1, height, width)
+    # Of NumPy's streams, only RandomState's is the same in every version.
+    draws = np.random.RandomState(layer).standard_normal((1, 1, height, width))
+    return torch.tensor(draws, dtype=torch.float32)
