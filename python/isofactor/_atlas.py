@@ -52,7 +52,7 @@ class Atlas:
 
     def for_workers(self, threads: int) -> "Atlas":
         """Only what `place` needs, with what every call would measure again."""
-        return replace(self, galleries=[], reaches=self._reaches(threads))
+        return replace(self, galleries=[], reaches=self.measure_reaches(threads))
 
     def place(self, samples: Samples, threads: int, *, judge: bool = False) -> Placement:
         """New rows are marked as outliers only with `judge`, which costs a further search."""
@@ -64,7 +64,7 @@ class Atlas:
         coordinates, piece, gaps = place_on_nearest(self.charts, samples.rows(), threads)
         outliers = np.zeros(len(samples), bool)
         if judge:
-            reach = self._reaches(threads)[piece]
+            reach = self.measure_reaches(threads)[piece]
             outliers |= gaps > _OUTLIER_MARGIN * reach
             outliers |= residuals > _OUTLIER_MARGIN * self.largest_residual + reach
         if self.strays is not None:
@@ -79,7 +79,7 @@ class Atlas:
     def lift(self, coordinates: Floats, piece: int, threads: int) -> Floats:
         return self.galleries[piece].mix(*self.charts[piece].surround(coordinates, threads))
 
-    def _reaches(self, threads: int) -> Floats:
+    def measure_reaches(self, threads: int) -> Floats:
         if self.reaches is not None:
             return self.reaches
         return np.array([chart.reach(threads) for chart in self.charts])

@@ -14,10 +14,13 @@ MOST_COMPONENTS = 20
 MOST_NEIGHBORS = 1000
 
 
-def check_integer(name: str, value: Any, low: int, high: int, why: str = "") -> int:
+def check_integer(
+    name: str, value: Any, low: int, high: int, why: str = "", *, or_auto: bool = False
+) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         shown = value if isinstance(value, Integral) else repr(value)
-        raise ValueError(f"{name} must be an integer from {low} to {high}{why}, not {shown}.")
+        kinds = '"auto" or an integer' if or_auto else "an integer"
+        raise ValueError(f"{name} must be {kinds} from {low} to {high}{why}, not {shown}.")
     return int(value)
 
 
@@ -37,7 +40,7 @@ def check_sigma(sigma: Any) -> float:
 def check_components(
     value: Any, n_features: int, name: str = "n_components", *, or_auto: bool = False
 ) -> int:
-    d = check_integer(name, value, 1, MOST_COMPONENTS, ' or "auto"' * or_auto)
+    d = check_integer(name, value, 1, MOST_COMPONENTS, or_auto=or_auto)
     if d > n_features:
         raise ValueError(
             f"X has {n_features} feature(s), which is fewer than the {d} factors asked for. "

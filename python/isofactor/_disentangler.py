@@ -102,6 +102,9 @@ class Disentangler(ManifoldEstimator):
         or "cpu+cuda" if candidates differed.
     """
 
+    diagnostics_: Diagnostics
+    piece_: Ints
+
     def __init__(
         self,
         n_components: int | str = 2,

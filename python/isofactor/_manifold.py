@@ -13,7 +13,7 @@ from ._estimator import Estimator
 from ._reduction import Reduction
 from ._runtime import serial_blas, thread_count
 from ._samples import Samples
-from ._types import Floats, Ints
+from ._types import Bools, Floats, Ints
 from ._unmixing import skew_signs
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 class ManifoldEstimator(Estimator):
     n_jobs: int | None
+    embedding_: Floats
+    outliers_: Bools
     _atlas: LazyAtlas
 
     def fit_transform(self, X: Any, y: Any = None, *, neighbors: Any = None) -> Floats:

@@ -57,6 +57,7 @@ def test_all_rows_get_the_factors_of_the_ordinary_fit():
     assert model.outliers_.shape == model.piece_.shape == (N,)
 
 
+@pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 @pytest.mark.parametrize("settings", [{}, {"method": "ltsa", "n_neighbors": 20}])
 def test_an_array_within_the_sample_size_gets_exactly_the_ordinary_fit(settings):
     rows = np.vstack([X[:900], X[:5] + 3, X[:20]])
@@ -138,6 +139,16 @@ def test_wide_rows_are_projected_on_the_workers(monkeypatch):
     loaded = iso.load("model.npz")
     np.testing.assert_allclose(loaded.transform(images), model.embedding_, atol=1e-9)
     assert np.abs(loaded.inverse_transform(model.embedding_[:5]) - images[:5]).max() < 0.1
+
+
+def test_noisy_rows_that_gave_the_axes_are_not_taken_for_outliers(monkeypatch):
+    monkeypatch.setattr(sampling, "_WHOLE_BYTES", 1)
+    rows, truth = make_gene_sets(3000, genes_per_factor=1500, noise=1)
+    rows[::300] += np.random.default_rng(1).normal(0, 3, (10, 3000))
+    with dask.config.set(scheduler="threads"):
+        model = fit(da.from_array(rows, (1000, -1), name=False), sample_size=3000)
+    assert np.flatnonzero(model.outliers_).tolist() == list(range(0, 3000, 300))
+    assert mcc(model.embedding_, truth, "spearman") > 0.97
 
 
 def test_the_model_is_like_any_other():
@@ -240,6 +251,7 @@ def test_the_first_bad_row_is_named_and_no_fit_is_left(later, scheduler):
         (in_rows(X) * 0, {}, "rows of X are equal.* sample of 1,500"),
         (in_rows(X).map_blocks(lambda x: x[1:], dtype="f4"), {}, r"shape \(999, 48\)"),
         (in_rows(X), {"sample_size": 0.5}, "sample_size must be an integer"),
+        (in_rows(X), {"n_components": 2.0}, 'n_components must be "auto" or an integer'),
         (dask.delayed(X), {}, "only Dask arrays"),
     ],
 )

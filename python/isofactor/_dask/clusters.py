@@ -9,11 +9,15 @@ from typing import Any
 
 import dask
 import distributed
+from distributed.comm.core import CommClosedError
 
 _LOOPBACK = "127.0.0.1"
 _SECONDS_TO_CONNECT = 10
 # Dask opens an HTTP port even with no dashboard. This leaves nothing to be served on it.
-_NO_PAGES = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+_NO_PAGES: dict[str, list[str]] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
 
 
 @contextmanager
@@ -77,5 +81,5 @@ def _plain_failures() -> Iterator[None]:
             "Several workers in turn died on the same block, most likely for lack of memory. "
             "Give each worker more memory or fewer threads."
         ) from error
-    except (CancelledError, distributed.comm.CommClosedError) as error:
+    except (CancelledError, CommClosedError) as error:
         raise RuntimeError(f"The connection to the scheduler was lost. ({error})") from error

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._atlas import Atlas, Draft, Placement
+from .._chart import place_on_nearest
 from .._gallery import Basis, Gallery
 from .sampling import Sample
 
@@ -22,7 +23,16 @@ def atlas_of(draft: Draft, sample: Sample, threads: int) -> Atlas:
         basis = Basis(reduction.centre, reduction.axes, unit)
         galleries.append(Gallery((scores / unit).astype(np.float32), basis))
     residual = max(float(sample.off_axes[chart.ids].max()) for chart in draft.charts)
-    return replace(atlas, reduction=reduction, largest_residual=residual, galleries=galleries)
+    strays = atlas.strays
+    if strays is not None and draft.strays is not None and sample.gave_axes is not None:
+        # The axes hold some noise of the rows that they were found from, which moves those rows
+        # off the chart and towards the axes. Only the two distances together tell an outlier.
+        ids = draft.strays.chart.ids
+        gaps = place_on_nearest(atlas.charts, strays.chart.rows, threads)[2]
+        usual = np.hypot(residual, atlas.measure_reaches(threads)[strays.piece])
+        is_usual = sample.gave_axes[ids] & (np.hypot(gaps, sample.off_axes[ids]) <= usual)
+        strays = replace(strays, outliers=strays.outliers & ~is_usual)
+    return Atlas(reduction, residual, atlas.charts, galleries, strays)
 
 
 def standardise(placement: Placement, atlas: Atlas) -> Atlas:

@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 from uuid import uuid4
 
-import dask
 import dask.array as da
 import numpy as np
 from dask.callbacks import Callback
 from dask.highlevelgraph import HighLevelGraph
+from dask.local import get_sync
 from tqdm import tqdm
 
 from .tasks import Outcome, Part, Work, perform
@@ -51,7 +51,7 @@ def run(
                 bar.update()
                 yield finished
         else:
-            outcomes = dask.get(dict(started.dask), started.__dask_keys__())
+            outcomes = get_sync(dict(started.dask), started.__dask_keys__())
             yield from enumerate(_sound(outcome) for [outcome] in outcomes)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from .._checks import check_integer
 from .._reduction import Reduction, find_reduction
 from .._samples import as_samples
-from .._types import Floats, Ints
+from .._types import Bools, Floats, Ints
 from .blocks import Blocks
 
 SAMPLE_SIZE, SMALLEST_SAMPLE, _LARGEST_SAMPLE = 20_000, 100, 100_000_000
@@ -27,6 +27,7 @@ class Sample:
     values: Any  # If there is a reduction: the rows' scores, and how far they lie off its axes.
     reduction: Reduction | None = None
     off_axes: Floats | None = None
+    gave_axes: Bools | None = None  # For each row, whether the axes were found from it.
 
 
 def check_sample_size(size: Any) -> int:
@@ -44,7 +45,8 @@ def draw_sample(blocks: Blocks, size: int, d: int, seed: int, threads: int) -> S
     if reduction is None:  # The rows are narrow, so all of the sample is needed as it is.
         return Sample(rows, blocks.take(rows))
     projected = blocks.take(rows, partial(_project, reduction))
-    return Sample(rows, projected[:, :-1].copy(), reduction, projected[:, -1].copy())
+    scores, off_axes = projected[:, :-1].copy(), projected[:, -1].copy()
+    return Sample(rows, scores, reduction, off_axes, np.isin(rows, whole))
 
 
 def holding_sample(blocks: Blocks, size: int, seed: int) -> Blocks:

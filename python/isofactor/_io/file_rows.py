@@ -91,7 +91,8 @@ def _read_dense(opener: Opener, axis: int, rows: Rows, chunks: None, notices: li
     before = (slice(None),) * axis
     with opener() as array, parsing(f"an array of numbers in rows {first} to {end - 1}"):
         if end - first > _SHORT_GAP * len(rows):
-            values = getattr(array, "oindex", array)[(*before, rows)]
+            selector: Any = getattr(array, "oindex", array)  # Zarr's way to pick rows.
+            values = selector[(*before, rows)]
         else:
             values = array[(*before, slice(first, end))]
             if end - first > len(rows):
