@@ -11,6 +11,7 @@ from .demo import run_demo
 from .fit_flags import add_fit_flags, add_transform_flags
 from .flag_values import integer_from, path
 from .gan_flags import add_gan_flags
+from .info import add_info_flags
 from .reproduce import run_reproduce
 
 _USAGE_ERROR = 2
@@ -43,6 +44,8 @@ def build_parser() -> argparse.ArgumentParser:
     _add_reproduce_flags(commands.add_parser("reproduce", help=reproduce, description=reproduce))
     gan = "cut manifolds with known factors out of a StyleGAN2 (needs torch)"
     add_gan_flags(commands.add_parser("gan", help=gan, description=gan))
+    info = "print the build, the BLAS and the devices"
+    add_info_flags(commands.add_parser("info", help=info, description=info))
     return parser
 
 
