@@ -40,7 +40,6 @@ class Design:
 
     def check_against(self, generator: Generator) -> None:
         """Refuse, before any work is spent, what this generator or this machine cannot give."""
-        check_available(self.components, generator.w_dim)
         height, width, _ = generator.native_shape
         if self.preset and (preset := PRESETS[self.preset]).resolution != width:
             raise ValueError(
@@ -48,6 +47,7 @@ class Design:
                 f"{width}x{height} pixels. Components differ between checkpoints: look at this "
                 "one's, and give their numbers in place of the preset."
             )
+        check_available(self.components, generator.w_dim)
         needed = self.n * (4 * prod(generator.image_shape(self.size)) + 8 * generator.w_dim)
         require_memory(needed, f"{self.n:,} images", "Use fewer samples or a smaller size.")
 

@@ -41,7 +41,10 @@ def write_manifold(
 ) -> None:
     """`parts` holds the images of this `shape` in order, so they need not all be in memory."""
     names = [f"component_{number}" for number in header["settings"]["components"]]
-    rows = [["id", *names], *([row, *values] for row, values in enumerate(factors.tolist()))]
+    rows: list[list[object]] = [
+        ["id", *names],
+        *([i, *factors[i].tolist()] for i in range(len(factors))),
+    ]
     described = {"descr": "<f4", "fortran_order": False, "shape": (len(factors), *shape)}
     with open(path, "wb") as file:
         # A bare ZipInfo carries no time, so equal manifolds are equal files.
