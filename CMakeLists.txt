@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.20...4.0)
 project(isofactor LANGUAGES CXX)
 
+option(ISOFACTOR_CUDA "Also build the CUDA kernels, which needs nvcc" OFF)
 set(ISOFACTOR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(MSVC)
@@ -19,7 +20,8 @@ find_package(pybind11 CONFIG REQUIRED)
 
 # No -march and no -ffast-math: kernels choose their instructions at run time. The vector types never
 # cross a library's edge, so the warning about their calling convention does not apply.
-add_compile_options(-Wall -Wextra -Wno-psabi -ffp-contract=fast -fno-math-errno)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi;-ffp-contract=fast;-fno-math-errno>")
 if(ISOFACTOR_SANITIZE)
   add_compile_options(-fsanitize=${ISOFACTOR_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -UNDEBUG)
   add_link_options(-fsanitize=${ISOFACTOR_SANITIZE})
@@ -39,3 +41,7 @@ target_compile_definitions(_core PRIVATE
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 install(TARGETS _core DESTINATION isofactor)
+
+if(ISOFACTOR_CUDA)
+  add_subdirectory(cpp/cuda)
+endif()

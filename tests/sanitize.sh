@@ -4,7 +4,6 @@
 set -eu
 python=${1:-python3}
 cd "$(dirname "$0")/.."
-compiler=${CXX:-g++}
 
 # $1 names the sanitizers, and $2 the runtime that must be loaded before Python starts.
 check() {
@@ -14,12 +13,7 @@ check() {
     --config-settings=install.strip=false \
     --config-settings=cmake.build-type=None \
     --config-settings=cmake.define.ISOFACTOR_SANITIZE="$1"
-  # libstdc++ is preloaded too, or the runtime cannot intercept exceptions. Python itself leaks,
-  # and ThreadSanitizer needs the fixed address layout that setarch gives.
-  setarch "$(uname -m)" -R env PYTHONPATH="$site" OPENBLAS_NUM_THREADS=1 \
-    LD_PRELOAD="$("$compiler" -print-file-name="lib$2.so") $("$compiler" -print-file-name=libstdc++.so)" \
-    ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 \
-    "$python" -c "
+  PYTHONPATH="$site" tests/sanitized.sh "$2" "$python" -c "
 import sys, isofactor, pytest
 assert isofactor.__file__.startswith('$site'), 'the sanitized build was not the one imported'
 sys.exit(pytest.main(['tests/core', '--quiet', '--capture=sys']))"

@@ -14,6 +14,8 @@ from ._types import Floats, Ints
 
 _MODULE = f"{__package__}._cuda"
 _MOST_SCRATCH_BYTES = 1 << 30
+# Multiply-adds for one launch of the search: about a second, so that Ctrl-C is heard.
+_LAUNCH_OPERATIONS = 2e13
 
 
 def cuda_module() -> Any:
@@ -43,7 +45,8 @@ class Gpu:
         self._resident: Any = None
 
     def neighbors(self, samples: Samples, ids: Ints, k: int) -> tuple[Floats, Ints]:
-        return self._cuda.nearest_neighbors(self._rows(samples, ids), k, self._threads)
+        rows = self._rows(samples, ids)
+        return self._cuda.nearest_neighbors(rows, k, _LAUNCH_OPERATIONS, self._threads)
 
     def frames(self, samples: Samples, ids: Ints, members: Ints, d: int) -> Any:
         rows = self._rows(samples, ids)

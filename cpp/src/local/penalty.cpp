@@ -21,7 +21,8 @@ void orthonormalise(double* columns, Size at, Size stride) {
     after = dot(column, column, stride);
     if (after > 0.1 * before) break;
   }
-  const double scale = after > 1e-18 * before && after > 1e-300 ? 1 / std::sqrt(after) : 0;
+  const double scale =
+      after > kDependentShare * before && after > 1e-300 ? 1 / std::sqrt(after) : 0;
   for (Size a = 0; a < stride; ++a) column[a] *= scale;
 }
 

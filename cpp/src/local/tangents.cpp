@@ -8,9 +8,6 @@
 namespace isofactor {
 namespace {
 
-// An axis with less than this share of the top variance is rounding noise.
-constexpr double kFlat = 1e-13;
-
 // Divides by the trace, so that no later product can overflow. Returns the trace.
 double normalise(TopEigenpairs& solver, Size size) {
   double trace = 0, *matrix = solver.matrix();
@@ -21,7 +18,7 @@ double normalise(TopEigenpairs& solver, Size size) {
 }
 
 bool has_extent(const TopEigenpairs& solver, Size axis) {
-  return solver.value(axis) > kFlat * solver.value(0);
+  return solver.value(axis) > kFlatShare * solver.value(0);
 }
 
 // With fewer columns than members, the covariance is the smaller eigenproblem.

@@ -9,7 +9,7 @@ struct Block {
   double* data;
   Size rows, width, stride;
 
-  double* operator[](Size row) const { return data + row * stride; }
+  constexpr double* operator[](Size row) const { return data + row * stride; }
   Block columns(Size first, Size count) const { return {data + first, rows, count, stride}; }
 };
 

@@ -5,6 +5,9 @@
 
 namespace isofactor {
 
+// An axis with less than this share of the top variance is rounding noise.
+inline constexpr double kFlatShare = 1e-13;
+
 // The coordinates of each patch's members along its top principal axes, in the data's units, laid
 // out as patch by axis by member. An axis along which the patch has no extent is all zeros.
 Buffer<double> tangent_coordinates(const Context& context, const Rows& rows, const Patches& patches,

@@ -61,7 +61,7 @@ struct Table {
   Size rows = 0;
   Size columns = 0;
 
-  T* operator[](Size row) const { return data + row * columns; }
+  constexpr T* operator[](Size row) const { return data + row * columns; }
 };
 
 }  // namespace isofactor

@@ -1,0 +1,7 @@
+def pytest_addoption(parser):
+    parser.addoption(
+        "--cuda-shim", help="a host build of the CUDA module, for tests/cuda to run on"
+    )
+    parser.addoption(
+        "--cuda-build", action="store_true", help="fail unless isofactor was built with CUDA"
+    )

@@ -1,0 +1,39 @@
+"""These tests run on a real GPU, or on the host shim that --cuda-shim names."""
+
+import sys
+from importlib.util import module_from_spec, spec_from_file_location
+
+import pytest
+
+from isofactor import _gpu
+from isofactor._backend import check_device
+
+
+@pytest.fixture(scope="session")
+def shim(pytestconfig):
+    """The shim's module, put where the package looks for its kernels. None without the option."""
+    path = pytestconfig.getoption("--cuda-shim")
+    if path is None:
+        return None
+    spec = spec_from_file_location("isofactor._cuda", path)
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@pytest.fixture
+def cuda(shim):
+    try:
+        check_device("cuda")
+    except RuntimeError as error:
+        if shim:
+            raise
+        pytest.skip(str(error))
+    return _gpu.cuda_module()
+
+
+@pytest.fixture
+def small_launches(monkeypatch):
+    """Budgets that split even these inputs into several batches."""
+    monkeypatch.setattr(_gpu, "_MOST_SCRATCH_BYTES", 50_000)
+    monkeypatch.setattr(_gpu, "_LAUNCH_OPERATIONS", 2e6)
