@@ -3,13 +3,14 @@ PYTHON ?= python3
 VENV ?= .venv
 
 BIN := $(VENV)/bin
+CUDA_SITE := build/cuda-site
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Folders are listed too, because deleting a file changes only its folder's time.
 SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find cpp python -name __pycache__ -prune -o -name '*.so' -o -print)
-CPP_FILES := $(shell find cpp -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
+CPP_FILES := $(shell find cpp tests -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test lint benchmark test-sanitizers clean
+.PHONY: demo test lint benchmark test-sanitizers test-cuda-shim test-cuda gpu clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -31,6 +32,17 @@ benchmark: $(VENV)/installed $(VENV)/extra-benchmark
 test-sanitizers: $(VENV)/installed $(VENV)/extra-test
 	tests/sanitize.sh $(BIN)/python
 
+# The CUDA kernels, compiled for the host and run under the sanitizers. It needs no nvcc.
+test-cuda-shim: $(VENV)/installed $(VENV)/extra-test
+	$(MAKE) --no-print-directory -j2 -f tests/cuda/shim/Makefile PYTHON=$(BIN)/python
+
+# The same tests on a build by nvcc. Those that need a GPU skip without one.
+test-cuda: $(CUDA_SITE)/installed $(VENV)/extra-test
+	PYTHONPATH=$(CUDA_SITE) $(BIN)/pytest tests/cuda --cuda-build
+
+gpu: test-cuda
+	PYTHONPATH=$(CUDA_SITE) $(BIN)/pytest benchmarks/test_cuda_speed.py
+
 clean:
 	rm -rf $(VENV) build isofactor-demo
 
@@ -42,6 +54,10 @@ $(VENV)/created:
 $(VENV)/installed: $(SOURCES) $(VENV)/created
 	@echo "Building isofactor into $(VENV). The first time takes a few minutes."
 	$(PIP) .
+	@touch $@
+
+$(CUDA_SITE)/installed: $(SOURCES) $(VENV)/installed
+	CMAKE_ARGS="$(CMAKE_ARGS) -DISOFACTOR_CUDA=ON" $(PIP) --no-deps --upgrade --target $(CUDA_SITE) .
 	@touch $@
 
 # Asking for the installed package by name adds the extra without compiling again.

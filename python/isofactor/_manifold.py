@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 class ManifoldEstimator(Estimator):
     n_jobs: int | None
+    devices_: dict[str, str]
     embedding_: Floats
     outliers_: Bools
     _atlas: LazyAtlas

@@ -23,10 +23,11 @@ struct RowsView {
   }
 
   // The CPU's sum, operation for operation, so that rows which tie there tie here: eight running
-  // sums and then the leftover columns, but one sum for narrow or sparse rows.
+  // sums and then the leftover columns, all fused, but one plain sum for narrow or sparse rows.
   __device__ double squared_distance(Size from, Size to) const {
     const Lanes *a = (*this)[from], *b = (*this)[to];
-    const Size laned = was_sparse || packs == 1 ? 0 : width / kLanes;
+    const bool plain = was_sparse || packs == 1;
+    const Size laned = plain ? 0 : width / kLanes;
     double sums[kLanes] = {};
     for (Size pack = 0; pack < laned; ++pack) {
       const Lanes x = a[pack], y = b[pack];
@@ -41,7 +42,7 @@ struct RowsView {
       const Lanes x = a[pack], y = b[pack];
       for (int c = 0; c < kLanes; ++c) {
         const double step = double{y.at[c]} - double{x.at[c]};
-        total = was_sparse ? total + __dmul_rn(step, step) : fma(step, step, total);
+        total = plain ? total + __dmul_rn(step, step) : fma(step, step, total);
       }
     }
     return total;

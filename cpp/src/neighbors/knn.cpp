@@ -36,7 +36,7 @@ Neighbors run(const Context& context, const Rows& reference, const Rows& queries
               reference.sparse() == queries.sparse(),
           "the queries must have the width and the storage of the reference rows");
   Search search(reference, queries, same_rows, k);
-  if (queries.count <= kMostQueriesForScan) {
+  if (!same_rows && queries.count <= kMostQueriesForScan) {
     search_by_scanning(context, search);
   } else if (reference.sparse()) {
     search_inverted_index(context, search);

@@ -14,6 +14,7 @@ _FLAGS = {
     "sample_size": "--sample-size",
     "method": "--method",
     "pieces": "--pieces",
+    "device": "--device",
 }
 _COLUMNS = {"outliers_": "the outlier column", "piece_": "the piece column"}
 _ASSIGNMENT = re.compile(rf"""\b({"|".join(_FLAGS)})=(["']?)([\w-]+)\2""")
