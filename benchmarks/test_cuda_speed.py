@@ -17,8 +17,7 @@ TORCH_BATCH_BYTES = 4 << 30
 
 
 def genes(d):
-    X, Z = make_gene_sets(ROWS, n_factors=d, n_genes=WIDTH)
-    return X.astype(np.float32), Z
+    return make_gene_sets(ROWS, n_factors=d, genes_per_factor=WIDTH // d, noise=0.01)
 
 
 WORKLOADS = {

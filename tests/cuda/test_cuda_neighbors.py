@@ -38,9 +38,7 @@ def test_manifolds_on_which_tiles_are_skipped(d, width):
     assert_as_on_the_cpu(curved_sheet(900, d, width).astype(np.float32), 7)
 
 
-def test_more_tiles_than_a_block_has_threads(shim, pytestconfig):
-    if shim and "tsan" in pytestconfig.getoption("--cuda-shim"):
-        pytest.skip("it takes minutes under ThreadSanitizer; AddressSanitizer runs it")
+def test_more_tiles_than_a_block_has_threads():
     X = np.random.default_rng(0).random((257 * 128 + 5, 1), np.float32)
     assert_as_on_the_cpu(X, 1)
 
