@@ -36,7 +36,8 @@ def read_checkpoint(path: Path) -> Any:
         raise ValueError(
             "this is a Python pickle, as NVIDIA's .pkl files are. Those run code when they are "
             "opened, so isofactor never opens them. If you trust the file, convert it with "
-            "convert_weight.py of rosinality/stylegan2-pytorch, and give the .pt file."
+            "convert_weight.py of rosinality/stylegan2-pytorch (from TensorFlow) or "
+            "export_weights.py of dvschultz/stylegan2-ada-pytorch, and give the .pt file."
         )
     if _FAILED_DOWNLOAD.search(start):
         raise ValueError("this is a web page or a Git LFS pointer, not the weights. Download them.")
