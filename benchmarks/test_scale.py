@@ -5,9 +5,9 @@ import os
 import re
 import shutil
 import signal
-import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,16 +52,27 @@ def peak_gb():
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
 
 
-def fit_on_cluster(path, n, kill_after):
+def die_once(folder, block, block_id=None):
+    """The middle block is read twice. Its second reading, for placing, kills the worker."""
+    if block_id[0] == LARGE // CHUNK_ROWS // 2:
+        reading = len(list(folder.iterdir()))
+        (folder / str(reading)).touch()
+        if reading == 1:
+            os.kill(os.getpid(), signal.SIGKILL)
+    return block
+
+
+def fit_on_cluster(path, n, deaths_folder):
     from isofactor._dask.clusters import local_cluster
 
     with local_cluster(WORKERS, WORKERS, memory_limit=f"{WORKER_GB}GB") as client:
         client.run(exec, "import isofactor, zarr")
         workers = set(client.run(os.getpid).values())
-        if kill_after:
-            threading.Timer(kill_after, os.kill, (min(workers), signal.SIGKILL)).start()
+        X = da.from_zarr(path)[:n]
+        if deaths_folder:
+            X = X.map_blocks(partial(die_once, deaths_folder), meta=X._meta)
         start = time.perf_counter()
-        model = iso.Disentangler(2).fit(da.from_zarr(path)[:n])
+        model = iso.Disentangler(2).fit(X)
         seconds, caller = time.perf_counter() - start, peak_gb()
         client.wait_for_workers(WORKERS)
         return {
@@ -76,10 +87,10 @@ def fit_on_cluster(path, n, kill_after):
 
 @pytest.fixture(scope="module")
 def measure(data, add_row):
-    def measure(n, kill_after=None):
+    def measure(n, deaths_folder=None):
         """In a new process, whose peak memory is that of this fit alone."""
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as caller:
-            run = caller.submit(fit_on_cluster, data[0], n, kill_after).result()
+            run = caller.submit(fit_on_cluster, data[0], n, deaths_folder).result()
         run["mcc"] = mcc(run["factors"], data[1][:n], "spearman")
         row = {
             "Rows": f"{n:,}",
@@ -129,7 +140,7 @@ def test_the_ordinary_fit_agrees(data, small, add_row):
     assert agreement >= 0.99
 
 
-def test_a_killed_worker_changes_nothing(measure, large):
-    disturbed = measure(LARGE, kill_after=0.7 * large["seconds"])
+def test_a_killed_worker_changes_nothing(measure, large, tmp_path):
+    disturbed = measure(LARGE, tmp_path)
     assert disturbed["lost"] == 1
     np.testing.assert_array_equal(disturbed["factors"], large["factors"])

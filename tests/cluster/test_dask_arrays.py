@@ -15,7 +15,7 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 import isofactor as iso
-from isofactor._dask import sampling
+from isofactor._dask import in_blocks, sampling
 from isofactor.datasets import make_gene_sets, make_shapes_xy, make_swiss_roll
 from isofactor.metrics import mcc
 from made_counts import make_counts
@@ -77,9 +77,13 @@ CHUNKINGS = {
     "one chunk": lambda: da.from_array(X, -1),
     "columns": lambda: da.from_array(X, (-1, 13)),
     "uneven and empty": lambda: da.from_array(X, ((0, 1, 2500, 0, 3492, 7, 0), (5, 0, 43))),
+    "short": lambda: in_rows(X, 70),
     "unknown": of_unknown_sizes,
     "images": lambda: da.from_array(X.reshape(N, 4, 4, 3), (2500, 3, 2, 2)),
     "CSR": lambda: in_rows(X).map_blocks(sparse.csr_matrix),
+    "partly sparse": lambda: da.concatenate(
+        [in_rows(X[:2000]), in_rows(X[2000:]).map_blocks(sparse.csr_array, meta=X[:0])]
+    ),
     "COO columns": lambda: da.from_array(X, (3500, 30)).map_blocks(sparse.coo_array),
 }
 
@@ -90,15 +94,17 @@ def test_the_chunking_changes_nothing(chunked):
     chunks = str(array.chunks)
     model = fit(array)
     assert_same_fit(model)
-    np.testing.assert_allclose(model.transform(array).compute(), model.embedding_, atol=1e-9)
+    factors = model.transform(array)
+    np.testing.assert_allclose(factors.compute(), model.embedding_, atol=1e-9)
     assert str(array.chunks) == chunks
+    assert str(factors.chunks[0]) == str(array.chunks[0])
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csc_array])
 def test_tall_chunks_side_by_side_are_cut_before_they_are_joined(store, monkeypatch):
     monkeypatch.setattr("isofactor._dask.chunks._MOST_JOINED_BYTES", 100_000)
     array = da.from_array(X, (-1, 16)).map_blocks(store)
-    assert max(reference().transform(array).chunks[0]) < N
+    assert max(in_blocks(array).source.heights) < N
     assert_same_fit(fit(array))
 
 
@@ -119,8 +125,8 @@ def test_wide_rows_are_projected_on_the_workers(monkeypatch):
     monkeypatch.setattr(sampling, "_WHOLE_BYTES", 300 * 256 * 4)
     gathered, stack = [], iso._dask.blocks._stacked
 
-    def watched(parts):
-        gathered.append(stack(parts))
+    def watched(*arguments):
+        gathered.append(stack(*arguments))
         return gathered[-1]
 
     monkeypatch.setattr("isofactor._dask.blocks._stacked", watched)

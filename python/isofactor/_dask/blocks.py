@@ -99,14 +99,16 @@ class Blocks:
         """These ascending rows in one array, or the rows that `finish` makes of them."""
         if finish is None and self.held is not None and np.array_equal(rows, self.held[0]):
             return self.held[1]
+        parts = self.parts(rows)
+        starts = np.cumsum([0, *(len(part.rows) for part in parts if part.rows is not None)])
+        outcomes = self._run(parts, finish or _checked, "Sampling")
         try:
-            done = dict(self._run(self.parts(rows), finish or _checked, "Sampling"))
+            return _stacked(len(rows), ((starts[index], done.value) for index, done in outcomes))
         except ValueError:
             # A row that was not asked for may hold an earlier fault.
             for _ in self.map(_check, "Checking"):
                 pass
             raise
-        return _stacked([done.pop(index).value for index in sorted(done)])
 
     def _run(self, parts: list[Part], finish: Callable[[Any], Any], label: str) -> Iterator[Any]:
         from .running import run
@@ -138,14 +140,19 @@ def _checked(values: Any) -> Any:
     return values
 
 
-def _stacked(parts: list[Any]) -> Any:
-    """Each part is freed as it is copied, so that the rows are not held twice."""
-    if any(map(sparse.issparse, parts)):
-        return sparse.vstack(list(map(sparse.csr_array, parts)), format="csr")
-    end = sum(map(len, parts))
-    whole = np.empty((end, *parts[0].shape[1:]), np.result_type(*{part.dtype for part in parts}))
-    while parts:
-        part = parts.pop()
-        whole[end - len(part) : end] = part
-        end -= len(part)
+def _stacked(n: int, pieces: Iterator[tuple[int, Any]]) -> Any:
+    """From each piece and its first row. Dense ones are copied as they come, and not held twice."""
+    whole, others = None, {}
+    for start, piece in pieces:
+        if sparse.issparse(piece):
+            others[start] = piece
+            continue
+        whole = np.zeros((n, *piece.shape[1:]), piece.dtype) if whole is None else whole
+        whole = whole.astype(np.result_type(whole, piece), copy=False)
+        whole[start : start + len(piece)] = piece
+    if whole is None:
+        return sparse.vstack([others[start] for start in sorted(others)], format="csr")
+    for start, piece in others.items():
+        whole = whole.astype(np.result_type(whole, piece.dtype), copy=False)
+        whole[start : start + piece.shape[0]] = piece.toarray()
     return whole

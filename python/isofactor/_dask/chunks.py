@@ -14,18 +14,23 @@ from .blocks import Blocks
 from .tasks import Part, Rows
 
 _MOST_JOINED_BYTES = 1 << 26
+_MOST_GROUPED_ROWS, _MOST_GROUPED_BYTES = 1000, 1 << 24
 # The size of a sparse chunk is not known before it is computed. This suits single-cell counts.
 _SPARSE_BYTES_PER_VALUE = 0.5
 
 
 @dataclass(frozen=True)
 class Chunks:
+    """A band is the chunks that hold the same rows. A block is one band, or a few short ones."""
+
     array: Any
     sample_shape: tuple[int, ...]
+    bands: list[slice]
+    given_heights: tuple[int, ...]  # The rows in the user's chunks.
 
-    @property
+    @cached_property
     def heights(self) -> tuple[int, ...]:
-        return self.array.chunks[0]
+        return tuple(sum(self.array.chunks[0][bands]) for bands in self.bands)
 
     @cached_property
     def _keys(self) -> list[Any]:
@@ -37,7 +42,8 @@ class Chunks:
         if chosen is None and not isnan(start + height):
             rows = range(int(start), int(start + height))
         within = None if chosen is None else chosen - start
-        return Part(rows, partial(_read, (height, *self.sample_shape), within), self._keys[block])
+        read = partial(_read, (height, *self.sample_shape), within)
+        return Part(rows, read, self._keys[self.bands[block]])
 
 
 def blocks_of_array(X: Any, expected_shape: tuple[int, ...] | None) -> Blocks:
@@ -59,13 +65,14 @@ def blocks_of_array(X: Any, expected_shape: tuple[int, ...] | None) -> Blocks:
         sample_shape = expected_shape if X.ndim > 2 else (prod(expected_shape),)
     is_sparse = sparse.issparse(X._meta)
     row_bytes = prod(sample_shape) * (_SPARSE_BYTES_PER_VALUE if is_sparse else X.dtype.itemsize)
-    source = Chunks(_with_short_bands(X, row_bytes), sample_shape)
+    cut = _with_short_bands(X, max(row_bytes, 1))
+    source = Chunks(cut, sample_shape, _grouped(cut.chunks[0], max(row_bytes, 1)), X.chunks[0])
     return Blocks(source, sample_shape, X.dtype, is_sparse)
 
 
 def _with_short_bands(X: Any, row_bytes: float) -> Any:
     """Chunks that lie side by side are joined, and tall ones would together be all of X."""
-    most = max(1, int(_MOST_JOINED_BYTES / max(row_bytes, 1)))
+    most = max(1, int(_MOST_JOINED_BYTES / row_bytes))
     if prod(X.numblocks[1:]) == 1 or isnan(X.shape[0]) or max(X.chunks[0]) <= most:
         return X
     heights = [min(most, height - at) for height in X.chunks[0] for at in range(0, height, most)]
@@ -73,8 +80,20 @@ def _with_short_bands(X: Any, row_bytes: float) -> Any:
     return X.rechunk({0: tuple(heights)}, method="tasks")
 
 
+def _grouped(heights: tuple[int, ...], row_bytes: float) -> list[slice]:
+    """Each task indexes the sample anew, which for a few rows would be nearly all of its work."""
+    most = min(_MOST_GROUPED_ROWS, _MOST_GROUPED_BYTES / row_bytes)
+    starts, total = [0], heights[0]
+    for band, height in enumerate(heights[1:], 1):
+        total += height
+        if isnan(total) or total > most:
+            starts.append(band)
+            total = height
+    return list(map(slice, starts, [*starts[1:], len(heights)]))
+
+
 def _read(shape: tuple[int, ...], within: Ints | None, chunks: Any, notices: list[str]) -> Any:
-    block = _joined(chunks, 1)
+    block = _joined(chunks, 0)
     is_declared = block.shape[1:] == shape[1:] and (isnan(shape[0]) or block.shape[0] == shape[0])
     if not is_declared:
         raise ValueError(
@@ -91,7 +110,8 @@ def _joined(chunks: Any, axis: int) -> Any:
     if len(parts) == 1:
         return parts[0]
     if any(map(sparse.issparse, parts)):
-        return sparse.hstack(list(map(sparse.csr_array, parts)), format="csr")
+        stack = sparse.hstack if axis else sparse.vstack
+        return stack(list(map(sparse.csr_array, parts)), format="csr")
     return np.concatenate(parts, axis)
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from functools import partial
-from math import prod
+from math import isnan, prod
 from typing import Any
 
 import dask.array as da
@@ -12,6 +12,7 @@ from .._atlas import Atlas, Placement
 from .._samples import as_samples
 from .._types import Floats
 from .blocks import Blocks
+from .chunks import Chunks
 from .running import task_graph
 from .tasks import Rows, Step, Work, perform, renumbered
 
@@ -30,11 +31,14 @@ def place_all(blocks: Blocks, atlas: Atlas, threads: int) -> Placement:
 
 
 def place_lazily(blocks: Blocks, atlas: Atlas, threads: int) -> Any:
-    """A Dask array of factors."""
+    """A Dask array of factors, whose rows are chunked as the input's are."""
     d = atlas.charts[0].coordinates.shape[1]
     work = Work(blocks.steps, partial(_place, atlas.for_workers(threads), False))
     graph, name = task_graph(partial(_factors, d), blocks.parts(), work, blocks.source.array)
-    return da.Array(graph, name, (blocks.source.heights, (d,)), meta=np.empty((0, 0)))
+    factors = da.Array(graph, name, (blocks.source.heights, (d,)), meta=np.empty((0, 0)))
+    if isinstance(blocks.source, Chunks) and not isnan(factors.shape[0]):
+        return factors.rechunk({0: blocks.source.given_heights}, method="tasks")
+    return factors
 
 
 def _factors(d: int, rows: Rows | None, read: Step, work: Work, chunks: Any) -> Floats:
