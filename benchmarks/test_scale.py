@@ -130,6 +130,36 @@ def test_ten_times_the_rows(small, large):
     assert large["caller"] - small["caller"] <= results_gb + PEAK_JITTER_GB
 
 
+def sheet_rows(block):
+    """Each block's rows, from its uniform draws: a sheet bent into 8 columns."""
+    return np.hstack([np.sin(block * [3, 2]), np.cos(block * [3, 2]), block, block**2 / 8])
+
+
+def fit_narrow_rows(n):
+    from isofactor._dask.clusters import local_cluster
+
+    with local_cluster(WORKERS, WORKERS, memory_limit=f"{WORKER_GB}GB") as client:
+        client.run(exec, "import isofactor")
+        Z = da.random.default_rng(0).random((n, 2), chunks=(100_000, 2))
+        start = time.perf_counter()
+        model = iso.Disentangler(2).fit(Z.map_blocks(sheet_rows, chunks=(100_000, 8), dtype=float))
+        seconds, caller = time.perf_counter() - start, peak_gb()
+        return seconds, caller, mcc(model.embedding_[-100_000:], Z[-100_000:].compute(), "spearman")
+
+
+def test_the_callers_memory_at_twenty_million_rows(add_row):
+    """At 500,000 rows the results are too small to show beside the sample."""
+    peaks = {}
+    for n in (2_000_000, 20_000_000):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as caller:
+            seconds, peaks[n], score = caller.submit(fit_narrow_rows, n).result()
+        row = {"Seconds": f"{seconds:.1f}", "Caller, GB": f"{peaks[n]:.3f}", "MCC": f"{score:.4f}"}
+        add_row("8 columns, made on the workers", {"Rows": f"{n:,}", **row})
+        assert score >= 0.98
+    results_gb = (max(peaks) - min(peaks)) * RESULT_BYTES_PER_ROW / 1e9
+    assert peaks[max(peaks)] - peaks[min(peaks)] <= results_gb + PEAK_JITTER_GB
+
+
 def test_the_ordinary_fit_agrees(data, small, add_row):
     X = zarr.open(data[0], mode="r")[:SMALL]
     start = time.perf_counter()

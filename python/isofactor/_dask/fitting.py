@@ -1,5 +1,6 @@
 """Carries a fit of the sample over to all rows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,10 @@ import numpy as np
 from .._atlas import Atlas, Draft, Placement
 from .._chart import place_on_nearest
 from .._gallery import Basis, Gallery
+from .._types import Bools, Floats, Ints
 from .sampling import Sample
+
+_ROWS_AT_ONCE = 1 << 16
 
 
 def atlas_of(draft: Draft, sample: Sample, threads: int) -> Atlas:
@@ -40,16 +44,28 @@ def standardise(placement: Placement, atlas: Atlas) -> Atlas:
     charts, strays = [], atlas.strays
     for number, chart in enumerate(atlas.charts):
         centre, scale = np.zeros(len(chart.periodic)), np.ones(len(chart.periodic))
-        rows = placement.piece == number
         for j in np.flatnonzero(~chart.periodic):
-            factor = placement.coordinates[:, j]
-            centre[j] = factor.mean(where=rows)
-            scale[j] = 1 / max(factor.std(where=rows), 1e-300)
-            np.subtract(factor, centre[j], out=factor, where=rows)
-            np.multiply(factor, scale[j], out=factor, where=rows)
+            centre[j], scale[j] = _standardise(placement.coordinates[:, j], placement.piece, number)
         charts.append(chart.rescaled(centre, scale))
         if strays is not None:
             own = (strays.piece == number)[:, None]
             moved = strays.chart.rescaled(np.where(own, centre, 0), np.where(own, scale, 1))
             strays = replace(strays, chart=moved)
     return replace(atlas, charts=charts, strays=strays)
+
+
+def _standardise(factor: Floats, pieces: Ints, number: int) -> tuple[float, float]:
+    """The centre and the scale. It works in slices, so that nothing else has a value a row."""
+
+    def slices() -> Iterator[tuple[Floats, Bools]]:
+        for start in range(0, len(factor), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            yield factor[rows], pieces[rows] == number
+
+    count = sum(own.sum() for _, own in slices())
+    centre = sum(values[own].sum() for values, own in slices()) / count
+    variance = sum(np.square(values[own] - centre).sum() for values, own in slices()) / count
+    scale = 1 / max(variance**0.5, 1e-300)
+    for values, own in slices():
+        values[own] = (values[own] - centre) * scale
+    return centre, scale
