@@ -1,5 +1,7 @@
 """Turns whatever the user passes as X into rows that the core can read."""
 
+import sys
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod
@@ -103,6 +105,11 @@ def as_samples(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> S
     return samples
 
 
+def is_dask_collection(X: Any) -> bool:
+    dask = sys.modules.get("dask")  # Without it there can be none.
+    return dask is not None and bool(dask.is_dask_collection(X))
+
+
 def _as_array(X: Any, name: str) -> Any:
     if hasattr(X, "detach"):  # A torch tensor, which may carry gradients or be bfloat16.
         X = X.detach()
@@ -110,6 +117,15 @@ def _as_array(X: Any, name: str) -> Any:
         if "sparse" in str(X.layout):
             X = X.to_sparse_coo().coalesce()
             return sparse.coo_array((X.values().numpy(), tuple(X.indices().numpy())), X.shape)
+    if name == "X" and is_dask_collection(X):
+        warnings.warn(
+            "X is a Dask collection, and all of it is loaded into memory here. Only Disentangler "
+            "fits one block by block. Give X.compute() if it is small enough.",
+            stacklevel=2,
+        )
+        X = X.compute()
+        if sparse.issparse(X):
+            return X
     if hasattr(X, "iloc") and X.ndim == 2:
         return _frame_values(X, name)
     if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):

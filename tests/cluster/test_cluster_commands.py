@@ -270,3 +270,42 @@ def test_the_command_starts_its_own_worker_and_gives_what_two_give(on_cluster):
     assert (finished.returncode, finished.stdout, finished.stderr) == (0, "", "")
     assert main([*arguments, "-o", "two", *on_cluster]) == 0
     assert_same_table("one/factors.csv", "two/factors.csv")
+
+
+@pytest.mark.parametrize("moment", ["Cluster.__enter__", "Client.persist"])
+def test_ctrl_c_in_a_terminal_stops_the_workers_without_a_traceback(moment):
+    """A terminal signals the whole process group. `moment` is a method that sends it."""
+    script = f"""
+import os, signal, sys
+from distributed import Client
+from distributed.deploy import Cluster
+from isofactor._cli import main
+
+def pressing(*arguments, method={moment}, **options):
+    os.killpg(0, signal.SIGINT)
+    return method(*arguments, **options)
+
+{moment} = pressing
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.exit(main(["fit", *{write_npy()!r}, "--workers", "1", "--quiet", "-o", "out"]))
+"""
+    # The pipes close only when every worker has gone too.
+    finished = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, start_new_session=True
+    )
+    assert (finished.returncode, finished.stderr) == (130, "isofactor: error: interrupted.\n")
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("form", [{"zarr_format": 2}, {}, {"shards": (500, 48)}])
+def test_a_half_copied_zarr_store_gets_a_notice(form, model_file, on_cluster, capsys):
+    chunks = (100, 48) if "shards" in form else (500, 48)
+    zarr.create_array("rows.zarr", shape=X.shape, chunks=chunks, dtype="f4", **form)[...] = X
+    command = ["transform", model_file, "rows.zarr", "-o", "out.csv", "--force", *on_cluster]
+    assert main(command) == 0
+    assert "lacks" not in capsys.readouterr().err
+    Path("rows.zarr", "1.0" if "zarr_format" in form else "c/1/0").unlink()
+    assert main(command) == 0
+    assert "lacks 1 of the array's 3 chunk files" in capsys.readouterr().err
+    with pytest.warns(UserWarning, match="lacks 1 of"):
+        iso.read("rows.zarr")

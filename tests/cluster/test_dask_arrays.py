@@ -242,8 +242,15 @@ def test_the_first_bad_row_is_named_and_no_fit_is_left(later, scheduler):
         model.fit(da.from_array(bad, (500, 10)))
     with pytest.raises(NotFittedError):
         model.transform(in_rows(X))
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(ValueError, match="NaN at row 4321, column 17"):
         reference().transform(in_rows(bad[:4322])).compute()
+
+
+@pytest.mark.parametrize("estimator", [iso.LTSA(), iso.ICA(2)], ids=["LTSA", "ICA"])
+def test_other_estimators_say_that_they_load_the_whole_array(estimator):
+    with pytest.warns(UserWarning, match="all of it is loaded into memory"):
+        found = estimator.fit_transform(in_rows(X[:600], 200))
+    np.testing.assert_array_equal(found, estimator.fit_transform(X[:600]))
 
 
 @pytest.mark.parametrize(

@@ -76,9 +76,9 @@ def with_coverage(sampled: Diagnostics, n_unsampled: int, n_uncovered: int) -> D
     if n_uncovered <= tolerated + 3 * tolerated**0.5:
         return Diagnostics(sampled.verdict, sampled.reasons, measurements)
     reason = (
-        f"The sample does not cover {share:.1%} of the other rows: {n_uncovered:,} lie far from "
-        "all that were fitted, so their factors mean little. They are marked in outliers_. If they "
-        "are not faults, raise sample_size or fit them alone."
+        f"The sample does not cover the data: of the {n_unsampled:,} rows outside it, {share:.1%} "
+        "lie far from all that were fitted, so their factors mean little. They are marked in "
+        "outliers_. If they are not faults, raise sample_size or fit them alone."
     )
     verdict = "failed" if sampled.verdict == "failed" else "doubtful"
     return Diagnostics(verdict, [*sampled.reasons, reason], measurements)

@@ -1,6 +1,5 @@
 """Rows that are only ever read a block at a time, on Dask's workers."""
 
-import sys
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
-from .._samples import as_samples
+from .._samples import as_samples, is_dask_collection
 from .._types import Ints
 from .tasks import Part, Step, Work, renumbered
 
@@ -117,8 +116,7 @@ class Blocks:
 
 
 def is_lazy(X: Any) -> bool:
-    dask = sys.modules.get("dask")  # Without it there can be no Dask collection.
-    return isinstance(X, Blocks) or (dask is not None and dask.is_dask_collection(X))
+    return isinstance(X, Blocks) or is_dask_collection(X)
 
 
 def in_blocks(X: Any, expected_shape: tuple[int, ...] | None = None) -> Blocks:

@@ -1,10 +1,13 @@
 """Starts a cluster on this machine, or joins the user's."""
 
 import logging
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
+from multiprocessing import resource_tracker
 from typing import Any
 
 import dask
@@ -23,29 +26,53 @@ _NO_PAGES: dict[str, list[str]] = {
 @contextmanager
 def local_cluster(n_workers: int, threads: int, **options: Any) -> Iterator[Any]:
     """A client of worker processes that share the threads, and listen only on the loopback."""
-    with (
-        dask.config.set(_NO_PAGES),
-        distributed.LocalCluster(
-            n_workers=n_workers,
-            threads_per_worker=max(1, threads // n_workers),
-            processes=True,
-            host=_LOOPBACK,
-            dashboard_address=None,
-            # Left alone, the scheduler would ask for port 8787, and warn if that is taken.
-            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
-            silence_logs=logging.CRITICAL,
-            **options,
-        ) as cluster,
-        distributed.Client(cluster) as client,
-        _plain_failures(),
-    ):
-        yield client
+    with dask.config.set(_NO_PAGES), ExitStack() as stack:
+        with _holding_ctrl_c():
+            cluster = distributed.LocalCluster(
+                n_workers=n_workers,
+                threads_per_worker=max(1, threads // n_workers),
+                processes=True,
+                host=_LOOPBACK,
+                dashboard_address=None,
+                # Left alone, the scheduler would ask for port 8787, and warn if that is taken.
+                scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
+                silence_logs=logging.CRITICAL,
+                **options,
+            )
+            client = stack.enter_context(distributed.Client(stack.enter_context(cluster)))
+        with _plain_failures():
+            yield client
+
+
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """Ctrl-C waits for the end, since a half-started cluster cannot be closed.
+
+    Processes started within inherit the mask and never hear it: the caller stops them.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it later would lift the mask.
+    presses: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+    if presses:
+        signal.raise_signal(signal.SIGINT)
 
 
 @contextmanager
 def joined_cluster(address: str, note: Callable[[str], None]) -> Iterator[Any]:
     """A client of the scheduler at this address. The cluster is left running."""
     with ExitStack() as stack:
+        # Dask logs a traceback for each failure that it also raises.
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.ERROR)
         try:
             client = stack.enter_context(distributed.Client(address, timeout=_SECONDS_TO_CONNECT))
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -82,4 +109,4 @@ def _plain_failures() -> Iterator[None]:
             "Give each worker more memory or fewer threads."
         ) from error
     except (CancelledError, CommClosedError) as error:
-        raise RuntimeError(f"The connection to the scheduler was lost. ({error})") from error
+        raise RuntimeError("The connection to the scheduler was lost.") from error

@@ -48,7 +48,8 @@ def _factors(d: int, rows: Rows | None, read: Step, work: Work, chunks: Any) -> 
         return np.empty((0, d))
     outcome = perform(rows, lambda *_: values, work, None)
     if outcome.fault is not None:
-        raise ValueError(outcome.fault)
+        # The blocks run in any order, so an earlier one may hold a fault too.
+        raise ValueError(outcome.fault.replace(", first at row ", " at row "))
     for notice in [*notices, *outcome.notices]:
         warnings.warn(str(notice), stacklevel=1)
     return outcome.value.coordinates

@@ -107,10 +107,12 @@ def _samples(
     if hasattr(values, "iloc"):
         values, names = values.to_numpy(), as_text(values.columns)
     samples = as_samples(values, options, as_text(obs.index), names)
+    notices = [*matrices[key].notices(), *samples.notices]
     others = [f'"{name}"' for name in matrices if name != key]
     if others and options.key is None:
         notice = f"Read X. To use another matrix, give --key with one of {name_some(others, 12)}."
-        samples = replace(samples, notices=[*samples.notices, notice])
+        notices.append(notice)
+    samples = replace(samples, notices=notices)
 
     described = var if options.transpose else obs
     if len(described) != len(samples.ids):

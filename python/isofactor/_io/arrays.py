@@ -28,6 +28,7 @@ class Stored(NamedTuple):
     """How many values a sparse array stores."""
     blocks: Callable[[bool], Blocks] | None = None
     """The array left in its file; transposed, if that is given True."""
+    notices: Callable[[], list[str]] = list
 
     def values(self, options: ReadOptions) -> Any:
         """What `as_samples` takes."""
@@ -55,9 +56,14 @@ def read_chosen(arrays: Mapping[str, Stored], options: ReadOptions) -> Samples:
         if len(choices) != 1:
             raise ValueError(list_arrays(choices))
         (key,) = choices
-    samples = as_samples(choices[key].values(options), options)
+    samples = read_stored(choices[key], options)
     columns = {name: _one_per_sample(name, arrays[name].read(), len(samples.ids)) for name in lists}
     return with_columns(samples, columns, options)
+
+
+def read_stored(array: Stored, options: ReadOptions) -> Samples:
+    samples = as_samples(array.values(options), options)
+    return replace(samples, notices=[*array.notices(), *samples.notices])
 
 
 def list_arrays(arrays: Mapping[str, Stored]) -> str:

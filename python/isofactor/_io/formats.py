@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import compression
 from .annotated import is_h5ad, read_h5ad
-from .arrays import as_samples, read_chosen
+from .arrays import read_chosen, read_stored
 from .hdf5 import list_datasets, open_hdf5
 from .image_blocks import images_in_blocks
 from .images import is_image_name, read_images
@@ -19,7 +19,7 @@ from .samples import Samples, name_some
 from .stores import Store
 from .table import read_table, read_workbook
 from .tenx import cell_ranger_groups, is_mtx, matrix_files, read_cell_ranger, read_mtx
-from .zarr_stores import is_zarr, list_zarr_arrays, open_zarr
+from .zarr_stores import absent_chunks, is_zarr, list_zarr_arrays, open_zarr
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab")
 _HDF5_SUFFIXES = (".h5", ".hdf5", ".h5ad")
@@ -137,11 +137,11 @@ def _read_hdf5(path: Path, options: ReadOptions) -> Samples:
 
 
 def _read_zarr(path: Path, options: ReadOptions) -> Samples:
-    store = Store(path, open_zarr)
+    store = Store(path, open_zarr, absent_chunks)
     with open_zarr(path) as root:
         if hasattr(root, "dtype"):
             options.refuse("a Zarr store of one array", "key", "id_column", "aside")
-            return as_samples(store.dense("", root).values(options), options)
+            return read_stored(store.dense("", root), options)
         if is_h5ad(root):
             return read_h5ad(store, root, options)
         return read_chosen(list_zarr_arrays(store, root), options)

@@ -16,10 +16,12 @@ from .file_rows import Opener, dense_blocks, sparse_blocks
 class Store:
     path: Path
     open: Callable[[Path], AbstractContextManager[Any]]
+    notices: Callable[[Path, Any], list[str]] = lambda place, array: []
 
     def dense(self, name: str, array: Any) -> Stored:
         blocks = partial(dense_blocks, self.path, self._opener(name), array)
-        return Stored(array.shape, lambda: array[...], array.dtype.itemsize, blocks=blocks)
+        notices = partial(self.notices, self.path / name, array)
+        return Stored(array.shape, lambda: array[...], array.dtype.itemsize, None, blocks, notices)
 
     def compressed(
         self, name: str, group: Any, shape: tuple[int, ...], by_rows: bool, load: Callable[[], Any]
@@ -36,7 +38,8 @@ class Store:
             return sparse_blocks(self.path, self._opener(name), group, oriented)
 
         data = group["data"]
-        return Stored(shape, load, data.dtype.itemsize + 4, data.shape[0], blocks)
+        notices = partial(self.notices, self.path / name / "data", data)
+        return Stored(shape, load, data.dtype.itemsize + 4, data.shape[0], blocks, notices)
 
     def _opener(self, name: str) -> Opener:
         # A worker has a working folder of its own.
