@@ -204,3 +204,42 @@ isofactor.gan
     )
     assert first == second == f"isofactor: error: {message}"
     assert last == f"ModuleNotFoundError: {message}"
+
+
+class WithBatchState(Linear):
+    def __init__(self):
+        super().__init__()
+        self.dropout, self.norm = torch.nn.Dropout(0.5), torch.nn.BatchNorm2d(3).double()
+
+    def mapping(self, z):
+        return self.dropout(super().mapping(z))
+
+    def synthesis(self, w):
+        return self.norm(super().synthesis(w))
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_generator_in_training_mode_is_evaluated_and_left_as_it_was(wrapped):
+    def images(model):
+        return gan.GANSpace(model, n_samples=500).make_manifold((0, 1), grid=3, size=None)[0]
+
+    model = given = WithBatchState().float()
+    if wrapped:
+        given = changed(network=model, mapping=lambda z: model.mapping(z))
+        given.synthesis = lambda w: model.synthesis(w)
+    found = images(given)
+    assert all(module.training for module in model.modules())
+    assert model.norm.num_batches_tracked == 0
+    np.testing.assert_array_equal(found, images(model.eval()))
+
+
+def test_images_with_the_channels_last_are_refused():
+    generator = changed(synthesis=lambda w: w[:, None, None, :3].expand(-1, 8, 6, 3))
+    with pytest.raises(ValueError, match="8 x 6 x 3, with the channels last"):
+        gan.GANSpace(generator, n_samples=100).make_manifold((0, 1), 5)
+
+
+def test_images_of_bytes_get_a_warning():
+    generator = changed(synthesis=lambda w: 255 * w.sigmoid().reshape(-1, 3, 2, 2))
+    with pytest.warns(UserWarning, match="from 0 to 255"):
+        gan.GANSpace(generator, n_samples=100).make_manifold((0, 1), 5)

@@ -157,9 +157,9 @@ def _of_the_factors(e: Evidence) -> Iterator[Doubt]:
     if e.dependence > _dependence_allowance(e):
         yield Doubt(
             e.dependence > 0.8,
-            "The factors are not independent: some combinations of them are rare or missing. "
-            "Read them as coordinates, not as separate causes; to separate them, sample all "
-            "combinations evenly.",
+            "The factors are not independent: some combinations of them are rare or missing, or "
+            "the sheet is unevenly stretched. Read them as coordinates, not as separate causes; to "
+            "separate them, sample all combinations evenly, or a narrower range.",
         )
     if e.rotation_contrast is not None and e.rotation_contrast < _contrast_allowance(e):
         yield Doubt(

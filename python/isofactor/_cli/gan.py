@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from .._io import check_output, staged_output
 from . import console
+from .flag_names import errors_with_flag_names
 
 if TYPE_CHECKING:
     from ..gan._generator import Generator
@@ -56,7 +57,11 @@ def run_sample(arguments: Namespace) -> None:
         with threadpool_limits(arguments.jobs):
             generator = _generator(arguments)
             design.check_against(generator)
-            sampling.run(generator, console.note, verbose)
+            try:
+                sampling.run(generator, console.note, verbose)
+            except KeyboardInterrupt:
+                console.note("Finished images are kept, and the same command goes on from there.")
+                raise
         height, width, _ = generator.image_shape(design.size)
         outcome = f"Wrote {design.n:,} images of {width}x{height} and their true factors to {out}."
     if verbose:
@@ -70,5 +75,8 @@ def run_sample(arguments: Namespace) -> None:
 def _generator(arguments: Namespace) -> "Generator":
     from ..gan import load_stylegan2
     from ..gan._generator import Generator
+    from ..nn._batches import usable_device
 
-    return Generator(load_stylegan2(arguments.checkpoint, device=arguments.device), None)
+    with errors_with_flag_names():
+        device = usable_device(arguments.device)
+    return Generator(load_stylegan2(arguments.checkpoint, device=device), None)

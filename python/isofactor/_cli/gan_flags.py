@@ -101,7 +101,7 @@ def _add_shared_flags(parser: argparse.ArgumentParser) -> None:
         "--extent",
         metavar="SIGMAS",
         type=_positive_number,
-        help="standard deviations on each side of the mean (default: 2, or the preset's)",
+        help="standard deviations on each side of the mean (default: 2, unless a preset sets it)",
     )
     parser.add_argument(
         "--seed",
@@ -114,7 +114,11 @@ def _add_shared_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", metavar="N", type=integer_from(1), help="threads (default: every core)"
     )
-    parser.add_argument("--force", action="store_true", help="overwrite FILE")
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="overwrite FILE, and an unfinished run of other settings",
+    )
     parser.add_argument("--quiet", action="store_true", help="show no progress and no summary")
 
 

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 from .._io import staged_output
 from .._reproduce.settings import SETTINGS
 from . import console
-from .flag_names import with_flag_names
+from .flag_names import errors_with_flag_names, with_flag_names
 
 
 def run_reproduce(arguments: Namespace) -> None:
@@ -23,7 +23,8 @@ def run_reproduce(arguments: Namespace) -> None:
     from .._reproduce.study import Study
     from .._reproduce.tables import markdown_report, results_csv, score_table
 
-    usable_device(arguments.device)
+    with errors_with_flag_names():
+        usable_device(arguments.device)
     study = Study(
         arguments.out,
         SETTINGS[arguments.setting],

@@ -17,8 +17,9 @@ def check_output(folder: Path, names: Sequence[str], *, force: bool) -> None:
         if (folder / name).is_dir():
             raise ValueError(f"Cannot write {folder / name}: a folder has that name.")
     if taken and not force:
+        place = "This folder" if folder == Path() else folder
         raise ValueError(
-            f"{folder} already holds {', '.join(taken)}. "
+            f"{place} already holds {', '.join(taken)}. "
             "Choose another name after -o, or add --force to overwrite."
         )
     try:

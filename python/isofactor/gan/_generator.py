@@ -1,6 +1,8 @@
 """Calls into any generator that has `mapping` and `synthesis`: arrays in, checked arrays out."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -19,6 +21,8 @@ _PIXELS_AT_ONCE = 1 << 17
 _MOST_Z_DIM = 1 << 14
 # Between two calls with one w, as a share of the image's range: above rounding, below noise.
 _REPEAT_TOLERANCE = 1e-3
+_MOST_COLOURS = 4
+_FAR_ABOVE_WHITE = 20
 
 
 class Generator:
@@ -57,6 +61,17 @@ class Generator:
                 "only ones. Fix the generator's noise, and call its eval()."
             )
         _, channels, height, width = first.shape
+        if width <= _MOST_COLOURS < min(channels, height):
+            raise ValueError(
+                f"synthesis must return (n, C, H, W), but its images are {channels} x {height} x "
+                f"{width}, with the channels last. Return images.permute(0, 3, 1, 2)."
+            )
+        if first.min() >= 0 and first.max() > _FAR_ABOVE_WHITE:
+            warnings.warn(
+                f"synthesis gave values up to {first.max():.0f}, but -1 is taken for black and 1 "
+                "for white. If they run from 0 to 255, return images / 127.5 - 1.",
+                stacklevel=2,
+            )
         return height, width, channels
 
     def image_shape(self, size: int | None) -> tuple[int, ...]:
@@ -92,11 +107,13 @@ class Generator:
 
     @torch.no_grad()
     def _call(self, method: str, rows: Floats) -> Tensor:
-        output = getattr(self._model, method)(torch.from_numpy(rows).to(self._like()))
+        with _evaluating(self._model):
+            output = getattr(self._model, method)(torch.from_numpy(rows).to(self._like()))
         if not isinstance(output, Tensor) or output.ndim < 2 or len(output) != len(rows):
             got = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
             raise ValueError(
-                f"{method} must return a tensor with a row for each of its {len(rows)}, not {got}."
+                f"{method} must return a tensor with a row for each row of its input. Given "
+                f"{len(rows)}, it returned {got}."
             )
         if not output.isfinite().all():
             raise ValueError(f"The generator's {method} gave NaN or infinity.")
@@ -107,3 +124,19 @@ class Generator:
         model = self._model
         own = chain(model.parameters(), model.buffers()) if isinstance(model, nn.Module) else ()
         return next((t for t in own if t.is_floating_point()), torch.empty(0, dtype=torch.float32))
+
+
+@contextmanager
+def _evaluating(model: Any) -> Iterator[None]:
+    """In training, dropout adds noise, and batch norms mix the samples and change their state."""
+    owners = [getattr(method, "__self__", method) for method in (model.mapping, model.synthesis)]
+    held = [model, *owners, *getattr(model, "__dict__", {}).values()]
+    roots = [each for each in held if isinstance(each, nn.Module)]
+    training = [module for root in roots for module in root.modules() if module.training]
+    for module in training:
+        module.training = False
+    try:
+        yield
+    finally:
+        for module in training:
+            module.training = True

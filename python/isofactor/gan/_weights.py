@@ -21,7 +21,10 @@ class Weights:
         self._left = _generator_entries(checkpoint)
         if "input.input" not in self and "style.1.weight" not in self:
             found = name_some(list(self._left)) or "nothing"
-            raise ValueError(f'this is not {_LAYOUT}, alone or under "g_ema". It holds {found}.')
+            raise ValueError(
+                f'this is not {_LAYOUT}, alone or under "g_ema". It holds {found}. If one of those '
+                "is the generator, save that entry by itself."
+            )
         count = sum(entry.numel() for entry in self._left.values() if isinstance(entry, Tensor))
         require_memory(8 * count, "its weights", "Use a smaller generator.")
 
