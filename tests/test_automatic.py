@@ -114,11 +114,20 @@ def test_factors_measure_length_along_the_data():
     assert iso.metrics.mcc(iso.Disentangler(1).fit_transform(X), Z) > 0.999
 
 
+def tight_spiral(n, turns, height, seed):
+    Z = np.random.default_rng(seed).random((n, 2))
+    turn = 2 * np.pi * np.sqrt(1 + ((turns + 1) ** 2 - 1) * Z[:, 0])
+    return np.c_[turn * np.cos(turn), turn * np.sin(turn), height * Z[:, 1]], Z
+
+
 def test_more_rows_are_used_where_a_sample_is_too_sparse():
-    rng = np.random.default_rng(0)
-    Z = rng.random((16_000, 2))
-    turn = 2 * np.pi * np.sqrt(1 + 48 * Z[:, 0])
-    X = np.c_[turn * np.cos(turn), turn * np.sin(turn), 60 * Z[:, 1]]
+    X, Z = tight_spiral(16_000, turns=6, height=60, seed=0)
     model = iso.Disentangler().fit(X)
     assert model.diagnostics_.measurements["n_points"] > 10_000
     assert spearman(model, Z) > 0.98
+
+
+@pytest.mark.parametrize("seed", [10, 13])
+def test_a_candidate_that_a_short_cut_has_folded_gives_way(seed):
+    X, Z = tight_spiral(2500, turns=3, height=30, seed=seed)
+    assert spearman(iso.Disentangler().fit(X), Z) > 0.99

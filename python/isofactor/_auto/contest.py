@@ -1,6 +1,6 @@
 """Scores candidate factors of one cloud against each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -16,9 +16,11 @@ _CLOSED_CURVE_BONUS = 0.2
 # A rival this far behind, in nats, has 1/e of the winner's weight in the blend.
 _BLEND_SCALE = 0.12
 _SAME_FACTOR = 0.8
+_NEAR_TIE = 0.5
+_FOLD_PENALTY = 1.0  # Enough to put a near tie out of the blend.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     method: str
     n_neighbors: int | None
@@ -27,6 +29,7 @@ class Entry:
     periodic: Bools
     ranks: Floats
     score: float
+    folds: bool = False  # Known to, and penalised for it.
 
     def match(self, other: "Entry") -> tuple[Ints, Floats]:
         """The other's open factor that goes with each of these, and their rank correlations."""
@@ -65,6 +68,16 @@ class Contest:
     def rivals(self) -> list[Entry]:
         """The others with as many loops as the winner."""
         return [e for e in self.entries[1:] if e.periodic.sum() == self.winner.periodic.sum()]
+
+    def near_ties(self) -> list[Entry]:
+        """The winner and its close rivals, but for those that are known to fold."""
+        limit = self.winner.score + _NEAR_TIE
+        return [e for e in (self.winner, *self.rivals()) if e.score < limit and not e.folds]
+
+    def penalise_fold(self, entry: Entry) -> None:
+        self.entries.remove(entry)
+        self.entries.append(replace(entry, score=entry.score + _FOLD_PENALTY, folds=True))
+        self.entries.sort(key=lambda entry: entry.score)
 
     def blend(self) -> Floats:
         """The winner's factors, with their ranks averaged with those of close rivals that agree.

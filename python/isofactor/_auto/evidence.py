@@ -68,7 +68,7 @@ def gather(
         detached_share=float(1 - sizes.max() / n) if d > 1 else 0.0,
         local_dimension=spectra.dimension(),
         dimension_margin=float(gaps.max() - gaps[d - 1]),
-        overlap=geometry.overlap(),
+        overlap=geometry.overlap,
         tearing=geometry.tearing(),
         roughness=geometry.roughness(),
         noise=float(spectra.thickness(d) / measured.extents.min()),

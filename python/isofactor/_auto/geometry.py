@@ -26,6 +26,7 @@ class Geometry:
         self._shuffled = np.random.default_rng(seed).permutation(len(cloud)).astype(np.int32)
         self.ranks = ranks(factors)
 
+    @cached_property
     def overlap(self) -> float:
         """The share of pairs with nearly the same factors that lie far apart in the data."""
         cloud, n = self._cloud, len(self._cloud)

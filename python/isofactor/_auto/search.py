@@ -6,6 +6,7 @@ from itertools import chain
 
 from .._cloud import Cloud
 from .._progress import Progress
+from .._types import Floats
 from .contest import Contest
 from .dimension import LocalSpectra
 from .evidence import Measured, gather
@@ -18,6 +19,9 @@ from .verdict import judge
 # A trusted result that a second method matches this closely leaves nothing to look for.
 _SETTLED_AGREEMENT = 0.99
 _SHEAR_FROM_STRAIGHTENING = 0.1
+# A fold overlaps by this much, and this many times more than a rival, so that noise cannot decide.
+_OVERLAP_OF_A_FOLD = 0.05
+_EXCESS_OF_A_FOLD = 3
 
 
 @dataclass(frozen=True)
@@ -61,9 +65,31 @@ def _stages(contest: Contest, request: Request) -> Iterator[Iterator[str]]:
             yield periodic.enter(plan)
 
 
+def _unfolded_blend(contest: Contest) -> Measured:
+    """A sheet that a short cut has folded onto itself is still smooth, so the score misses it.
+
+    Measuring folds is dear, and is done only if the blend shows one.
+    """
+
+    def measure(factors: Floats) -> Measured:
+        return Measured.of(factors, contest.winner.periodic, contest.cloud, contest.seed)
+
+    blend = measure(contest.blend())
+    if blend.geometry.overlap <= _OVERLAP_OF_A_FOLD:
+        return blend
+    overlaps = {entry: measure(entry.factors).geometry.overlap for entry in contest.near_ties()}
+    limit = max(_OVERLAP_OF_A_FOLD, _EXCESS_OF_A_FOLD * min(overlaps.values(), default=0.0))
+    folded = [entry for entry, overlap in overlaps.items() if overlap > limit]
+    if not folded:
+        return blend  # Then the overlap belongs to the data.
+    for entry in folded:
+        contest.penalise_fold(entry)
+    return measure(contest.blend())
+
+
 def _conclude(contest: Contest, spectra: LocalSpectra) -> Solution:
+    measured = _unfolded_blend(contest)
     cloud, winner = contest.cloud, contest.winner
-    measured = Measured.of(contest.blend(), winner.periodic, cloud, contest.seed)
     straight = straightened(measured.factors, winner.periodic, measured.extents)
     if straight is not None:
         other = Measured.of(straight, winner.periodic, cloud, contest.seed)
