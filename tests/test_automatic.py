@@ -131,3 +131,10 @@ def test_more_rows_are_used_where_a_sample_is_too_sparse():
 def test_a_candidate_that_a_short_cut_has_folded_gives_way(seed):
     X, Z = tight_spiral(2500, turns=3, height=30, seed=seed)
     assert spearman(iso.Disentangler().fit(X), Z) > 0.99
+
+
+def test_factors_are_counted_again_where_a_sample_looks_solid():
+    X, Z = tight_spiral(16_000, turns=6, height=60, seed=1)
+    model = iso.Disentangler("auto").fit(X)
+    assert model.n_components_ == 2
+    assert spearman(model, Z) > 0.98

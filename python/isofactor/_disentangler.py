@@ -13,6 +13,7 @@ from ._auto.solution import Solution
 from ._auto.solve import (
     INTERPOLATED_NEIGHBORS,
     count_factors,
+    recount_factors,
     solve_as_named,
     solve_automatically,
     widest_neighborhood,
@@ -234,9 +235,12 @@ class Disentangler(ManifoldEstimator):
         request = Request(
             d, self.method, None if _is_auto(self.n_neighbors) else k, self.ica, seed, progress
         )
-        solutions = [
-            (solve_automatically if chooses else solve_as_named)(piece, request) for piece in pieces
-        ]
+        solve = solve_automatically if chooses else solve_as_named
+        solutions = [solve(piece, request) for piece in pieces]
+        if _is_auto(self.n_components):
+            fewer = max(recount_factors(solution) for solution in solutions)
+            if self._fewest_factors(samples.width) <= fewer < d:
+                solutions = [solve(piece, replace(request, d=fewer)) for piece in pieces]
         charts = [
             Chart(
                 piece.samples,

@@ -96,6 +96,20 @@ def count_factors(piece: Cloud, seed: int) -> int:
     return d
 
 
+def recount_factors(solution: Solution) -> int:
+    """The count after a fit, which may have seen more rows than `count_factors` did.
+
+    In a sparse sample, a patch spans neighbouring layers of a rolled sheet, and looks solid.
+    """
+    d, measurements = solution.factors.shape[1], solution.diagnostics.measurements
+    seen, dimension = measurements["n_points"], measurements["local_dimension"]
+    assert seen is not None
+    assert dimension is not None
+    if solution.diagnostics.verdict != "failed" or seen <= _FIRST_SAMPLE_OTHERWISE:
+        return d
+    return min(d, int(dimension))
+
+
 def _has_spare_factor(coordinates: Floats, seed: int) -> bool:
     white = whiten(coordinates)
     R = ranks(white @ rotation(white, "entropy", seed, 1))
