@@ -62,8 +62,11 @@ class Contest:
         total = score(R, periodic, self.cloud.indices) - _CLOSED_CURVE_BONUS * (
             self.d == 1 and periodic[0]
         )
-        self.entries.append(Entry(method, k, variant, factors, periodic, R, float(total)))
-        self.entries.sort(key=lambda entry: entry.score)
+        self._add(Entry(method, k, variant, factors, periodic, R, float(total)))
+
+    def _add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.entries.sort(key=lambda each: each.score)
 
     def rivals(self) -> list[Entry]:
         """The others with as many loops as the winner."""
@@ -76,8 +79,7 @@ class Contest:
 
     def penalise_fold(self, entry: Entry) -> None:
         self.entries.remove(entry)
-        self.entries.append(replace(entry, score=entry.score + _FOLD_PENALTY, folds=True))
-        self.entries.sort(key=lambda entry: entry.score)
+        self._add(replace(entry, score=entry.score + _FOLD_PENALTY, folds=True))
 
     def blend(self) -> Floats:
         """The winner's factors, with their ranks averaged with those of close rivals that agree.
