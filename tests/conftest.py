@@ -5,3 +5,8 @@ def pytest_addoption(parser):
     parser.addoption(
         "--cuda-build", action="store_true", help="fail unless isofactor was built with CUDA"
     )
+    parser.addoption(
+        "--to-the-bit",
+        action="store_true",
+        help="stored embeddings must be equal, as they are with the BLAS kernels that made them",
+    )

@@ -1,0 +1,81 @@
+"""What version 0.1.0 computed and stored. The files under stored/ are never written again."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from released_fits import CHOSEN, NAMED
+from sklearn.base import clone
+
+import isofactor as iso
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::isofactor.VerdictWarning", "ignore:The values are not whole", "ignore:X does not have"
+)
+
+STORED = Path(__file__).with_name("stored")
+MODELS = sorted({path.stem for path in STORED.glob("*.pickle")} - {"others"})
+FILES = [path.name for name in MODELS for path in sorted(STORED.glob(f"{name}.*"))]
+
+
+def opened(name):
+    path = STORED / name
+    return pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else iso.load(path)
+
+
+def assert_gives_stored_output(model, name):
+    with np.load(STORED / "outputs.npz") as outputs:
+        rows, factors, samples = (
+            outputs[f"{name}/{key}"] for key in ("rows", "factors", "samples")
+        )
+    np.testing.assert_allclose(model.transform(rows), factors, atol=1e-5)
+    piece = {"piece": 1} if name == "rings" else {}
+    np.testing.assert_allclose(model.inverse_transform(factors, **piece), samples, 1e-4, 1e-4)
+
+
+@pytest.mark.parametrize("name", NAMED | CHOSEN)
+def test_a_fit_gives_its_stored_embedding(name, pytestconfig):
+    found = (NAMED | CHOSEN)[name]().embedding_
+    with np.load(STORED / "embeddings.npz") as embeddings:
+        stored = embeddings[name]
+    if pytestconfig.getoption("--to-the-bit"):
+        np.testing.assert_array_equal(found, stored)
+    elif name in NAMED:
+        np.testing.assert_allclose(found, stored, atol=1e-3)
+    elif name == "turntable":  # Equal steps leave the zero open.
+        assert iso.metrics.circular_correlation(found, stored) > 0.999
+    else:
+        assert iso.metrics.mcc(found, stored, "spearman") > 0.999
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_a_stored_model_gives_its_stored_output(file):
+    assert_gives_stored_output(opened(file), Path(file).stem)
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_a_stored_model_can_be_stored_again_and_cloned(file, tmp_path):
+    model, name = opened(file), Path(file).stem
+    assert_gives_stored_output(pickle.loads(pickle.dumps(model)), name)
+    assert repr(clone(model)) == repr(model)
+    if name != "autoencoder":  # Its modules are its owner's, which no file holds.
+        iso.save(model, tmp_path / "again.npz")
+        assert_gives_stored_output(iso.load(tmp_path / "again.npz"), name)
+
+
+@pytest.mark.parametrize("suffix", [".pickle", ".npz"])
+def test_a_stored_model_still_matches_columns_by_name(suffix):
+    model = opened("scaled-table" + suffix)
+    with np.load(STORED / "outputs.npz") as outputs:
+        rows, factors = outputs["scaled-table/rows"], outputs["scaled-table/factors"]
+    turned = pd.DataFrame(rows).add_prefix("g").iloc[:, ::-1]
+    np.testing.assert_allclose(model.transform(turned), factors, atol=1e-5)
+
+
+def test_other_pickled_objects():
+    others = opened("others.pickle")
+    assert others["unfitted"].get_params() == iso.Disentangler(3, method="lem").get_params()
+    assert others["samples"].feature_names[:2] == ["g0", "g1"]
+    assert others["preset"] == iso.gan.PRESETS["cat1"]
