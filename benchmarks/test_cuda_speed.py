@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import isofactor as iso
-from isofactor import _gpu
-from isofactor._backend import check_device
+from isofactor._numerics.backend import check_device
+from isofactor._numerics.gpu import cuda_module
 from isofactor.datasets import make_gene_sets
 from references import linear_fit
 
@@ -35,7 +35,7 @@ def gpu():
     except RuntimeError as error:
         pytest.skip(str(error))
     iso.knn_graph(np.eye(3), 1, device="cuda")  # The first call starts CUDA.
-    return _gpu.cuda_module().devices()[0][0]
+    return cuda_module().devices()[0][0]
 
 
 def best_time(work):

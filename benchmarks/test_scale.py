@@ -63,7 +63,7 @@ def die_once(folder, block, block_id=None):
 
 
 def fit_on_cluster(path, n, deaths_folder):
-    from isofactor._dask.clusters import local_cluster
+    from isofactor._blocks.clusters import local_cluster
 
     with local_cluster(WORKERS, WORKERS, memory_limit=f"{WORKER_GB}GB") as client:
         client.run(exec, "import isofactor, zarr")
@@ -136,7 +136,7 @@ def sheet_rows(block):
 
 
 def fit_narrow_rows(n):
-    from isofactor._dask.clusters import local_cluster
+    from isofactor._blocks.clusters import local_cluster
 
     with local_cluster(WORKERS, WORKERS, memory_limit=f"{WORKER_GB}GB") as client:
         client.run(exec, "import isofactor")

@@ -4,7 +4,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
-from isofactor._preprocessing import Steps, fit_preprocessing, looks_like_counts
+from isofactor._views.preprocessing import Steps, fit_preprocessing, looks_like_counts
 from isofactor.datasets import make_gene_sets, make_shapes_xy
 from made_counts import make_counts
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.metadata import version
 from types import ModuleType
 
-from . import datasets, metrics
+from . import _compat, datasets, metrics
 from ._anndata import fit_anndata
 from ._auto.verdict import Diagnostics, VerdictWarning
 from ._core import ConvergenceError
@@ -16,6 +16,7 @@ from ._stages import alignment_matrix, hessian_matrix, knn_graph, laplacian, sma
 from ._storage import load, save
 
 __version__ = version("isofactor")
+_compat.install()
 
 __all__ = [
     "ICA",

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import seed_from
 from ._disentangler import Disentangler
 from ._io import ReadOptions
 from ._io.annotated import read_anndata
-from ._preprocessing import Steps, fit_preprocessing, looks_like_counts
 from ._recipe import Recipe
-from ._runtime import thread_count
+from ._util.checks import seed_from
+from ._util.runtime import thread_count
+from ._views.preprocessing import Steps, fit_preprocessing, looks_like_counts
 
 
 def fit_anndata(

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ._atlas import Draft, LazyAtlas, pack_if_cheap
 from ._auto.search import Request
 from ._auto.solution import Solution
 from ._auto.solve import (
@@ -19,9 +18,20 @@ from ._auto.solve import (
     widest_neighborhood,
 )
 from ._auto.verdict import Diagnostics, VerdictWarning, combine, with_coverage
-from ._backend import Backend, open_backend
-from ._chart import Chart
-from ._checks import (
+from ._blocks import SAMPLE_SIZE, in_blocks, is_lazy
+from ._blocks.sampling import check_sample_size, draw_sample, naming_the_sample
+from ._fit.blocks import map_of, standardise
+from ._graph.cleaning import Distinct, describe_pieces, given_graph, split
+from ._graph.embeddings import check_method_suits, check_neighbor_count, fewest_neighbors
+from ._graph.neighbor_graph import NeighborGraph
+from ._manifold import ManifoldEstimator
+from ._mapping.fitted_map import Draft, LazyMap, pack_if_cheap
+from ._mapping.interpolator import Interpolator
+from ._numerics.backend import Backend, open_backend
+from ._numerics.matrix import SampleMatrix, as_matrix
+from ._numerics.projection import find_projection
+from ._numerics.unmixing import ALGORITHMS
+from ._util.checks import (
     check_choice,
     check_components,
     check_enough_rows,
@@ -29,19 +39,9 @@ from ._checks import (
     check_neighbors,
     seed_from,
 )
-from ._cleaning import Distinct, describe_pieces, given_cloud, split
-from ._cloud import Cloud
-from ._dask import SAMPLE_SIZE, in_blocks, is_lazy
-from ._dask.fitting import atlas_of, standardise
-from ._dask.sampling import check_sample_size, draw_sample, naming_the_sample
-from ._manifold import ManifoldEstimator
-from ._methods import check_method_suits, check_neighbor_count, fewest_neighbors
-from ._progress import Progress, progress_line
-from ._reduction import find_reduction
-from ._runtime import serial_blas
-from ._samples import Samples, as_samples
-from ._types import Bools, Floats, Ints, Seed
-from ._unmixing import ALGORITHMS
+from ._util.progress import Progress, progress_line
+from ._util.runtime import serial_blas
+from ._util.types import Bools, Floats, Ints, Seed
 
 _METHODS = ("auto", "hlle", "ltsa", "lem", "geodesic")
 # From this many rows the choice is made on samples, and shorter lists are enough to clean the rest.
@@ -165,11 +165,11 @@ class Disentangler(ManifoldEstimator):
         samples = self._read(X, threads, fitting=True)
         with progress_line(self.verbose) as progress:
             draft = self._solve(samples, neighbors, None, seed, backend, progress)
-            self._atlas = LazyAtlas.of(draft, pack_if_cheap(samples, threads), threads)
+            self._map = LazyMap.of(draft, pack_if_cheap(samples, threads), threads)
 
     def _fit_blocks(self, X: Any, neighbors: Any, backend: Backend) -> None:
         """Solves for a sample here, and has Dask's workers place every row."""
-        from ._dask.placing import place_all
+        from ._fit.placing import place_all
 
         if neighbors is not None:
             raise ValueError("neighbors cannot be given with a Dask array: a sample is fitted.")
@@ -179,11 +179,11 @@ class Disentangler(ManifoldEstimator):
         n, d = blocks.shape[0], self._fewest_factors(prod(blocks.sample_shape))
         sample = draw_sample(blocks, self.sample_size, d, seed, threads)
         with progress_line(self.verbose) as progress, naming_the_sample(sample, n):
-            samples = as_samples(sample.values, threads)
+            samples = as_matrix(sample.values, threads)
             draft = self._solve(samples, None, sample.off_axes, seed, backend, progress)
-            atlas = atlas_of(draft, sample, threads)
-        placement = place_all(blocks, atlas, threads)
-        self._atlas = LazyAtlas(standardise(placement, atlas))
+            fitted_map = map_of(draft, sample, threads)
+        placement = place_all(blocks, fitted_map, threads)
+        self._map = LazyMap(standardise(placement, fitted_map))
         self.embedding_, self.piece_, self.outliers_ = placement
         uncovered = int(self.outliers_.sum() - self.outliers_[sample.rows].sum())
         self.diagnostics_ = with_coverage(self.diagnostics_, n - len(sample.rows), uncovered)
@@ -197,7 +197,7 @@ class Disentangler(ManifoldEstimator):
 
     def _solve(
         self,
-        samples: Samples,
+        samples: SampleMatrix,
         neighbors: Any,
         off_axes: Floats | None,
         seed: int,
@@ -212,14 +212,12 @@ class Disentangler(ManifoldEstimator):
         chooses = self.method == "auto" or _is_auto(self.n_neighbors)
 
         progress("finding neighbours")
-        working, reduction = samples, None
+        working, projection = samples, None
         if chooses and off_axes is None:
-            reduction = find_reduction(samples, distinct.ids, d, seed, threads)
-        if reduction is not None:
-            working, off_axes = reduction.apply(samples, threads)
-        pieces, stragglers = self._clean(
-            samples, working, off_axes, distinct, neighbors, k, backend
-        )
+            projection = find_projection(samples, distinct.ids, d, seed, threads)
+        if projection is not None:
+            working, off_axes = projection.apply(samples, threads)
+        pieces, outliers = self._clean(samples, working, off_axes, distinct, neighbors, k, backend)
         if len(pieces) > 1 and self.pieces == "raise":
             raise ValueError(
                 f'{describe_pieces(pieces, distinct)} Use pieces="each" to fit every piece alone.'
@@ -241,8 +239,8 @@ class Disentangler(ManifoldEstimator):
             fewer = max(recount_factors(solution) for solution in solutions)
             if self._fewest_factors(samples.width) <= fewer < d:
                 solutions = [solve(piece, replace(request, d=fewer)) for piece in pieces]
-        charts = [
-            Chart(
+        interpolators = [
+            Interpolator(
                 piece.samples,
                 piece.ids,
                 *solution.in_fixed_order(),
@@ -250,10 +248,10 @@ class Disentangler(ManifoldEstimator):
             )
             for piece, solution in zip(pieces, solutions, strict=True)
         ]
-        self._describe(solutions, charts)
+        self._describe(solutions, interpolators)
         progress("preparing the model")
         draft, self.piece_ = self._publish(
-            samples, reduction, charts, distinct, stragglers, threads
+            samples, projection, interpolators, distinct, outliers, threads
         )
         return draft
 
@@ -269,23 +267,23 @@ class Disentangler(ManifoldEstimator):
 
     def _clean(
         self,
-        samples: Samples,
-        working: Samples,
+        samples: SampleMatrix,
+        working: SampleMatrix,
         off_axes: Floats | None,
         distinct: Distinct,
         neighbors: Any,
         k: int,
         backend: Backend,
-    ) -> tuple[list[Cloud], Ints]:
+    ) -> tuple[list[NeighborGraph], Ints]:
         """The pieces and the stragglers. `working` is the samples or their projection."""
         if neighbors is None:
-            cloud = Cloud.search(working, distinct.ids, k, backend)
-            return split(cloud, off_axes, method=self.method)
-        cloud = given_cloud(samples, distinct, neighbors, k, backend)
-        pieces, stragglers = split(cloud, method=self.method)
-        return [replace(piece, samples=working) for piece in pieces], stragglers
+            graph = NeighborGraph.search(working, distinct.ids, k, backend)
+            return split(graph, off_axes, method=self.method)
+        graph = given_graph(samples, distinct, neighbors, k, backend)
+        pieces, outliers = split(graph, method=self.method)
+        return [replace(piece, samples=working) for piece in pieces], outliers
 
-    def _describe(self, solutions: list[Solution], charts: list[Chart]) -> None:
+    def _describe(self, solutions: list[Solution], interpolators: list[Interpolator]) -> None:
         self.method_, self.n_neighbors_ = solutions[0].method, solutions[0].n_neighbors
         self.candidates_ = [
             {**tried, "piece": number}
@@ -293,7 +291,7 @@ class Disentangler(ManifoldEstimator):
             for tried in solution.candidates
         ]
         self.diagnostics_ = combine([solution.diagnostics for solution in solutions])
-        angles = np.array([chart.periodic for chart in charts])
+        angles = np.array([interpolator.periodic for interpolator in interpolators])
         self.periodic_: Bools = np.asarray(angles.all(axis=0))
         for piece, factor in np.argwhere(angles & ~self.periodic_):
             reason = (

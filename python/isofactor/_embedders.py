@@ -4,14 +4,8 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from ._atlas import LazyAtlas, pack_if_cheap
-from ._backend import Backend, open_backend
-from ._chart import Chart
-from ._checks import check_components, check_enough_rows, check_sigma, seed_from
-from ._cleaning import Distinct, describe_pieces, given_cloud, split
-from ._cloud import Cloud
-from ._manifold import ManifoldEstimator
-from ._methods import (
+from ._graph.cleaning import Distinct, describe_pieces, given_graph, split
+from ._graph.embeddings import (
     Tangents,
     automatic_sigma,
     check_method_suits,
@@ -19,10 +13,16 @@ from ._methods import (
     geodesic_coordinates,
     laplacian_spectrum,
 )
-from ._runtime import serial_blas
-from ._spectrum import Spectrum
-from ._types import Floats, Seed
-from ._unmixing import whiten
+from ._graph.neighbor_graph import NeighborGraph
+from ._manifold import ManifoldEstimator
+from ._mapping.fitted_map import LazyMap, pack_if_cheap
+from ._mapping.interpolator import Interpolator
+from ._numerics.backend import Backend, open_backend
+from ._numerics.spectrum import Spectrum
+from ._numerics.unmixing import whiten
+from ._util.checks import check_components, check_enough_rows, check_sigma, seed_from
+from ._util.runtime import serial_blas
+from ._util.types import Floats, Seed
 
 _Self = TypeVar("_Self", bound="_Embedder")
 
@@ -67,32 +67,34 @@ class _Embedder(ManifoldEstimator):
         k = check_neighbor_count(self.n_neighbors, self._method, d, len(distinct.ids))
 
         if neighbors is None:
-            cloud = Cloud.search(samples, distinct.ids, k, backend)
+            graph = NeighborGraph.search(samples, distinct.ids, k, backend)
         else:
-            cloud = given_cloud(samples, distinct, neighbors, k, backend)
-        pieces, stragglers = split(cloud, method=self._method)
+            graph = given_graph(samples, distinct, neighbors, k, backend)
+        pieces, outliers = split(graph, method=self._method)
         if len(pieces) > 1:
             raise ValueError(
                 f"{describe_pieces(pieces, distinct)} Raise n_neighbors if they should be joined, "
                 'or fit each piece alone, as Disentangler(pieces="each") does.'
             )
-        [cloud] = pieces
-        check_neighbor_count(cloud.k, self._method, d, len(cloud))
-        check_enough_rows(len(cloud), d)
-        chart = Chart(samples, cloud.ids, self._embed(cloud, d, seed), np.zeros(d, bool), k)
-        draft, _ = self._publish(samples, None, [chart], distinct, stragglers, threads)
+        [graph] = pieces
+        check_neighbor_count(graph.k, self._method, d, len(graph))
+        check_enough_rows(len(graph), d)
+        interpolator = Interpolator(
+            samples, graph.ids, self._embed(graph, d, seed), np.zeros(d, bool), k
+        )
+        draft, _ = self._publish(samples, None, [interpolator], distinct, outliers, threads)
         self.devices_ = backend.devices()
-        self._atlas, self.n_components_ = LazyAtlas.of(draft, packed, threads), d
+        self._map, self.n_components_ = LazyMap.of(draft, packed, threads), d
 
     def inverse_transform(self, Z: Any) -> Floats:
         """Make samples for coordinates, by linear interpolation among the nearest training rows."""
         return self._lift(self._read_factors(Z), 0)
 
-    def _embed(self, cloud: Cloud, d: int, seed: int) -> Floats:
-        vectors = self._keep(Tangents(cloud, d).null_space(self._method, d, seed))
+    def _embed(self, graph: NeighborGraph, d: int, seed: int) -> Floats:
+        vectors = self._keep(Tangents(graph, d).null_space(self._method, d, seed))
         unpenalised = int((self.eigenvalues_ < _NULL_EIGENVALUE).sum())
         if unpenalised > 1:
-            vectors[:, :unpenalised] = _along_principal_axes(vectors[:, :unpenalised], cloud)
+            vectors[:, :unpenalised] = _along_principal_axes(vectors[:, :unpenalised], graph)
         return vectors
 
     def _keep(self, spectrum: Spectrum) -> Floats:
@@ -100,14 +102,14 @@ class _Embedder(ManifoldEstimator):
         return spectrum.vectors
 
 
-def _along_principal_axes(vectors: Floats, cloud: Cloud) -> Floats:
+def _along_principal_axes(vectors: Floats, graph: NeighborGraph) -> Floats:
     """The same span, longest extent in the data first.
 
     On flat data every mixture is an eigenvector, and rounding would pick one. These have orthogonal
     gradients, whatever the order of the rows and the orientation of the data.
     """
-    white, stride = whiten(vectors), len(cloud) // _POINTS_FOR_GRADIENTS + 1
-    steps = (white[cloud.indices[::stride]] - white[::stride, None]).reshape(-1, white.shape[1])
+    white, stride = whiten(vectors), len(graph) // _POINTS_FOR_GRADIENTS + 1
+    steps = (white[graph.indices[::stride]] - white[::stride, None]).reshape(-1, white.shape[1])
     return white @ np.linalg.eigh(steps.T @ steps)[1]
 
 
@@ -187,10 +189,10 @@ class LaplacianEigenmaps(_Embedder):
         )
         self.sigma = sigma
 
-    def _embed(self, cloud: Cloud, d: int, seed: int) -> Floats:
+    def _embed(self, graph: NeighborGraph, d: int, seed: int) -> Floats:
         sigma = None if self.sigma is None else check_sigma(self.sigma)
-        self.sigma_ = sigma or automatic_sigma(cloud)
-        return self._keep(laplacian_spectrum(cloud, d, seed, sigma))
+        self.sigma_ = sigma or automatic_sigma(graph)
+        return self._keep(laplacian_spectrum(graph, d, seed, sigma))
 
 
 class GeodesicEmbedding(_Embedder):
@@ -202,8 +204,8 @@ class GeodesicEmbedding(_Embedder):
 
     _method = "geodesic"
 
-    def _embed(self, cloud: Cloud, d: int, seed: int) -> Floats:
+    def _embed(self, graph: NeighborGraph, d: int, seed: int) -> Floats:
         # The axes of all the points, since those of the landmarks turn with the row order.
-        coordinates = geodesic_coordinates(cloud, d, seed)
+        coordinates = geodesic_coordinates(graph, d, seed)
         coordinates -= coordinates.mean(axis=0)
         return coordinates @ np.linalg.eigh(coordinates.T @ coordinates)[1][:, ::-1]

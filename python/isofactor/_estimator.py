@@ -1,15 +1,18 @@
 """What all the estimators share with scikit-learn."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._samples import Samples, as_samples
-from ._types import Floats
+from ._numerics.matrix import SampleMatrix, as_matrix
+from ._util.types import Floats
 
-_FITTED = ("_atlas", "_attachment")
+_FITTED = ("_map", "_attachment")
+# Each brings the pickled state of an earlier release up to date, in place. `_compat` adds them.
+STATE_UPGRADES: list[Callable[[dict[str, Any]], None]] = []
 
 
 def _has_feature_names(X: Any) -> bool:
@@ -34,17 +37,22 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.input_tags.three_d_array = True
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for upgrade in STATE_UPGRADES:
+            upgrade(state)
+        super().__setstate__(state)
+
     def _forget(self) -> None:
         """A fit that fails must not leave the last one's results beside its own."""
         for name in [name for name in vars(self) if name.endswith("_") or name in _FITTED]:
             delattr(self, name)
 
-    def _read(self, X: Any, threads: int, *, fitting: bool) -> Samples:
+    def _read(self, X: Any, threads: int, *, fitting: bool) -> SampleMatrix:
         if fitting:
             self._forget()
         else:
             check_is_fitted(self)
-        samples = as_samples(X, threads, fewest_rows=2 if fitting else 1)
+        samples = as_matrix(X, threads, fewest_rows=2 if fitting else 1)
         named = X if _has_feature_names(X) else samples.values
         validate_data(self, named, reset=fitting, skip_check_array=True)
         if fitting:
@@ -61,7 +69,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _read_factors(self, Z: Any) -> Floats:
         check_is_fitted(self)
-        factors = as_samples(Z, 1, "Z")
+        factors = as_matrix(Z, 1, "Z")
         if factors.sample_shape != (self.n_components_,):
             shape = (len(factors), *factors.sample_shape)
             raise ValueError(f"Z must have shape (n, {self.n_components_}), not {shape}.")

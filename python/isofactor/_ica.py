@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._checks import MOST_COMPONENTS, check_choice, check_components, seed_from
 from ._estimator import Estimator
-from ._principal import Centred
-from ._runtime import serial_blas, thread_count
-from ._types import Floats, Seed
-from ._unmixing import ALGORITHMS, rotation, skew_signs, whitening
+from ._numerics.principal import Centred
+from ._numerics.unmixing import ALGORITHMS, rotation, skew_signs, whitening
+from ._util.checks import MOST_COMPONENTS, check_choice, check_components, seed_from
+from ._util.runtime import serial_blas, thread_count
+from ._util.types import Floats, Seed
 
 # A direction with less of the largest spread is float32 rounding, not signal.
 _RANK_TOLERANCE = 5e-7

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ._dask import Blocks
+from ._blocks import Blocks
 from ._io import ReadOptions, Samples
 from ._io.images import match_images
-from ._matching import match_columns
-from ._preprocessing import Preprocessing
-from ._runtime import thread_count
+from ._io.matching import match_columns
 from ._storage import Attachment
-from ._storage.archive import InconsistentError, require, value
+from ._util.archive import InconsistentError, require, value
+from ._util.runtime import thread_count
+from ._views.preprocessing import Preprocessing
 
 _VERSION = 1
 _NULL = type(None)

@@ -5,8 +5,12 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._backend import HostFrames, open_backend
-from ._checks import (
+from ._graph.embeddings import fewest_neighbors, require_patch_memory
+from ._graph.neighbor_graph import patch_members
+from ._numerics.backend import HostFrames, open_backend
+from ._numerics.matrix import as_matrix
+from ._numerics.spectrum import bottom_of_spectrum, from_scipy, to_scipy
+from ._util.checks import (
     MOST_NEIGHBORS,
     check_components,
     check_indices,
@@ -14,12 +18,8 @@ from ._checks import (
     check_neighbors,
     check_sigma,
 )
-from ._cloud import patch_members
-from ._methods import fewest_neighbors, require_patch_memory
-from ._runtime import require_memory, serial_blas, thread_count
-from ._samples import as_samples
-from ._spectrum import bottom_of_spectrum, from_scipy, to_scipy
-from ._types import Floats, Ints
+from ._util.runtime import require_memory, serial_blas, thread_count
+from ._util.types import Floats, Ints
 
 
 @serial_blas()
@@ -32,7 +32,7 @@ def knn_graph(
     index. The estimators take this pair as `fit(X, neighbors=...)`.
     """
     with open_backend(device, n_jobs) as backend:
-        samples = as_samples(X, backend.threads, fewest_rows=2)
+        samples = as_matrix(X, backend.threads, fewest_rows=2)
         n = len(samples)
         k = check_integer("k", k, 1, min(n - 1, MOST_NEIGHBORS), f" for {n} rows")
         require_memory(20.0 * n * k, f"Listing {k} neighbours for {n:,} rows")
@@ -61,7 +61,7 @@ def alignment_matrix(X: Any, indices: Any, d: int, *, n_jobs: int | None = None)
 @serial_blas()
 def _penalty_matrix(method: str, X: Any, indices: Any, d: int, n_jobs: int | None) -> Any:
     threads = thread_count(n_jobs)
-    samples = as_samples(X, threads, fewest_rows=2)
+    samples = as_matrix(X, threads, fewest_rows=2)
     d = check_components(d, samples.width, "d")
     lists = check_indices(indices, len(samples))
     k = lists.shape[1]

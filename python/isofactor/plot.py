@@ -14,12 +14,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from . import _walks
-from ._checks import check_integer
+from ._numerics.matrix import as_matrix
+from ._plot import walks
 from ._plot.panels import draw_curves, draw_embedding
 from ._plot.sheets import draw_sheet
-from ._samples import as_samples
-from ._types import Floats
+from ._util.checks import check_integer
+from ._util.types import Floats
 from .metrics._columns import found_and_true
 
 __all__ = ["embedding", "interpolations", "loss_curves", "reconstructions", "traversals"]
@@ -68,7 +68,7 @@ def interpolations(
             f"start and end must hold equally many samples, at most {_MOST_CELLS_ACROSS}, "
             f"not {len(first)} and {len(last)}."
         )
-    cells = _walks.interpolate(model, first, last, steps)
+    cells = walks.interpolate(model, first, last, steps)
     return _sheet(cells, [], "Interpolations", np.vstack([_dense(start), _dense(end)]), shape)
 
 
@@ -91,12 +91,12 @@ def traversals(
     d, reference = factors.shape[1], _dense(_first_rows(X, _ROWS_FOR_SCALE))
     if pair is None:
         labels = [f"factor {j + 1}" for j in range(d)]
-        cells = _walks.traverse_each(model, factors, steps)
+        cells = walks.traverse_each(model, factors, steps)
         return _sheet(cells, labels, "Traversals", reference, shape)
     if np.shape(pair) != (2,) or pair[0] == pair[1]:
         raise ValueError(f"pair must be two different factor numbers, not {pair!r}.")
     across, down = (check_integer("Each number in pair", number, 0, d - 1) for number in pair)
-    cells = _walks.traverse_pair(model, factors, steps, pair)
+    cells = walks.traverse_pair(model, factors, steps, pair)
     title = f"Factor {across + 1} across, factor {down + 1} downwards"
     return _sheet(cells, [], title, reference, shape)
 
@@ -133,7 +133,7 @@ def _first_rows(X: Any, count: int) -> Any:
 
 
 def _dense(X: Any) -> Floats:
-    samples = as_samples(X, 1)
+    samples = as_matrix(X, 1)
     return np.vstack(list(samples.blocks())).reshape(-1, *samples.sample_shape)
 
 

@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from isofactor._auto.arc_length import by_arc_length
-from isofactor._auto.dimension import LocalSpectra
-from isofactor._auto.geometry import Geometry
-from isofactor._auto.independence import dependence, modes, rotation_contrast
-from isofactor._auto.ranks import ranks
-from isofactor._auto.scoring import score, total_correlation
+from isofactor._auto.statistics.arc_length import by_arc_length
+from isofactor._auto.statistics.dimension import LocalSpectra
+from isofactor._auto.statistics.geometry import Geometry
+from isofactor._auto.statistics.independence import dependence, modes, rotation_contrast
+from isofactor._auto.statistics.ranks import ranks
+from isofactor._auto.statistics.scoring import score, total_correlation
 from isofactor._auto.straightening import straightened
-from isofactor._backend import Backend
-from isofactor._cloud import Cloud
-from isofactor._samples import as_samples
+from isofactor._graph.neighbor_graph import NeighborGraph
+from isofactor._numerics.backend import Backend
+from isofactor._numerics.matrix import as_matrix
 
 N = 3000
 OPEN = np.zeros(2, bool)
@@ -20,7 +20,7 @@ SQUARE = np.random.default_rng(0).random((N, 2))
 
 
 def graph_of(X, k=25):
-    return Cloud.of(as_samples(X, 1), k, Backend(1))
+    return NeighborGraph.of(as_matrix(X, 1), k, Backend(1))
 
 
 def geometry_of(X, factors):

@@ -1,6 +1,6 @@
 import pytest
 
-from isofactor._dask.clusters import local_cluster
+from isofactor._blocks.clusters import local_cluster
 
 
 @pytest.fixture(scope="package")

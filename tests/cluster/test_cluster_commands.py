@@ -243,7 +243,7 @@ def test_flags_that_contradict_each_other_are_refused(capsys):
 
 
 def test_an_unreachable_scheduler(monkeypatch, capsys):
-    monkeypatch.setattr("isofactor._dask.clusters._SECONDS_TO_CONNECT", 0.3)
+    monkeypatch.setattr("isofactor._blocks.clusters._SECONDS_TO_CONNECT", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
     message = f"Cannot reach a Dask scheduler at {address}"
@@ -252,7 +252,7 @@ def test_an_unreachable_scheduler(monkeypatch, capsys):
 
 def test_without_dask_the_error_names_the_extra(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.delitem(sys.modules, "isofactor._dask.clusters")
+    monkeypatch.delitem(sys.modules, "isofactor._blocks.clusters")
     assert_refused(["fit", *write_npy(), "--workers", "2"], "isofactor[dask]", capsys)
 
 

@@ -15,7 +15,7 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 import isofactor as iso
-from isofactor._dask import in_blocks, sampling
+from isofactor._blocks import in_blocks, sampling
 from isofactor.datasets import make_gene_sets, make_shapes_xy, make_swiss_roll
 from isofactor.metrics import mcc
 from made_counts import make_counts
@@ -102,7 +102,7 @@ def test_the_chunking_changes_nothing(chunked):
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csc_array])
 def test_tall_chunks_side_by_side_are_cut_before_they_are_joined(store, monkeypatch):
-    monkeypatch.setattr("isofactor._dask.chunks._MOST_JOINED_BYTES", 100_000)
+    monkeypatch.setattr("isofactor._blocks.chunks._MOST_JOINED_BYTES", 100_000)
     array = da.from_array(X, (-1, 16)).map_blocks(store)
     assert max(in_blocks(array).source.heights) < N
     assert_same_fit(fit(array))
@@ -123,13 +123,13 @@ def test_rows_sorted_by_a_factor():
 
 def test_wide_rows_are_projected_on_the_workers(monkeypatch):
     monkeypatch.setattr(sampling, "_WHOLE_BYTES", 300 * 256 * 4)
-    gathered, stack = [], iso._dask.blocks._stacked
+    gathered, stack = [], iso._blocks.blocks._stacked
 
     def watched(*arguments):
         gathered.append(stack(*arguments))
         return gathered[-1]
 
-    monkeypatch.setattr("isofactor._dask.blocks._stacked", watched)
+    monkeypatch.setattr("isofactor._blocks.blocks._stacked", watched)
     images, positions = make_shapes_xy(4000, size=16, blur=1)
     images = images.reshape(-1, 16, 16)
     images[7::500] += np.random.default_rng(0).normal(0, 0.3, (8, 16, 16))
@@ -186,7 +186,7 @@ def test_transform_computes_nothing_and_keeps_the_row_chunks():
 
 def test_workers_in_other_processes_run_the_kernels(client, monkeypatch):
     model = reference()
-    monkeypatch.setattr("isofactor._atlas.place_on_nearest", None)
+    monkeypatch.setattr("isofactor._mapping.fitted_map.place_on_nearest", None)
     np.testing.assert_allclose(model.transform(in_rows(X)).compute(), model.embedding_, atol=1e-9)
     assert os.getpid() not in client.run(os.getpid).values()
 

@@ -8,14 +8,14 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from isofactor import _core
-from isofactor._samples import as_samples
+from isofactor._numerics.matrix import as_matrix
 from references import brute_force_neighbors, curved_sheet
 
 STORAGE = pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
 
 
 def rows_of(X):
-    return as_samples(X, 1).rows()
+    return as_matrix(X, 1).rows()
 
 
 @STORAGE

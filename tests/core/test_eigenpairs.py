@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from isofactor import ConvergenceError, _core, alignment_matrix, knn_graph, smallest_eigenpairs
-from isofactor._spectrum import from_scipy
+from isofactor._numerics.spectrum import from_scipy
 from references import curved_sheet, grid_laplacian
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from isofactor import _core, knn_graph
-from isofactor._samples import as_samples
+from isofactor._numerics.matrix import as_matrix
 from references import brute_force_neighbors, curved_sheet
 
 
@@ -114,4 +114,4 @@ def test_k_out_of_range(k):
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
 def test_equal_rows(store):
     X = np.array([[0.0, 1], [1, 0], [-0.0, 1], [1, 1e-30], [1, 0], [0, 0]])
-    assert _core.first_equal_rows(as_samples(store(X), 1).rows(), 2).tolist() == [0, 1, 0, 3, 1, 5]
+    assert _core.first_equal_rows(as_matrix(store(X), 1).rows(), 2).tolist() == [0, 1, 0, 3, 1, 5]

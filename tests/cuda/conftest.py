@@ -5,8 +5,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 
 import pytest
 
-from isofactor import _gpu
-from isofactor._backend import check_device
+from isofactor._numerics import gpu
+from isofactor._numerics.backend import check_device
 
 
 @pytest.fixture(scope="session")
@@ -29,11 +29,11 @@ def cuda(shim):
         if shim:
             raise
         pytest.skip(str(error))
-    return _gpu.cuda_module()
+    return gpu.cuda_module()
 
 
 @pytest.fixture
 def small_launches(monkeypatch):
     """Budgets that split even these inputs into several batches."""
-    monkeypatch.setattr(_gpu, "_MOST_SCRATCH_BYTES", 50_000)
-    monkeypatch.setattr(_gpu, "_LAUNCH_OPERATIONS", 2e6)
+    monkeypatch.setattr(gpu, "_MOST_SCRATCH_BYTES", 50_000)
+    monkeypatch.setattr(gpu, "_LAUNCH_OPERATIONS", 2e6)

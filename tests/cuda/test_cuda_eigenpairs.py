@@ -5,8 +5,9 @@ import pytest
 from scipy import sparse
 from scipy.linalg import eigh
 
-from isofactor import ConvergenceError, _spectrum
-from isofactor._spectrum import bottom_of_spectrum, from_scipy
+from isofactor import ConvergenceError
+from isofactor._numerics import spectrum
+from isofactor._numerics.spectrum import bottom_of_spectrum, from_scipy
 from references import grid_laplacian
 
 
@@ -55,6 +56,6 @@ def test_the_direct_solver_takes_over_a_small_problem(cuda):
 
 
 def test_no_unchecked_answer(cuda, monkeypatch):
-    monkeypatch.setattr(_spectrum, "_MOST_ITERATIONS", 2)
+    monkeypatch.setattr(spectrum, "_MOST_ITERATIONS", 2)
     with pytest.raises(ConvergenceError, match="did not converge in 2"):
         solve(cuda.Matrix(from_scipy(grid_laplacian(300)[0])), np.ones(300), 2, "iterative")

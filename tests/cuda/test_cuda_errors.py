@@ -8,8 +8,9 @@ import pytest
 from scipy import sparse
 
 import isofactor as iso
-from isofactor import _core, _gpu
+from isofactor import _core
 from isofactor._cli import main
+from isofactor._numerics.gpu import cuda_module
 from references import curved_sheet
 
 X = curved_sheet(90, 2, 5)
@@ -61,7 +62,7 @@ def test_an_unknown_device(device):
 
 
 def test_a_cuda_build_with_no_gpu(pytestconfig, shim, monkeypatch):
-    if shim or not (pytestconfig.getoption("--cuda-build") or _gpu.cuda_module()):
+    if shim or not (pytestconfig.getoption("--cuda-build") or cuda_module()):
         pytest.skip("isofactor was not built with nvcc")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     program = """

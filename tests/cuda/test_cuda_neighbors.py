@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 
 from isofactor import _core, knn_graph
-from isofactor._backend import open_backend
-from isofactor._samples import as_samples
+from isofactor._numerics.backend import open_backend
+from isofactor._numerics.matrix import as_matrix
 from references import brute_force_neighbors, curved_sheet
 
 pytestmark = pytest.mark.usefixtures("cuda")
@@ -99,7 +99,7 @@ def test_in_batches(store, width):
 def test_selections_share_one_upload(cuda, monkeypatch):
     uploads, upload = [], cuda.Rows
     monkeypatch.setattr(cuda, "Rows", lambda *arguments: uploads.append(1) or upload(*arguments))
-    samples = as_samples(curved_sheet(400, 2, 9), 1)
+    samples = as_matrix(curved_sheet(400, 2, 9), 1)
     with open_backend("cuda", 1) as backend:
         for seed in range(2):
             ids = np.random.default_rng(seed).permutation(400)[:150]

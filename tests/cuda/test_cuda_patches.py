@@ -5,17 +5,17 @@ import pytest
 from scipy import sparse
 
 from isofactor import knn_graph
-from isofactor._backend import open_backend
-from isofactor._cloud import patch_members
-from isofactor._samples import as_samples
-from isofactor._spectrum import to_scipy
+from isofactor._graph.neighbor_graph import patch_members
+from isofactor._numerics.backend import open_backend
+from isofactor._numerics.matrix import as_matrix
+from isofactor._numerics.spectrum import to_scipy
 from references import curved_sheet, dense_penalty
 
 pytestmark = pytest.mark.usefixtures("cuda")
 
 
 def frames_on_both(X, lists, d):
-    samples, found = as_samples(X, 1), []
+    samples, found = as_matrix(X, 1), []
     for device in ("cuda", "cpu"):
         with open_backend(device, 1) as backend:
             found.append(backend.frames(samples, np.arange(len(samples)), patch_members(lists), d))

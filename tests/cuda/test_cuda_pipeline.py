@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import isofactor as iso
-from isofactor import _spectrum
 from isofactor._cli import main
+from isofactor._numerics import spectrum
 from isofactor.metrics import mcc
 from references import curved_sheet
 
@@ -51,7 +51,7 @@ def test_embedders_with_the_direct_solver(kind, d, k):
 def test_embedders_wholly_on_the_device(kind, d, monkeypatch):
     X = sheet(149, d, 11).astype(np.float32)
     expected = kind(d, n_neighbors=14, n_jobs=1).fit(X)
-    monkeypatch.setattr(_spectrum, "_FACTOR_SHARE_OF_MEMORY", 0)
+    monkeypatch.setattr(spectrum, "_FACTOR_SHARE_OF_MEMORY", 0)
     model = kind(d, n_neighbors=14, n_jobs=1, device="cuda").fit(X)
     np.testing.assert_allclose(model.embedding_, expected.embedding_, atol=1e-3)
     np.testing.assert_allclose(model.eigenvalues_, expected.eigenvalues_, rtol=1e-5)

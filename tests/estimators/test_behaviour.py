@@ -81,8 +81,8 @@ def test_flat_data_have_one_embedding_in_any_order(name):
 
 @pytest.mark.parametrize("name", ["hessian", "ltsa", "laplacian", "named"])
 def test_an_eigensolver_that_does_not_converge_says_so(name, monkeypatch):
-    monkeypatch.setattr(iso._spectrum, "_MOST_ITERATIONS", 1)
-    monkeypatch.setattr(iso._spectrum, "_FACTOR_SHARE_OF_MEMORY", 0)
+    monkeypatch.setattr(iso._numerics.spectrum, "_MOST_ITERATIONS", 1)
+    monkeypatch.setattr(iso._numerics.spectrum, "_FACTOR_SHARE_OF_MEMORY", 0)
     with pytest.raises(iso.ConvergenceError, match="converge"):
         fit(name, ROLL)
 

@@ -104,7 +104,7 @@ def test_too_many_neighbours(name):
 @every_nonlinear
 @pytest.mark.usefixtures("no_search")
 def test_a_graph_beyond_the_memory(name, monkeypatch):
-    monkeypatch.setattr(iso._runtime, "memory_limit", lambda: 2e9)
+    monkeypatch.setattr(iso._util.runtime, "memory_limit", lambda: 2e9)
     with pytest.raises(ValueError, match=r"about \d+ GB of memory, and this machine has 2 GB"):
         fit(name, np.random.default_rng(0).random((100_000, 3)), n_neighbors=1000)
 
@@ -117,7 +117,7 @@ def test_rows_beyond_the_memory(name):
 
 @every_estimator
 def test_features_beyond_the_memory(name, monkeypatch):
-    monkeypatch.setattr(iso._runtime, "memory_limit", lambda: 1e8)
+    monkeypatch.setattr(iso._util.runtime, "memory_limit", lambda: 1e8)
     X = sparse.hstack([GENES, sparse.csr_array((len(GENES), 999_920))])
     with pytest.raises(ValueError, match="Projecting 1,000,000 features would need"):
         fit(name, X)

@@ -3,7 +3,8 @@ import csv
 import numpy as np
 import pytest
 
-from isofactor._io import check_output, staged_output, write_factors
+from isofactor._io import write_factors
+from isofactor._util.output import check_output, staged_output
 
 
 def test_factors_are_written_to_the_last_digit(tmp_path):

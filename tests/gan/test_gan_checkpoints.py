@@ -182,6 +182,6 @@ def test_wrong_contents_are_named(saved, tensors, message, spoil):
 
 def test_an_image_too_large_for_memory_is_refused(saved, monkeypatch):
     path = saved(untrained_tensors(channels=(2,) * 6, w_dim=2, depth=1))
-    monkeypatch.setattr("isofactor._runtime.memory_limit", lambda: 4e5)
+    monkeypatch.setattr("isofactor._util.runtime.memory_limit", lambda: 4e5)
     with pytest.raises(ValueError, match="one image of 128x128 would need"):
         gan.load_stylegan2(path)

@@ -1,15 +1,15 @@
-"""Scores candidate factors of one cloud against each other."""
+"""Scores candidate factors of one graph against each other."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from .._cloud import Cloud
-from .._types import Bools, Floats, Ints
-from .._unmixing import rotation, whiten
-from .ranks import ranks
-from .scoring import close_steps, score
+from .._graph.neighbor_graph import NeighborGraph
+from .._numerics.unmixing import rotation, whiten
+from .._util.types import Bools, Floats, Ints
+from .statistics.ranks import ranks
+from .statistics.scoring import close_steps, score
 
 # A loop is entered only once it is known to close, and the score hardly feels one cut in a curve.
 _CLOSED_CURVE_BONUS = 0.2
@@ -21,7 +21,7 @@ _FOLD_PENALTY = 1.0  # Enough to put a near tie out of the blend.
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Candidate:
     method: str
     n_neighbors: int | None
     variant: str
@@ -31,7 +31,7 @@ class Entry:
     score: float
     folds: bool = False  # Known to, and penalised for it.
 
-    def match(self, other: "Entry") -> tuple[Ints, Floats]:
+    def match(self, other: "Candidate") -> tuple[Ints, Floats]:
         """The other's open factor that goes with each of these, and their rank correlations."""
         own, theirs = self.ranks[:, ~self.periodic] - 0.5, other.ranks[:, ~other.periodic] - 0.5
         correlations = own.T @ theirs / (own[:, :1] ** 2).sum()
@@ -40,44 +40,44 @@ class Entry:
 
 
 class Contest:
-    def __init__(self, cloud: Cloud, d: int, ica: str, seed: int) -> None:
-        self.cloud, self.d, self.ica, self.seed = cloud, d, ica, seed
-        self.entries: list[Entry] = []  # Best first.
+    def __init__(self, graph: NeighborGraph, d: int, ica: str, seed: int) -> None:
+        self.graph, self.d, self.ica, self.seed = graph, d, ica, seed
+        self.entries: list[Candidate] = []  # Best first.
 
     @property
-    def winner(self) -> Entry:
+    def winner(self) -> Candidate:
         return self.entries[0]
 
     def unmix(self, method: str, k: int | None, variant: str, embedding: Floats) -> None:
         """Enters an embedding, after ICA."""
         white = whiten(embedding)
-        steps = close_steps(white, self.cloud.indices)
-        turn = rotation(white, self.ica, self.seed, self.cloud.threads, steps.T @ steps)
+        steps = close_steps(white, self.graph.indices)
+        turn = rotation(white, self.ica, self.seed, self.graph.threads, steps.T @ steps)
         self.enter(method, k, variant, white @ turn, np.zeros(self.d, bool))
 
     def enter(
         self, method: str, k: int | None, variant: str, factors: Floats, periodic: Bools
     ) -> None:
         R = ranks(factors)
-        total = score(R, periodic, self.cloud.indices) - _CLOSED_CURVE_BONUS * (
+        total = score(R, periodic, self.graph.indices) - _CLOSED_CURVE_BONUS * (
             self.d == 1 and periodic[0]
         )
-        self._add(Entry(method, k, variant, factors, periodic, R, float(total)))
+        self._add(Candidate(method, k, variant, factors, periodic, R, float(total)))
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: Candidate) -> None:
         self.entries.append(entry)
         self.entries.sort(key=lambda each: each.score)
 
-    def rivals(self) -> list[Entry]:
+    def rivals(self) -> list[Candidate]:
         """The others with as many loops as the winner."""
         return [e for e in self.entries[1:] if e.periodic.sum() == self.winner.periodic.sum()]
 
-    def near_ties(self) -> list[Entry]:
+    def near_ties(self) -> list[Candidate]:
         """The winner and its close rivals, but for those that are known to fold."""
         limit = self.winner.score + _NEAR_TIE
         return [e for e in (self.winner, *self.rivals()) if e.score < limit and not e.folds]
 
-    def penalise_fold(self, entry: Entry) -> None:
+    def penalise_fold(self, entry: Candidate) -> None:
         self.entries.remove(entry)
         self._add(replace(entry, score=entry.score + _FOLD_PENALTY, folds=True))
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._cloud import Cloud
-from .._types import Bools, Floats
-from .arc_length import by_arc_length
-from .dimension import LocalSpectra
-from .geometry import Geometry
-from .independence import dependence, rotation_contrast
+from .._graph.neighbor_graph import NeighborGraph
+from .._util.types import Bools, Floats
+from .statistics.arc_length import by_arc_length
+from .statistics.dimension import LocalSpectra
+from .statistics.geometry import Geometry
+from .statistics.independence import dependence, rotation_contrast
 
 _WEAK_LINK_NEIGHBORS = 10
 
@@ -45,23 +45,23 @@ class Measured:
     geometry: Geometry
 
     @classmethod
-    def of(cls, factors: Floats, periodic: Bools, cloud: Cloud, seed: int) -> "Measured":
-        lengths, radii = by_arc_length(factors, periodic, cloud)
+    def of(cls, factors: Floats, periodic: Bools, graph: NeighborGraph, seed: int) -> "Measured":
+        lengths, radii = by_arc_length(factors, periodic, graph)
         extents = np.where(periodic, radii * np.pi / np.sqrt(3), lengths.std(axis=0))
         return cls(
             lengths,
             periodic,
             np.maximum(extents, 1e-300),
-            Geometry(cloud, lengths, periodic, radii, seed),
+            Geometry(graph, lengths, periodic, radii, seed),
         )
 
 
 def gather(
-    measured: Measured, cloud: Cloud, spectra: LocalSpectra, agreement: float | None
+    measured: Measured, graph: NeighborGraph, spectra: LocalSpectra, agreement: float | None
 ) -> Evidence:
     n, d = measured.factors.shape
     geometry, gaps = measured.geometry, spectra.gaps()
-    sizes = np.bincount(cloud.nearest(_WEAK_LINK_NEIGHBORS).pieces())
+    sizes = np.bincount(graph.nearest(_WEAK_LINK_NEIGHBORS).pieces())
     return Evidence(
         n_points=n,
         n_factors=d,

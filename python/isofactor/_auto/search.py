@@ -1,18 +1,18 @@
-"""Tries candidates on one cloud until one can be trusted or none is left."""
+"""Tries candidates on one graph until one can be trusted or none is left."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from .._cloud import Cloud
-from .._progress import Progress
-from .._types import Floats
+from .._graph.neighbor_graph import NeighborGraph
+from .._util.progress import Progress
+from .._util.types import Floats
+from .candidates.open import OpenCandidates, rounds
+from .candidates.periodic import PeriodicCandidates
 from .contest import Contest
-from .dimension import LocalSpectra
 from .evidence import Measured, gather
-from .open_candidates import OpenCandidates, rounds
-from .periodic_candidates import PeriodicCandidates
 from .solution import Solution
+from .statistics.dimension import LocalSpectra
 from .straightening import straightened
 from .verdict import judge
 
@@ -34,10 +34,10 @@ class Request:
     progress: Progress
 
 
-def search(cloud: Cloud, request: Request, earlier: Solution | None = None) -> Solution:
+def search(graph: NeighborGraph, request: Request, earlier: Solution | None = None) -> Solution:
     """`earlier` is a solution from fewer points, placed on these, which joins the candidates."""
-    contest = Contest(cloud, request.d, request.ica, request.seed)
-    spectra = LocalSpectra.of(cloud, request.seed)
+    contest = Contest(graph, request.d, request.ica, request.seed)
+    spectra = LocalSpectra.of(graph, request.seed)
     if earlier is not None:
         contest.enter(
             earlier.method, earlier.n_neighbors, "extended", earlier.factors, earlier.periodic
@@ -72,7 +72,7 @@ def _unfolded_blend(contest: Contest) -> Measured:
     """
 
     def measure(factors: Floats) -> Measured:
-        return Measured.of(factors, contest.winner.periodic, contest.cloud, contest.seed)
+        return Measured.of(factors, contest.winner.periodic, contest.graph, contest.seed)
 
     blend = measure(contest.blend())
     if blend.geometry.overlap <= _OVERLAP_OF_A_FOLD:
@@ -89,13 +89,13 @@ def _unfolded_blend(contest: Contest) -> Measured:
 
 def _conclude(contest: Contest, spectra: LocalSpectra) -> Solution:
     measured = _unfolded_blend(contest)
-    cloud, winner = contest.cloud, contest.winner
+    graph, winner = contest.graph, contest.winner
     straight = straightened(measured.factors, winner.periodic, measured.extents)
     if straight is not None:
-        other = Measured.of(straight, winner.periodic, cloud, contest.seed)
+        other = Measured.of(straight, winner.periodic, graph, contest.seed)
         if other.geometry.shear() <= measured.geometry.shear() + _SHEAR_FROM_STRAIGHTENING:
             measured = other
-    diagnostics = judge(gather(measured, cloud, spectra, contest.agreement()))
+    diagnostics = judge(gather(measured, graph, spectra, contest.agreement()))
     tried = [
         {
             "method": e.method,

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._chart import wrap
-from .._types import Bools, Floats
+from .._mapping.interpolator import wrap
+from .._util.types import Bools, Floats
 from .verdict import Diagnostics
 
 

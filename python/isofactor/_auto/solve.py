@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._chart import Chart, unwrapped
-from .._cleaning import split
-from .._cloud import Cloud
-from .._methods import embed, geodesic_coordinates
-from .._reduction import find_reduction
-from .._types import Floats, Ints
-from .._unmixing import rotation, whiten
-from .dimension import LocalSpectra
+from .._graph.cleaning import split
+from .._graph.embeddings import embed, geodesic_coordinates
+from .._graph.neighbor_graph import NeighborGraph
+from .._mapping.interpolator import Interpolator, unwrapped
+from .._numerics.projection import find_projection
+from .._numerics.unmixing import rotation, whiten
+from .._util.types import Floats, Ints
 from .evidence import Measured, gather
-from .independence import dependence
-from .ranks import ranks
 from .search import Request, search
 from .solution import Solution
+from .statistics.dimension import LocalSpectra
+from .statistics.independence import dependence
+from .statistics.ranks import ranks
 from .verdict import judge
 
 INTERPOLATED_NEIGHBORS = 12
@@ -40,7 +40,7 @@ def widest_neighborhood(n: int) -> int:
     return min(_WIDEST_NEIGHBORHOOD, n - 1, max(n // 4, 8))
 
 
-def solve_automatically(piece: Cloud, request: Request) -> Solution:
+def solve_automatically(piece: NeighborGraph, request: Request) -> Solution:
     """Chooses on a sample, and on larger ones while that helps, then interpolates the rest."""
     solution, fitted = None, piece
     for sample in _growing_samples(piece, request.d, request.k, request.seed):
@@ -53,7 +53,7 @@ def solve_automatically(piece: Cloud, request: Request) -> Solution:
     return _placed(solution, fitted, piece)
 
 
-def solve_as_named(piece: Cloud, request: Request) -> Solution:
+def solve_as_named(piece: NeighborGraph, request: Request) -> Solution:
     """Exactly the named method and ICA on all the points. Only the verdict uses a sample."""
     request.progress(f"{request.method}, k={piece.k}")
     white = whiten(embed(piece, request.method, request.d, request.seed))
@@ -70,7 +70,7 @@ def solve_as_named(piece: Cloud, request: Request) -> Solution:
     return Solution(factors, periodic, measured.extents, request.method, piece.k, diagnostics)
 
 
-def count_factors(piece: Cloud, seed: int) -> int:
+def count_factors(piece: NeighborGraph, seed: int) -> int:
     points = _sampled_points(len(piece), _FIRST_SAMPLE_OTHERWISE, seed)
     view = _view(piece, piece.ids[points], 1, seed)
     spectra = LocalSpectra.of(view, seed)
@@ -126,22 +126,26 @@ def _sampled_points(n: int, size: int, seed: int) -> Ints:
     return np.sort(np.random.default_rng(seed).permutation(n)[:size])
 
 
-def _view(piece: Cloud, ids: Ints, d: int, seed: int) -> Cloud:
+def _view(piece: NeighborGraph, ids: Ints, d: int, seed: int) -> NeighborGraph:
     """Some rows, dense and without their noise, with the neighbours that the checks expect."""
     samples, threads = piece.samples, piece.threads
-    reduction = find_reduction(samples, ids, d, seed, threads)
-    if reduction is None:
-        return Cloud.search(samples, ids, widest_neighborhood(len(ids)), piece.backend)
-    return Cloud.of(
-        reduction.apply(samples, threads, ids)[0], widest_neighborhood(len(ids)), piece.backend
+    projection = find_projection(samples, ids, d, seed, threads)
+    if projection is None:
+        return NeighborGraph.search(samples, ids, widest_neighborhood(len(ids)), piece.backend)
+    return NeighborGraph.of(
+        projection.apply(samples, threads, ids)[0], widest_neighborhood(len(ids)), piece.backend
     )
 
 
-def _growing_samples(piece: Cloud, d: int, k: int | None, seed: int) -> Iterator[Cloud]:
+def _growing_samples(
+    piece: NeighborGraph, d: int, k: int | None, seed: int
+) -> Iterator[NeighborGraph]:
     size, tried = _first_sample_size(d), False
     while len(piece) > 1.5 * size and size <= _LARGEST_SAMPLE:
         ids = piece.ids[_sampled_points(len(piece), size, seed)]
-        parts = split(Cloud.search(piece.samples, ids, k or _WIDEST_NEIGHBORHOOD, piece.backend))[0]
+        parts = split(
+            NeighborGraph.search(piece.samples, ids, k or _WIDEST_NEIGHBORHOOD, piece.backend)
+        )[0]
         if len(parts) == 1:
             tried = True
             yield parts[0]
@@ -150,13 +154,13 @@ def _growing_samples(piece: Cloud, d: int, k: int | None, seed: int) -> Iterator
         yield piece
 
 
-def _placed(solution: Solution, source: Cloud, target: Cloud) -> Solution:
+def _placed(solution: Solution, source: NeighborGraph, target: NeighborGraph) -> Solution:
     if source is target:
         return solution
-    chart = Chart(
+    interpolator = Interpolator(
         source.samples, source.ids, solution.factors, solution.periodic, INTERPOLATED_NEIGHBORS
     )
-    return replace(solution, factors=chart.place(target.rows, target.threads)[0])
+    return replace(solution, factors=interpolator.place(target.rows, target.threads)[0])
 
 
 def _same(earlier: Solution, later: Solution) -> bool:

@@ -6,9 +6,9 @@ Undoing it leaves the map as isometric as it was. Undoing a real dependence does
 
 import numpy as np
 
-from .._types import Bools, Floats
-from .independence import modes
-from .ranks import ranks
+from .._util.types import Bools, Floats
+from .statistics.independence import modes
+from .statistics.ranks import ranks
 
 _THIN = 2.5  # The ratio of extents from which a factor counts as the longer.
 _PASSES = 2

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from .._dask import Blocks
+from .._blocks import Blocks
 from .._io import Samples
-from .._runtime import thread_count
+from .._util.runtime import thread_count
 from . import console
 
 
@@ -22,7 +22,7 @@ def requested_cluster(arguments: Namespace) -> Iterator[None]:
         yield
         return
     try:
-        from .._dask.clusters import joined_cluster, local_cluster
+        from .._blocks.clusters import joined_cluster, local_cluster
     except ImportError as error:
         raise ModuleNotFoundError(
             f"--workers and --scheduler need Dask ({error}). "

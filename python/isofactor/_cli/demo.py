@@ -4,7 +4,7 @@ import warnings
 from argparse import Namespace
 
 from .. import Disentangler, VerdictWarning
-from .._io import check_output, staged_output
+from .._util.output import check_output, staged_output
 from ..datasets import make_shapes_xc, make_shapes_xy
 from ..metrics import mcc
 from . import console

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._dask import Blocks
+from .._blocks import Blocks
 from .._disentangler import Disentangler
-from .._types import Ints
+from .._util.types import Ints
 
 
 class RowsOnDemand:

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from .. import Disentangler, VerdictWarning
-from .._backend import check_device
-from .._checks import seed_from
-from .._dask import SAMPLE_SIZE, Blocks, holding_sample
-from .._io import Samples, check_output, holds_images, read_samples, staged_output, write_factors
-from .._preprocessing import fit_preprocessing, looks_like_counts
+from .._blocks import SAMPLE_SIZE, Blocks, holding_sample
+from .._io import Samples, holds_images, read_samples, write_factors
+from .._numerics.backend import check_device
 from .._recipe import Recipe
-from .._runtime import thread_count
 from .._storage import write_model
+from .._util.checks import seed_from
+from .._util.output import check_output, staged_output
+from .._util.runtime import thread_count
+from .._views.preprocessing import fit_preprocessing, looks_like_counts
 from . import console
 from .cluster import reporting, requested_cluster, uses_cluster
 from .excerpt import RowsOnDemand, cut_down

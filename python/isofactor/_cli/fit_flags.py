@@ -2,8 +2,8 @@
 
 import argparse
 
-from .._dask.sampling import SAMPLE_SIZE, SMALLEST_SAMPLE
-from .._preprocessing import COUNT_PCS
+from .._blocks.sampling import SAMPLE_SIZE, SMALLEST_SAMPLE
+from .._views.preprocessing import COUNT_PCS
 from .fit import run_fit
 from .flag_values import address, count_or_auto, image_size, integer_from, path
 from .transform import run_transform

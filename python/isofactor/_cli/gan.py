@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
-from .._io import check_output, staged_output
+from .._util.output import check_output, staged_output
 from . import console
 from .flag_names import errors_with_flag_names
 

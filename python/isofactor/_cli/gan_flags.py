@@ -5,7 +5,7 @@ from collections.abc import Callable
 from math import inf
 from pathlib import Path
 
-from .._reproduce.presets import DEFAULT_EXTENT, PRESETS
+from ..datasets._gan_presets import DEFAULT_EXTENT, PRESETS
 from .flag_values import integer_from, path
 from .gan import run_components, run_sample
 

@@ -8,8 +8,8 @@ import scipy
 from threadpoolctl import threadpool_info
 
 from .. import __version__, _core
-from .._gpu import cuda_module
-from .._runtime import memory_limit, thread_count
+from .._numerics.gpu import cuda_module
+from .._util.runtime import memory_limit, thread_count
 from . import console
 
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from .._io import ReadOptions
-from .._preprocessing import Steps
+from .._views.preprocessing import Steps
 from .cluster import uses_cluster
 
 _READ_FLAGS = ("key", "id_column", "aside", "transpose", "resize")

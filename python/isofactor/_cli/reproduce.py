@@ -5,8 +5,8 @@ from itertools import count
 
 from threadpoolctl import threadpool_limits
 
-from .._io import staged_output
 from .._reproduce.settings import SETTINGS
+from .._util.output import staged_output
 from . import console
 from .flag_names import errors_with_flag_names, with_flag_names
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .. import Disentangler, __version__
-from .._dask import Blocks
+from .._blocks import Blocks
 from .._io import ReadOptions, Samples
-from .._preprocessing import Preprocessing
+from .._views.preprocessing import Preprocessing
 from .flag_names import with_flag_names
 
 

@@ -7,16 +7,15 @@ from .. import Disentangler, __version__
 from .._io import (
     ReadOptions,
     Samples,
-    check_output,
     holds_images,
     read_samples,
-    staged_output,
     write_factors,
 )
-from .._preprocessing import Preprocessing
 from .._recipe import Recipe
-from .._runtime import thread_count
 from .._storage import read_model
+from .._util.output import check_output, staged_output
+from .._util.runtime import thread_count
+from .._views.preprocessing import Preprocessing
 from . import console
 from .cluster import reporting, requested_cluster
 from .flag_names import errors_with_flag_names

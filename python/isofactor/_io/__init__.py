@@ -3,16 +3,13 @@
 from .factors_csv import write_factors
 from .formats import holds_images, read, read_samples
 from .options import ReadOptions
-from .output import check_output, staged_output
 from .samples import Samples
 
 __all__ = [
     "ReadOptions",
     "Samples",
-    "check_output",
     "holds_images",
     "read",
     "read_samples",
-    "staged_output",
     "write_factors",
 ]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dask import in_blocks, is_lazy
+from .._blocks import in_blocks, is_lazy
 from .arrays import Stored, as_samples, as_text, list_arrays, with_columns
 from .libraries import import_extra, parsing
 from .options import ReadOptions

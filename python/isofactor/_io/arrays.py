@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._dask import Blocks
+from .._blocks import Blocks
 from .libraries import parsing
 from .limits import check_values
 from .options import ReadOptions

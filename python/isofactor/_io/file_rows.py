@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from .._dask import Blocks
-from .._dask.tasks import Part, Rows, Step
-from .._types import Ints
+from .._blocks import Blocks
+from .._blocks.tasks import Part, Rows, Step
+from .._util.types import Ints
 from .arrays import check_dimensions
 from .libraries import parsing
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dask import Blocks
-from .._dask.tasks import Rows, Step
+from .._blocks import Blocks
+from .._blocks.tasks import Rows, Step
 from .file_rows import FileRows, block_height
 from .images import ImageSet, image_notices, image_samples, pixel_form, without_grey_axis
 from .options import ReadOptions

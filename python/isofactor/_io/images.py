@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from .._util.notices import Tally
 from .limits import check_values
 from .options import ReadOptions
 from .resizing import STRETCHED, is_stretched, resize_image, target_size
 from .samples import Samples, reading_progress
-from .tally import Tally
 
 _SUFFIXES = {
     "BMP": (".bmp",),

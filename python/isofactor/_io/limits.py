@@ -1,6 +1,6 @@
 """How large an input may be. Readers ask before they load it."""
 
-from .._runtime import memory_limit
+from .._util.runtime import memory_limit
 
 MOST_VALUES = 2_000_000_000
 MOST_TEXT_BYTES = 2_000_000_000

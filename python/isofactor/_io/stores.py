@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .._dask import Blocks
+from .._blocks import Blocks
 from .arrays import Stored
 from .file_rows import Opener, dense_blocks, sparse_blocks
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.io import mminfo, mmread
 
-from .._types import Ints
+from .._util.types import Ints
 from .arrays import Stored, as_samples, as_text, list_arrays
 from .compression import inner_name
 from .libraries import parsing

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from scipy.stats import rankdata
 
-from .._types import Floats
+from .._util.types import Floats
 from ..metrics._columns import unit_columns
 
 _COLOUR_MAPS = ("viridis", "plasma", "cividis")

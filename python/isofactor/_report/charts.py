@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._types import Floats, Ints
+from .._util.types import Floats, Ints
 from .factors import Factor, equal_bins
 from .markup import Html, shorten, tag
 

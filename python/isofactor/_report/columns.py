@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._types import Floats, Ints
+from .._util.types import Floats, Ints
 from .markup import shorten
 
 _MOST_LEVELS = 20

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from .._disentangler import Disentangler
-from .._types import Floats, Ints
+from .._util.types import Floats, Ints
 
 _MOST_PIECES, _MOST_PANELS = 6, 20
 _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS = 15, 3, 30

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .._types import Floats
+from .._util.types import Floats
 
 Pixels = NDArray[np.uint8]
 

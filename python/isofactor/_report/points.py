@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats, Ints
+from .._util.types import Floats, Ints
 from .columns import Categories, Column, Numbers
 from .data import ReportData
 from .factors import factor_name

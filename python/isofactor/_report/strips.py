@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import rankdata
 
-from .._types import Floats, Ints
+from .._util.types import Floats, Ints
 from .factors import Factor, Piece, equal_bins
 from .markup import Html, shorten, tag
 from .pictures import Images, data_url, resized

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._types import Ints
+from .._util.types import Ints
 from .pictures import Images, Pixels, data_url
 
 _MOST_THUMBNAILS, _PIXELS_IN_ALL, _MOST_BYTES = 8000, 8_000_000, 2_500_000

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, stats
 
-from .._types import Floats, Ints
+from .._util.types import Floats, Ints
 
 _VALUES_PER_BLOCK = 4_000_000
 _FALSE_ALARMS = 0.01

@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.decomposition import PCA
 
 from .. import Disentangler, nn
-from .._types import Floats
+from .._util.types import Floats
 from .settings import SHARPNESS_MULTIPLE, Setting
 
 _EIGENMAPS = {"HLLE+FastICA": "hlle", "LEM+FastICA": "lem"}

@@ -10,9 +10,9 @@ from zipfile import BadZipFile
 import numpy as np
 
 from .. import VerdictWarning
-from .._io import staged_output
-from .._types import Floats
-from .._walks import traverse_each
+from .._plot.walks import traverse_each
+from .._util.output import staged_output
+from .._util.types import Floats
 from ..metrics import local_isometry, mcc
 from .settings import HELD_OUT_SHARE
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .. import datasets
-from .._types import Floats
+from .._util.types import Floats
 
 HELD_OUT_SHARE = 0.2
 SHARPNESS_MULTIPLE = 10

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._types import Floats
+from .._util.types import Floats
 from ..gan._manifold_file import read_manifold
 from .settings import MANIFOLDS, Manifold, Setting
 

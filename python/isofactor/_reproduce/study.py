@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from .._io import check_output, staged_output
+from .._util.output import check_output, staged_output
 from .methods import COMPARED, LONG_RUNS, make_model
 from .outcome import Outcome, Run, measure
 from .settings import Manifold, Setting

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from .archive import Archive, Arrays, value
+from .._util.archive import Archive, Arrays, value
 
 _PREFIX = "attachment/"
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from .._atlas import LazyAtlas
 from .._auto.verdict import VERDICTS, Diagnostics
-from .._checks import MOST_COMPONENTS
 from .._disentangler import Disentangler
 from .._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEigenmaps
 from .._estimator import Estimator
 from .._ica import ICA
 from .._manifold import ManifoldEstimator
-from .._runtime import thread_count
-from .archive import Archive, require, value
-from .atlas import pack_atlas, unpack_atlas
+from .._mapping.fitted_map import LazyMap
+from .._util.archive import Archive, require, value
+from .._util.checks import MOST_COMPONENTS
+from .._util.runtime import thread_count
+from .fitted_map import pack_map, unpack_map
 
 _NULL = type(None)
 _SCALARS = (str, int, float, bool, _NULL)
@@ -76,7 +76,7 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
         if name in _ARRAYS:
             archive.arrays[name] = np.asarray(getattr(model, name), _ARRAYS[name][0])
     if isinstance(model, ManifoldEstimator):
-        pack_atlas(model._atlas.get(thread_count(model.n_jobs)), archive)
+        pack_map(model._map.get(thread_count(model.n_jobs)), archive)
 
 
 def unpack_estimator(archive: Archive) -> Estimator:
@@ -96,10 +96,13 @@ def unpack_estimator(archive: Archive) -> Estimator:
             sizes.update(zip(axes, array.shape, strict=True))
             setattr(model, name, array)
     if isinstance(model, ManifoldEstimator):
-        atlas = unpack_atlas(archive, model.n_features_in_, d)
+        fitted_map = unpack_map(archive, model.n_features_in_, d)
         pieces = np.unique(getattr(model, "piece_", 0))
-        require(np.array_equal(pieces, np.arange(len(atlas.charts))), "its pieces do not add up")
-        model._atlas = LazyAtlas(atlas)
+        require(
+            np.array_equal(pieces, np.arange(len(fitted_map.interpolators))),
+            "its pieces do not add up",
+        )
+        model._map = LazyMap(fitted_map)
         model.devices_ = value(fitted, "devices_", dict) if "devices_" in fitted else {}
         require(_is_text(list(model.devices_.values())), "its devices are garbled")
     if isinstance(model, Disentangler):

@@ -7,7 +7,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import Estimator
 from .._manifold import ManifoldEstimator
-from .archive import Archive, FilePath, InconsistentError, read_archive, read_header, write_archive
+from .._util.archive import (
+    Archive,
+    FilePath,
+    InconsistentError,
+    read_archive,
+    read_header,
+    write_archive,
+)
 from .attachment import Attachment, pack_attachment, unpack_attachment
 from .estimators import CLASSES, pack_estimator, unpack_estimator
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from .._checks import check_integer
-from .._types import Floats
+from .._util.checks import check_integer
+from .._util.types import Floats
 from ._arguments import Seed, check_counts, check_non_negative
 
 Dataset = tuple[NDArray[np.float32], NDArray[np.float64]]

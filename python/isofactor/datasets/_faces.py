@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._types import Floats
+from .._util.types import Floats
 from ._arguments import Seed
 from ._canvas import Canvas, Dataset, render
 

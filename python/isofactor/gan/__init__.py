@@ -11,7 +11,7 @@ except ModuleNotFoundError as error:
         ) from None
     raise
 
-from .._reproduce.presets import PRESETS
+from ..datasets._gan_presets import PRESETS
 from ._manifold_file import load_manifold
 from ._stylegan2 import load_stylegan2
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import MOST_COMPONENTS, check_choice, check_integer
-from .._reproduce.presets import DEFAULT_EXTENT, PRESETS
-from .._runtime import require_memory
-from .._types import Floats
+from .._util.checks import MOST_COMPONENTS, check_choice, check_integer
+from .._util.runtime import require_memory
+from .._util.types import Floats
+from ..datasets._gan_presets import DEFAULT_EXTENT, PRESETS
 from ..nn._arguments import check_number
 from ._generator import Generator
 

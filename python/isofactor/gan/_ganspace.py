@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from .._checks import check_integer, seed_from
-from .._reproduce.presets import DEFAULT_EXTENT
-from .._types import Floats, Seed
+from .._util.checks import check_integer, seed_from
+from .._util.types import Floats, Seed
+from ..datasets._gan_presets import DEFAULT_EXTENT
 from ._design import make_design
 from ._generator import Generator
 from ._pca import principal_components

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .._checks import check_integer
 from .._io.resizing import target_size
-from .._types import Floats
+from .._util.checks import check_integer
+from .._util.types import Floats
 
 MOST_BATCH = 32
 _PIXELS_AT_ONCE = 1 << 17

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.lib import format as npy
 
 from .._io.libraries import parsing
-from .._runtime import require_memory
-from .._storage.archive import FilePath
-from .._types import Floats
+from .._util.archive import FilePath
+from .._util.runtime import require_memory
+from .._util.types import Floats
 
 FORMAT, VERSION = "isofactor-manifold", 1
 _HEADER, _FACTORS, _IMAGES = "header.json", "factors.csv", "images.npy"

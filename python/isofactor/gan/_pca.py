@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from .._runtime import require_memory
-from .._types import Floats
+from .._util.runtime import require_memory
+from .._util.types import Floats
 from ._generator import Generator
 from ._progress import progress_bar
 

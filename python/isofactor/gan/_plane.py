@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Floats
+from .._util.types import Floats
 from ._design import check_available
 from ._pca import Components
 

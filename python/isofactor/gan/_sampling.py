@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from .._io import check_output
-from .._storage.archive import Archive, read_archive, write_archive
-from .._types import Floats
+from .._util.archive import Archive, read_archive, write_archive
+from .._util.output import check_output
+from .._util.types import Floats
 from ._design import Design
 from ._ganspace import PCA_SAMPLES, PCA_SEED
 from ._generator import MOST_BATCH, Generator

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .._runtime import require_memory
-from .._storage.archive import FilePath
+from .._util.archive import FilePath
+from .._util.runtime import require_memory
 from ..nn._batches import usable_device
 from ._checkpoint_file import read_checkpoint
 from ._layers import EPSILON, MappingLayer, StyledConvolution, ToRGB, frozen

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._checks import check_choice, check_integer
-from .._types import Floats
+from .._util.checks import check_choice, check_integer
+from .._util.types import Floats
 from ..nn._arguments import check_number
 from ._design import check_available, check_component_numbers, check_seed
 from ._generator import Generator

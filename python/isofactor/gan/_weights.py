@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .._io.samples import name_some
-from .._runtime import require_memory
+from .._util.runtime import require_memory
 
 _GENERATOR = "g_ema"
 # What DataParallel and torch.compile put before each name.

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import entr
 from scipy.stats import rankdata
 
-from .._checks import check_integer, seed_from
-from .._types import Floats, Ints, Seed
+from .._util.checks import check_integer, seed_from
+from .._util.types import Floats, Ints, Seed
 from ._columns import found_and_true, unit_columns
 
 _FEWEST_ROWS = 20

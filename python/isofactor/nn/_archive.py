@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._storage.archive import Archive, FilePath, read_archive, write_archive
+from .._util.archive import Archive, FilePath, read_archive, write_archive
 
 FORMAT, VERSION = "isofactor-network", 1
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .._samples import Samples
+from .._numerics.matrix import SampleMatrix
 from ._batches import take_rows
 from ._layers import Standardise
 from ._objectives import Objective
@@ -31,7 +31,7 @@ def check_own_modules(encoder: Any, decoder: Any) -> None:
 
 @torch.no_grad()
 def check_outputs(
-    objective: Objective, standardise: Standardise, samples: Samples, outputs: int, inputs: int
+    objective: Objective, standardise: Standardise, samples: SampleMatrix, outputs: int, inputs: int
 ) -> None:
     """Try both networks on two rows, since a wrong shape could broadcast and train on nonsense."""
     objective.eval()

@@ -10,12 +10,12 @@ import torch
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from .._checks import check_choice, check_components, check_integer, seed_from
 from .._estimator import Estimator
-from .._runtime import thread_count
-from .._samples import Samples
-from .._storage.archive import FilePath
-from .._types import Floats, Seed
+from .._numerics.matrix import SampleMatrix
+from .._util.archive import FilePath
+from .._util.checks import check_choice, check_components, check_integer, seed_from
+from .._util.runtime import thread_count
+from .._util.types import Floats, Seed
 from ._archive import Header, named_under, write_network
 from ._arguments import MOST_STEPS, check_number, check_outputs, check_own_modules
 from ._batches import fit_standardise, take_rows, usable_device
@@ -76,7 +76,9 @@ class NetworkEstimator(Estimator):
 
     def inverse_transform(self, Z: Any) -> Floats:
         """Decode factors into samples, in the shape and the units of the training samples."""
-        return self._apply(self.decoder_, Samples(self._read_factors(Z).astype(np.float32), ()))
+        return self._apply(
+            self.decoder_, SampleMatrix(self._read_factors(Z).astype(np.float32), ())
+        )
 
     def save(self, path: FilePath) -> None:
         """Write the fitted model to one file, which `isofactor.nn.load` reads."""
@@ -131,7 +133,9 @@ class NetworkEstimator(Estimator):
         is_built_in = self.encoder is None and self.decoder is None
         return LEARNING_RATES[self.network] if is_built_in else 1e-3
 
-    def _find_targets(self, samples: Samples, neighbors: Any) -> tuple[list[bool], Tensor | None]:
+    def _find_targets(
+        self, samples: SampleMatrix, neighbors: Any
+    ) -> tuple[list[bool], Tensor | None]:
         """Which factors are periodic, and the values that the encoder should give the rows."""
         return [False] * check_components(self.n_components, samples.width), None
 
@@ -172,7 +176,7 @@ class NetworkEstimator(Estimator):
         return nn.ModuleDict({"encoder": self.encoder_, "decoder": self.decoder_})
 
     @torch.no_grad()
-    def _apply(self, module: nn.Module, rows: Samples) -> Floats:
+    def _apply(self, module: nn.Module, rows: SampleMatrix) -> Floats:
         # The user may have moved the module since the fit.
         device = next(module.buffers()).device
         step = max(1, min(_ENTRIES_AT_ONCE // self.n_features_in_, 1024))

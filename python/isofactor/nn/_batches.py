@@ -4,18 +4,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._principal import Centred
-from .._samples import Samples
-from .._types import Ints
+from .._numerics.matrix import SampleMatrix
+from .._numerics.principal import Centred
+from .._util.types import Ints
 from ._layers import Standardise
 
 
-def take_rows(samples: Samples, rows: Ints, device: torch.device) -> Tensor:
+def take_rows(samples: SampleMatrix, rows: Ints, device: torch.device) -> Tensor:
     block = samples.values[rows]
     return torch.from_numpy(block.toarray() if samples.is_sparse else block).to(device)
 
 
-def fit_standardise(samples: Samples) -> Standardise:
+def fit_standardise(samples: SampleMatrix) -> Standardise:
     first = next(samples.blocks(np.arange(1)))
     if all((block == first).all() for block in samples.blocks()):
         raise ValueError("All rows of X are equal, so there is nothing to learn.")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from .._io import check_output
-from .._samples import Samples
-from .._storage.archive import FilePath
+from .._numerics.matrix import SampleMatrix
+from .._util.archive import FilePath
+from .._util.output import check_output
 from ._archive import Header, named_under, read_network, write_network
 from ._training import Training
 
@@ -19,7 +19,7 @@ _WRITING_SHARE = 0.05
 
 
 class Checkpoint:
-    def __init__(self, path: FilePath, samples: Samples, settings: dict[str, Any]) -> None:
+    def __init__(self, path: FilePath, samples: SampleMatrix, settings: dict[str, Any]) -> None:
         """Read the file if there is one, and refuse it if it comes from another run."""
         self._path = Path(path)
         check_output(self._path.parent, [self._path.name], force=True)
@@ -75,7 +75,7 @@ class Checkpoint:
         )
 
 
-def _fingerprint(samples: Samples) -> str:
+def _fingerprint(samples: SampleMatrix) -> str:
     digest = hashlib.sha256(repr(samples.sample_shape).encode())
     X = samples.values
     for part in (X.data, X.indices, X.indptr) if samples.is_sparse else (X,):

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from .._storage.archive import FilePath
+from .._util.archive import FilePath
 from ._archive import read_network
 from ._arguments import check_own_modules
 from ._base import NetworkEstimator

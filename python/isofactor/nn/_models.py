@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from .._auto.verdict import Diagnostics
-from .._checks import check_integer
 from .._disentangler import Disentangler
-from .._samples import Samples
-from .._storage.archive import FilePath
-from .._types import Seed
+from .._numerics.matrix import SampleMatrix
+from .._util.archive import FilePath
+from .._util.checks import check_integer
+from .._util.types import Seed
 from ._archive import Header
 from ._arguments import check_number
 from ._base import NetworkEstimator
@@ -217,7 +217,7 @@ class HessianAutoencoder(NetworkEstimator):
                 f"disentangler must be a Disentangler or None, not {self.disentangler!r}."
             )
 
-    def _find_targets(self, samples: Samples, neighbors: Any) -> tuple[list[bool], Tensor]:
+    def _find_targets(self, samples: SampleMatrix, neighbors: Any) -> tuple[list[bool], Tensor]:
         finder = clone(self.disentangler or Disentangler(verbose=self.verbose))
         finder.set_params(n_components=self.n_components, random_state=self.random_state)
         finder.fit(samples.values, neighbors=neighbors)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from .._samples import Samples
+from .._numerics.matrix import SampleMatrix
 from ._batches import take_rows
 from ._layers import Standardise
 from ._objectives import Objective, Step
@@ -26,7 +26,7 @@ class Training:
 
     objective: Objective
     standardise: Standardise
-    samples: Samples
+    samples: SampleMatrix
     targets: Tensor | None
     epochs: int
     batch_size: int

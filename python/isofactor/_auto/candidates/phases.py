@@ -1,0 +1,67 @@
+"""Proposes angles: complex mixtures of Laplacian eigenvectors whose modulus is nearly constant."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ..._util.types import Floats
+
+_PAIR_SPAN = 4  # How far apart in the spectrum the two halves of a loop may stand.
+_FITTED_POINTS = 600
+_FITTING_STEPS = 60
+_MOST_MODULUS_SPREAD = 0.42
+_RELAXATIONS = 16
+_LEAST_MODULUS = 0.45
+
+
+def vortex_free_phases(values: Floats, vectors: Floats, averaging: Any) -> Floats:
+    """One angle a column. `averaging` is the sparse matrix that takes means over neighbours."""
+    if len(values) < 2:
+        return vectors[:, :0]
+    waves = _nearly_circular(values, vectors / vectors.std(axis=0))
+    # Where the modulus vanishes the phase has a vortex. Averaging at unit modulus draws opposite
+    # vortices together until they cancel, and leaves the winding round a real hole alone.
+    flat = np.hstack([waves[0], waves[1]]).astype(np.float32)
+    averaging, count = averaging.astype(np.float32), waves.shape[2]
+    for _ in range(_RELAXATIONS):
+        flat /= np.tile(np.sqrt(flat[:, :count] ** 2 + flat[:, count:] ** 2) + 1e-12, 2)
+        flat = averaging @ (averaging @ flat)
+    real, imaginary = flat[:, :count], flat[:, count:]
+    sound = np.quantile(np.hypot(real, imaginary), 0.002, axis=0) > _LEAST_MODULUS
+    return np.arctan2(imaginary[:, sound], real[:, sound]).astype(np.float64)
+
+
+def without_harmonics(values: Floats, vectors: Floats, angles: Floats) -> tuple[Floats, Floats]:
+    """The spectrum that is left once the functions of a known angle are taken out.
+
+    They all have constant modulus too, and would draw every search to themselves.
+    """
+    phases = np.outer(angles, np.arange(1, len(values) // 2 + 1))
+    harmonics = np.linalg.qr(np.hstack([np.cos(phases), np.sin(phases)]))[0]
+    vectors = vectors / np.linalg.norm(vectors, axis=0)
+    overlaps = harmonics.T @ vectors
+    shares, mixtures = np.linalg.eigh(overlaps.T @ overlaps)
+    free = mixtures[:, shares < 0.4]
+    left, turn = np.linalg.eigh(free.T @ (values[:, None] * free))
+    return left, vectors @ free @ turn
+
+
+def _nearly_circular(values: Floats, vectors: Floats) -> Floats:
+    """The real and imaginary parts of the mixtures: (2, points, mixtures)."""
+    close = [
+        (i, j)
+        for i, j in combinations(range(len(values)), 2)
+        if j - i <= _PAIR_SPAN and values[j] <= 3 * values[i]
+    ]
+    first, second = np.array(close, int).reshape(-1, 2).T
+    # Eigenvectors of similar value mix with each other, so all of them take part.
+    peers = (values[:, None] > 0.6 * values[first]) & (values[:, None] < 1.5 * values[second])
+    some = vectors[:: -(-len(vectors) // _FITTED_POINTS)].astype(np.float32)
+    fit, identity = np.linalg.pinv(some), np.eye(len(values), dtype=np.float32)
+    weights = np.stack([identity[:, first], identity[:, second]])
+    for _ in range(_FITTING_STEPS):  # Alternate between unit modulus and the span of the peers.
+        waves = some @ weights
+        moduli = np.sqrt(waves[0] ** 2 + waves[1] ** 2) + 1e-12
+        weights = peers * (fit @ (waves / moduli))
+    return vectors @ weights[:, :, moduli.std(axis=0) < _MOST_MODULUS_SPREAD * moduli.mean(axis=0)]

@@ -1,0 +1,1 @@
+"""The one path from a matrix and options to a result."""

@@ -1,0 +1,1 @@
+"""The neighbour graph, its cleaning, and the embeddings that are computed from it."""

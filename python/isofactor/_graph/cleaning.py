@@ -1,0 +1,152 @@
+"""Sorts rows into connected pieces, leaving out duplicates and outliers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._numerics.backend import Backend
+from .._numerics.matrix import SampleMatrix
+from .._util.checks import check_neighbors
+from .._util.types import Bools, Floats, Ints
+from .neighbor_graph import NeighborGraph
+
+# A separate group is outliers if it holds no more than the first share of the points, and all
+# outliers together no more than the second.
+_SMALL_PIECE = 0.05
+_MOST_OUTLIERS = 0.10
+# Gaps between two points, in units of the distance to the tenth neighbour. One pair within the
+# first can ruin Hessian eigenmaps; it takes many pairs within the others.
+_TWIN_GAP = 3e-4
+_SUSPECT_GAPS = (3e-3, 1e-2, 0.05, 0.1)
+
+
+@dataclass(frozen=True)
+class Distinct:
+    first_equal: Ints  # For each row, the first row with its values.
+    ids: Ints  # The rows that are their own first.
+
+    @classmethod
+    def among(cls, samples: SampleMatrix, threads: int) -> "Distinct":
+        first_equal = _core.first_equal_rows(samples.rows(), threads)
+        ids = np.flatnonzero(first_equal == np.arange(len(samples))).astype(np.int32)
+        if len(ids) == 1:
+            raise ValueError(
+                f"All {len(samples)} rows of X are equal, so there is no factor to find."
+            )
+        return cls(first_equal, ids)
+
+
+def given_graph(
+    samples: SampleMatrix, distinct: Distinct, neighbors: Any, k: int, backend: Backend
+) -> NeighborGraph:
+    """The graph of distinct rows, from lists that the user computed."""
+    distances, indices = check_neighbors(neighbors, len(samples))
+    if indices.shape[1] < k:
+        raise ValueError(
+            f"The given neighbours have {indices.shape[1]} columns, and the fit needs {k}."
+        )
+    if (np.diff(distances, axis=1) < 0).any():
+        raise ValueError("The given neighbours must be sorted by distance, nearest first.")
+    if np.median(distances[distinct.ids, -1]) == 0 and len(distinct.ids) == len(samples):
+        raise ValueError("The given neighbour distances are zero, but no two rows of X are equal.")
+    graph = NeighborGraph(
+        samples, np.arange(len(samples), dtype=np.int32), distances, indices, backend
+    )
+    return graph.nearest(k).subset(distinct.ids)
+
+
+def split(
+    graph: NeighborGraph, off_axes: Floats | None = None, *, method: str = "auto"
+) -> tuple[list[NeighborGraph], Ints]:
+    """The pieces, largest first, and the rows that are outliers.
+
+    If the samples are a projection, `off_axes` says how much of each row it left out.
+    """
+    total = len(graph)
+    far = _far_points(graph)
+    if off_axes is not None:
+        off = off_axes[graph.ids]
+        high = np.quantile(off, 1 - _MOST_OUTLIERS)
+        far |= off > max(2 * high, high + 2 * np.median(graph.distances[:, min(graph.k, 10) - 1]))
+    outliers = graph.ids[far]
+    graph = _without(graph, far | _crowded_points(graph))
+    if method == "hlle":  # Afterwards, because a crowd may leave twins behind.
+        graph = _without(graph, _twin_points(graph))
+
+    labels = graph.pieces()
+    sizes = np.bincount(labels)
+    small = sizes <= _SMALL_PIECE * total
+    if len(outliers) + sizes[small].sum() > _MOST_OUTLIERS * total:
+        small[:] = False
+    outliers = np.concatenate([outliers, graph.ids[small[labels]]])
+    order = _core.breadth_first_order(graph.indices)
+    members = np.split(order[np.argsort(labels[order], kind="stable")], np.cumsum(sizes)[:-1])
+    largest_first = np.argsort(-sizes, kind="stable")
+    return [graph.subset(members[piece]) for piece in largest_first if not small[piece]], outliers
+
+
+def describe_pieces(pieces: list[NeighborGraph], distinct: Distinct) -> str:
+    copies = np.bincount(distinct.first_equal)
+    sizes = [str(copies[piece.ids].sum()) for piece in pieces[:8]]
+    listed = ", ".join(sizes[:-1]) + (f" and {sizes[-1]}" if len(pieces) <= 8 else ", ...")
+    return (
+        f"The data fall into {len(pieces)} disconnected pieces, of {listed} rows, "
+        f"at {pieces[0].k} neighbours."
+    )
+
+
+def _without(graph: NeighborGraph, dropped: Bools) -> NeighborGraph:
+    return graph.subset(np.flatnonzero(~dropped)) if dropped.any() else graph
+
+
+def _far_points(graph: NeighborGraph) -> Bools:
+    """Points that lie far from the rest, alone or in a clump of fewer than k."""
+    far = np.zeros(len(graph), bool)
+    near = min(graph.k, 10) - 1
+    if graph.k < 3:  # Distances to so few neighbours vary too much to judge by.
+        return far
+    for column in {near, graph.k - 1}:
+        # A fence on the log of the radius. Its floor spares corners, where the radius doubles.
+        radius = graph.distances[:, column]
+        middle, high = np.quantile(radius, [0.5, 1 - _MOST_OUTLIERS])
+        if middle > 0:
+            far |= radius > high * max(2.2, (high / middle) ** 2.5)
+    # In high dimension distances bunch together, and a smaller excess already stands out.
+    radius = graph.distances[:, near]
+    lonely = np.flatnonzero(graph.distances[:, 0] > 1.5 * np.median(radius))
+    around = np.median(radius[graph.indices[lonely]], axis=1)
+    far[lonely[graph.distances[lonely, 0] > 1.5 * around]] = True
+    return far if far.mean() <= 2 * _MOST_OUTLIERS else np.zeros_like(far)
+
+
+def _crowded_points(graph: NeighborGraph) -> Bools:
+    """Near-duplicates that fill each other's lists. The first of each clump stands for it."""
+    half = (graph.k + 1) // 2
+    radius = graph.distances[:, half - 1]
+    crowded = radius < 1e-3 * np.median(radius)
+    points = np.flatnonzero(crowded)
+    crowded[points] = graph.indices[points, :half].min(axis=1) < points
+    return crowded
+
+
+def _twin_points(graph: NeighborGraph) -> Bools:
+    """The later of two nearly equal points, such as a row and its rounded copy.
+
+    Twins share their patches, so a function that only tells them apart has no Hessian.
+    """
+    near = min(graph.k, 10)
+    radius = graph.distances[:, near - 1]
+    points = np.flatnonzero(graph.distances[:, 0] < _SUSPECT_GAPS[-1] * radius)
+    gaps = graph.distances[points, 0] / radius[points]
+    widest = _TWIN_GAP
+    for gap in _SUSPECT_GAPS:
+        by_chance = len(graph) * near * gap**2  # On a sheet; fewer in more dimensions.
+        if (gaps < gap).sum() > 3 * by_chance + 8:
+            widest = gap
+    points = points[gaps < widest]
+    is_close = graph.distances[points] < widest * radius[points, None]
+    twins = np.zeros(len(graph), bool)
+    twins[points] = (is_close & (graph.indices[points] < points[:, None])).any(axis=1)
+    return twins

@@ -1,0 +1,88 @@
+"""Distinct points and their neighbours: what every embedding is computed from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import _core
+from .._numerics.backend import Backend
+from .._numerics.matrix import SampleMatrix
+from .._util.types import Floats, Ints
+
+
+def patch_members(lists: Ints) -> Ints:
+    """Each point, and then its neighbours."""
+    members = np.empty((len(lists), lists.shape[1] + 1), np.int32)
+    members[:, 0], members[:, 1:] = np.arange(len(lists)), lists
+    return members
+
+
+@dataclass(frozen=True)
+class NeighborGraph:
+    samples: SampleMatrix
+    ids: Ints  # The row of `samples` behind each point.
+    distances: Floats
+    indices: Ints  # Of points, not of rows.
+    backend: Backend
+
+    @classmethod
+    def search(cls, samples: SampleMatrix, ids: Ints, k: int, backend: Backend) -> "NeighborGraph":
+        return cls(samples, ids, *backend.neighbors(samples, ids, k), backend)
+
+    @classmethod
+    def of(cls, samples: SampleMatrix, k: int, backend: Backend) -> "NeighborGraph":
+        return cls.search(samples, np.arange(len(samples), dtype=np.int32), k, backend)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def k(self) -> int:
+        return int(self.indices.shape[1])
+
+    @property
+    def threads(self) -> int:
+        return self.backend.threads
+
+    @cached_property
+    def rows(self) -> _core.Rows:
+        return self.samples.rows(self.ids)
+
+    def nearest(self, k: int) -> "NeighborGraph":
+        """The same points with shorter lists."""
+        if k >= self.k:
+            return self
+        return NeighborGraph(
+            self.samples,
+            self.ids,
+            self.distances[:, :k].copy(),
+            self.indices[:, :k].copy(),
+            self.backend,
+        )
+
+    def subset(self, points: Ints) -> "NeighborGraph":
+        """These points, in this order. Lists that lose a neighbour are searched again."""
+        k = min(self.k, len(points) - 1)
+        ids, chosen = self.ids[points], points.astype(np.int32, copy=False)
+        distances, indices = _core.renumbered(self.distances, self.indices, chosen, k, self.threads)
+        broken = np.unique(np.nonzero(indices < 0)[0])
+        if len(broken):
+            rows, queries = self.samples.rows(ids), self.samples.rows(ids[broken])
+            lengths, lists = _core.nearest_neighbors(rows, queries, k + 1, self.threads)
+            distances[broken], indices[broken] = (
+                lengths[:, 1:],
+                lists[:, 1:],
+            )  # Each finds itself first.
+        return NeighborGraph(self.samples, ids, distances, indices, self.backend)
+
+    def with_columns(self, columns: Floats) -> "NeighborGraph":
+        """The same dense points, with more features and neighbours to match."""
+        values = np.hstack([self.samples.values[self.ids], columns])
+        return NeighborGraph.of(SampleMatrix(values, values.shape[1:]), self.k, self.backend)
+
+    def pieces(self) -> Ints:
+        return _core.connected_pieces(self.indices)
+
+    def adjacency(self) -> _core.Matrix:
+        return _core.symmetric_graph(self.distances, self.indices, self.threads)

@@ -1,0 +1,1 @@
+"""Rows to factors and back, for a fitted model."""

@@ -1,0 +1,97 @@
+"""Maps between samples and coordinates, by local linear interpolation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import _core
+from .._numerics.matrix import SampleMatrix
+from .._util.types import Bools, Floats, Ints
+
+_RIDGE = 1e-3
+
+
+def wrap(angles: Floats) -> Floats:
+    """Into [-π, π)."""
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def unwrapped(coordinates: Floats, periodic: Bools) -> Floats:
+    """Euclidean coordinates in which each angle is a point on a circle."""
+    angles = coordinates[:, periodic]
+    return np.ascontiguousarray(
+        np.hstack([coordinates[:, ~periodic], np.cos(angles), np.sin(angles)])
+    )
+
+
+@dataclass(frozen=True)
+class Interpolator:
+    """The coordinates of one connected piece's points."""
+
+    samples: SampleMatrix
+    ids: Ints  # The rows that were embedded.
+    coordinates: Floats
+    periodic: Bools
+    k: int  # How many points an interpolation uses.
+
+    @classmethod
+    def over(cls, points: Floats, coordinates: Floats, periodic: Bools, k: int) -> "Interpolator":
+        """The interpolator over all these dense rows."""
+        ids = np.arange(len(points), dtype=np.int32)
+        return cls(SampleMatrix(points, points.shape[1:]), ids, coordinates, periodic, k)
+
+    @property
+    def rows(self) -> _core.Rows:
+        return self.samples.rows(self.ids)
+
+    def reach(self, threads: int) -> float:
+        """A distance within which nine points in ten have ten neighbours."""
+        some = self.samples.rows(self.ids[:: len(self.ids) // 1000 + 1])
+        distances = _core.nearest_neighbors(self.rows, some, min(11, len(self.ids)), threads)[0]
+        return float(np.quantile(distances[:, -1], 0.9))
+
+    def place(self, queries: _core.Rows, threads: int) -> tuple[Floats, Floats]:
+        """Coordinates for new rows, and each one's distance to the nearest point."""
+        distances, indices, weights = self._weigh(self.rows, queries, threads)
+        nearest = self.coordinates[indices[:, 0]]
+        placed = np.empty_like(nearest)
+        for column, is_angle in enumerate(self.periodic):
+            steps = self.coordinates[:, column][indices] - nearest[:, [column]]
+            step = np.einsum("ij,ij->i", weights, wrap(steps) if is_angle else steps)
+            placed[:, column] = (
+                wrap(nearest[:, column] + step) if is_angle else nearest[:, column] + step
+            )
+        return placed, distances[:, 0]
+
+    def surround(self, coordinates: Floats, threads: int) -> tuple[Ints, Floats]:
+        """The points nearest to new coordinates, and the weights that mix them into those."""
+        known, wanted = (
+            _core.Rows.dense(unwrapped(Z, self.periodic)) for Z in (self.coordinates, coordinates)
+        )
+        return self._weigh(known, wanted, threads)[1:]
+
+    def rescaled(self, centre: Floats, scale: Floats) -> "Interpolator":
+        return replace(self, coordinates=(self.coordinates - centre) * scale)
+
+    def _weigh(
+        self, rows: _core.Rows, queries: _core.Rows, threads: int
+    ) -> tuple[Floats, Ints, Floats]:
+        distances, indices = _core.nearest_neighbors(rows, queries, min(self.k, len(rows)), threads)
+        return (
+            distances,
+            indices,
+            _core.barycentric_weights(rows, distances, indices, _RIDGE, threads),
+        )
+
+
+def place_on_nearest(
+    interpolators: list[Interpolator], queries: _core.Rows, threads: int
+) -> tuple[Floats, Ints, Floats]:
+    """Coordinates for new rows on the piece that comes closest, its number, and how close."""
+    placed, gaps = interpolators[0].place(queries, threads)
+    piece = np.zeros(len(queries), int)
+    for number, interpolator in enumerate(interpolators[1:], 1):
+        there, distances = interpolator.place(queries, threads)
+        closer = distances < gaps
+        placed[closer], gaps[closer], piece[closer] = there[closer], distances[closer], number
+    return placed, piece, gaps

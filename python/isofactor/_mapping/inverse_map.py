@@ -1,0 +1,82 @@
+"""The samples that `inverse_transform` mixes: whole if they are narrow, else projected."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from .. import _core
+from .._numerics.matrix import SampleMatrix
+from .._numerics.principal import Centred
+from .._util.types import Floats, Ints
+from .interpolator import Interpolator, unwrapped
+
+WIDEST_KEPT_WHOLE = 64
+_MOST_AXES = 512
+_ROWS_FOR_AXES = 4000
+_ROWS_AT_ONCE = 16_384
+# Shares of the variance: no further block of axes is sought for the first, nor an axis kept for
+# the second.
+_TOLERABLE_LOSS = 1e-2
+_NEGLIGIBLE_LOSS = 1e-4
+_LEAST_SMOOTHNESS = 0.3
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A sample is `centre + unit * scores @ axes.T`. The unit keeps scores in float32's range."""
+
+    centre: Floats
+    axes: Floats
+    unit: float
+
+
+@dataclass(frozen=True)
+class InverseMap:
+    rows: Floats  # One for each fitted point: its sample, or its scores if there is a basis.
+    basis: Basis | None = None
+
+    @classmethod
+    def of(cls, samples: SampleMatrix, interpolator: Interpolator, threads: int) -> "InverseMap":
+        if samples.width <= WIDEST_KEPT_WHOLE:
+            return cls(samples.dense_copy(interpolator.ids))
+        basis = _find_basis(samples, interpolator, threads)
+        axes = basis.axes.astype(np.float64) / basis.unit
+        scores = [
+            _core.project(samples.rows(ids), basis.centre, axes, threads)[0].astype(np.float32)
+            for ids in np.array_split(interpolator.ids, len(interpolator.ids) // _ROWS_AT_ONCE + 1)
+        ]
+        return cls(np.vstack(scores), basis)
+
+    def mix(self, points: Ints, weights: Floats) -> Floats:
+        """A flat sample for each row of points and their weights."""
+        used, columns = np.unique(points, return_inverse=True)
+        starts = np.arange(len(points) + 1) * points.shape[1]
+        mixer = sparse.csr_array(
+            (weights.ravel(), columns.ravel(), starts), (len(points), len(used))
+        )
+        mixed = mixer @ self.rows[used]
+        if self.basis is not None:
+            mixed = (mixed * self.basis.unit) @ self.basis.axes.T
+            mixed += self.basis.centre
+        return mixed
+
+
+def _find_basis(samples: SampleMatrix, interpolator: Interpolator, threads: int) -> Basis:
+    """Adds principal axes until little variance is left, or what is left is noise."""
+    points = np.random.default_rng(0).permutation(len(interpolator.ids))[:_ROWS_FOR_AXES]
+    centred = Centred(samples, interpolator.ids[points], threads)
+    places = _core.Rows.dense(unwrapped(interpolator.coordinates[points], interpolator.periodic))
+    beside = _core.nearest_neighbors(places, None, 1, threads)[1][:, 0]
+    kept, unit = [], 0.0
+    # With nearly as many axes as rows, the projection would be as large as the rows themselves.
+    most = int(np.clip(len(interpolator.ids) // 4, WIDEST_KEPT_WHOLE, _MOST_AXES))
+    for axes, scores, lost in centred.blocks_of_axes(most):
+        kept.append(axes[:, : 1 + int((lost > _NEGLIGIBLE_LOSS).sum())].astype(np.float32))
+        unit = max(unit, float(np.abs(scores).max()))
+        # Scores that differ between neighbours in the factors would only average out in a mix.
+        weakest = scores[:, scores.shape[1] // 2 :]
+        is_noise = (weakest * weakest[beside]).sum() < _LEAST_SMOOTHNESS * (weakest**2).sum()
+        if lost[-1] < _TOLERABLE_LOSS or is_noise:
+            break
+    return Basis(centred.mean, np.hstack(kept), unit or 1.0)

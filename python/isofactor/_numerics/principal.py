@@ -1,0 +1,114 @@
+"""Principal axes of dense or sparse rows, without a centred copy of them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from .. import _core
+from .._util.runtime import require_memory, thread_count
+from .._util.types import Floats, Ints
+from .matrix import SampleMatrix
+
+_WIDEST_EXACT = 400
+_SPARE_AXES = 8
+_BLOCK_OF_AXES = 64
+_NEGLIGIBLE_VARIANCE = 1e-4
+
+
+class Centred:
+    """Some rows, less their mean, as a matrix that can only be multiplied."""
+
+    def __init__(
+        self, samples: SampleMatrix, ids: Ints | None = None, threads: int | None = None
+    ) -> None:
+        self._rows, self._threads = samples.rows(ids), threads or thread_count(None)
+
+    @cached_property
+    def mean(self) -> Floats:
+        weights = np.full((len(self._rows), 1), 1 / len(self._rows))
+        return _core.back_project(self._rows, np.zeros(self._rows.width), weights, self._threads)[
+            :, 0
+        ]
+
+    def times(self, axes: Floats) -> Floats:
+        return self._project(axes)[0]
+
+    def principal_axes(self, count: int, seed: int, iterations: int = 7) -> Floats:
+        """Columns, strongest first: exact for narrow rows, by subspace iteration for wide ones."""
+        n, width = len(self._rows), self._rows.width
+        if width <= _WIDEST_EXACT:
+            return np.linalg.eigh(self._scatter())[1][:, : -count - 1 : -1]
+        sought = min(count + _SPARE_AXES, width, n)
+        require_axes_memory(width, sought)
+        scores: Floats = np.random.default_rng(seed).standard_normal((n, sought))
+        for _ in range(iterations):
+            axes = _orthonormal(self._back_project(scores))
+            scores, squared_norms = self._project(axes)
+            variances, turn = np.linalg.eigh(scores.T @ scores)
+            if variances.sum() >= (1 - _NEGLIGIBLE_VARIANCE) * squared_norms.sum():
+                break
+        return axes @ turn[:, : -count - 1 : -1]
+
+    def blocks_of_axes(self, most: int) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """Orthonormal axes, about strongest first, for a caller that does not know how many.
+
+        Each block comes with the rows' scores, and the share of the variance left after each axis.
+        """
+        n, width = len(self._rows), self._rows.width
+        found, explained, random = np.empty((width, 0)), 0.0, np.random.default_rng(0)
+        while (count := min(_BLOCK_OF_AXES, min(most, n, width) - found.shape[1])) > 0:
+            require_axes_memory(width, count)
+            scores: Floats = random.standard_normal((n, count))
+            for _ in range(2):
+                axes = _orthonormal_beside(found, self._back_project(scores))
+                scores, squared_norms = self._project(axes)
+            turn = np.linalg.eigh(scores.T @ scores)[1][:, ::-1]
+            axes, scores = axes @ turn, scores @ turn
+            energies = explained + np.cumsum((scores**2).sum(axis=0))
+            yield axes, scores, 1 - energies / (squared_norms.sum() or 1)
+            found, explained = np.hstack([found, axes]), energies[-1]
+
+    def _back_project(self, scores: Floats) -> Floats:
+        """Only the span counts, and orthonormal scores keep the result well conditioned."""
+        basis = np.ascontiguousarray(np.linalg.qr(scores)[0])
+        return _core.back_project(self._rows, self.mean, basis, self._threads)
+
+    def _project(self, axes: Floats) -> tuple[Floats, Floats]:
+        return _core.project(self._rows, self.mean, np.ascontiguousarray(axes), self._threads)
+
+    def _scatter(self) -> Floats:
+        identity = np.eye(self._rows.width)
+        total = np.zeros_like(identity)
+        for part in np.array_split(
+            np.arange(len(self._rows), dtype=np.int32), len(self._rows) // 8192 + 1
+        ):
+            block = _core.project(self._rows.select(part), self.mean, identity, self._threads)[0]
+            total += block.T @ block
+        return total
+
+
+def require_axes_memory(width: int, count: int) -> None:
+    # A product with sparse rows is summed in several parts, each the size of the axes.
+    require_memory(
+        48.0 * width * count, f"Projecting {width:,} features", "Drop the rarest features."
+    )
+
+
+def _orthonormal(columns: Floats) -> Floats:
+    """Through the Gram matrix, which for tall columns is many times faster than QR."""
+    for _ in range(2):
+        squared, turn = np.linalg.eigh(columns.T @ columns)
+        if not squared[0] > 1e-12 * squared[-1]:
+            return np.linalg.qr(columns)[0]
+        columns = columns @ (turn / np.sqrt(squared))
+        if squared[0] > 1e-4 * squared[-1]:
+            break
+    return columns
+
+
+def _orthonormal_beside(found: Floats, columns: Floats) -> Floats:
+    # Twice, because QR makes up directions of its own where the columns run out of rank.
+    for _ in range(2 if found.size else 1):
+        columns = _orthonormal(columns - found @ (found.T @ columns))
+    return columns

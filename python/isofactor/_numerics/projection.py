@@ -1,0 +1,75 @@
+"""A projection that strips wide data of noise and of cost before the search begins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _core
+from .._util.types import Floats, Ints
+from .matrix import SampleMatrix
+from .principal import Centred
+
+_NARROWEST = 12  # Fewer columns hold too little noise to be worth removing.
+_MOST_AXES = 64
+_AXES_PER_FACTOR = 12
+_SPARE_AXES = 2
+_MOST_ROWS = 20_000
+_ITERATIONS = 4
+
+
+@dataclass(frozen=True)
+class Projection:
+    centre: Floats
+    axes: Floats
+
+    @classmethod
+    def onto(cls, centre: Floats, axes: Floats) -> "Projection":
+        """The axes are most of a model of large images, and any close to them serve as well."""
+        return cls(centre, np.ascontiguousarray(axes, np.float32))
+
+    def apply(
+        self, samples: SampleMatrix, threads: int, ids: Ints | None = None
+    ) -> tuple[SampleMatrix, Floats]:
+        """The projected rows, and how far each row lies off the axes."""
+        axes = self.axes.astype(np.float64)
+        scores, squared_norms = _core.project(samples.rows(ids), self.centre, axes, threads)
+        off = np.sqrt(np.maximum(squared_norms - np.einsum("ij,ij->i", scores, scores), 0))
+        return SampleMatrix(scores, scores.shape[1:]), off
+
+
+def find_projection(
+    samples: SampleMatrix, ids: Ints, d: int, seed: int, threads: int
+) -> Projection | None:
+    """The principal axes that stand above the noise, or None if the rows are best left alone."""
+    width = samples.width
+    if width < _NARROWEST and not samples.is_sparse:
+        return None
+    ids = np.sort(np.random.default_rng(seed).permutation(ids)[:_MOST_ROWS])
+    ids = _without_far_rows(samples, ids, threads)
+    centred = Centred(samples, ids, threads)
+    most = min(max(_MOST_AXES, _AXES_PER_FACTOR * d), width, len(ids))
+    axes = np.ascontiguousarray(centred.principal_axes(most, seed, _ITERATIONS))
+    scores, squared_norms = _core.project(samples.rows(ids), centred.mean, axes, threads)
+    kept = _signal_rank((scores**2).sum(axis=0), squared_norms.sum(), len(ids), width)
+    kept = max(kept, d) + _SPARE_AXES if width >= _NARROWEST else width
+    return Projection.onto(centred.mean, axes[:, :kept])
+
+
+def _without_far_rows(samples: SampleMatrix, ids: Ints, threads: int) -> Ints:
+    """Rows far enough out would each take an axis. A typical row stands in for the centre."""
+    rows, nothing = samples.rows(ids), np.zeros((samples.width, 1))
+    few = np.vstack(list(samples.blocks(ids[:: len(ids) // 15 + 1])))
+    radius = np.sqrt(_core.project(rows, np.median(few, axis=0), nothing, threads)[1])
+    return ids[radius <= 3 * np.quantile(radius, 0.9)]
+
+
+def _signal_rank(energies: Floats, total: float, n: int, width: int) -> int:
+    """How many axes hold more than the strongest of white noise would (Marchenko and Pastur)."""
+    before = np.arange(len(energies))
+    left = total - np.cumsum(energies) + energies
+    rows, columns = np.maximum(n - 1 - before, 1), width - before
+    edge = left / (rows * columns) * (np.sqrt(rows) + np.sqrt(columns)) ** 2
+    # The last few axes always look like noise to each other, so they prove nothing.
+    noise = (energies <= 1.05 * edge) & (np.minimum(rows, columns) >= 6) | (left <= 1e-12 * total)
+    first = int(np.argmax(noise))
+    return first if noise[first] and first > 0 else len(energies)

@@ -1,0 +1,93 @@
+"""An atlas as arrays in an archive, and back."""
+
+import numpy as np
+
+from .._mapping.fitted_map import FittedMap, LeftOut
+from .._mapping.interpolator import Interpolator
+from .._mapping.inverse_map import Basis, InverseMap
+from .._numerics.projection import Projection
+from .._util.archive import Archive, require, value
+from .._util.checks import MOST_NEIGHBORS
+
+_REAL = "float32 float64"
+
+
+def pack_map(fitted_map: FittedMap, archive: Archive) -> None:
+    arrays, pieces = archive.arrays, []
+    if fitted_map.projection is not None:
+        arrays["projection/centre"] = fitted_map.projection.centre
+        arrays["projection/axes"] = fitted_map.projection.axes
+    if fitted_map.left_out is not None:
+        arrays["strays/points"] = fitted_map.left_out.interpolator.samples.values
+        arrays["strays/coordinates"] = fitted_map.left_out.interpolator.coordinates
+        arrays["strays/piece"] = fitted_map.left_out.piece.astype(np.int64)
+        arrays["strays/outliers"] = fitted_map.left_out.outliers
+    for number, (interpolator, inverse) in enumerate(
+        zip(fitted_map.interpolators, fitted_map.inverses, strict=True)
+    ):
+        own = {
+            "points": interpolator.samples.values,
+            "coordinates": interpolator.coordinates,
+            "periodic": interpolator.periodic,
+        }
+        basis = inverse.basis
+        if basis is not None:
+            own |= {"scores": inverse.rows, "centre": basis.centre, "axes": basis.axes}
+        elif fitted_map.projection is not None:
+            own["samples"] = inverse.rows
+        arrays.update({f"piece{number}/{name}": array for name, array in own.items()})
+        pieces.append({"neighbors": interpolator.k, "unit": basis and basis.unit})
+    archive.header["atlas"] = {
+        "projected": fitted_map.projection is not None,
+        "largest_residual": fitted_map.largest_residual,
+        "strays": fitted_map.left_out is not None,
+        "pieces": pieces,
+    }
+
+
+def unpack_map(archive: Archive, width: int, d: int) -> FittedMap:
+    entries = value(archive.header, "atlas", dict)
+    projection, columns = None, width
+    if value(entries, "projected", bool):
+        axes = archive.array("projection/axes", "float32 float64", width, None)
+        projection = Projection(archive.array("projection/centre", "float64", width), axes)
+        columns = axes.shape[1]
+
+    def interpolator_at(place: str, periodic: np.ndarray, k: int) -> Interpolator:
+        require(1 <= k <= MOST_NEIGHBORS, f"{place} has {k} neighbours")
+        points = archive.array(f"{place}/points", _REAL, None, columns)
+        coordinates = archive.array(f"{place}/coordinates", "float64", len(points), d)
+        return Interpolator.over(points, coordinates, periodic, k)
+
+    interpolators, inverses = [], []
+    for number, piece in enumerate(value(entries, "pieces", list)):
+        place = f"piece{number}"
+        periodic = archive.array(f"{place}/periodic", "bool", d)
+        interpolator = interpolator_at(place, periodic, value(piece, "neighbors", int))
+        interpolators.append(interpolator)
+        if projection is None:
+            inverses.append(InverseMap(interpolator.samples.values))
+        else:
+            unit = value(piece, "unit", float, type(None))
+            inverses.append(_inverse_at(archive, place, len(interpolator.ids), width, unit))
+    require(len(interpolators) > 0, "it has no piece")
+    left_out = None
+    if value(entries, "strays", bool):
+        interpolator = interpolator_at("strays", np.zeros(d, bool), 1)
+        pieces = archive.array("strays/piece", "int64", len(interpolator.ids))
+        require(pieces.min() >= 0 and pieces.max() < len(interpolators), "a stray is in no piece")
+        left_out = LeftOut(
+            interpolator, pieces, archive.array("strays/outliers", "bool", len(interpolator.ids))
+        )
+    return FittedMap(
+        projection, value(entries, "largest_residual", float), interpolators, inverses, left_out
+    )
+
+
+def _inverse_at(archive: Archive, place: str, n: int, width: int, unit: float | None) -> InverseMap:
+    if unit is None:
+        return InverseMap(archive.array(f"{place}/samples", _REAL, n, width))
+    require(0 < unit < np.inf, f"{place} has the unit {unit}")
+    axes = archive.array(f"{place}/axes", "float32", width, None)
+    scores = archive.array(f"{place}/scores", "float32", n, axes.shape[1])
+    return InverseMap(scores, Basis(archive.array(f"{place}/centre", "float64", width), axes, unit))

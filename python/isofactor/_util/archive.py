@@ -1,0 +1,114 @@
+"""An .npz file of named arrays and a JSON header, with no pickle."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .output import staged_output
+from .runtime import memory_limit
+
+FilePath = str | os.PathLike[str]
+Arrays = dict[str, NDArray[Any]]
+
+
+class InconsistentError(ValueError):
+    """The file can be read, but its parts do not make a model."""
+
+
+@dataclass(frozen=True)
+class Archive:
+    """Nothing in one that was read is believed until `value` or `array` has checked it."""
+
+    header: dict[str, Any] = field(default_factory=dict)
+    arrays: Arrays = field(default_factory=dict)
+
+    def array(self, name: str, dtypes: str, *shape: int | None) -> NDArray[Any]:
+        """Finite and not empty. `dtypes` lists those allowed, and None stands for any length."""
+        require(name in self.arrays, f"the array {name!r} is missing")
+        array = self.arrays[name]
+        require(array.dtype.name in dtypes.split(), f"{name!r} holds {array.dtype}")
+        fits = array.ndim == len(shape) and all(
+            wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+        )
+        require(fits and array.size > 0, f"{name!r} has the shape {array.shape}")
+        require(bool(np.isfinite(array).all()), f"{name!r} is not finite")
+        return np.ascontiguousarray(array, array.dtype.name)  # In this machine's byte order.
+
+
+def require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise InconsistentError(fault)
+
+
+def value(entries: Any, name: str, *kinds: type) -> Any:
+    """An entry of a JSON object, which must be of one of these types."""
+    require(isinstance(entries, Mapping) and name in entries, f"the entry {name!r} is missing")
+    require(type(entries[name]) in kinds, f"the entry {name!r} is of the wrong type")
+    return entries[name]
+
+
+def write_archive(archive: Archive, path: FilePath) -> None:
+    """The file appears whole or not at all, and replaces any that is there."""
+    path = Path(path)
+    if path.is_dir():
+        raise ValueError(f"Cannot write {path}: a folder has that name.")
+    header = np.frombuffer(json.dumps(archive.header, default=_plain).encode(), np.uint8)
+    arrays: dict[str, Any] = {"header": header, **archive.arrays}
+    for name, array in arrays.items():
+        if array.dtype.hasobject:
+            raise ValueError(f"{name!r} holds Python objects, which cannot be saved.")
+    with (
+        staged_output(path.parent, [path.name], force=True) as scratch,
+        open(scratch / path.name, "wb") as file,
+    ):
+        np.savez(file, **arrays)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def read_header(path: FilePath) -> dict[str, Any]:
+    with _opened(path) as npz:
+        return _header(npz)
+
+
+def read_archive(path: FilePath) -> Archive:
+    with _opened(path) as npz:
+        # NumPy hands back bytes for a member that is no array, and those have no view.
+        return Archive(_header(npz), {name: npz[name].view() for name in npz if name != "header"})
+
+
+def _header(npz: Any) -> dict[str, Any]:
+    header = json.loads(npz["header"].tobytes())
+    value(header, "format", str)
+    return header
+
+
+@contextmanager
+def _opened(path: FilePath) -> Iterator[Any]:
+    with open(os.fspath(path), "rb") as file:
+        try:
+            npz: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            with npz:
+                size = sum(member.file_size for member in npz.zip.infolist())
+                if size <= memory_limit():
+                    yield npz
+                    return
+        # Foreign bytes can trip the zip, deflate, npy or JSON parser, each in many ways.
+        except Exception as error:
+            raise ValueError(
+                f"{path} is not a model saved by isofactor, or it is cut off or damaged."
+            ) from error
+    raise ValueError(f"{path} is damaged, or too large for this machine: {size / 1e9:,.0f} GB.")
+
+
+def _plain(unusual: Any) -> Any:
+    if isinstance(unusual, np.generic | np.ndarray):
+        return unusual.tolist()
+    raise ValueError(f"{unusual!r} cannot be saved in a model file.")
