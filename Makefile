@@ -25,6 +25,7 @@ lint: $(VENV)/installed $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/mypy
+	PYTHONPATH=python $(BIN)/lint-imports --no-cache
 
 benchmark: $(VENV)/installed $(VENV)/extra-benchmark
 	$(BIN)/pytest benchmarks

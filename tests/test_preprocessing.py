@@ -4,7 +4,11 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
-from isofactor._views.preprocessing import Steps, fit_preprocessing, looks_like_counts
+from isofactor._util.beside import Beside
+from isofactor._views.chain import ViewChain, read_for
+from isofactor._views.counts import looks_like_counts
+from isofactor._views.preprocessing import preprocessing
+from isofactor._views.variable_features import Selection
 from isofactor.datasets import make_gene_sets, make_shapes_xy
 from made_counts import make_counts
 
@@ -13,7 +17,10 @@ STORAGE = pytest.mark.parametrize("stored", [np.array, sparse.csr_array])
 
 
 def fit(X, notices=None, **steps):
-    return fit_preprocessing(X, Steps(**steps), 0, 1, [] if notices is None else notices)
+    """The chain, the rows before scaling and PCA, and the rows to embed."""
+    views, beside = preprocessing(**steps), Beside(notices=[] if notices is None else notices)
+    chain, rows = ViewChain(X.shape[1:]).extended(views, read_for(views, X, 1), beside)
+    return chain, chain.leading(lambda view: view.is_legible).step(X, Beside()), rows.shaped
 
 
 @STORAGE
@@ -26,7 +33,7 @@ def test_counts_are_normalised_logged_and_projected(stored):
     np.testing.assert_allclose(sparse.csr_array(shown).toarray(), expected)
     np.testing.assert_allclose(pdist(rows), pdist(PCA(30).fit_transform(expected)))
     # New rows go to the training depth, however deep they are.
-    np.testing.assert_allclose(learned.apply(3 * COUNTS[:5], 1, []), rows[:5], atol=1e-9)
+    np.testing.assert_allclose(learned.step(3 * COUNTS[:5], Beside()), rows[:5], atol=1e-9)
     np.testing.assert_array_equal(sparse.csr_array(X).toarray(), COUNTS)
 
 
@@ -41,7 +48,7 @@ def test_standardising_equalises_columns_and_spares_constant_ones(stored):
 @STORAGE
 def test_the_variable_genes_are_those_that_follow_the_factors(stored):
     counts = make_counts(400, n_flat=900)[0].toarray()
-    kept = fit(stored(counts), counts=True, n_genes=100)[0].kept
+    kept = fit(stored(counts), counts=True, n_genes=100)[0].find(Selection).kept
     assert len(kept) == 100
     assert (kept < 120).mean() > 0.9
 
@@ -57,7 +64,7 @@ def test_undoing_returns_the_inputs_units():
 def test_a_negative_value_is_named(stored, step):
     X = COUNTS.astype(float)
     X[7, 2] = -0.5
-    with pytest.raises(ValueError, match=r"row 7, column 2 .* holds -0\.5"):
+    with pytest.raises(ValueError, match=r"holds -0\.5 at row 7, column 2 "):
         fit(stored(X), **{step: True})
 
 

@@ -12,8 +12,8 @@ from ._disentangler import Disentangler
 from ._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEigenmaps
 from ._ica import ICA
 from ._io import Samples, read
+from ._saving import load, save
 from ._stages import alignment_matrix, hessian_matrix, knn_graph, laplacian, smallest_eigenpairs
-from ._storage import load, save
 
 __version__ = version("isofactor")
 _compat.install()

@@ -1,17 +1,19 @@
 """Factors for an AnnData object."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
+from ._blocks import holding_sample, rows_at_hand
+from ._blocks.sampling import check_sample_size
 from ._disentangler import Disentangler
 from ._io import ReadOptions
 from ._io.annotated import read_anndata
-from ._recipe import Recipe
+from ._io.schema import InputSchema
+from ._manifold import warning_of_notices
 from ._util.checks import seed_from
-from ._util.runtime import thread_count
-from ._views.preprocessing import Steps, fit_preprocessing, looks_like_counts
+from ._views.counts import looks_like_counts
+from ._views.preprocessing import preprocessing
 
 
 def fit_anndata(
@@ -49,17 +51,14 @@ def fit_anndata(
     if not hasattr(adata, "obsm"):
         raise ValueError(f"adata must be an AnnData object, not a {type(adata).__name__}.")
     model, options = Disentangler(n_components, **parameters), ReadOptions(key)
-    samples = read_anndata(adata, options)
-    notices = []
-    if not counts and looks_like_counts(samples.values):
-        notices.append("The values look like raw counts. If they are, pass counts=True.")
-    steps = Steps(counts=counts, n_genes=n_genes, n_pcs=n_pcs)
-    seed, threads = seed_from(model.random_state), thread_count(model.n_jobs)
-    learned, _, rows = fit_preprocessing(samples.values, steps, seed, threads, notices)
-    for notice in notices:
-        warnings.warn(notice, stacklevel=2)
-    model.fit(rows)
-    model._attachment = Recipe.of(samples, options, learned, from_images=False).pack()
+    samples, seed = read_anndata(adata, options), seed_from(model.random_state)
+    with warning_of_notices(stacklevel=2) as notices:
+        X = holding_sample(samples.values, check_sample_size(model.sample_size), seed)
+        if not counts and looks_like_counts(rows_at_hand(X)[1]):
+            notices.append("The values look like raw counts. If they are, pass counts=True.")
+        views = preprocessing(counts=counts, n_genes=n_genes, n_pcs=n_pcs, seed=seed)
+        model._fit(X, notices, preprocessing=views, schema=InputSchema.of(samples, options, False))
+    model._warn_of_verdict()
     _annotate(adata, model, key_added)
     return model
 

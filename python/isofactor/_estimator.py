@@ -1,6 +1,7 @@
 """What all the estimators share with scikit-learn."""
 
 from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._numerics.matrix import SampleMatrix, as_matrix
 from ._util.types import Floats
 
-_FITTED = ("_map", "_attachment")
+_FITTED = ("_map", "_views", "_schema")
 # Each brings the pickled state of an earlier release up to date, in place. `_compat` adds them.
 STATE_UPGRADES: list[Callable[[dict[str, Any]], None]] = []
 
@@ -40,7 +41,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def __setstate__(self, state: dict[str, Any]) -> None:
         for upgrade in STATE_UPGRADES:
             upgrade(state)
-        super().__setstate__(state)
+        # A setting that is newer than the pickle gets its default.
+        declared = signature(type(self).__init__).parameters.values()
+        defaults = {each.name: each.default for each in declared if each.default is not each.empty}
+        super().__setstate__(defaults | state)
 
     def _forget(self) -> None:
         """A fit that fails must not leave the last one's results beside its own."""
@@ -53,6 +57,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         else:
             check_is_fitted(self)
         samples = as_matrix(X, threads, fewest_rows=2 if fitting else 1)
+        return self._checked(X, samples, fitting=fitting)
+
+    def _checked(self, X: Any, samples: SampleMatrix, *, fitting: bool) -> SampleMatrix:
+        """Notes the names and the shape of the samples read from X, or holds them to the fit's."""
         named = X if _has_feature_names(X) else samples.values
         validate_data(self, named, reset=fitting, skip_check_array=True)
         if fitting:

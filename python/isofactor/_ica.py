@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
 from ._estimator import Estimator
 from ._numerics.principal import Centred
 from ._numerics.unmixing import ALGORITHMS, rotation, skew_signs, whitening
+from ._util import _core
 from ._util.checks import MOST_COMPONENTS, check_choice, check_components, seed_from
 from ._util.runtime import serial_blas, thread_count
 from ._util.types import Floats, Seed

@@ -4,18 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._graph.embeddings import fewest_neighbors, require_patch_memory
+from ._graph.given import check_indices, check_neighbors
+from ._graph.methods import HLLE, LTSA, Method, require_patch_memory
 from ._graph.neighbor_graph import patch_members
 from ._numerics.backend import HostFrames, open_backend
 from ._numerics.matrix import as_matrix
 from ._numerics.spectrum import bottom_of_spectrum, from_scipy, to_scipy
+from ._util import _core
 from ._util.checks import (
     MOST_NEIGHBORS,
     check_components,
-    check_indices,
     check_integer,
-    check_neighbors,
     check_sigma,
 )
 from ._util.runtime import require_memory, serial_blas, thread_count
@@ -46,7 +45,7 @@ def hessian_matrix(X: Any, indices: Any, d: int, *, n_jobs: int | None = None) -
     `f @ H @ f` sums, over the patches (each row with its neighbours in `indices`), the squared
     quadratic part of `f` in `d` tangent coordinates. It needs more than `d (d + 3) / 2` neighbours.
     """
-    return _penalty_matrix("hlle", X, indices, d, n_jobs)
+    return _penalty_matrix(HLLE, X, indices, d, n_jobs)
 
 
 def alignment_matrix(X: Any, indices: Any, d: int, *, n_jobs: int | None = None) -> Any:
@@ -55,22 +54,22 @@ def alignment_matrix(X: Any, indices: Any, d: int, *, n_jobs: int | None = None)
     `f @ A @ f` sums, over the patches (each row with its neighbours in `indices`), the squared
     part of `f` that is not linear in `d` tangent coordinates. It needs more than `d` neighbours.
     """
-    return _penalty_matrix("ltsa", X, indices, d, n_jobs)
+    return _penalty_matrix(LTSA, X, indices, d, n_jobs)
 
 
 @serial_blas()
-def _penalty_matrix(method: str, X: Any, indices: Any, d: int, n_jobs: int | None) -> Any:
+def _penalty_matrix(method: Method, X: Any, indices: Any, d: int, n_jobs: int | None) -> Any:
     threads = thread_count(n_jobs)
     samples = as_matrix(X, threads, fewest_rows=2)
     d = check_components(d, samples.width, "d")
     lists = check_indices(indices, len(samples))
     k = lists.shape[1]
     check_integer(
-        "The number of neighbours", k, fewest_neighbors(method, d), MOST_NEIGHBORS, f" for d={d}"
+        "The number of neighbours", k, method.fewest_neighbors(d), MOST_NEIGHBORS, f" for d={d}"
     )
     require_patch_memory(len(samples), k, d)
     frames = HostFrames(samples.rows(), patch_members(lists), d, threads)
-    return to_scipy(frames.penalty(method == "hlle", threads))
+    return to_scipy(frames.penalty(method.is_hessian, threads))
 
 
 def laplacian(distances: Any, indices: Any, sigma: float, *, n_jobs: int | None = None) -> Any:

@@ -2,20 +2,22 @@
 
 import numpy as np
 import pytest
+from scipy.stats import rankdata
 
+from isofactor._auto.candidates.straightening import straightened
 from isofactor._auto.statistics.arc_length import by_arc_length
 from isofactor._auto.statistics.dimension import LocalSpectra
 from isofactor._auto.statistics.geometry import Geometry
 from isofactor._auto.statistics.independence import dependence, modes, rotation_contrast
 from isofactor._auto.statistics.ranks import ranks
 from isofactor._auto.statistics.scoring import score, total_correlation
-from isofactor._auto.straightening import straightened
 from isofactor._graph.neighbor_graph import NeighborGraph
+from isofactor._mapping.kinds import ANGLE, Kinds
 from isofactor._numerics.backend import Backend
 from isofactor._numerics.matrix import as_matrix
 
 N = 3000
-OPEN = np.zeros(2, bool)
+OPEN = Kinds.all_open(2)
 SQUARE = np.random.default_rng(0).random((N, 2))
 
 
@@ -31,9 +33,24 @@ def test_ranks_are_the_middles_of_equal_bins():
     np.testing.assert_allclose(ranks(np.array([[3.0], [-1], [7], [0]]))[:, 0] * 8, [5, 1, 7, 3])
 
 
-@pytest.mark.parametrize("is_angle", [False, True])
-def test_modes_are_orthonormal_and_have_no_mean(is_angle):
-    basis = modes((np.arange(N) + 0.5) / N, is_angle)
+def test_equal_values_share_a_rank():
+    values = np.random.default_rng(0).integers(0, 9, (200, 2)).astype(float)
+    np.testing.assert_allclose(ranks(values) * 200 + 0.5, rankdata(values, axis=0))
+
+
+@pytest.mark.parametrize("levels", [2, 3, 7])
+def test_factors_with_few_levels_are_dependent_only_if_they_are(levels):
+    R = ranks(np.floor(SQUARE * levels))
+    assert dependence(R, OPEN) < 0.06
+    assert abs(total_correlation(R, OPEN)) < 0.03
+    copies = R[:, [0, 0]]
+    assert dependence(copies, OPEN) == pytest.approx(min(levels - 1, 4) ** 0.5, abs=0.01)
+    assert total_correlation(copies, OPEN) == pytest.approx(np.log(levels), rel=0.15)
+
+
+@pytest.mark.parametrize("kind", [OPEN[0], ANGLE])
+def test_modes_are_orthonormal_and_have_no_mean(kind):
+    basis = modes((np.arange(N) + 0.5) / N, kind)
     np.testing.assert_allclose(basis.T @ basis / N, np.eye(4), atol=1e-4)
     np.testing.assert_allclose(basis.mean(axis=0), 0, atol=1e-4)
 
@@ -47,7 +64,7 @@ def test_dependence_is_zero_for_independent_factors_and_two_for_copies():
 def test_dependence_sees_a_triple_whose_pairs_are_independent():
     triple = np.c_[SQUARE, SQUARE.sum(axis=1) % 1]
     assert dependence(ranks(triple[:, 1:]), OPEN) < 0.06
-    assert dependence(ranks(triple), np.zeros(3, bool)) > 0.5
+    assert dependence(ranks(triple), Kinds.all_open(3)) > 0.5
 
 
 @pytest.mark.parametrize("correlation", [0, 0.5, 0.9])
@@ -83,7 +100,7 @@ def test_arc_length_undoes_a_warp():
 def test_arc_length_finds_a_circles_radius():
     angle = 2 * np.pi * SQUARE[:, :1] - np.pi
     circle = 2.5 * np.c_[np.cos(angle), np.sin(angle)]
-    radii = by_arc_length(angle, np.ones(1, bool), graph_of(circle))[1]
+    radii = by_arc_length(angle, Kinds([ANGLE]), graph_of(circle))[1]
     assert radii[0] == pytest.approx(2.5, rel=0.01)
 
 

@@ -5,7 +5,8 @@ from importlib.metadata import version
 import pytest
 
 from isofactor._cli import console, main
-from isofactor._cli.flag_names import with_flag_names
+from isofactor._util.flags import with_flags
+from isofactor._util.messages import Message, Setting
 
 
 def test_the_demo_shows_the_contrast_and_replaces_its_figure(tmp_path, monkeypatch, capsys):
@@ -37,17 +38,17 @@ def test_help_does_not_load_matplotlib():
 
 
 @pytest.mark.parametrize(
-    ("python", "shell"),
+    ("parts", "python", "shell"),
     [
-        ("Try n_components=3.", "Try -d 3."),
-        ("Use pieces=\"each\" or method='ltsa'.", "Use --pieces each or --method ltsa."),
-        ("n_neighbors must be from 6 to 99", "-k must be from 6 to 99"),
-        ("See outliers_.", "See the outlier column."),
-        ("This method found 2 pieces.", "This method found 2 pieces."),
+        (["Try ", Setting("n_components", 3), "."], "Try n_components=3.", "Try -d 3."),
+        (["Use ", Setting("pieces", "each")], 'Use pieces="each"', "Use --pieces each"),
+        ([Setting("n_neighbors"), " must be 6"], "n_neighbors must be 6", "-k must be 6"),
+        (["See ", Setting("outliers_")], "See outliers_", "See the outlier column"),
+        (['Column "n_jobs" is empty.'], *['Column "n_jobs" is empty.'] * 2),
     ],
 )
-def test_python_arguments_become_flags(python, shell):
-    assert with_flag_names(python) == shell
+def test_python_arguments_become_flags_and_the_users_words_do_not(parts, python, shell):
+    assert (Message(*parts), with_flags(Message(*parts))) == (python, shell)
 
 
 def test_a_note_is_one_line_without_control_codes(capsys):

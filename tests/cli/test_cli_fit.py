@@ -130,9 +130,14 @@ def test_bad_input_gets_one_line(roll, tmp_path, capsys, arguments, status, mess
 @pytest.mark.parametrize(
     ("target", "error", "status", "message"),
     [
-        ("isofactor.Disentangler.fit", KeyboardInterrupt(), 130, "interrupted"),
-        ("isofactor.Disentangler.fit", MemoryError(), 1, "out of memory"),
-        ("isofactor.Disentangler.fit", RuntimeError("stuck;\nraise n_neighbors"), 1, "; raise -k"),
+        ("isofactor._fit.pipeline.prepare", KeyboardInterrupt(), 130, "interrupted"),
+        ("isofactor._fit.pipeline.prepare", MemoryError(), 1, "out of memory"),
+        (
+            "isofactor._fit.pipeline.prepare",
+            RuntimeError("stuck;\nraise n_neighbors"),
+            1,
+            "; raise -k",
+        ),
         ("isofactor._report.render_report", MemoryError(), 1, "out of memory"),
         ("matplotlib.figure.Figure.savefig", OSError(28, "No space left"), 1, "No space left"),
     ],

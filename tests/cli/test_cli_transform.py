@@ -2,7 +2,6 @@
 
 import json
 import pickle
-from dataclasses import replace
 from pathlib import Path
 
 import anndata
@@ -13,7 +12,6 @@ from PIL import Image
 
 import isofactor as iso
 from isofactor._cli import main
-from isofactor._storage import read_model, write_model
 from isofactor.datasets import make_gene_sets, make_shapes_xy
 from isofactor.metrics import mcc
 from made_counts import make_counts
@@ -131,8 +129,8 @@ def test_a_bad_model_file_gets_one_line_and_runs_no_code(table, capsys):
     Path("cut.npz").write_bytes((out / "model.npz").read_bytes()[:2000])
     Path("pickled.npz").write_bytes(pickle.dumps(Trap()))
     np.savez("foreign.npz", header=np.array([Trap()]))
-    model, attachment = read_model(out / "model.npz")
-    write_model(model, "garbled.npz", replace(attachment, arrays={"scale": np.ones(3)}))
+    with np.load(out / "model.npz") as arrays:
+        np.savez("garbled.npz", **{**arrays, "view1/scale": np.ones(3)})
     for name in ("cut", "pickled", "foreign", "garbled", "missing"):
         assert run(f"transform {name}.npz t.csv -o new.csv") == 1
         assert capsys.readouterr().err.count("\n") == 1

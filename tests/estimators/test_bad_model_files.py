@@ -96,8 +96,8 @@ def test_an_array_that_claims_more_than_the_file_holds(path):
 
 def test_a_newer_file(path):
     header, arrays = contents()
-    write(path, header | {"version": 2}, arrays)
-    assert_refused(path, "version 2 .*Upgrade")
+    write(path, header | {"version": 3}, arrays)
+    assert_refused(path, "version 3 .*Upgrade")
 
 
 def test_every_array_is_checked(path):

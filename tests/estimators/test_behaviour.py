@@ -123,7 +123,7 @@ def test_new_images_score_as_the_training_images(name):
 def test_new_rows_far_from_the_training_rows_are_told_apart(name, width):
     turn = ortho_group.rvs(width, random_state=0)[:3]
     X = skewed_sheet(np.random.default_rng(0)) @ turn
-    far = fit(name, X[:700])._place(with_far_rows(X[700:], 10)).outliers
+    far = fit(name, X[:700])._place(with_far_rows(X[700:], 10), []).outliers
     assert far[-10:].all()
     assert far[:-10].mean() < 0.02
 

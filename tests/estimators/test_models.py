@@ -19,12 +19,11 @@ from subjects import (
     assert_same,
     every_estimator,
     fit,
-    on_genes,
     with_far_rows,
 )
 
 import isofactor as iso
-from isofactor._storage import Attachment, read_model, write_model
+from isofactor._storage import read_model
 
 STORED = Path(__file__).with_name("stored")
 
@@ -69,7 +68,7 @@ def test_saving_keeps_pieces_and_angles(tmp_path):
     copy = reloaded(model, tmp_path)
     assert copy.periodic_.all()
     np.testing.assert_equal(public_state(copy), public_state(model))
-    np.testing.assert_equal(copy._place(X * 1.001), model._place(X * 1.001))
+    np.testing.assert_equal(copy._place(X * 1.001, []), model._place(X * 1.001, []))
     assert_same(*(m.inverse_transform(angle[:, None], piece=1) for m in (copy, model)), 0)
 
 
@@ -127,12 +126,6 @@ def test_noise_is_not_stored(tmp_path):
     model = reloaded(fit("geodesic", X), tmp_path)
     assert (tmp_path / "model").stat().st_size < X.nbytes / 3
     assert unexplained(model.inverse_transform(model.embedding_), clean) < unexplained(X, clean) / 2
-
-
-def test_an_attachment_comes_back(tmp_path):
-    given = Attachment({"log": True, "names": ["a", None]}, {"scale": np.arange(3.0)})
-    write_model(on_genes("ltsa"), tmp_path / "model", given)
-    np.testing.assert_equal(asdict(read_model(tmp_path / "model")[1]), asdict(given))
 
 
 def test_preprocessing_is_applied_after_loading_and_survives_saving(tmp_path):

@@ -10,6 +10,8 @@ from released_fits import CHOSEN, NAMED
 from sklearn.base import clone
 
 import isofactor as iso
+from isofactor._auto.verdict import messages
+from isofactor._util.flags import with_flags
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::isofactor.VerdictWarning", "ignore:The values are not whole", "ignore:X does not have"
@@ -40,7 +42,8 @@ def test_a_fit_gives_its_stored_embedding(name, pytestconfig):
     found = (NAMED | CHOSEN)[name]().embedding_
     with np.load(STORED / "embeddings.npz") as embeddings:
         stored = embeddings[name]
-    if pytestconfig.getoption("--to-the-bit"):
+    # Points with the same neighbours get the same angle, and that version gave them unequal ranks.
+    if pytestconfig.getoption("--to-the-bit") and name != "cylinder":
         np.testing.assert_array_equal(found, stored)
     elif name in NAMED:
         np.testing.assert_allclose(found, stored, atol=1e-3)
@@ -72,6 +75,14 @@ def test_a_stored_model_still_matches_columns_by_name(suffix):
         rows, factors = outputs["scaled-table/rows"], outputs["scaled-table/factors"]
     turned = pd.DataFrame(rows).add_prefix("g").iloc[:, ::-1]
     np.testing.assert_allclose(model.transform(turned), factors, atol=1e-5)
+
+
+@pytest.mark.parametrize("suffix", [".pickle", ".npz"])
+def test_a_stored_reason_keeps_its_words_and_names_its_setting(suffix):
+    diagnostics = opened("too-many-factors" + suffix).diagnostics_
+    assert diagnostics.reasons == ["The data look 2-dimensional; try n_components=2."]
+    assert type(diagnostics.reasons[0]) is str
+    assert with_flags(messages(diagnostics)[0]).endswith("try -d 2.")
 
 
 def test_other_pickled_objects():

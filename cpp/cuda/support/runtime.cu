@@ -89,8 +89,7 @@ void* allocate(std::size_t bytes) {
   if (status == cudaErrorMemoryAllocation) {
     throw std::runtime_error("CUDA is out of device memory: another " + megabytes(bytes) +
                              " are needed, and " + megabytes(free_bytes()) +
-                             " are free. Use fewer rows, columns or neighbours, or "
-                             "device=\"cpu\".");
+                             " are free. Use fewer rows, columns or neighbours, or the CPU.");
   }
   check(status, "allocate memory");
   return data;

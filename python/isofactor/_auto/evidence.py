@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._graph.neighbor_graph import NeighborGraph
-from .._util.types import Bools, Floats
+from .._mapping.kinds import Kinds
+from .._util.types import Floats
+from . import settings
 from .statistics.arc_length import by_arc_length
 from .statistics.dimension import LocalSpectra
 from .statistics.geometry import Geometry
 from .statistics.independence import dependence, rotation_contrast
-
-_WEAK_LINK_NEIGHBORS = 10
 
 
 @dataclass(frozen=True)
@@ -40,19 +40,19 @@ class Measured:
     """Factors by arc length."""
 
     factors: Floats
-    periodic: Bools
+    kinds: Kinds
     extents: Floats  # Each factor's standard deviation, in the data's units.
     geometry: Geometry
 
     @classmethod
-    def of(cls, factors: Floats, periodic: Bools, graph: NeighborGraph, seed: int) -> "Measured":
-        lengths, radii = by_arc_length(factors, periodic, graph)
-        extents = np.where(periodic, radii * np.pi / np.sqrt(3), lengths.std(axis=0))
+    def of(cls, factors: Floats, kinds: Kinds, graph: NeighborGraph, seed: int) -> "Measured":
+        lengths, radii = by_arc_length(factors, kinds, graph)
+        extents = np.where(kinds.periodic, radii * np.pi / np.sqrt(3), lengths.std(axis=0))
         return cls(
             lengths,
-            periodic,
+            kinds,
             np.maximum(extents, 1e-300),
-            Geometry(graph, lengths, periodic, radii, seed),
+            Geometry(graph, lengths, kinds, radii, seed),
         )
 
 
@@ -61,7 +61,7 @@ def gather(
 ) -> Evidence:
     n, d = measured.factors.shape
     geometry, gaps = measured.geometry, spectra.gaps()
-    sizes = np.bincount(graph.nearest(_WEAK_LINK_NEIGHBORS).pieces())
+    sizes = np.bincount(graph.nearest(settings.WEAK_LINK_NEIGHBORS).pieces())
     return Evidence(
         n_points=n,
         n_factors=d,
@@ -75,7 +75,7 @@ def gather(
         shear=geometry.shear(),
         stretch=geometry.stretch(),
         misfit=geometry.misfit(),
-        dependence=dependence(geometry.ranks, measured.periodic),
-        rotation_contrast=rotation_contrast(measured.factors[:, ~measured.periodic]),
+        dependence=dependence(geometry.ranks, measured.kinds),
+        rotation_contrast=rotation_contrast(measured.factors[:, measured.kinds.open]),
         agreement=agreement,
     )

@@ -1,6 +1,15 @@
 """Rows that do not fit in one process. Importing this package does not import Dask."""
 
-from .blocks import Blocks, in_blocks, is_lazy
+from .arrays import in_blocks, is_lazy
+from .blocks import Blocks, after_step, rows_at_hand
 from .sampling import SAMPLE_SIZE, holding_sample
 
-__all__ = ["SAMPLE_SIZE", "Blocks", "holding_sample", "in_blocks", "is_lazy"]
+__all__ = [
+    "SAMPLE_SIZE",
+    "Blocks",
+    "after_step",
+    "holding_sample",
+    "in_blocks",
+    "is_lazy",
+    "rows_at_hand",
+]

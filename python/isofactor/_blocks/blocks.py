@@ -1,17 +1,19 @@
 """Rows that are only ever read a block at a time, on Dask's workers."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
 
-from .._numerics.matrix import as_matrix, is_dask_collection
+from .._numerics.matrix import as_matrix
+from .._util.beside import Beside
+from .._util.errors import among_rows
 from .._util.notices import added_up
 from .._util.types import Ints
-from .tasks import Part, Step, Work, renumbered
+from .tasks import Part, Step, Work
 
 
 class Source(Protocol):
@@ -55,10 +57,13 @@ class Blocks:
 
     def then(self, step: Step, notices: list[str]) -> "Blocks":
         """The rows after a further step. What it has to say of any row goes to `notices` now."""
-        row, held = step(self.stand_in(), notices), self.held
-        if held is not None:
-            with renumbered(held[0]):
-                held = held[0], step(held[1], [])
+        held = self.held
+        if held is None:
+            row = step(self.stand_in(), Beside(notices=notices))
+        else:
+            with among_rows(held[0]):
+                row = step(held[1], Beside())  # The workers give the notices, for all rows.
+            held = held[0], row
         return replace(
             self,
             sample_shape=tuple(row.shape[1:]),
@@ -80,7 +85,7 @@ class Blocks:
             if len(chosen)
         ]
 
-    def map(self, finish: Callable[[Any], Any], label: str) -> Iterator[tuple[Any, Any]]:
+    def map(self, finish: Step, label: str) -> Iterator[tuple[Any, Any]]:
         """The rows' numbers and the result, for every block in the order of completion."""
         parts = [part for part in self.parts() if part.rows]
         said: dict[int, list[str]] = {}
@@ -93,7 +98,7 @@ class Blocks:
             elif notice not in self.notices:
                 self.notices.append(notice)
 
-    def take(self, rows: Ints, finish: Callable[[Any], Any] | None = None) -> Any:
+    def take(self, rows: Ints, finish: Step | None = None) -> Any:
         """These ascending rows in one array, or the rows that `finish` makes of them."""
         if finish is None and self.held is not None and np.array_equal(rows, self.held[0]):
             return self.held[1]
@@ -108,32 +113,29 @@ class Blocks:
                 pass
             raise
 
-    def _run(self, parts: list[Part], finish: Callable[[Any], Any], label: str) -> Iterator[Any]:
+    def _run(self, parts: list[Part], finish: Step, label: str) -> Iterator[Any]:
         from .running import run
 
-        return run(parts, Work(self.steps, finish), self.source.array, label, self.verbose)
+        return run(parts, Work((*self.steps, finish)), self.source.array, label, self.verbose)
 
 
-def is_lazy(X: Any) -> bool:
-    return isinstance(X, Blocks) or is_dask_collection(X)
+def after_step(X: Any, step: Step, notices: list[str]) -> Any:
+    """An array after the step, or blocks that will take it."""
+    return X.then(step, notices) if isinstance(X, Blocks) else step(X, Beside(notices=notices))
 
 
-def in_blocks(X: Any, expected_shape: tuple[int, ...] | None = None) -> Blocks:
-    """Unknown chunk sizes are computed, unless a sample's shape is `expected`."""
-    if isinstance(X, Blocks):
-        return X
-    from .chunks import blocks_of_array
-
-    return blocks_of_array(X, expected_shape)
+def rows_at_hand(X: Any) -> tuple[Ints | None, Any]:
+    """An array as it is, or the numbers and the values of the rows that blocks hold."""
+    return X.held if isinstance(X, Blocks) and X.held is not None else (None, X)
 
 
-def _check(values: Any) -> None:
+def _check(values: Any, beside: Beside) -> None:
     as_matrix(values, 1)
 
 
-def _checked(values: Any) -> Any:
+def _checked(values: Any, beside: Beside) -> Any:
     """As they are, since images of bytes are a quarter the size of their samples."""
-    _check(values)
+    _check(values, beside)
     return values
 
 

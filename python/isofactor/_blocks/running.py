@@ -79,5 +79,5 @@ def _release(waiting: dict[int, Any], first: int) -> None:
 
 def _sound(outcome: Outcome) -> Outcome:
     if outcome.fault is not None:
-        raise ValueError(outcome.fault)
+        raise outcome.fault
     return outcome

@@ -1,7 +1,5 @@
 """The rows that stand for all in the caller. Which they are does not depend on the blocks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
@@ -11,6 +9,7 @@ import numpy as np
 
 from .._numerics.matrix import as_matrix
 from .._numerics.projection import Projection, find_projection
+from .._util.beside import Beside
 from .._util.checks import check_integer
 from .._util.types import Bools, Floats, Ints
 from .blocks import Blocks
@@ -24,7 +23,7 @@ _FEWEST_WHOLE_ROWS = 200
 @dataclass(frozen=True)
 class Sample:
     rows: Ints
-    values: Any  # If there is a reduction: the rows' scores, and how far they lie off its axes.
+    values: Any  # If there is a projection: the rows' scores, and how far they lie off its axes.
     projection: Projection | None = None
     off_axes: Floats | None = None
     gave_axes: Bools | None = None  # For each row, whether the axes were found from it.
@@ -49,24 +48,12 @@ def draw_sample(blocks: Blocks, size: int, d: int, seed: int, threads: int) -> S
     return Sample(rows, scores, projection, off_axes, np.isin(rows, whole))
 
 
-def holding_sample(blocks: Blocks, size: int, seed: int) -> Blocks:
-    """The same blocks, with as much of the sample at hand as the caller may hold whole."""
-    rows = _chosen_rows(blocks, size, seed)[1]
-    return replace(blocks, held=(rows, blocks.take(rows)))
-
-
-@contextmanager
-def naming_the_sample(sample: Sample, n: int) -> Iterator[None]:
-    """An error's counts, and perhaps its cause, belong to the sample and not to all n rows."""
-    try:
-        yield
-    except ValueError as error:
-        if len(sample.rows) == n:
-            raise
-        raise ValueError(
-            f"{error} (This was found in a sample of {len(sample.rows):,} of the {n:,} rows, "
-            "which sample_size sets.)"
-        ) from error
+def holding_sample(X: Any, size: int, seed: int) -> Any:
+    """Blocks, with as much of the sample at hand as the caller may hold whole; or the array X."""
+    if not isinstance(X, Blocks) or X.held is not None:
+        return X
+    rows = _chosen_rows(X, size, seed)[1]
+    return replace(X, held=(rows, X.take(rows)))
 
 
 def _chosen_rows(blocks: Blocks, size: int, seed: int) -> tuple[Ints, Ints]:
@@ -81,6 +68,6 @@ def _chosen_rows(blocks: Blocks, size: int, seed: int) -> tuple[Ints, Ints]:
     return np.sort(drawn), np.sort(whole)
 
 
-def _project(projection: Projection, values: Any) -> Floats:
+def _project(projection: Projection, values: Any, beside: Beside) -> Floats:
     scores, off_axes = projection.apply(as_matrix(values, 1), 1)
     return np.column_stack([scores.values, off_axes])

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 
+from .._util.errors import message_of
 from . import console
 from .arguments import build_parser
 
@@ -32,6 +33,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         return _FAILED
     except (ValueError, RuntimeError, ModuleNotFoundError) as error:
-        console.error(str(error))
+        console.error(message_of(error))
         return _FAILED
     return 0

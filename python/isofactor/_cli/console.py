@@ -9,6 +9,8 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from .._util.flags import with_flags
+
 
 def result(text: str) -> None:
     _write(text, sys.stdout)
@@ -19,10 +21,10 @@ def record(fields: dict[str, Any]) -> None:
 
 
 @contextmanager
-def noting(notices: list[str], *, only_new: bool = False) -> Iterator[None]:
+def noting(notices: list[str]) -> Iterator[None]:
     """Print these notices now, and those that the block adds when it ends, even by an error."""
     n_printed = len(notices)
-    for notice in [] if only_new else notices:
+    for notice in notices:
         note(notice)
     try:
         yield
@@ -32,11 +34,11 @@ def noting(notices: list[str], *, only_new: bool = False) -> Iterator[None]:
 
 
 def note(text: str) -> None:
-    _write(f"isofactor: {_one_line(text)}", sys.stderr)
+    _write(f"isofactor: {_one_line(with_flags(text))}", sys.stderr)
 
 
 def error(text: str) -> None:
-    note(f"error: {text}")
+    note(f"error: {with_flags(text)}")
 
 
 def _one_line(text: str) -> str:

@@ -25,6 +25,10 @@ class RowsOnDemand:
         return self._seen[row]
 
 
+def on_demand(X: Any) -> Any:
+    return RowsOnDemand(X) if isinstance(X, Blocks) else X
+
+
 def cut_down(model: Disentangler, rows: Ints) -> Disentangler:
     """The model, with the results of these rows alone."""
     part = copy(model)

@@ -3,6 +3,7 @@
 import argparse
 
 from .._blocks.sampling import SAMPLE_SIZE, SMALLEST_SAMPLE
+from .._graph.methods import METHODS
 from .._views.preprocessing import COUNT_PCS
 from .fit import run_fit
 from .flag_values import address, count_or_auto, image_size, integer_from, path
@@ -30,7 +31,7 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--method",
-        choices=("auto", "hlle", "ltsa", "lem", "geodesic"),
+        choices=("auto", *METHODS),
         default="auto",
         help="embedding to run before ICA (default: auto)",
     )

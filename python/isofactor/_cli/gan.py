@@ -8,7 +8,6 @@ from threadpoolctl import threadpool_limits
 
 from .._util.output import check_output, staged_output
 from . import console
-from .flag_names import errors_with_flag_names
 
 if TYPE_CHECKING:
     from ..gan._generator import Generator
@@ -77,6 +76,5 @@ def _generator(arguments: Namespace) -> "Generator":
     from ..gan._generator import Generator
     from ..nn._batches import usable_device
 
-    with errors_with_flag_names():
-        device = usable_device(arguments.device)
+    device = usable_device(arguments.device)
     return Generator(load_stylegan2(arguments.checkpoint, device=device), None)

@@ -6,9 +6,10 @@ from itertools import count
 from threadpoolctl import threadpool_limits
 
 from .._reproduce.settings import SETTINGS
+from .._util.errors import message_of
+from .._util.flags import with_flags
 from .._util.output import staged_output
 from . import console
-from .flag_names import errors_with_flag_names, with_flag_names
 
 
 def run_reproduce(arguments: Namespace) -> None:
@@ -23,8 +24,7 @@ def run_reproduce(arguments: Namespace) -> None:
     from .._reproduce.study import Study
     from .._reproduce.tables import markdown_report, results_csv, score_table
 
-    with errors_with_flag_names():
-        usable_device(arguments.device)
+    usable_device(arguments.device)
     study = Study(
         arguments.out,
         SETTINGS[arguments.setting],
@@ -39,7 +39,7 @@ def run_reproduce(arguments: Namespace) -> None:
     def report(run: Run, result: Outcome | Exception) -> None:
         label = f"[{next(numbers)}/{len(runs)}] {run.manifold}, seed {run.seed}, {run.method}"
         if isinstance(result, Exception):
-            console.note(f"{label} failed: {with_flag_names(str(result))}")
+            console.note(f"{label} failed: {with_flags(message_of(result))}")
         elif study.verbose:
             console.note(f"{label}: MCC {result.mcc:.3f}, error {result.reconstruction_error:.2%}")
 

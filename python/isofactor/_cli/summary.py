@@ -7,22 +7,19 @@ from typing import Any
 import numpy as np
 
 from .. import Disentangler, __version__
-from .._blocks import Blocks
-from .._io import ReadOptions, Samples
-from .._views.preprocessing import Preprocessing
-from .flag_names import with_flag_names
+from .._auto.verdict import messages
+from .._io import Samples
+from .._util.flags import with_flags
 
 
-def summary_lines(
-    samples: Samples, learned: Preprocessing, model: Disentangler, files: Sequence[Path]
-) -> list[str]:
+def summary_lines(samples: Samples, model: Disentangler, files: Sequence[Path]) -> list[str]:
     n, *shape = samples.values.shape
     angles = [f"factor_{index + 1}" for index in np.flatnonzero(model.periodic_)]
     in_radians = f" (angles in radians: {', '.join(angles)})" if angles else ""
-    is_sampled = isinstance(samples.values, Blocks) and model.sample_size < n
+    is_sampled = model.diagnostics_.measurements.get("uncovered_share") is not None
     fitted = f" ({model.sample_size:,} were fitted)" * is_sampled
     lines = [f"Samples:  {n:,}, each of {' x '.join(map(str, shape))} values{fitted}"]
-    if steps := step_names(learned):
+    if steps := step_names(model):
         lines.append(f"Steps:    {', '.join(steps)}")
     lines += [f"Factors:  {model.n_components_}{in_radians}", f"Method:   {method_name(model)}"]
     if model.pieces == "each":
@@ -55,13 +52,15 @@ def summary_record(
         "n_neighbors": model.n_neighbors_,
         "n_outliers": int(model.outliers_.sum()),
         "n_pieces": len(np.unique(model.piece_)),
-        "notices": notices,
+        "notices": list(map(with_flags, notices)),
         "files": [str(file) for file in files],
         "version": __version__,
     }
 
 
-def input_settings(path: Path, options: ReadOptions, learned: Preprocessing) -> dict[str, str]:
+def input_settings(path: Path, model: Disentangler) -> dict[str, str]:
+    assert model._schema is not None
+    options = model._schema.options
     resize = options.resize
     settings = {
         "Input": path.absolute().name,
@@ -69,20 +68,13 @@ def input_settings(path: Path, options: ReadOptions, learned: Preprocessing) -> 
         "ID column": options.id_column,
         "Transposed": "yes" * options.transpose,
         "Resized to": " x ".join(map(str, resize)) if isinstance(resize, Sequence) else None,
-        "Preprocessing": ", ".join(step_names(learned)) or "none",
+        "Preprocessing": ", ".join(step_names(model)) or "none",
     }
     return {name: setting for name, setting in settings.items() if setting}
 
 
-def step_names(learned: Preprocessing) -> list[str]:
-    names = [
-        learned.depth is not None and f"{learned.depth:,.0f} counts per sample",
-        learned.log and "log1p",
-        learned.kept is not None and f"the {len(learned.kept):,} most variable features",
-        learned.scale is not None and "unit variance",
-        learned.axes is not None and f"{learned.axes.shape[1]} principal components",
-    ]
-    return [name for name in names if name]
+def step_names(model: Disentangler) -> list[str]:
+    return [view.describe() for view in model._views.views]
 
 
 def method_name(model: Disentangler) -> str:
@@ -92,4 +84,4 @@ def method_name(model: Disentangler) -> str:
 
 
 def reasons(model: Disentangler) -> list[str]:
-    return [with_flag_names(reason) for reason in model.diagnostics_.reasons]
+    return [with_flags(reason) for reason in messages(model.diagnostics_)]

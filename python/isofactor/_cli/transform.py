@@ -11,14 +11,12 @@ from .._io import (
     read_samples,
     write_factors,
 )
-from .._recipe import Recipe
+from .._io.schema import InputSchema
 from .._storage import read_model
+from .._util.flags import with_flags
 from .._util.output import check_output, staged_output
-from .._util.runtime import thread_count
-from .._views.preprocessing import Preprocessing
 from . import console
 from .cluster import reporting, requested_cluster
-from .flag_names import errors_with_flag_names
 from .inputs import read_options
 from .summary import reasons
 
@@ -30,19 +28,18 @@ _BY_POSITION = (
 def run_transform(arguments: Namespace) -> None:
     out: Path = arguments.out
     check_output(out.parent, [out.name], force=arguments.force)
-    model, recipe = _open_model(arguments.model)
-    options = read_options(arguments, recipe.options)
+    model, schema = _open_model(arguments.model)
+    options = read_options(arguments, schema.options)
     with requested_cluster(arguments):
         samples = read_samples(arguments.input, options, progress=not arguments.quiet)
         _check_orientation(samples, options)
         notices = list(samples.notices)
         samples = reporting(samples, notices, arguments)
-        with console.noting(notices), errors_with_flag_names():
-            threads = thread_count(arguments.jobs)
-            rows = recipe.prepare(samples, holds_images(arguments.input), threads, notices)
+        with console.noting(notices):
+            rows = model._conformed(samples, notices, holds_images(arguments.input))
             if (samples.feature_names is None) != (options.features is None):
                 notices.append(_BY_POSITION)
-            factors, piece, outliers = model.set_params(n_jobs=arguments.jobs)._place(rows)
+            factors, piece, outliers = model.set_params(n_jobs=arguments.jobs)._place(rows, notices)
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
         pieces = piece if model.pieces == "each" else None
         write_factors(scratch / out.name, samples.ids, factors, outliers, pieces)
@@ -56,7 +53,7 @@ def run_transform(arguments: Namespace) -> None:
                 "n_samples": len(factors),
                 "n_components": model.n_components_,
                 "n_outliers": n_outliers,
-                "notices": notices,
+                "notices": list(map(with_flags, notices)),
                 "files": [str(out)],
                 "version": __version__,
             }
@@ -81,18 +78,18 @@ def _check_orientation(samples: Samples, options: ReadOptions) -> None:
         raise ValueError(f"The input's samples have the names of the model's features. Add {flag}.")
 
 
-def _open_model(path: Path) -> tuple[Disentangler, Recipe]:
+def _open_model(path: Path) -> tuple[Disentangler, InputSchema]:
     if path.is_dir():
         path /= "model.npz"
-    model, attachment = read_model(path)
+    model = read_model(path)
     if not isinstance(model, Disentangler):
         raise ValueError(
             f"{path} holds a {type(model).__name__}, and the command needs a Disentangler. "
             "Open it in Python, with isofactor.load."
         )
-    if attachment is not None:
-        return model, Recipe.unpack(attachment)
-    # It was saved from Python. Its columns are matched here, so the estimator gets bare rows.
-    names = model.__dict__.pop("feature_names_in_", None)
-    options = ReadOptions(features=None if names is None else list(names))
-    return model, Recipe(options, Preprocessing(model._sample_shape))
+    if model._schema is None:
+        # It was saved from Python. Its columns are matched here, so the estimator gets bare rows.
+        names = model.__dict__.pop("feature_names_in_", None)
+        options = ReadOptions(features=None if names is None else list(names))
+        model._schema = InputSchema(options, model._sample_shape)
+    return model, model._schema

@@ -1,76 +1,63 @@
-"""Gives rows their factors on the workers, each task on one thread."""
+"""Gives rows their factors: through the views and the fitted map, here or on Dask's workers."""
 
-import warnings
 from functools import partial
-from math import isnan, prod
+from math import prod
 from typing import Any
 
-import dask.array as da
 import numpy as np
 
-from .._blocks.blocks import Blocks
-from .._blocks.chunks import Chunks
-from .._blocks.running import task_graph
-from .._blocks.tasks import Rows, Step, Work, perform, renumbered
+from .._blocks import Blocks
 from .._mapping.fitted_map import FittedMap, Placement
 from .._numerics.matrix import as_matrix
+from .._util.beside import Beside
+from .._util.errors import among_rows
 from .._util.types import Floats
+from .._views.chain import ViewChain, read_for
 
 # A block is placed in slices, which bounds the copies and neighbour lists of a large one.
 _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 24, 1 << 15
 
 
-def place_all(blocks: Blocks, fitted_map: FittedMap, threads: int) -> Placement:
-    n, d = blocks.shape[0], fitted_map.interpolators[0].coordinates.shape[1]
-    if n == 0:
+def place_blocks(
+    blocks: Blocks, views: ViewChain, fitted_map: FittedMap, threads: int
+) -> Placement:
+    if blocks.shape[0] == 0:
         as_matrix(np.empty(blocks.shape), 1)  # It words the refusal.
-    whole = _unfilled(n, d)
-    for rows, placed in blocks.map(
-        partial(_place, fitted_map.for_workers(threads), True), "Placing"
-    ):
+    whole = _unfilled(blocks.shape[0], fitted_map)
+    finish = partial(_place, views, fitted_map.for_workers(threads), True)
+    for rows, placed in blocks.map(finish, "Placing"):
         _fill(whole, rows, placed)
     return whole
 
 
-def place_lazily(blocks: Blocks, fitted_map: FittedMap, threads: int) -> Any:
-    """A Dask array of factors, whose rows are chunked as the input's are."""
-    d = fitted_map.interpolators[0].coordinates.shape[1]
-    work = Work(blocks.steps, partial(_place, fitted_map.for_workers(threads), False))
-    graph, name = task_graph(partial(_factors, d), blocks.parts(), work, blocks.source.array)
-    factors = da.Array(graph, name, (blocks.source.heights, (d,)), meta=np.empty((0, 0)))
-    if isinstance(blocks.source, Chunks) and not isnan(factors.shape[0]):
-        return factors.rechunk({0: blocks.source.given_heights}, method="tasks")
-    return factors
+def place_lazily(blocks: Blocks, views: ViewChain, fitted_map: FittedMap, threads: int) -> Any:
+    """A Dask array of factors."""
+    from .._blocks.lazy import map_lazily
+
+    finish = partial(_factors, views, fitted_map.for_workers(threads))
+    return map_lazily(blocks, finish, fitted_map.n_factors)
 
 
-def _factors(d: int, rows: Rows | None, read: Step, work: Work, chunks: Any) -> Floats:
-    notices: list[str] = []
-    values = read(chunks, notices)
-    if values.shape[0] == 0:
-        return np.empty((0, d))
-    outcome = perform(rows, lambda *_: values, work, None)
-    if outcome.fault is not None:
-        # The blocks run in any order, so an earlier one may hold a fault too.
-        raise ValueError(outcome.fault.replace(", first at row ", " at row "))
-    for notice in [*notices, *outcome.notices]:
-        warnings.warn(str(notice), stacklevel=1)
-    return outcome.value.coordinates
+def _factors(views: ViewChain, fitted_map: FittedMap, values: Any, beside: Beside) -> Floats:
+    return _place(views, fitted_map, False, values, beside).coordinates
 
 
-def _place(fitted_map: FittedMap, judge: bool, values: Any) -> Placement:
+def _place(
+    views: ViewChain, fitted_map: FittedMap, judge: bool, values: Any, beside: Beside
+) -> Placement:
     n = values.shape[0]
     step = int(np.clip(_VALUES_AT_ONCE // prod(values.shape[1:]), 1, _ROWS_AT_ONCE))
-    whole = _unfilled(n, fitted_map.interpolators[0].coordinates.shape[1])
+    whole = _unfilled(n, fitted_map)
     for start in range(0, n, step):
         rows = range(start, min(start + step, n))
-        with renumbered(rows):
-            samples = as_matrix(values[rows.start : rows.stop], 1)
-        _fill(whole, rows, fitted_map.place(samples, 1, judge=judge))
+        with among_rows(rows):
+            viewed = views.apply(read_for(views.views, values[start : rows.stop], 1), beside)
+        _fill(whole, rows, fitted_map.place(viewed, 1, judge=judge))
     return whole
 
 
-def _unfilled(n: int, d: int) -> Placement:
-    return Placement(np.empty((n, d)), np.empty(n, int), np.empty(n, bool))
+def _unfilled(n: int, fitted_map: FittedMap) -> Placement:
+    return Placement(np.empty((n, fitted_map.n_factors)), np.empty(n, int), np.empty(n, bool))
 
 
 def _fill(whole: Placement, rows: range, placed: Placement) -> None:

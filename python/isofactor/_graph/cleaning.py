@@ -1,14 +1,11 @@
 """Sorts rows into connected pieces, leaving out duplicates and outliers."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from .. import _core
-from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix
-from .._util.checks import check_neighbors
+from .._util import _core
 from .._util.types import Bools, Floats, Ints
 from .neighbor_graph import NeighborGraph
 
@@ -38,41 +35,22 @@ class Distinct:
         return cls(first_equal, ids)
 
 
-def given_graph(
-    samples: SampleMatrix, distinct: Distinct, neighbors: Any, k: int, backend: Backend
-) -> NeighborGraph:
-    """The graph of distinct rows, from lists that the user computed."""
-    distances, indices = check_neighbors(neighbors, len(samples))
-    if indices.shape[1] < k:
-        raise ValueError(
-            f"The given neighbours have {indices.shape[1]} columns, and the fit needs {k}."
-        )
-    if (np.diff(distances, axis=1) < 0).any():
-        raise ValueError("The given neighbours must be sorted by distance, nearest first.")
-    if np.median(distances[distinct.ids, -1]) == 0 and len(distinct.ids) == len(samples):
-        raise ValueError("The given neighbour distances are zero, but no two rows of X are equal.")
-    graph = NeighborGraph(
-        samples, np.arange(len(samples), dtype=np.int32), distances, indices, backend
-    )
-    return graph.nearest(k).subset(distinct.ids)
-
-
 def split(
-    graph: NeighborGraph, off_axes: Floats | None = None, *, method: str = "auto"
+    graph: NeighborGraph, off_axes: Floats | None = None, *, drop_twins: bool = False
 ) -> tuple[list[NeighborGraph], Ints]:
     """The pieces, largest first, and the rows that are outliers.
 
     If the samples are a projection, `off_axes` says how much of each row it left out.
     """
     total = len(graph)
-    far = _far_points(graph)
+    far = _outlying_points(graph)
     if off_axes is not None:
         off = off_axes[graph.ids]
         high = np.quantile(off, 1 - _MOST_OUTLIERS)
         far |= off > max(2 * high, high + 2 * np.median(graph.distances[:, min(graph.k, 10) - 1]))
     outliers = graph.ids[far]
     graph = _without(graph, far | _crowded_points(graph))
-    if method == "hlle":  # Afterwards, because a crowd may leave twins behind.
+    if drop_twins:  # Afterwards, because a crowd may leave twins behind.
         graph = _without(graph, _twin_points(graph))
 
     labels = graph.pieces()
@@ -101,7 +79,7 @@ def _without(graph: NeighborGraph, dropped: Bools) -> NeighborGraph:
     return graph.subset(np.flatnonzero(~dropped)) if dropped.any() else graph
 
 
-def _far_points(graph: NeighborGraph) -> Bools:
+def _outlying_points(graph: NeighborGraph) -> Bools:
     """Points that lie far from the rest, alone or in a clump of fewer than k."""
     far = np.zeros(len(graph), bool)
     near = min(graph.k, 10) - 1

@@ -1,55 +1,32 @@
 """The embeddings of one connected graph."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from .. import _core
 from .._numerics.spectrum import Spectrum
-from .._util.checks import MOST_NEIGHBORS, check_integer
-from .._util.runtime import require_memory
+from .._numerics.unmixing import whiten
+from .._util import _core
+from .._util.subsets import random_subset
 from .._util.types import Floats
 from .neighbor_graph import NeighborGraph, patch_members
 
-_TOLERANCE = 1e-6
+TOLERANCE = 1e-6
+_NULL_EIGENVALUE = 1e-12
+_POINTS_FOR_GRADIENTS = 20_000
 # With the automatic width no edge weighs less, or a sparse region would count as a separate piece.
 _LIGHTEST_EDGE = 1e-6
 _LANDMARKS = 200
 
 
-def fewest_neighbors(method: str, d: int) -> int:
-    """A patch must have more points than the polynomials that are fitted to it."""
-    return {"hlle": d * (d + 3) // 2 + 1, "ltsa": d + 1}.get(method, 2)
+@dataclass(frozen=True)
+class Embedding:
+    """Coordinates for a graph's points, with what the method found on the way."""
 
-
-def check_method_suits(method: str, d: int) -> None:
-    if method == "hlle" and d == 1:
-        raise ValueError(
-            "Hessian eigenmaps cannot find a single factor: neighbouring points share their "
-            "patches, which leaves about half of all functions unpenalised. Use LTSA "
-            '(method="ltsa").'
-        )
-
-
-def check_neighbor_count(k: object, method: str, d: int, n: int) -> int:
-    """`n` counts distinct rows."""
-    low, high = fewest_neighbors(method, d), min(n - 1, MOST_NEIGHBORS)
-    if high < low:
-        raise ValueError(
-            f"X has {n} distinct rows, which is too few: {d} factor(s) need n_neighbors of at "
-            f"least {low}, and so at least {low + 1} rows."
-        )
-    k = check_integer("n_neighbors", k, low, high, f" for {d} factor(s) and {n} distinct rows")
-    if method in ("hlle", "ltsa"):
-        require_patch_memory(n, k, d)
-    else:
-        require_memory(80.0 * n * k, f"A graph of {n:,} rows and {k} neighbours")
-    return k
-
-
-def require_patch_memory(n: int, k: int, d: int) -> None:
-    # A point shares a patch with about 2^d k others. Each pair takes an index and two values.
-    pairs = min(n, k * min(1.7**d, k))
-    per_point = 20 * pairs + 8 * k * (3 + d * (d + 3) / 2)
-    require_memory(n * per_point, f"Fitting {d} factor(s) to {n:,} rows with {k} neighbours")
+    vectors: Floats
+    eigenvalues: Floats | None = None
+    solver: str | None = None
+    sigma: float | None = None
 
 
 class Tangents:
@@ -60,10 +37,8 @@ class Tangents:
         self.members = patch_members(graph.indices)
         self.frames = graph.backend.frames(graph.samples, graph.ids, self.members, d)
 
-    def null_space(
-        self, method: str, count: int, seed: int, tolerance: float = _TOLERANCE
-    ) -> Spectrum:
-        matrix = self.frames.penalty(method == "hlle", self._backend.threads)
+    def null_space(self, hessian: bool, count: int, seed: int, tolerance: float) -> Spectrum:
+        matrix = self.frames.penalty(hessian, self._backend.threads)
         # Without this mass, a point that few patches hold would get an eigenvector to itself.
         mass = matrix.diagonal()
         mass = np.maximum(mass, 1e-12 * (mass.mean() or 1))
@@ -79,7 +54,7 @@ def laplacian_spectrum(
     count: int,
     seed: int,
     sigma: float | None = None,
-    tolerance: float = _TOLERANCE,
+    tolerance: float = TOLERANCE,
 ) -> Spectrum:
     floor = _LIGHTEST_EDGE if sigma is None else 0.0
     matrix = _core.heat_laplacian(
@@ -100,7 +75,7 @@ def geodesic_coordinates(
     graph: NeighborGraph, d: int, seed: int, edges: _core.Matrix | None = None
 ) -> Floats:
     """Landmark MDS (de Silva and Tenenbaum 2004) of path lengths, along `edges` if given."""
-    chosen = np.random.default_rng(seed).permutation(len(graph))[:_LANDMARKS].astype(np.int32)
+    chosen = random_subset(len(graph), _LANDMARKS, seed)
     unit = automatic_sigma(graph)
     squared = _core.shortest_paths(edges or graph.adjacency(), chosen, unit, graph.threads)
     squared *= squared
@@ -113,9 +88,40 @@ def geodesic_coordinates(
     return np.vstack([(part.T - means) @ weights for part in parts])
 
 
-def embed(graph: NeighborGraph, method: str, d: int, seed: int) -> Floats:
-    if method == "geodesic":
-        return geodesic_coordinates(graph, d, seed)
-    if method == "lem":
-        return laplacian_spectrum(graph, d, seed).vectors
-    return Tangents(graph, d).null_space(method, d, seed).vectors
+def tangent_embedding(
+    graph: NeighborGraph, d: int, seed: int, tolerance: float, *, hessian: bool
+) -> Embedding:
+    found = Tangents(graph, d).null_space(hessian, d, seed, tolerance)
+    return Embedding(found.vectors, found.values, found.solver)
+
+
+def laplacian_embedding(
+    graph: NeighborGraph, d: int, seed: int, tolerance: float, *, sigma: float | None = None
+) -> Embedding:
+    found = laplacian_spectrum(graph, d, seed, sigma, tolerance)
+    return Embedding(found.vectors, found.values, found.solver, sigma or automatic_sigma(graph))
+
+
+def geodesic_embedding(graph: NeighborGraph, d: int, seed: int, tolerance: float) -> Embedding:
+    return Embedding(geodesic_coordinates(graph, d, seed))
+
+
+def null_space_along_axes(embedding: Embedding, graph: NeighborGraph) -> Floats:
+    """The same span, longest extent in the data first.
+
+    On flat data every mixture is an eigenvector, and rounding would pick one. These have orthogonal
+    gradients, whatever the order of the rows and the orientation of the data.
+    """
+    assert embedding.eigenvalues is not None
+    vectors, count = embedding.vectors, int((embedding.eigenvalues < _NULL_EIGENVALUE).sum())
+    if count > 1:
+        white, stride = whiten(vectors[:, :count]), len(graph) // _POINTS_FOR_GRADIENTS + 1
+        steps = (white[graph.indices[::stride]] - white[::stride, None]).reshape(-1, count)
+        vectors[:, :count] = white @ np.linalg.eigh(steps.T @ steps)[1]
+    return vectors
+
+
+def along_principal_axes(embedding: Embedding, graph: NeighborGraph) -> Floats:
+    """The axes of all the points, since those of the landmarks turn with the row order."""
+    centred = embedding.vectors - embedding.vectors.mean(axis=0)
+    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1]

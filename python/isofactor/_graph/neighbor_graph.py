@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import _core
 from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix
+from .._util import _core
 from .._util.types import Floats, Ints
 
 
@@ -79,7 +79,7 @@ class NeighborGraph:
     def with_columns(self, columns: Floats) -> "NeighborGraph":
         """The same dense points, with more features and neighbours to match."""
         values = np.hstack([self.samples.values[self.ids], columns])
-        return NeighborGraph.of(SampleMatrix(values, values.shape[1:]), self.k, self.backend)
+        return NeighborGraph.of(SampleMatrix.flat(values), self.k, self.backend)
 
     def pieces(self) -> Ints:
         return _core.connected_pieces(self.indices)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._blocks import Blocks
+from .._blocks import Blocks, after_step
+from .._util.beside import Beside
 from .libraries import parsing
 from .limits import check_values
 from .options import ReadOptions
@@ -100,8 +101,7 @@ def as_samples(
     if values.ndim == 2:
         options.refuse("an array of flat rows", "resize")
     elif options.resize is not None:
-        resize = partial(_resized, options.resize)
-        values = values.then(resize, notices) if in_blocks else resize(values, notices)
+        values = after_step(values, partial(_resized, options.resize), notices)
     values = sparse.csr_array(values) if sparse.issparse(values) else values
     ids = rows or (RowNumbers if in_blocks else row_numbers)(values.shape[0])
     return Samples(values, ids, notices, columns)
@@ -115,8 +115,8 @@ def check_dimensions(shape: tuple[int, ...]) -> None:
         )
 
 
-def _resized(resize: int | Sequence[int], images: Any, notices: list[str]) -> Any:
-    return resize_stack(images, resize, notices)
+def _resized(resize: int | Sequence[int], images: Any, beside: Beside) -> Any:
+    return resize_stack(images, resize, beside.notices)
 
 
 def with_columns(

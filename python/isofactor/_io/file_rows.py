@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from .._blocks import Blocks
-from .._blocks.tasks import Part, Rows, Step
+from .._blocks.tasks import Part, Read, Rows
+from .._util.errors import within
 from .._util.types import Ints
 from .arrays import check_dimensions
 from .libraries import parsing
@@ -34,7 +35,7 @@ class FileRows:
     path: Path
     n_rows: int
     height: int
-    reader: Callable[[Rows], Step]
+    reader: Callable[[Rows], Read]
     array: None = None
 
     @cached_property
@@ -74,11 +75,10 @@ def sparse_blocks(path: Path, opener: Opener, group: Any, shape: tuple[int, ...]
     return Blocks(source, (width,), np.dtype(group["data"].dtype), is_sparse=True)
 
 
-def _read_in(path: Path, read: Step, chunks: None, notices: list[str]) -> Any:
+def _read_in(path: Path, read: Read, chunks: None, notices: list[str]) -> Any:
     try:
-        return read(chunks, notices)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+        with within(source=path):
+            return read(chunks, notices)
     except OSError as error:
         raise ValueError(
             f"A worker cannot open {error.filename or path}: {error.strerror or error}. Every "

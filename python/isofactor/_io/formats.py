@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
 
+from .._util.errors import within
 from . import compression
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
@@ -68,11 +69,8 @@ def read_samples(
 ) -> Samples:
     if not path.exists():
         raise ValueError(f"{path} does not exist.")
-    try:
+    with within(source=path):
         return _read(path, options or ReadOptions(), progress)
-    except ValueError as error:
-        # What a worker found is worded in full already.
-        raise ValueError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
 
 
 def holds_images(path: Path) -> bool:

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._blocks import Blocks
-from .._blocks.tasks import Rows, Step
+from .._blocks.tasks import Read, Rows
+from .._util.beside import Beside
 from .file_rows import FileRows, block_height
 from .images import ImageSet, image_notices, image_samples, pixel_form, without_grey_axis
 from .options import ReadOptions
@@ -24,7 +25,7 @@ def images_in_blocks(path: Path, options: ReadOptions, *, progress: bool = False
     images = replace(images, folder=images.folder.absolute())
 
     def blocks(read: Any, like: NDArray[Any]) -> Blocks:
-        def reader(rows: Rows) -> Step:
+        def reader(rows: Rows) -> Read:
             return partial(read, [names[row] for row in rows])
 
         height = block_height(len(names), prod(images.shape))
@@ -33,7 +34,7 @@ def images_in_blocks(path: Path, options: ReadOptions, *, progress: bool = False
 
     # One file in colour or at 16 bits raises all the others, so every header is needed first.
     headers = blocks(partial(_forms, images.folder), images.no_pixels())
-    forms = set().union(*(found for _, found in headers.map(set, "Looking at the images")))
+    forms = set().union(*(found for _, found in headers.map(_as_set, "Looking at the images")))
     like = images.no_pixels(forms)
     values = blocks(partial(_pixels, images, like), without_grey_axis(like))
     return image_samples(values, names, noticed)
@@ -42,6 +43,10 @@ def images_in_blocks(path: Path, options: ReadOptions, *, progress: bool = False
 def _forms(folder: Path, names: list[str], chunks: None, notices: list[str]) -> Any:
     folder.stat()  # A worker that cannot see the folder should not blame an image.
     return {pixel_form(folder / name, name) for name in names}
+
+
+def _as_set(forms: Any, beside: Beside) -> set[Any]:
+    return set(forms)
 
 
 def _pixels(

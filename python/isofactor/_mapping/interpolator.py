@@ -4,24 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import _core
 from .._numerics.matrix import SampleMatrix
-from .._util.types import Bools, Floats, Ints
+from .._util import _core
+from .._util.types import Floats, Ints
+from .kinds import Kinds
 
 _RIDGE = 1e-3
-
-
-def wrap(angles: Floats) -> Floats:
-    """Into [-π, π)."""
-    return (angles + np.pi) % (2 * np.pi) - np.pi
-
-
-def unwrapped(coordinates: Floats, periodic: Bools) -> Floats:
-    """Euclidean coordinates in which each angle is a point on a circle."""
-    angles = coordinates[:, periodic]
-    return np.ascontiguousarray(
-        np.hstack([coordinates[:, ~periodic], np.cos(angles), np.sin(angles)])
-    )
 
 
 @dataclass(frozen=True)
@@ -31,14 +19,14 @@ class Interpolator:
     samples: SampleMatrix
     ids: Ints  # The rows that were embedded.
     coordinates: Floats
-    periodic: Bools
+    kinds: Kinds
     k: int  # How many points an interpolation uses.
 
     @classmethod
-    def over(cls, points: Floats, coordinates: Floats, periodic: Bools, k: int) -> "Interpolator":
+    def over(cls, points: Floats, coordinates: Floats, kinds: Kinds, k: int) -> "Interpolator":
         """The interpolator over all these dense rows."""
         ids = np.arange(len(points), dtype=np.int32)
-        return cls(SampleMatrix(points, points.shape[1:]), ids, coordinates, periodic, k)
+        return cls(SampleMatrix.flat(points), ids, coordinates, kinds, k)
 
     @property
     def rows(self) -> _core.Rows:
@@ -53,20 +41,15 @@ class Interpolator:
     def place(self, queries: _core.Rows, threads: int) -> tuple[Floats, Floats]:
         """Coordinates for new rows, and each one's distance to the nearest point."""
         distances, indices, weights = self._weigh(self.rows, queries, threads)
-        nearest = self.coordinates[indices[:, 0]]
-        placed = np.empty_like(nearest)
-        for column, is_angle in enumerate(self.periodic):
-            steps = self.coordinates[:, column][indices] - nearest[:, [column]]
-            step = np.einsum("ij,ij->i", weights, wrap(steps) if is_angle else steps)
-            placed[:, column] = (
-                wrap(nearest[:, column] + step) if is_angle else nearest[:, column] + step
-            )
+        placed = np.empty((len(indices), len(self.kinds)))
+        for j, kind in enumerate(self.kinds):
+            placed[:, j] = kind.interpolate(self.coordinates[:, j][indices], weights)
         return placed, distances[:, 0]
 
     def surround(self, coordinates: Floats, threads: int) -> tuple[Ints, Floats]:
         """The points nearest to new coordinates, and the weights that mix them into those."""
         known, wanted = (
-            _core.Rows.dense(unwrapped(Z, self.periodic)) for Z in (self.coordinates, coordinates)
+            _core.Rows.dense(self.kinds.euclidean(Z)) for Z in (self.coordinates, coordinates)
         )
         return self._weigh(known, wanted, threads)[1:]
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from .. import _core
 from .._numerics.matrix import SampleMatrix
 from .._numerics.principal import Centred
+from .._util import _core
+from .._util.subsets import random_subset
 from .._util.types import Floats, Ints
-from .interpolator import Interpolator, unwrapped
+from .interpolator import Interpolator
 
 WIDEST_KEPT_WHOLE = 64
 _MOST_AXES = 512
-_ROWS_FOR_AXES = 4000
+ROWS_FOR_AXES = 4000
 _ROWS_AT_ONCE = 16_384
 # Shares of the variance: no further block of axes is sought for the first, nor an axis kept for
 # the second.
@@ -64,9 +65,9 @@ class InverseMap:
 
 def _find_basis(samples: SampleMatrix, interpolator: Interpolator, threads: int) -> Basis:
     """Adds principal axes until little variance is left, or what is left is noise."""
-    points = np.random.default_rng(0).permutation(len(interpolator.ids))[:_ROWS_FOR_AXES]
+    points = random_subset(len(interpolator.ids), ROWS_FOR_AXES, 0)
     centred = Centred(samples, interpolator.ids[points], threads)
-    places = _core.Rows.dense(unwrapped(interpolator.coordinates[points], interpolator.periodic))
+    places = _core.Rows.dense(interpolator.kinds.euclidean(interpolator.coordinates[points]))
     beside = _core.nearest_neighbors(places, None, 1, threads)[1][:, 0]
     kept, unit = [], 0.0
     # With nearly as many axes as rows, the projection would be as large as the rows themselves.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-from .. import _core
+from .._util import _core
 from .._util.runtime import thread_count
 from .._util.types import Floats, Ints
 from .gpu import Gpu, open_gpu, ordinal_of

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .._util import _core
+from .._util.errors import DeviceError, InputError
+from .._util.messages import Setting
 from .._util.types import Floats, Ints
 from .matrix import SampleMatrix
 
@@ -32,7 +34,7 @@ def ordinal_of(device: object) -> int | None:
     """The number of the GPU that `device` names, or None for the CPU."""
     match = re.fullmatch(r"cpu|cuda(?::([0-9]{1,9}))?", str(device))
     if match is None:
-        raise ValueError(f'device must be "cpu", "cuda" or "cuda:N", not {device!r}.')
+        raise InputError(Setting("device"), f' must be "cpu", "cuda" or "cuda:N", not {device!r}.')
     return None if match[0] == "cpu" else int(match[1] or 0)
 
 
@@ -70,9 +72,11 @@ class Gpu:
 def open_gpu(ordinal: int, threads: int) -> Iterator[Gpu]:
     cuda = cuda_module()
     if cuda is None:
-        raise RuntimeError(
+        raise DeviceError(
             "This build of isofactor has no CUDA support. Install it again with "
-            'CMAKE_ARGS=-DISOFACTOR_CUDA=ON, or use device="cpu".'
+            "CMAKE_ARGS=-DISOFACTOR_CUDA=ON, or use ",
+            Setting("device", "cpu"),
+            ".",
         )
     # The current device belongs to the thread, and other libraries in the process rely on it.
     previous, gpu = cuda.select_device(ordinal), Gpu(cuda, threads)

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .. import _core
+from .._util import _core
+from .._util.errors import InputError
+from .._util.messages import Cell
 from .._util.runtime import require_memory
 from .._util.types import Floats, Ints
 
@@ -43,6 +45,15 @@ class SampleMatrix:
     def nbytes(self) -> int:
         X = self.values
         return int(X.data.nbytes + X.indices.nbytes if self.is_sparse else X.nbytes)
+
+    @property
+    def shaped(self) -> Any:
+        """The values, with each sample in its own shape."""
+        return self.values if self.is_sparse else self.values.reshape(-1, *self.sample_shape)
+
+    @classmethod
+    def flat(cls, values: Any) -> "SampleMatrix":
+        return cls(values, values.shape[1:])
 
     def rows(self, ids: Ints | None = None) -> _core.Rows:
         """A view for the core, of all rows or of some. Nothing is copied."""
@@ -101,7 +112,7 @@ def as_matrix(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> Sa
             )
         values = np.require(array, dtype, ("C", "A", "E")).reshape(n, -1)
     samples = SampleMatrix(values, sample_shape)
-    _check_values(samples, threads, name)
+    check_values(samples, threads, name)
     return samples
 
 
@@ -182,14 +193,12 @@ def _canonical_csr(matrix: Any) -> Any:
     return csr
 
 
-def _check_values(samples: SampleMatrix, threads: int, name: str) -> None:
+def check_values(samples: SampleMatrix, threads: int, name: str = "X") -> None:
     row, column, largest = _core.survey(samples.rows(), threads)
     if row >= 0:
         found = "NaN" if np.isnan(samples.values[row, column]) else "infinity"
-        raise ValueError(
-            f"{name} contains {found}, first at row {row}, column {column} (counted from 0). "
-            "Remove or fill such values."
-        )
+        cell = Cell(row, column, is_first=True)
+        raise InputError(f"{name} contains {found}", cell, ". Remove or fill such values.")
     if largest > _LARGEST or 0 < largest < _SMALLEST:
         raise ValueError(
             f"The largest magnitude in {name} is {largest:.3g}, and it must be between "

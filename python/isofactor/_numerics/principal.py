@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import _core
+from .._util import _core
 from .._util.runtime import require_memory, thread_count
 from .._util.types import Floats, Ints
 from .matrix import SampleMatrix

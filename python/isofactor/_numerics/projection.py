@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import _core
+from .._util import _core
+from .._util.subsets import random_subset
 from .._util.types import Floats, Ints
 from .matrix import SampleMatrix
 from .principal import Centred
@@ -34,7 +35,7 @@ class Projection:
         axes = self.axes.astype(np.float64)
         scores, squared_norms = _core.project(samples.rows(ids), self.centre, axes, threads)
         off = np.sqrt(np.maximum(squared_norms - np.einsum("ij,ij->i", scores, scores), 0))
-        return SampleMatrix(scores, scores.shape[1:]), off
+        return SampleMatrix.flat(scores), off
 
 
 def find_projection(
@@ -44,8 +45,8 @@ def find_projection(
     width = samples.width
     if width < _NARROWEST and not samples.is_sparse:
         return None
-    ids = np.sort(np.random.default_rng(seed).permutation(ids)[:_MOST_ROWS])
-    ids = _without_far_rows(samples, ids, threads)
+    ids = np.sort(ids[random_subset(len(ids), _MOST_ROWS, seed)])
+    ids = _without_outliers(samples, ids, threads)
     centred = Centred(samples, ids, threads)
     most = min(max(_MOST_AXES, _AXES_PER_FACTOR * d), width, len(ids))
     axes = np.ascontiguousarray(centred.principal_axes(most, seed, _ITERATIONS))
@@ -55,7 +56,7 @@ def find_projection(
     return Projection.onto(centred.mean, axes[:, :kept])
 
 
-def _without_far_rows(samples: SampleMatrix, ids: Ints, threads: int) -> Ints:
+def _without_outliers(samples: SampleMatrix, ids: Ints, threads: int) -> Ints:
     """Rows far enough out would each take an axis. A typical row stands in for the centre."""
     rows, nothing = samples.rows(ids), np.zeros((samples.width, 1))
     few = np.vstack(list(samples.blocks(ids[:: len(ids) // 15 + 1])))

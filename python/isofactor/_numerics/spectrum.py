@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .. import _core
+from .._util import _core
 from .._util.runtime import memory_limit
 from .._util.types import Floats
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .. import _core
+from .._util import _core
+from .._util.subsets import random_subset
 from .._util.types import Floats
 
 ALGORITHMS = ("entropy", "fastica")
@@ -39,7 +40,7 @@ def rotation(
     if algorithm == "fastica":
         return _fastica_rotation(white, seed)
     if len(white) > _MOST_ROWS:
-        white = white[np.random.default_rng(seed).permutation(len(white))[:_MOST_ROWS]]
+        white = white[random_subset(len(white), _MOST_ROWS, seed)]
     return _core.least_entropy_rotation(np.ascontiguousarray(white.T), gradients, threads).T
 
 

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._util.types import Bools, Floats
-
-# The very ends of a factor's range hold few samples, and decode poorly.
-_MARGIN = 0.02
+from .._mapping.kinds import Kinds
+from .._util.types import Floats
 
 
 def traverse_each(model: Any, factors: Floats, steps: int) -> Floats:
@@ -30,26 +28,20 @@ def traverse_pair(model: Any, factors: Floats, steps: int, pair: Sequence[int]) 
 
 def interpolate(model: Any, start: Floats, end: Floats, steps: int) -> Floats:
     """``(pairs, steps, *sample shape)``, on straight lines. Angles go the short way round."""
-    periodic = _periodic(model, start.shape[1])
-    way = np.where(periodic, _wrapped(end - start), end - start)
+    kinds = _kinds(model, start.shape[1])
+    way = kinds.canonical(end - start)
     codes = start[:, None] + np.linspace(0, 1, steps)[:, None] * way[:, None]
-    return _decode(model, np.where(periodic, _wrapped(codes), codes))
+    return _decode(model, kinds.canonical(codes))
 
 
 def _stops_and_centre(model: Any, factors: Floats, steps: int) -> tuple[Floats, Floats]:
-    periodic = _periodic(model, factors.shape[1])
-    # Quantiles, since a factor is known only up to a monotonic warp.
-    stops = np.quantile(factors, np.linspace(_MARGIN, 1 - _MARGIN, steps), axis=0)
-    stops[:, periodic] = np.linspace(-np.pi, np.pi, steps, endpoint=False)[:, None]
-    return stops, np.median(factors, axis=0)
+    kinds = _kinds(model, factors.shape[1])
+    stops = [kind.stops(values, steps) for kind, values in zip(kinds, factors.T, strict=True)]
+    return np.column_stack(stops), np.median(factors, axis=0)
 
 
-def _periodic(model: Any, d: int) -> Bools:
-    return np.asarray(getattr(model, "periodic_", np.zeros(d, bool)))
-
-
-def _wrapped(angles: Floats) -> Floats:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
+def _kinds(model: Any, d: int) -> Kinds:
+    return Kinds.of(getattr(model, "periodic_", [False] * d))
 
 
 def _decode(model: Any, codes: Floats) -> Floats:

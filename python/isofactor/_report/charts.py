@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._util.angles import wrap
 from .._util.types import Floats, Ints
 from .factors import Factor, equal_bins
 from .markup import Html, shorten, tag
@@ -97,7 +98,7 @@ def _quantiles(values: Floats, periodic: bool) -> Floats:
 
 
 def _wrapped(x: _Scale, value: float) -> float:
-    return (value + np.pi) % (2 * np.pi) - np.pi if x.periodic else value
+    return wrap(value) if x.periodic else value
 
 
 def _span(x: _Scale, low: float, high: float, y: int) -> str:

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from .._auto.verdict import messages
 from .._disentangler import Disentangler
+from .._util.flags import with_flags
 from .data import ReportData
 from .factors import factor_name
 from .markup import Html, counted, join, note, shorten, table, tag
@@ -21,9 +23,6 @@ _PACKAGES = ("isofactor", "numpy", "scipy", "scikit-learn")
 
 
 def verdict_section(data: ReportData) -> Html:
-    # Imported here because the command line imports this package.
-    from .._cli.flag_names import with_flag_names
-
     diagnostics = data.model.diagnostics_
     notices = join(tag("h3", "Notices"), _bullets(data.notices, "notices")) if data.notices else ""
     scope = " This is the verdict on the worst piece." * bool(data.model.piece_.max() > 0)
@@ -32,7 +31,7 @@ def verdict_section(data: ReportData) -> Html:
             "div",
             tag("h2", f"Verdict: {diagnostics.verdict}"),
             tag("p", VERDICTS[diagnostics.verdict], scope),
-            _bullets(map(with_flag_names, diagnostics.reasons), "reasons"),
+            _bullets(map(with_flags, messages(diagnostics)), "reasons"),
             class_=f"verdict {diagnostics.verdict}",
         ),
         _facts(data),

@@ -1,5 +1,7 @@
 """Plain words for the model's terms."""
 
+from .._graph import methods
+
 VERDICTS = {
     "trusted": "Every check passed: the data behave like a flat sheet with independent factors, "
     "and they determine the factors' directions.",
@@ -9,10 +11,7 @@ VERDICTS = {
 }
 
 METHODS = {
-    "hlle": "Hessian eigenmaps",
-    "ltsa": "Tangent space alignment (LTSA)",
-    "lem": "Laplacian eigenmaps",
-    "geodesic": "Geodesic embedding",
+    **{name: method.title for name, method in methods.METHODS.items()},
     "pca": "Principal components",
     "tour": "Closed tour",
 }

@@ -5,7 +5,8 @@ from typing import Any
 
 from sklearn.decomposition import PCA
 
-from .. import Disentangler, nn
+from .. import nn
+from .._disentangler import Disentangler
 from .._util.types import Floats
 from .settings import SHARPNESS_MULTIPLE, Setting
 

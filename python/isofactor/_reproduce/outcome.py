@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from .. import VerdictWarning
+from .._auto.verdict import VerdictWarning
 from .._plot.walks import traverse_each
 from .._util.output import staged_output
 from .._util.types import Floats

@@ -1,6 +1,5 @@
-"""Fitted models in files. docs/model-files.md defines the format."""
+"""Fitted estimators in files. docs/model-files.md defines the format."""
 
-from .attachment import Attachment
-from .model import load, read_model, save, write_model
+from .model import NETWORK_FORMAT, read_model, write_model
 
-__all__ = ["Attachment", "load", "read_model", "save", "write_model"]
+__all__ = ["NETWORK_FORMAT", "read_model", "write_model"]

@@ -1,23 +1,24 @@
 """A fitted estimator as the contents of an archive, and back."""
 
-from dataclasses import asdict
 from math import prod
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from .._auto.verdict import VERDICTS, Diagnostics
 from .._disentangler import Disentangler
 from .._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEigenmaps
 from .._estimator import Estimator
 from .._ica import ICA
 from .._manifold import ManifoldEstimator
-from .._mapping.fitted_map import LazyMap
+from .._mapping.draft import LazyMap
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_COMPONENTS
 from .._util.runtime import thread_count
+from .diagnostics import pack_diagnostics, unpack_diagnostics
 from .fitted_map import pack_map, unpack_map
+from .schema import pack_schema, unpack_schema
+from .views import pack_views, unpack_views
 
 _NULL = type(None)
 _SCALARS = (str, int, float, bool, _NULL)
@@ -56,7 +57,7 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
     kind = type(model)
     fitted = {name: getattr(model, name) for name in _ATTRIBUTES[kind] if name in _VALUES}
     if isinstance(model, Disentangler):
-        fitted["diagnostics_"] = asdict(model.diagnostics_)
+        fitted["diagnostics_"] = pack_diagnostics(model.diagnostics_)
     if isinstance(model, ManifoldEstimator):
         fitted["devices_"] = model.devices_
     settings = model.get_params()
@@ -76,6 +77,8 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
         if name in _ARRAYS:
             archive.arrays[name] = np.asarray(getattr(model, name), _ARRAYS[name][0])
     if isinstance(model, ManifoldEstimator):
+        archive.header["input"] = model._schema and pack_schema(model._schema)
+        pack_views(model._views, archive)
         pack_map(model._map.get(thread_count(model.n_jobs)), archive)
 
 
@@ -96,7 +99,10 @@ def unpack_estimator(archive: Archive) -> Estimator:
             sizes.update(zip(axes, array.shape, strict=True))
             setattr(model, name, array)
     if isinstance(model, ManifoldEstimator):
-        fitted_map = unpack_map(archive, model.n_features_in_, d)
+        model._views = unpack_views(archive, model._sample_shape)
+        if (read := value(header, "input", dict, _NULL)) is not None:
+            model._schema = unpack_schema(read, model._sample_shape)
+        fitted_map = unpack_map(archive, prod(model._views.output_shape), d)
         pieces = np.unique(getattr(model, "piece_", 0))
         require(
             np.array_equal(pieces, np.arange(len(fitted_map.interpolators))),
@@ -107,7 +113,7 @@ def unpack_estimator(archive: Archive) -> Estimator:
         require(_is_text(list(model.devices_.values())), "its devices are garbled")
     if isinstance(model, Disentangler):
         require(all(type(tried) is dict for tried in model.candidates_), "a candidate is garbled")
-        model.diagnostics_ = _diagnostics(value(fitted, "diagnostics_", dict))
+        model.diagnostics_ = unpack_diagnostics(value(fitted, "diagnostics_", dict))
     model.n_components_ = d
     return model
 
@@ -131,12 +137,6 @@ def _restore_input(model: Estimator, header: dict[str, Any]) -> None:
     if names is not None:
         require(len(names) == prod(shape) and _is_text(names), "the feature names are garbled")
         model.feature_names_in_ = np.array(names, object)
-
-
-def _diagnostics(entries: dict[str, Any]) -> Diagnostics:
-    verdict, reasons = value(entries, "verdict", str), value(entries, "reasons", list)
-    require(verdict in VERDICTS and _is_text(reasons), "the verdict is garbled")
-    return Diagnostics(verdict, reasons, value(entries, "measurements", dict))
 
 
 def _is_text(items: list[Any]) -> bool:

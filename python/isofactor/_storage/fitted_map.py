@@ -1,10 +1,11 @@
-"""An atlas as arrays in an archive, and back."""
+"""A fitted map as arrays in an archive, and back."""
 
 import numpy as np
 
 from .._mapping.fitted_map import FittedMap, LeftOut
 from .._mapping.interpolator import Interpolator
 from .._mapping.inverse_map import Basis, InverseMap
+from .._mapping.kinds import Kinds
 from .._numerics.projection import Projection
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_NEIGHBORS
@@ -18,17 +19,17 @@ def pack_map(fitted_map: FittedMap, archive: Archive) -> None:
         arrays["projection/centre"] = fitted_map.projection.centre
         arrays["projection/axes"] = fitted_map.projection.axes
     if fitted_map.left_out is not None:
-        arrays["strays/points"] = fitted_map.left_out.interpolator.samples.values
-        arrays["strays/coordinates"] = fitted_map.left_out.interpolator.coordinates
-        arrays["strays/piece"] = fitted_map.left_out.piece.astype(np.int64)
-        arrays["strays/outliers"] = fitted_map.left_out.outliers
+        arrays["left_out/points"] = fitted_map.left_out.interpolator.samples.values
+        arrays["left_out/coordinates"] = fitted_map.left_out.interpolator.coordinates
+        arrays["left_out/piece"] = fitted_map.left_out.piece.astype(np.int64)
+        arrays["left_out/outliers"] = fitted_map.left_out.outliers
     for number, (interpolator, inverse) in enumerate(
         zip(fitted_map.interpolators, fitted_map.inverses, strict=True)
     ):
         own = {
             "points": interpolator.samples.values,
             "coordinates": interpolator.coordinates,
-            "periodic": interpolator.periodic,
+            "periodic": interpolator.kinds.periodic,
         }
         basis = inverse.basis
         if basis is not None:
@@ -37,33 +38,33 @@ def pack_map(fitted_map: FittedMap, archive: Archive) -> None:
             own["samples"] = inverse.rows
         arrays.update({f"piece{number}/{name}": array for name, array in own.items()})
         pieces.append({"neighbors": interpolator.k, "unit": basis and basis.unit})
-    archive.header["atlas"] = {
+    archive.header["map"] = {
         "projected": fitted_map.projection is not None,
         "largest_residual": fitted_map.largest_residual,
-        "strays": fitted_map.left_out is not None,
+        "left_out": fitted_map.left_out is not None,
         "pieces": pieces,
     }
 
 
 def unpack_map(archive: Archive, width: int, d: int) -> FittedMap:
-    entries = value(archive.header, "atlas", dict)
+    entries = value(archive.header, "map", dict)
     projection, columns = None, width
     if value(entries, "projected", bool):
         axes = archive.array("projection/axes", "float32 float64", width, None)
         projection = Projection(archive.array("projection/centre", "float64", width), axes)
         columns = axes.shape[1]
 
-    def interpolator_at(place: str, periodic: np.ndarray, k: int) -> Interpolator:
+    def interpolator_at(place: str, kinds: Kinds, k: int) -> Interpolator:
         require(1 <= k <= MOST_NEIGHBORS, f"{place} has {k} neighbours")
         points = archive.array(f"{place}/points", _REAL, None, columns)
         coordinates = archive.array(f"{place}/coordinates", "float64", len(points), d)
-        return Interpolator.over(points, coordinates, periodic, k)
+        return Interpolator.over(points, coordinates, kinds, k)
 
     interpolators, inverses = [], []
     for number, piece in enumerate(value(entries, "pieces", list)):
         place = f"piece{number}"
-        periodic = archive.array(f"{place}/periodic", "bool", d)
-        interpolator = interpolator_at(place, periodic, value(piece, "neighbors", int))
+        kinds = Kinds.of(archive.array(f"{place}/periodic", "bool", d))
+        interpolator = interpolator_at(place, kinds, value(piece, "neighbors", int))
         interpolators.append(interpolator)
         if projection is None:
             inverses.append(InverseMap(interpolator.samples.values))
@@ -72,12 +73,14 @@ def unpack_map(archive: Archive, width: int, d: int) -> FittedMap:
             inverses.append(_inverse_at(archive, place, len(interpolator.ids), width, unit))
     require(len(interpolators) > 0, "it has no piece")
     left_out = None
-    if value(entries, "strays", bool):
-        interpolator = interpolator_at("strays", np.zeros(d, bool), 1)
-        pieces = archive.array("strays/piece", "int64", len(interpolator.ids))
-        require(pieces.min() >= 0 and pieces.max() < len(interpolators), "a stray is in no piece")
+    if value(entries, "left_out", bool):
+        interpolator = interpolator_at("left_out", Kinds.all_open(d), 1)
+        pieces = archive.array("left_out/piece", "int64", len(interpolator.ids))
+        require(
+            pieces.min() >= 0 and pieces.max() < len(interpolators), "a left-out row is in no piece"
+        )
         left_out = LeftOut(
-            interpolator, pieces, archive.array("strays/outliers", "bool", len(interpolator.ids))
+            interpolator, pieces, archive.array("left_out/outliers", "bool", len(interpolator.ids))
         )
     return FittedMap(
         projection, value(entries, "largest_residual", float), interpolators, inverses, left_out

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from struct import Struct
+from typing import Any, BinaryIO
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,8 @@ from .runtime import memory_limit
 
 FilePath = str | os.PathLike[str]
 Arrays = dict[str, NDArray[Any]]
+
+_END_RECORD = Struct("<4s6xH10x")  # Of a zip file: its signature and its number of members.
 
 
 class InconsistentError(ValueError):
@@ -80,6 +84,8 @@ def read_header(path: FilePath) -> dict[str, Any]:
 
 def read_archive(path: FilePath) -> Archive:
     with _opened(path) as npz:
+        # NumPy stops at the end of what a member's own header claims, short of its CRC.
+        require(npz.zip.testzip() is None, "a checksum is wrong")
         # NumPy hands back bytes for a member that is no array, and those have no view.
         return Archive(_header(npz), {name: npz[name].view() for name in npz if name != "header"})
 
@@ -98,6 +104,7 @@ def _opened(path: FilePath) -> Iterator[Any]:
             with npz:
                 size = sum(member.file_size for member in npz.zip.infolist())
                 if size <= memory_limit():
+                    _check_directory(file, npz.zip)
                     yield npz
                     return
         # Foreign bytes can trip the zip, deflate, npy or JSON parser, each in many ways.
@@ -106,6 +113,13 @@ def _opened(path: FilePath) -> Iterator[Any]:
                 f"{path} is not a model saved by isofactor, or it is cut off or damaged."
             ) from error
     raise ValueError(f"{path} is damaged, or too large for this machine: {size / 1e9:,.0f} GB.")
+
+
+def _check_directory(file: BinaryIO, members: ZipFile) -> None:
+    """A wrong length in the zip's directory hides the entries after it, and no CRC covers that."""
+    file.seek(-_END_RECORD.size, os.SEEK_END)
+    signature, count = _END_RECORD.unpack(file.read())
+    require(signature != b"PK\5\6" or count == len(members.infolist()), "a member is hidden")
 
 
 def _plain(unusual: Any) -> Any:

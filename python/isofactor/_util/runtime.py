@@ -12,6 +12,9 @@ from typing import Any
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from .errors import InputError
+from .messages import Setting
+
 # SciPy's OpenBLAS has work space for this many callers at once.
 _MOST_THREADS = 64
 _CGROUP_MEMORY_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -20,7 +23,7 @@ _CGROUP_MEMORY_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memo
 def thread_count(n_jobs: int | None) -> int:
     """None means every core; negative numbers count back from there, as in joblib."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a non-zero integer or None, not {n_jobs!r}.")
+        raise InputError(Setting("n_jobs"), f" must be a non-zero integer or None, not {n_jobs!r}.")
     if n_jobs is None or n_jobs < 0:
         n_jobs = cpu_count() + 1 + (n_jobs or -1)  # It honours affinity and container quotas.
     return int(min(max(n_jobs, 1), _MOST_THREADS))

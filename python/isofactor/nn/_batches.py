@@ -6,6 +6,8 @@ from torch import Tensor
 
 from .._numerics.matrix import SampleMatrix
 from .._numerics.principal import Centred
+from .._util.errors import DeviceError
+from .._util.messages import Setting
 from .._util.types import Ints
 from ._layers import Standardise
 
@@ -40,7 +42,9 @@ def usable_device(device: str | torch.device) -> torch.device:
         torch.zeros(1, device=chosen).cpu()
     except (AssertionError, ImportError, RuntimeError) as error:
         cause = str(error).splitlines()[0].split(". ")[0]
-        raise RuntimeError(
-            f'PyTorch cannot use the device "{chosen}" here ({cause}). Use device="cpu".'
+        raise DeviceError(
+            f'PyTorch cannot use the device "{chosen}" here ({cause}). Use ',
+            Setting("device", "cpu"),
+            ".",
         ) from None
     return chosen

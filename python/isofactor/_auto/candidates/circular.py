@@ -1,4 +1,4 @@
-"""Finds the closed loops of a neighbour graph, as angles.
+"""Circular coordinates by Hodge decomposition (de Silva, Morozov and Vejdemo-Johansson 2011).
 
 An angle's steps along the edges form a flow. What is left of the flow after taking away every
 gradient is the smoothest angle with the same winding, and is nothing if the angle does not wind.
@@ -14,22 +14,14 @@ from scipy.sparse.linalg import cg
 
 from ..._graph.embeddings import laplacian_spectrum
 from ..._graph.neighbor_graph import NeighborGraph
-from ..._mapping.interpolator import wrap
+from ..._mapping.kinds import ANGLE, Kinds
 from ..._numerics.spectrum import to_scipy
+from ..._util.angles import wrap
 from ..._util.types import Bools, Floats
+from .. import settings
 from ..statistics.independence import dependence
 from ..statistics.ranks import ranks
 from .phases import vortex_free_phases, without_harmonics
-
-_EIGENVECTORS = 30
-_EIGENVECTORS_OF_A_CURVE = 8
-_LEAST_SURVIVING_ENERGY = 0.4
-_MOST_TRIALS = 5
-_MOST_CONCENTRATION = 0.28  # Real loops have about 0.17, and vortices about 0.5.
-_MOST_DEPENDENCE = 0.4
-_CUTS = 128
-# A loop that is this much thinner somewhere than on the whole is closed only by a short cut.
-_THINNEST_CUT = 0.08
 
 
 @dataclass(frozen=True)
@@ -78,29 +70,41 @@ class _Edges:
         scaling = sparse.diags_array(1 / self._laplacian.diagonal())
         # An early stop leaves a rougher angle with the same winding, which is scored as it is.
         potential = cg(
-            self._laplacian, self._gradient.T @ loop.flow, rtol=1e-3, maxiter=3000, M=scaling
+            self._laplacian,
+            self._gradient.T @ loop.flow,
+            rtol=settings.SMOOTHING_TOLERANCE,
+            maxiter=settings.SMOOTHING_ITERATIONS,
+            M=scaling,
         )[0]
         return _Loop(wrap(loop.angles - potential), loop.flow - self._gradient @ potential)
 
     def concentration(self, loop: _Loop) -> float:
-        """The share of the energy on the top fiftieth of the edges, where a vortex has its core."""
+        """The share of the energy on the few top edges, where a vortex has its core."""
         energies = np.sort(loop.flow[self._mutual] ** 2)
-        return float(energies[-(len(energies) // 50 + 1) :].sum() / (energies.sum() + 1e-300))
+        return float(
+            energies[-(len(energies) // settings.CORE_EDGES + 1) :].sum()
+            / (energies.sum() + 1e-300)
+        )
 
     def is_broad(self, loop: _Loop) -> bool:
         """Whether many mutual edges cross every angle."""
         starts = np.where(loop.flow > 0, loop.angles[self._tails], loop.angles[self._heads])
         starts, spans = starts[self._mutual], np.abs(loop.flow[self._mutual])
-        cuts = np.linspace(-np.pi, np.pi, _CUTS, endpoint=False)
+        cuts = np.linspace(-np.pi, np.pi, settings.CUTS, endpoint=False)
         crossing = [np.count_nonzero((cut - starts) % (2 * np.pi) < spans) for cut in cuts]
-        return bool(min(crossing) >= _THINNEST_CUT * np.quantile(crossing, 0.75))
+        return bool(
+            min(crossing) >= settings.THINNEST_CUT * np.quantile(crossing, settings.USUAL_CUT)
+        )
 
 
 def find_loops(graph: NeighborGraph, most: int, seed: int) -> list[Floats]:
     """Up to `most` independent angles of a connected graph, the longest loop first."""
-    count = min(_EIGENVECTORS_OF_A_CURVE if most == 1 else _EIGENVECTORS, max(2, len(graph) // 8))
+    wanted = settings.LOOP_VECTORS_OF_A_CURVE if most == 1 else settings.LOOP_VECTORS
+    count = min(wanted, max(2, len(graph) // settings.POINTS_PER_LOOP_VECTOR))
     sigma = float(graph.distances.max())  # A narrow kernel would cut a loop where it is sparse.
-    values, vectors = laplacian_spectrum(graph, count, seed, sigma, tolerance=3e-2)[:2]
+    values, vectors = laplacian_spectrum(graph, count, seed, sigma, settings.LOOP_VECTOR_TOLERANCE)[
+        :2
+    ]
     edges = _Edges(graph)
     loops: list[_Loop] = []
     while len(loops) < most:
@@ -120,15 +124,19 @@ def _first_real(
     if not trials:
         return None
     # A curve has no room for a vortex, and its gaps alone make some steps large.
-    limit = np.inf if is_curve else _MOST_CONCENTRATION
+    limit = np.inf if is_curve else settings.MOST_CONCENTRATION
     winding = edges.winds(np.column_stack([trial.angles for trial in trials]))
-    hopeful = [t for t in compress(trials, winding) if edges.concentration(t) < 1.4 * limit]
-    for trial in sorted(hopeful, key=lambda trial: trial.energy)[:_MOST_TRIALS]:
+    hopeful = [
+        t
+        for t in compress(trials, winding)
+        if edges.concentration(t) < settings.ROUGH_CONCENTRATION * limit
+    ]
+    for trial in sorted(hopeful, key=lambda trial: trial.energy)[: settings.LOOP_TRIALS]:
         smooth = edges.smoothed(trial).unwound(known)
-        survives = smooth.energy > _LEAST_SURVIVING_ENERGY * trial.energy
+        survives = smooth.energy > settings.LEAST_SURVIVING_ENERGY * trial.energy
         if survives and edges.concentration(smooth) < limit and edges.is_broad(smooth):
             # On a thin tube a vortex spreads its energy evenly, but its angle is no new factor.
             R = ranks(np.column_stack([loop.angles for loop in (*known, smooth)]))
-            if dependence(R, np.ones(R.shape[1], bool)) < _MOST_DEPENDENCE:
+            if dependence(R, Kinds([ANGLE] * R.shape[1])) < settings.MOST_LOOP_DEPENDENCE:
                 return smooth
     return None

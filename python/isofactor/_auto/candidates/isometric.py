@@ -9,16 +9,12 @@ from scipy.optimize import minimize
 
 from ..._graph.embeddings import Tangents
 from ..._util.types import Floats
-
-_PATCHES = 500
-_SMOOTHING = (
-    0.01  # Of the loss, which is a norm and not its square so that bad patches count little.
-)
+from .. import settings
 
 
 def patch_gradients(tangents: Tangents, values: Floats) -> Floats:
     """Least-squares gradients of each column, on a spread of patches: (patches, d, columns)."""
-    some = slice(None, None, max(1, len(values) // _PATCHES))
+    some = slice(None, None, max(1, len(values) // settings.ISOMETRY_PATCHES))
     axes = tangents.frames.coordinates()[some]
     squared = (axes**2).sum(axis=2, keepdims=True)
     return (axes / np.where(squared > 0, squared, 1)) @ values[tangents.members[some]]
@@ -35,7 +31,7 @@ def most_isometric(tangents: Tangents, vectors: Floats, starts: list[Floats]) ->
     def loss(weights: Floats) -> tuple[float, Floats]:
         M = (flat @ weights.reshape(m, d)).reshape(count, d, d)
         excess = M.swapaxes(1, 2) @ M - np.eye(d)
-        norms = np.sqrt(np.einsum("pij,pij->p", excess, excess) + _SMOOTHING)
+        norms = np.sqrt(np.einsum("pij,pij->p", excess, excess) + settings.ISOMETRY_SMOOTHING)
         slope = flat.T @ (M @ (excess / norms[:, None, None])).reshape(count * d, d)
         return norms.mean(), 2 / count * slope.ravel()
 
@@ -44,7 +40,7 @@ def most_isometric(tangents: Tangents, vectors: Floats, starts: list[Floats]) ->
         lengths = np.linalg.norm((flat @ weights).reshape(count, d, d), axis=1)
         return (weights / np.maximum(np.median(lengths, axis=0), 1e-300)).ravel()
 
-    options = {"ftol": 1e-5, "maxiter": 150}
+    options = {"ftol": settings.ISOMETRY_TOLERANCE, "maxiter": settings.ISOMETRY_ITERATIONS}
     fits = [
         minimize(loss, closest_mixture(start), jac=True, method="L-BFGS-B", options=options)
         for start in starts

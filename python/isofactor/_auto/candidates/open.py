@@ -1,7 +1,6 @@
 """The candidates whose factors are all open, with two ends."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,73 +8,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from ..._graph.embeddings import (
-    Tangents,
-    fewest_neighbors,
-    geodesic_coordinates,
-    laplacian_spectrum,
-)
+from ..._graph.embeddings import Tangents, geodesic_coordinates
+from ..._graph.methods import GEODESIC, METHODS, Method
 from ..._graph.neighbor_graph import NeighborGraph
 from ..._numerics.principal import Centred
 from ..._numerics.spectrum import from_scipy, to_scipy
+from .. import settings
 from ..contest import Contest
+from ..settings import Round
 from .isometric import most_isometric
-
-# The spare eigenvectors only span a space to search in, so they need not be sharp.
-_TOLERANCE = 1e-2
-_MOST_HESSIAN_FACTORS = 3
-
-
-@dataclass(frozen=True)
-class Round:
-    """The neighbourhood sizes to try with each method."""
-
-    pca: bool = False
-    geodesic: tuple[int, ...] = ()
-    pruned: tuple[int, ...] = ()
-    lem: tuple[int, ...] = ()
-    ltsa: tuple[int, ...] = ()
-    hlle: tuple[int, ...] = ()
-    loops: tuple[int, ...] = ()
-    tour: bool = False
-    vectors_per_factor: int = 6  # How many eigenvectors an isometric mixture draws on.
-
-
-def rounds(method: str, k: int | None, d: int) -> list[Round]:
-    """A quick round, and one for when that leaves doubt. `method` may be "auto", and `k` None."""
-    if k is not None:
-        one = (k,)
-        return [Round(pca=True, geodesic=one, lem=one, ltsa=one, hlle=one, loops=one)]
-    if method == "auto":
-        hessian = (12, 25) if d <= _MOST_HESSIAN_FACTORS else ()
-        return [
-            Round(
-                pca=True,
-                geodesic=(8, 16),
-                ltsa=(12, 25),
-                lem=(12,),
-                loops=(12, 25) if d == 1 else (12,),
-                tour=True,
-            ),
-            Round(
-                geodesic=(5, 12, 32),
-                pruned=(7, 12),
-                lem=(8,),
-                ltsa=(8, 16, 50) if hessian else (),
-                hlle=hessian,
-                loops=() if d == 1 else (7, 25),
-                vectors_per_factor=11,
-            ),
-        ]
-    fewest = fewest_neighbors(method, d)
-    sizes = tuple(
-        max(size, fewest + spare) for size, spare in ((8, 2), (12, 6), (25, 12), (50, 24))
-    )
-    if method == "geodesic":
-        return [Round(geodesic=(5, 8, 12, 20, 32), pruned=(7, 12))]
-    if method == "lem":
-        return [Round(lem=(5, 8, 12, 20, 32))]
-    return [Round(hlle=sizes) if method == "hlle" else Round(ltsa=sizes)]
 
 
 def connected_graphs(
@@ -86,7 +27,7 @@ def connected_graphs(
     for size in sizes:
         near = graph.nearest(max(size, fewest))
         while near.k < graph.k and near.pieces().max() > 0:
-            near = graph.nearest(near.k * 3 // 2 + 1)
+            near = graph.nearest(int(near.k * settings.NEIGHBORHOOD_GROWTH) + 1)
         if near.k > done and near.k >= fewest:
             done = near.k
             yield near
@@ -94,60 +35,67 @@ def connected_graphs(
 
 class OpenCandidates:
     def __init__(self, contest: Contest) -> None:
-        self._contest, self._graph, self._d, self._seed = (
-            contest,
-            contest.graph,
-            contest.d,
-            contest.seed,
-        )
+        self._contest, self._graph = contest, contest.graph
+        self._d, self._seed = contest.request.d, contest.request.seed
 
-    def enter(self, plan: Round) -> Iterator[str]:
-        """Runs a round, and names each step before taking it."""
-        contest, graph, d, seed = self._contest, self._graph, self._d, self._seed
+    def enter(self, plan: Round) -> None:
+        graph = self._graph
         if plan.pca:
             centred = Centred(graph.samples, graph.ids, graph.threads)
-            contest.unmix("pca", None, "", centred.times(centred.principal_axes(d, seed)))
-        for k in sorted({min(size, graph.k) for size in plan.geodesic}):
-            yield f"geodesic, k={k}"
-            edges = self._bridged_edges(k, mutual=False)
-            contest.unmix("geodesic", k, "", geodesic_coordinates(graph, d, seed, edges))
-        for k in sorted({min(size, graph.k) for size in plan.pruned}):
-            yield f"geodesic, k={k}"
-            self._enter_pruned(k)
-        for near in connected_graphs(graph, plan.lem):
-            yield f"lem, k={near.k}"
-            contest.unmix(
-                "lem", near.k, "", laplacian_spectrum(near, d, seed, tolerance=1e-4).vectors
-            )
-        for method, sizes in (("ltsa", plan.ltsa), ("hlle", plan.hlle if d > 1 else ())):
-            for near in connected_graphs(graph, sizes, fewest_neighbors(method, d)):
-                yield f"{method}, k={near.k}"
-                self._enter_null_space(method, near, plan.vectors_per_factor)
+            scores = centred.times(centred.principal_axes(self._d, self._seed))
+            self._contest.unmix("pca", None, "", scores)
+        for name, sizes in plan.sizes.items():
+            if name in (GEODESIC.name, "pruned"):  # These bridge their gaps at any k.
+                for k in sorted({min(size, graph.k) for size in sizes}):
+                    self._contest.request.progress(f"{GEODESIC.name}, k={k}")
+                    (self._enter_pruned if name == "pruned" else self._enter_geodesic)(k)
+            elif self._d >= METHODS[name].fewest_factors:
+                self._enter_method(METHODS[name], sizes, plan.vectors_per_factor)
+
+    def _enter_method(
+        self, method: Method, sizes: tuple[int, ...], vectors_per_factor: int
+    ) -> None:
+        for near in connected_graphs(self._graph, sizes, method.fewest_neighbors(self._d)):
+            self._contest.request.progress(f"{method.name}, k={near.k}")
+            if method.fits_patches:
+                self._enter_null_space(method, near, vectors_per_factor)
+            else:
+                found = method.embed(near, self._d, self._seed, settings.CANDIDATE_TOLERANCE)
+                self._contest.unmix(method.name, near.k, "", found.vectors)
+
+    def _enter_geodesic(self, k: int) -> None:
+        edges = self._bridged_edges(k, mutual=False)
+        coordinates = geodesic_coordinates(self._graph, self._d, self._seed, edges)
+        self._contest.unmix(GEODESIC.name, k, "", coordinates)
 
     def _enter_pruned(self, k: int) -> None:
         """Short cuts between folds are seldom mutual, but the mutual edges alone give jagged paths.
 
         So their embedding serves only to hold the folds apart while neighbours are sought again.
         """
-        rough = geodesic_coordinates(
-            self._graph, self._d, self._seed, self._bridged_edges(k, mutual=True)
-        )
-        parted = self._graph.with_columns(rough / 2)
-        for near in connected_graphs(parted, (2 * k + 4,) if parted.pieces().max() == 0 else ()):
-            self._contest.unmix(
-                "geodesic", k, "pruned", geodesic_coordinates(near, self._d, self._seed)
-            )
+        edges = self._bridged_edges(k, mutual=True)
+        rough = geodesic_coordinates(self._graph, self._d, self._seed, edges)
+        parted = self._graph.with_columns(rough * settings.PRUNING_WEIGHT)
+        if parted.pieces().max() > 0:
+            return
+        times, more = settings.AFTER_PRUNING
+        for near in connected_graphs(parted, (times * k + more,)):
+            coordinates = geodesic_coordinates(near, self._d, self._seed)
+            self._contest.unmix(GEODESIC.name, k, "pruned", coordinates)
 
-    def _enter_null_space(self, method: str, near: NeighborGraph, vectors_per_factor: int) -> None:
-        contest, d = self._contest, self._d
-        tangents = Tangents(near, d)
-        count = max(d, min(vectors_per_factor * d, 18 + 2 * d, len(near) // 3))
-        vectors = tangents.null_space(method, count, self._seed, _TOLERANCE).vectors
-        flat = [entry for entry in contest.entries if not entry.periodic.any()]
-        geodesic = [entry for entry in flat[1:] if entry.method == "geodesic"]  # These never fold.
-        starts = [vectors[:, :d], *(entry.factors for entry in flat[:1] + geodesic[:1])]
-        contest.unmix(method, near.k, "", vectors[:, :d])
-        contest.unmix(method, near.k, "isometric", most_isometric(tangents, vectors, starts))
+    def _enter_null_space(
+        self, method: Method, near: NeighborGraph, vectors_per_factor: int
+    ) -> None:
+        contest, d, tangents = self._contest, self._d, Tangents(near, self._d)
+        most = settings.MOST_VECTORS + settings.MOST_VECTORS_PER_FACTOR * d
+        count = max(d, min(vectors_per_factor * d, most, len(near) // settings.POINTS_PER_VECTOR))
+        tolerance = settings.SPARE_VECTOR_TOLERANCE
+        vectors = tangents.null_space(method.is_hessian, count, self._seed, tolerance).vectors
+        flat = [each for each in contest.candidates if each.kinds.n_angles == 0]
+        geodesic = [each for each in flat[1:] if each.method == GEODESIC.name]  # These never fold.
+        starts = [vectors[:, :d], *(each.factors for each in flat[:1] + geodesic[:1])]
+        contest.unmix(method.name, near.k, "", vectors[:, :d])
+        contest.unmix(method.name, near.k, "isometric", most_isometric(tangents, vectors, starts))
 
     @cached_property
     def _spanning_tree(self) -> Any:

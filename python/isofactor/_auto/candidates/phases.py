@@ -6,13 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._util.types import Floats
-
-_PAIR_SPAN = 4  # How far apart in the spectrum the two halves of a loop may stand.
-_FITTED_POINTS = 600
-_FITTING_STEPS = 60
-_MOST_MODULUS_SPREAD = 0.42
-_RELAXATIONS = 16
-_LEAST_MODULUS = 0.45
+from .. import settings
 
 
 def vortex_free_phases(values: Floats, vectors: Floats, averaging: Any) -> Floats:
@@ -24,11 +18,14 @@ def vortex_free_phases(values: Floats, vectors: Floats, averaging: Any) -> Float
     # vortices together until they cancel, and leaves the winding round a real hole alone.
     flat = np.hstack([waves[0], waves[1]]).astype(np.float32)
     averaging, count = averaging.astype(np.float32), waves.shape[2]
-    for _ in range(_RELAXATIONS):
+    for _ in range(settings.RELAXATIONS):
         flat /= np.tile(np.sqrt(flat[:, :count] ** 2 + flat[:, count:] ** 2) + 1e-12, 2)
         flat = averaging @ (averaging @ flat)
     real, imaginary = flat[:, :count], flat[:, count:]
-    sound = np.quantile(np.hypot(real, imaginary), 0.002, axis=0) > _LEAST_MODULUS
+    sound = (
+        np.quantile(np.hypot(real, imaginary), settings.MODULUS_QUANTILE, axis=0)
+        > settings.LEAST_MODULUS
+    )
     return np.arctan2(imaginary[:, sound], real[:, sound]).astype(np.float64)
 
 
@@ -42,7 +39,7 @@ def without_harmonics(values: Floats, vectors: Floats, angles: Floats) -> tuple[
     vectors = vectors / np.linalg.norm(vectors, axis=0)
     overlaps = harmonics.T @ vectors
     shares, mixtures = np.linalg.eigh(overlaps.T @ overlaps)
-    free = mixtures[:, shares < 0.4]
+    free = mixtures[:, shares < settings.MOST_HARMONIC_SHARE]
     left, turn = np.linalg.eigh(free.T @ (values[:, None] * free))
     return left, vectors @ free @ turn
 
@@ -52,16 +49,22 @@ def _nearly_circular(values: Floats, vectors: Floats) -> Floats:
     close = [
         (i, j)
         for i, j in combinations(range(len(values)), 2)
-        if j - i <= _PAIR_SPAN and values[j] <= 3 * values[i]
+        if j - i <= settings.PAIR_SPAN and values[j] <= settings.PAIR_RATIO * values[i]
     ]
     first, second = np.array(close, int).reshape(-1, 2).T
     # Eigenvectors of similar value mix with each other, so all of them take part.
-    peers = (values[:, None] > 0.6 * values[first]) & (values[:, None] < 1.5 * values[second])
-    some = vectors[:: -(-len(vectors) // _FITTED_POINTS)].astype(np.float32)
+    low, high = settings.PEER_RANGE
+    peers = (values[:, None] > low * values[first]) & (values[:, None] < high * values[second])
+    some = vectors[:: -(-len(vectors) // settings.MODULUS_POINTS)].astype(np.float32)
     fit, identity = np.linalg.pinv(some), np.eye(len(values), dtype=np.float32)
     weights = np.stack([identity[:, first], identity[:, second]])
-    for _ in range(_FITTING_STEPS):  # Alternate between unit modulus and the span of the peers.
+    for _ in range(
+        settings.MODULUS_STEPS
+    ):  # Alternate between unit modulus and the span of the peers.
         waves = some @ weights
         moduli = np.sqrt(waves[0] ** 2 + waves[1] ** 2) + 1e-12
         weights = peers * (fit @ (waves / moduli))
-    return vectors @ weights[:, :, moduli.std(axis=0) < _MOST_MODULUS_SPREAD * moduli.mean(axis=0)]
+    return (
+        vectors
+        @ weights[:, :, moduli.std(axis=0) < settings.MOST_MODULUS_SPREAD * moduli.mean(axis=0)]
+    )

@@ -4,16 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import _core
 from ..._graph.neighbor_graph import NeighborGraph
+from ..._util import _core
 from ..._util.checks import MOST_COMPONENTS
+from ..._util.subsets import random_subset
 from ..._util.types import Floats, Ints
-
-_PATCH_SIZES = (15, 30, 60, 120)
-_PATCHES = 120
-# Added to every relative variance, or the gap between curvature and nothing would be the largest.
-_FLOOR = 0.02
-_FILLED = 0.35
+from .. import settings
 
 
 @dataclass(frozen=True)
@@ -28,11 +24,11 @@ class LocalSpectra:
     @classmethod
     def of(cls, graph: NeighborGraph, seed: int) -> "LocalSpectra":
         n = len(graph)
-        largest = min(_PATCH_SIZES[-1], max(n // 3, min(n, 8)))
-        sizes = sorted(
-            {max(size * largest // _PATCH_SIZES[-1], min(n, 5)) for size in _PATCH_SIZES}
-        )
-        centres = np.random.default_rng(seed).permutation(n)[:_PATCHES].astype(np.int32)
+        full = settings.PATCH_SIZES[-1]
+        fitting = max(n // settings.POINTS_PER_PATCH_POINT, min(n, settings.SMALLEST_LARGEST_PATCH))
+        largest, smallest = min(full, fitting), min(n, settings.SMALLEST_PATCH)
+        sizes = sorted({max(size * largest // full, smallest) for size in settings.PATCH_SIZES})
+        centres = random_subset(n, settings.PATCHES, seed)
         members = _core.nearest_neighbors(
             graph.rows, graph.rows.select(centres), largest, graph.threads
         )[1]
@@ -50,14 +46,16 @@ class LocalSpectra:
 
     def gaps(self) -> Floats:
         """Candidate d - 1 is the mean log drop after the d-th variance."""
-        drops = -np.diff(np.log(self.relative + _FLOOR), axis=1)
+        drops = -np.diff(np.log(self.relative + settings.VARIANCE_FLOOR), axis=1)
         # Noise fills every direction there is, so the drop after the last one says nothing, unless
         # that direction has a fair share at every scale. Nor does the drop at a patch's own rank.
         seen = np.arange(1, drops.shape[1] + 1) < np.minimum(self.sizes - 1, self.width)[:, None]
         if self.width <= drops.shape[1]:
             last = self.relative[:, self.width - 1]
             seen[-1, self.width - 1] = (
-                last[-1] > _FILLED and last[len(last) // 4 :].min() > 0.8 * _FILLED
+                last[-1] > settings.FILLED
+                and last[len(last) // 4 :].min()
+                > settings.FILLED_IN_SMALL_PATCHES * settings.FILLED
             )
         return (drops * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
 

@@ -3,21 +3,22 @@
 from itertools import combinations
 
 import numpy as np
-from numpy.polynomial.legendre import legvander
 
-from ..._util.types import Bools, Floats
-from .ranks import ranks
-
-_DEGREE = 4
-_TRIAL_ANGLES = np.radians([20, 45, 70])
+from ..._mapping.kinds import OPEN, Kind, Kinds
+from ..._util.types import Floats
+from .. import settings
+from .ranks import has_ties, ranks
 
 
-def modes(column: Floats, periodic: bool = False, degree: int = _DEGREE) -> Floats:
+def modes(column: Floats, kind: Kind = OPEN, degree: int = settings.MODE_DEGREE) -> Floats:
     """Orthonormal smooth functions of a column of ranks, without the constant."""
-    if periodic:
-        phases = 2 * np.pi * np.outer(column, np.arange(1, degree // 2 + 1))
-        return np.sqrt(2) * np.hstack([np.cos(phases), np.sin(phases)])
-    return legvander(2 * column - 1, degree)[:, 1:] * np.sqrt(2 * np.arange(1, degree + 1) + 1)
+    basis = kind.modes(column, degree)
+    if not has_ties(column):
+        return basis
+    # Shared ranks are not uniform, and a factor with m levels has only m - 1 such functions.
+    basis = basis - basis.mean(axis=0)
+    Q, R = np.linalg.qr(basis / np.sqrt(len(basis)))
+    return Q[:, np.abs(R.diagonal()) > 1e-8] * np.sqrt(len(basis))
 
 
 def _association(a: Floats, b: Floats) -> float:
@@ -26,12 +27,14 @@ def _association(a: Floats, b: Floats) -> float:
     return float(np.sqrt(max(((a.T @ b / n) ** 2).sum() - a.shape[1] * b.shape[1] / n, 0)))
 
 
-def dependence(R: Floats, periodic: Bools) -> float:
+def dependence(R: Floats, kinds: Kinds) -> float:
     """The strongest association between two factors, or between one and a product of two."""
-    each = [modes(column, is_angle) for column, is_angle in zip(R.T, periodic, strict=True)]
+    each = [modes(column, kind) for column, kind in zip(R.T, kinds, strict=True)]
     found = [_association(a, b) for a, b in combinations(each, 2)]
     for a, b, c in combinations((m[:, :2] for m in each), 3):
-        found.append(_association((a[:, :, None] * b[:, None]).reshape(len(R), -1), c))
+        found.append(
+            _association((a[:, :, None] * b[:, None]).reshape(len(R), a.shape[1] * b.shape[1]), c)
+        )
     return max(found, default=0.0)
 
 
@@ -49,5 +52,6 @@ def rotation_contrast(factors: Floats) -> float | None:
 
     pairs = (white[:, pair] for pair in combinations(range(white.shape[1]), 2))
     return min(
-        (max(turned(pair, angle) for angle in _TRIAL_ANGLES) for pair in pairs), default=None
+        (max(turned(pair, angle) for angle in np.radians(settings.TRIAL_TURNS)) for pair in pairs),
+        default=None,
     )

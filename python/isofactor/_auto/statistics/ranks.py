@@ -1,4 +1,4 @@
-"""Ranks, and differences that respect a period."""
+"""Ranks, which no monotonic warp of a factor changes."""
 
 import numpy as np
 
@@ -6,16 +6,24 @@ from ..._util.types import Floats
 
 
 def ranks(factors: Floats) -> Floats:
-    """Each column's ranks, spread evenly over (0, 1)."""
-    result = np.empty_like(factors)
-    steps = (np.arange(len(factors)) + 0.5) / len(factors)
-    np.put_along_axis(result, np.argsort(factors, axis=0), steps[:, None], axis=0)
+    """Each column's ranks, spread evenly over (0, 1). Equal values share the mean of theirs."""
+    n, result = len(factors), np.empty_like(factors)
+    for column, values in zip(result.T, factors.T, strict=True):
+        order = np.argsort(values)
+        ascending = values[order]
+        starts = np.flatnonzero(np.r_[True, ascending[1:] != ascending[:-1]])
+        counts = np.diff(starts, append=n)
+        column[order] = np.repeat((starts + counts / 2) / n, counts)
     return result
 
 
-def shortest_way(steps: Floats, periods: Floats | float) -> Floats:
-    """Wraps, in place, the steps in each last-axis column that has a period other than 0."""
-    periods = np.atleast_1d(periods)
-    for column in np.flatnonzero(periods):
-        steps[..., column] -= periods[column] * np.round(steps[..., column] / periods[column])
-    return steps
+def has_ties(column: Floats) -> bool:
+    ascending = np.sort(column)
+    return bool((ascending[1:] == ascending[:-1]).any())
+
+
+def untied(R: Floats) -> Floats:
+    """Uniform ranks, with ties broken at random: the order of the rows would add dependence."""
+    if not any(map(has_ties, R.T)):
+        return R
+    return ranks(R + np.random.default_rng(0).random(R.shape) / (4 * len(R)))

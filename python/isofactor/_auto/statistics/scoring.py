@@ -4,28 +4,27 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import digamma
 
-from ..._util.types import Bools, Floats, Ints
+from ..._mapping.kinds import Kinds
+from ..._util.types import Floats, Ints
+from .. import settings
 from .independence import dependence
-from .ranks import shortest_way
-
-_NEIGHBORS = 10
-_ENTROPY_RANK = 5
-_MOST_QUERIES = 2000
+from .ranks import untied
 
 
-def close_steps(values: Floats, indices: Ints, periods: Floats | float = 0.0) -> Floats:
+def close_steps(values: Floats, indices: Ints, kinds: Kinds, turn: float = 1.0) -> Floats:
     """From each point to its nearest neighbours, one step a row; fewer where points are few."""
-    lists = indices[:, : np.clip(len(indices) // 30, 2, _NEIGHBORS)]
-    return shortest_way(values[lists] - values[:, None], periods).reshape(-1, values.shape[1])
+    k = np.clip(len(indices) // settings.POINTS_PER_SCORE_NEIGHBOR, 2, settings.SCORE_NEIGHBORS)
+    return kinds.steps(values, indices[:, :k], turn).reshape(-1, values.shape[1])
 
 
-def total_correlation(R: Floats, periodic: Bools) -> float:
+def total_correlation(R: Floats, kinds: Kinds) -> float:
     """Minus the ranks' joint entropy (Kozachenko and Leonenko), in nats: 0 if independent."""
     n, d = R.shape
     if d == 1:
         return 0.0
-    rank = min(_ENTROPY_RANK, n - 1)
-    queries = R[:: -(-n // _MOST_QUERIES)]
+    R, periodic = untied(R), kinds.periodic
+    rank = min(settings.ENTROPY_NEIGHBORS, n - 1)
+    queries = R[:: -(-n // settings.ENTROPY_QUERIES)]
     tree = KDTree(
         R, boxsize=periodic.astype(float) if periodic.any() else None, balanced_tree=False
     )
@@ -35,13 +34,14 @@ def total_correlation(R: Floats, periodic: Bools) -> float:
     return float(digamma(rank) - digamma(n) - np.log(sides).sum(axis=1).mean())
 
 
-def score(R: Floats, periodic: Bools, indices: Ints) -> float:
+def score(R: Floats, kinds: Kinds, indices: Ints) -> float:
     """Low where every factor changes little between neighbours and the factors are independent.
 
     The typical step is a squared mean of roots, so that a few torn edges cannot outweigh a fold.
     Bending a thin sheet gains in smoothness just what it loses in total correlation, so a second,
     coarser measure of dependence settles that tie.
     """
-    roots = np.sqrt(np.abs(close_steps(R, indices, 1.0 * periodic)))
+    roots = np.sqrt(np.abs(close_steps(untied(R), indices, kinds)))
     roughness = float(2 * np.log(roots.mean(axis=0)).sum())
-    return roughness + total_correlation(R, periodic) + dependence(R, periodic) ** 2 / 2
+    coarse = settings.DEPENDENCE_WEIGHT * dependence(R, kinds) ** 2
+    return roughness + total_correlation(R, kinds) + coarse

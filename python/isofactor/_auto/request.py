@@ -1,0 +1,16 @@
+"""What the automatic choice is asked for."""
+
+from dataclasses import dataclass
+
+from .._graph.methods import Method
+from .._util.progress import Progress
+
+
+@dataclass(frozen=True)
+class Request:
+    d: int
+    method: Method | None  # None leaves the choice open, as it does for k.
+    k: int | None
+    ica: str
+    seed: int
+    progress: Progress

@@ -1,0 +1,54 @@
+"""The rows of a large piece on which factors are chosen, counted and judged."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._graph.cleaning import split
+from .._graph.neighbor_graph import NeighborGraph
+from .._numerics.projection import find_projection
+from .._util.subsets import random_subset
+from .._util.types import Ints
+from . import settings
+
+
+def widest_neighborhood(n: int) -> int:
+    """The largest k that the automatic choice tries on n distinct rows."""
+    fitting = max(n // settings.ROWS_PER_NEIGHBOR, settings.NARROWEST_WIDEST)
+    return min(settings.WIDEST_NEIGHBORHOOD, n - 1, fitting)
+
+
+def first_sample_size(d: int) -> int:
+    return settings.FIRST_SAMPLE if d <= 2 else settings.FIRST_SAMPLE_OF_MANY_FACTORS
+
+
+def sampled_points(n: int, size: int, seed: int) -> Ints:
+    if n <= settings.SAMPLE_SLACK * size:
+        return np.arange(n)
+    return np.sort(random_subset(n, size, seed))
+
+
+def denoised_graph(piece: NeighborGraph, points: Ints, d: int, seed: int) -> NeighborGraph:
+    """Some points, dense and without their noise, with the neighbours that the checks expect."""
+    samples, ids, k = piece.samples, piece.ids[points], widest_neighborhood(len(points))
+    projection = find_projection(samples, ids, d, seed, piece.threads)
+    if projection is None:
+        return NeighborGraph.search(samples, ids, k, piece.backend)
+    return NeighborGraph.of(projection.apply(samples, piece.threads, ids)[0], k, piece.backend)
+
+
+def growing_samples(
+    piece: NeighborGraph, d: int, k: int | None, seed: int
+) -> Iterator[NeighborGraph]:
+    """The last is the piece itself, if it is small enough or no sample of it is connected."""
+    size, tried = first_sample_size(d), False
+    while len(piece) > settings.SAMPLE_SLACK * size and size <= settings.LARGEST_SAMPLE:
+        ids = piece.ids[sampled_points(len(piece), size, seed)]
+        widest = k or settings.WIDEST_NEIGHBORHOOD
+        parts = split(NeighborGraph.search(piece.samples, ids, widest, piece.backend))[0]
+        if len(parts) == 1:
+            tried = True
+            yield parts[0]
+        size *= settings.SAMPLE_GROWTH
+    if len(piece) <= settings.LARGEST_SAMPLE or not tried:
+        yield piece

@@ -1,0 +1,241 @@
+"""Every tuning number of the automatic choice and of the verdict, with its effect.
+
+They were set on benchmarks/development_cases.py. Numbers that only guard a division, and those of
+the stages that also run alone (cleaning, the projection, the eigensolver), stand with their code.
+"""
+
+from dataclasses import dataclass, field
+
+# Neighbourhoods
+
+# The largest k that is tried. Wider ones cost time, and make short cuts between folds.
+WIDEST_NEIGHBORHOOD = 50
+# With few rows the widest k is one for this many rows, but no less than the second number.
+ROWS_PER_NEIGHBOR, NARROWEST_WIDEST = 4, 8
+# From this many rows the choice is made on samples, and shorter lists suffice to clean the rest.
+MANY_ROWS, NEIGHBORS_AMONG_MANY = 50_000, 24
+# A named method gets at least this many neighbours beyond its fewest, or its patches are rigid.
+SPARE_NEIGHBORS = 6
+# Fitted rows that place a new one. More give smoother factors, and blur the edges.
+INTERPOLATED_NEIGHBORS = 12
+
+# Samples
+
+# Rows of the first search, for up to two factors and for more. Time grows in proportion.
+FIRST_SAMPLE, FIRST_SAMPLE_OF_MANY_FACTORS = 3000, 5000
+# A piece with no more than this many times a sample's rows is taken whole.
+SAMPLE_SLACK = 1.5
+# A doubtful result is sought again on this many times the rows, up to the largest sample.
+SAMPLE_GROWTH, LARGEST_SAMPLE = 4, 50_000
+# Growth stops once two samples give factors with this canonical correlation.
+UNCHANGED_BY_MORE_ROWS = 0.97
+
+# Candidates
+
+
+@dataclass(frozen=True)
+class Round:
+    """What one round of the search tries."""
+
+    sizes: dict[str, tuple[int, ...]] = field(default_factory=dict)  # The k of each, in order.
+    pca: bool = False
+    loops: tuple[int, ...] = ()
+    tour: bool = False
+    vectors_per_factor: int = 6  # How many eigenvectors an isometric mixture draws on.
+
+
+def automatic_rounds(d: int) -> list[Round]:
+    """A quick round, and one for when that leaves doubt."""
+    quick: dict[str, tuple[int, ...]] = {"geodesic": (8, 16), "lem": (12,), "ltsa": (12, 25)}
+    further = {"geodesic": (5, 12, 32), "pruned": (7, 12), "lem": (8,)}
+    if d <= 3:  # With more factors, these patches cost much and hold too few points.
+        further |= {"ltsa": (8, 16, 50), "hlle": (12, 25)}
+    return [
+        Round(quick, pca=True, loops=(12, 25) if d == 1 else (12,), tour=True),
+        Round(further, loops=() if d == 1 else (7, 25), vectors_per_factor=11),
+    ]
+
+
+# For a named method: its own sizes; or else each k, and how far it must exceed the method's fewest.
+NAMED_SIZES: dict[str, dict[str, tuple[int, ...]]] = {
+    "geodesic": {"geodesic": (5, 8, 12, 20, 32), "pruned": (7, 12)},
+    "lem": {"lem": (5, 8, 12, 20, 32)},
+}
+SIZES_AND_MARGINS = ((8, 2), (12, 6), (25, 12), (50, 24))
+# A k that leaves the graph in pieces grows by this factor.
+NEIGHBORHOOD_GROWTH = 1.5
+# The eigensolver's tolerances. Spare eigenvectors only span a space to search, so are rough.
+CANDIDATE_TOLERANCE, SPARE_VECTOR_TOLERANCE = 1e-4, 1e-2
+# An isometric mixture draws on at most the first number of eigenvectors, plus the second for each
+# factor; and on one for this many points.
+MOST_VECTORS, MOST_VECTORS_PER_FACTOR, POINTS_PER_VECTOR = 18, 2, 3
+# Patches that an isometric mixture is fitted on, and the optimiser's limits.
+ISOMETRY_PATCHES, ISOMETRY_TOLERANCE, ISOMETRY_ITERATIONS = 500, 1e-5, 150
+# Rounds off its loss, which is a norm and not its square so that bad patches count little.
+ISOMETRY_SMOOTHING = 0.01
+# The weight of the rough embedding that holds folds apart. More would also keep its errors.
+PRUNING_WEIGHT = 0.5
+# After pruning at k, neighbours are sought again at the first number times k, plus the second.
+AFTER_PRUNING = (2, 4)
+
+# Loops
+
+# Laplacian eigenvectors that are searched for angles, and for the angle of a single factor; at most
+# one for this many points. More find thinner loops.
+LOOP_VECTORS, LOOP_VECTORS_OF_A_CURVE, POINTS_PER_LOOP_VECTOR = 30, 8, 8
+LOOP_VECTOR_TOLERANCE = 3e-2
+# How far apart in the spectrum a loop's two halves may stand: in places, and as a ratio of values.
+PAIR_SPAN, PAIR_RATIO = 4, 3
+# Eigenvectors with values in this range, relative to a pair's, are mixed into it.
+PEER_RANGE = (0.6, 1.5)
+# Points and steps of the search for a mixture of constant modulus, and the spread that it may keep.
+MODULUS_POINTS, MODULUS_STEPS, MOST_MODULUS_SPREAD = 600, 60, 0.42
+# Averagings that cancel opposite vortices. After them the modulus must exceed the second number at
+# all but the third's share of points, or a vortex is left.
+RELAXATIONS, LEAST_MODULUS, MODULUS_QUANTILE = 16, 0.45, 0.002
+# An eigenvector with more of its energy in the harmonics of a known angle is dropped.
+MOST_HARMONIC_SHARE = 0.4
+# Proposals that are smoothed for each loop, and the limits of that solve.
+LOOP_TRIALS, SMOOTHING_TOLERANCE, SMOOTHING_ITERATIONS = 5, 1e-3, 3000
+# Smoothing removes all the energy of an angle that does not wind. A loop must keep this share.
+LEAST_SURVIVING_ENERGY = 0.4
+# The share of the energy on the top one in so many edges: about 0.17 for a loop, 0.5 for a vortex.
+CORE_EDGES, MOST_CONCENTRATION = 50, 0.28
+# A proposal may exceed that by this factor before it is smoothed.
+ROUGH_CONCENTRATION = 1.4
+# A new angle that depends more on the known ones is no new factor.
+MOST_LOOP_DEPENDENCE = 0.4
+# Of so many cuts across a loop, the thinnest must cross this share of the edges that the third
+# number's quantile does. Otherwise the loop is closed only by a short cut.
+CUTS, THINNEST_CUT, USUAL_CUT = 128, 0.08, 0.75
+# A loop is cut open by a jump of this many times the neighbourhood radius at this quantile.
+CUT_JUMP, CUT_RADIUS_QUANTILE = 2, 0.9
+# A closed tour is tried for up to this many points. Its cost is quadratic.
+MOST_TOUR_POINTS = 400
+# Gaps are regular below this spread of their log ratios, which is 1.8 for random times.
+REGULAR_GAPS = 0.7
+# The widest gap of a closed tour, in local mean gaps: if they are regular; and else beyond log n,
+# which chance passes once in 50. The local mean takes this many gaps on either side.
+WIDEST_REGULAR_GAP, WIDEST_RANDOM_GAP, GAPS_EACH_SIDE = 3.5, 4, 10
+
+# The score and the contest
+
+# Steps are taken to this many neighbours, but to no more than one for so many points.
+SCORE_NEIGHBORS, POINTS_PER_SCORE_NEIGHBOR = 10, 30
+# The entropy estimate: more neighbours lower its noise and hide fine dependence; and its queries.
+ENTROPY_NEIGHBORS, ENTROPY_QUERIES = 5, 2000
+# The weight of the squared dependence, which settles ties between a thin sheet and its bends.
+DEPENDENCE_WEIGHT = 0.5
+# The degree of the polynomials of ranks. Higher ones see finer dependence, and more chance.
+MODE_DEGREE = 4
+# A loop is entered only once it is known to close, and the score hardly feels one cut in a curve.
+CLOSED_CURVE_BONUS = 0.2
+# A rival this far behind, in nats, has 1/e of the winner's weight in the blend.
+BLEND_SCALE = 0.12
+# Rivals join the blend if each of their factors has this rank correlation with the winner's.
+SAME_FACTOR = 0.8
+# Candidates this close to the winner are checked for folds, and those that fold get the penalty.
+NEAR_TIE, FOLD_PENALTY = 0.5, 1.0
+# A fold overlaps by this much, and this many times more than a rival, so that noise cannot decide.
+OVERLAP_OF_A_FOLD, EXCESS_OF_A_FOLD = 0.05, 3
+# A trusted result that a second method matches this closely ends the search.
+SETTLED_AGREEMENT = 0.99
+
+# Straightening
+
+# The ratio of extents from which a factor counts as the longer, and its bends are taken out.
+THIN_RATIO = 2.5
+# Degrees of a bend for each unit of that ratio, and their range.
+BEND_DEGREES_PER_RATIO, BEND_DEGREES = 2, (4, 16)
+# Passes, the standard errors that a coefficient needs, and the range of the change in width.
+STRAIGHTENING_PASSES, BEND_SIGNIFICANCE, WIDTH_CHANGE = 2, 2.5, (0.5, 2)
+# Straightening that adds more shear has undone a real dependence, and is dropped.
+SHEAR_FROM_STRAIGHTENING = 0.1
+
+# Arc length
+
+# Slopes and metrics use up to so many neighbours, and one for this many points.
+SLOPE_NEIGHBORS, METRIC_NEIGHBORS, POINTS_PER_SLOPE_NEIGHBOR = 12, 16, 24
+# Slopes are averaged in bins of so many points, in this range of bins. More follow noise.
+POINTS_PER_BIN, BINS = 100, (6, 24)
+# No bin's slope counts as less than this share of the mean, or a gap would get endless length.
+LEAST_SLOPE = 0.05
+
+# The number of factors
+
+# Patch sizes, which shrink so that the largest holds one in so many points; and patches of each.
+PATCH_SIZES, POINTS_PER_PATCH_POINT, PATCHES = (15, 30, 60, 120), 3, 120
+# No patch is smaller than the first number, nor the largest smaller than the second.
+SMALLEST_PATCH, SMALLEST_LARGEST_PATCH = 5, 8
+# Added to every relative variance, or the gap between curvature and nothing would be the largest.
+VARIANCE_FLOOR = 0.02
+# The last column is a dimension if it has this share in the largest patches, and that share of it
+# in the others.
+FILLED, FILLED_IN_SMALL_PATCHES = 0.35, 0.8
+# Up to so many points with no gap above the second number are a curve if the third neighbour is
+# this much further than the second: 1.4 times on a curve, and 1.2 times on a sheet.
+SPARSE_POINTS, GAP_OF_A_SHEET, SPACING_OF_A_CURVE = 200, 1.3, 1.3
+# Below this log gap the count is checked, on geodesics at this k.
+CLEAR_GAP, COUNTING_NEIGHBORS = 0.5, 12
+# A factor goes if the gap before it has this share of the largest, and it is this dependent.
+RIVAL_GAP, DEPENDENCE_OF_A_SPARE_FACTOR = 0.7, 0.45
+
+# Measurements
+
+# Overlap compares so many points with up to 8 of like factors, one for so many points.
+PROBES, ALIKE_POINTS, POINTS_PER_ALIKE = 1500, 8, 30
+# Pairs beyond the first multiple of their neighbourhood's radius overlap. Those beyond the second
+# cannot be put down to noise, and count the third number more.
+OVERLAP_REACH, FAR_OVERLAP_REACH, FAR_OVERLAP_WEIGHT = 1.5, 2, 2
+# Roughness and tearing look at so many neighbours. A tear is a step in rank over the second number
+# and over the third times the median.
+STEP_NEIGHBORS, TEAR, TEAR_IN_MEDIANS = 4, 0.2, 5
+# Local metrics are fitted in so many regions, each of one in so many points, and no fewer than 30.
+REGIONS, POINTS_PER_REGION_POINT, SMALLEST_REGION = 60, 16, 30
+# An edge this many times steeper than the median is torn, and says nothing of the metric.
+TORN_EDGE = 3
+# No region's squared scale counts as less than this share of the mean.
+LEAST_SCALE = 0.05
+# The angles, in degrees, by which a pair is turned to see whether that makes it dependent.
+TRIAL_TURNS = (20, 45, 70)
+# Groups that are not linked at this k count as detached.
+WEAK_LINK_NEIGHBORS = 10
+
+# The verdict. A measurement beyond its limit raises a doubt; beyond a grave one, the fit fails.
+
+FEWEST_POINTS = 50
+MOST_DETACHED = 0.1
+MOST_DIMENSION_MARGIN = 0.4
+MOST_OVERLAP, GRAVE_OVERLAP = 0.015, 0.3
+MOST_TEARING, MOST_ROUGHNESS = 0.1, 0.45
+# Noise is this rough; or as rough as the second number, with a grave overlap.
+ROUGHNESS_OF_NOISE, ROUGHNESS_OF_OVERLAPPING_NOISE = 0.95, 0.6
+# Data with this many more dimensions than factors are noise if they are rough or overlap this much.
+EXCESS_DIMENSIONS_OF_NOISE, OVERLAP_OF_NOISE = 4, 0.1
+# Small patches understate real noise, which shows in the misfit, so a high misfit lowers the limit.
+MOST_NOISE, MOST_NOISE_WITH_MISFIT, HIGH_MISFIT = 0.2, 0.14, 0.42
+GRAVE_DEPENDENCE = 0.8
+LEAST_AGREEMENT = 0.96
+# The least rotation contrast, or this over the root of the points. Gaussian factors that an
+# embedding has distorted gain a little, so it grows by the third number times their dependence.
+LEAST_CONTRAST, CONTRAST_BY_CHANCE, CONTRAST_FROM_DEPENDENCE = 0.17, 4, 0.4
+# The share of unsampled rows that may lie far from the sample, and the standard deviations of that
+# count which are forgiven. The tails of Gaussian factors alone leave about half of it.
+MOST_UNCOVERED, UNCOVERED_BY_CHANCE = 0.01, 3
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """A limit that grows as sampling and noise alone raised a measurement on flat sheets."""
+
+    base: float
+    by_chance: float  # Over the root of the number of points.
+    by_noise: float
+    by_misfit: float
+    usual_misfit: float  # Only the misfit beyond this counts.
+
+
+MOST_SHEAR = Allowance(0.035, 2, 0.4, 0.15, 0.4)
+MOST_STRETCH = Allowance(0.04, 1, 0.4, 0.25, 0.3)
+# Noise blurs the edges of the data, which the ranks then read as dependence.
+MOST_DEPENDENCE = Allowance(0.14, 1.5, 1, 0.7, 0.35)

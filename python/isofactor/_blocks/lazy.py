@@ -1,0 +1,42 @@
+"""A Dask array of what a last step makes of each block. Nothing is computed here."""
+
+import warnings
+from dataclasses import replace
+from functools import partial
+from math import isnan
+from typing import Any
+
+import dask.array as da
+import numpy as np
+
+from .._util.notices import added_up
+from .._util.types import Floats
+from .blocks import Blocks
+from .chunks import Chunks
+from .running import task_graph
+from .tasks import Read, Rows, Step, Work, perform
+
+
+def map_lazily(blocks: Blocks, finish: Step, width: int) -> Any:
+    """`finish` gives `width` floats for each row. The rows are chunked as the input's are."""
+    work = Work((*blocks.steps, finish))
+    graph, name = task_graph(partial(_computed, width), blocks.parts(), work, blocks.source.array)
+    mapped = da.Array(graph, name, (blocks.source.heights, (width,)), meta=np.empty((0, 0)))
+    if isinstance(blocks.source, Chunks) and not isnan(mapped.shape[0]):
+        return mapped.rechunk({0: blocks.source.given_heights}, method="tasks")
+    return mapped
+
+
+def _computed(width: int, rows: Rows | None, read: Read, work: Work, chunks: Any) -> Floats:
+    notices: list[str] = []
+    values = read(chunks, notices)
+    if values.shape[0] == 0:
+        return np.empty((0, width))
+    outcome = perform(rows, lambda *_: values, work, None)
+    if (fault := outcome.fault) is not None:
+        # The blocks run in any order, so an earlier one may hold a fault too.
+        fault.cell = fault.cell and replace(fault.cell, is_first=False)
+        raise fault
+    for notice in added_up([*notices, *outcome.notices]):
+        warnings.warn(notice, stacklevel=1)
+    return outcome.value

@@ -1,0 +1,51 @@
+"""What a fit is asked for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .._blocks import SAMPLE_SIZE
+from .._graph.methods import Method
+from .._util.checks import check_components, is_auto
+from .._views.view import View
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """The two counts are as the user gave them, since their ranges depend on the data."""
+
+    n_components: Any
+    n_neighbors: Any
+    method: Method | None  # None leaves the choice open.
+    seed: int
+    ica: str | None = None  # None asks for the method's embedding alone, with no verdict.
+    pieces: str = "raise"
+    views: tuple[View, ...] = ()
+    sample_size: int = SAMPLE_SIZE
+
+    @property
+    def unmixes(self) -> bool:
+        return self.ica is not None
+
+    @property
+    def counts_factors(self) -> bool:
+        return self.unmixes and is_auto(self.n_components)
+
+    @property
+    def chooses_k(self) -> bool:
+        return self.unmixes and is_auto(self.n_neighbors)
+
+    @property
+    def chooses(self) -> bool:
+        """Whether candidates compete."""
+        return self.method is None or self.chooses_k
+
+    def fewest_factors(self, width: int) -> int:
+        """Until their number is known, the checks assume the fewest that the method takes."""
+        fewest = 1 if self.method is None else self.method.fewest_factors
+        given = fewest if self.counts_factors else self.n_components
+        return self.check_factors(check_components(given, width, or_auto=self.unmixes))
+
+    def check_factors(self, d: int) -> int:
+        if self.method is not None:
+            self.method.check_factors(d)
+        return d

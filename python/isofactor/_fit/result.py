@@ -1,0 +1,27 @@
+"""What a fit gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._auto.verdict import Diagnostics
+from .._mapping.draft import Draft
+from .._mapping.fitted_map import FittedMap, Placement
+from .._mapping.interpolator import Interpolator
+from .._views.chain import ViewChain
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The factors of each piece's fitted points, and how they came about."""
+
+    interpolators: list[Interpolator]
+    diagnostics: Diagnostics | None = None  # An embedding alone has none.
+    attributes: dict[str, Any] = field(default_factory=dict)  # Such as the winning "method".
+
+
+@dataclass(frozen=True)
+class FitResult:
+    views: ViewChain
+    placement: Placement  # Of every row.
+    map: Draft | FittedMap  # From the last view's rows to factors, and back.
+    findings: Findings

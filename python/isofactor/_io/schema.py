@@ -1,0 +1,67 @@
+"""How a model's input was read, so that new input can be read and laid out alike."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
+from typing import Any
+
+from .._blocks import after_step
+from .._util.beside import Beside
+from .._util.types import Floats
+from .annotated import read_anndata
+from .images import match_images
+from .matching import match_columns
+from .options import ReadOptions
+from .samples import Samples
+
+
+@dataclass(frozen=True)
+class InputSchema:
+    options: ReadOptions
+    sample_shape: tuple[int, ...]
+    pixel_type: str | None = None  # Set if the samples came from image files.
+
+    @classmethod
+    def of(cls, samples: Samples, options: ReadOptions, from_images: bool) -> "InputSchema":
+        values = samples.values
+        # The size itself, since a longer side would mean another for images of other proportions.
+        size = None if options.resize is None else values.shape[2:0:-1]
+        options = replace(options, resize=size, features=samples.feature_names, in_blocks=False)
+        return cls(options, tuple(values.shape[1:]), values.dtype.name if from_images else None)
+
+    def conform(
+        self, X: Any, shares: Floats | None, notices: list[str], from_images: bool = False
+    ) -> Any:
+        """The values of input that has names, in the model's order. Other input is left alone.
+
+        Given each gene's share of the training counts, rare genes may be absent.
+        """
+        wanted = self.options.features
+        if hasattr(X, "var_names"):
+            X = read_anndata(X, ReadOptions(key=self.options.key))
+        elif hasattr(X, "iloc") and wanted and X.columns.dtype.kind not in "iu":
+            X = X.loc[:, X.columns.astype(str).isin(wanted)] if set(X) & set(wanted) else X
+            X = Samples(X.to_numpy(), [], feature_names=list(map(str, X.columns)))
+        if not isinstance(X, Samples):
+            return X
+        match = partial(self._match, X.feature_names, shares, from_images)
+        return after_step(X.values, match, notices)
+
+    def _match(
+        self,
+        names: list[str] | None,
+        shares: Floats | None,
+        from_images: bool,
+        X: Any,
+        beside: Beside,
+    ) -> Any:
+        if from_images and self.pixel_type is not None:
+            X = match_images(X, self.sample_shape, self.pixel_type)
+        X = match_columns(X, names, self.options.features, shares, beside.notices)
+        shape, fitted_shape = tuple(X.shape[1:]), self.sample_shape
+        if shape != fitted_shape and (
+            prod(shape) != prod(fitted_shape) or min(len(shape), len(fitted_shape)) > 1
+        ):
+            has, had = (" x ".join(map(str, sides)) for sides in (shape, fitted_shape))
+            raise ValueError(f"Each sample has {has} values, but the model was fitted on {had}.")
+        return X

@@ -1,0 +1,124 @@
+"""The kinds of factor: open, with two ends, or an angle. All that differs between them is here."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from .._util.angles import wrap
+from .._util.types import Bools, Floats, Ints
+
+# The very ends of an open factor's range hold few samples, and decode poorly.
+_MARGIN = 0.02
+
+
+class Kind:
+    """An open factor. Other kinds say where they differ."""
+
+    is_periodic: ClassVar[bool] = False
+
+    def canonical(self, values: Floats) -> Floats:
+        """The same values or steps, as they are written."""
+        return values
+
+    def difference(self, ends: Floats, starts: Floats) -> Floats:
+        return self.canonical(ends - starts)
+
+    def interpolate(self, values: Floats, weights: Floats) -> Floats:
+        """The weighted mean of each row, whose first value lies near the result."""
+        steps = self.difference(values, values[:, :1])
+        return self.canonical(values[:, 0] + np.einsum("ij,ij->i", weights, steps))
+
+    def standardise(self, mean: float, deviation: float, sign: float) -> tuple[float, float]:
+        """The centre and the scale that bring values with these moments to the published form."""
+        return mean, sign / max(deviation, 1e-300)
+
+    def oriented(self, values: Floats) -> Floats:
+        """With any choice that standardising leaves open made, whatever the order of the rows."""
+        return values
+
+    def modes(self, ranks: Floats, degree: int) -> Floats:
+        """Orthonormal smooth functions of uniform ranks, without the constant."""
+        return legvander(2 * ranks - 1, degree)[:, 1:] * np.sqrt(2 * np.arange(1, degree + 1) + 1)
+
+    def stops(self, values: Floats, count: int) -> Floats:
+        """Values that cover the factor. Quantiles, since it is known only up to a warp."""
+        return np.quantile(values, np.linspace(_MARGIN, 1 - _MARGIN, count))
+
+
+class _Angle(Kind):
+    is_periodic = True
+
+    def canonical(self, values: Floats) -> Floats:
+        return wrap(values)
+
+    def standardise(self, mean: float, deviation: float, sign: float) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def oriented(self, values: Floats) -> Floats:
+        angles = values - np.angle(np.exp(1j * values).sum())
+        return wrap(angles if np.sin(2 * angles).sum() >= 0 else -angles)
+
+    def modes(self, ranks: Floats, degree: int) -> Floats:
+        phases = 2 * np.pi * np.outer(ranks, np.arange(1, degree // 2 + 1))
+        return np.sqrt(2) * np.hstack([np.cos(phases), np.sin(phases)])
+
+    def stops(self, values: Floats, count: int) -> Floats:
+        return np.linspace(-np.pi, np.pi, count, endpoint=False)
+
+
+OPEN, ANGLE = Kind(), _Angle()
+
+
+class Kinds(tuple[Kind, ...]):
+    """The kind of each column of some factors."""
+
+    @classmethod
+    def of(cls, periodic: Iterable[bool]) -> "Kinds":
+        return cls(ANGLE if is_angle else OPEN for is_angle in periodic)
+
+    @classmethod
+    def leading_angles(cls, count: int, d: int) -> "Kinds":
+        return cls.of(j < count for j in range(d))
+
+    @classmethod
+    def all_open(cls, d: int) -> "Kinds":
+        return cls.leading_angles(0, d)
+
+    @property
+    def periodic(self) -> Bools:
+        return np.array([kind.is_periodic for kind in self], bool)
+
+    @property
+    def open(self) -> Ints:
+        return np.flatnonzero(~self.periodic)
+
+    @property
+    def n_angles(self) -> int:
+        return sum(kind.is_periodic for kind in self)
+
+    def reordered(self, order: Iterable[int]) -> "Kinds":
+        return Kinds(self[j] for j in order)
+
+    def canonical(self, factors: Floats) -> Floats:
+        return np.stack([kind.canonical(factors[..., j]) for j, kind in enumerate(self)], axis=-1)
+
+    def steps(self, factors: Floats, lists: Ints, turn: float = 2 * np.pi) -> Floats:
+        """From each point to those that it lists, the short way round a loop of length `turn`."""
+        steps = factors[lists] - factors[:, None]
+        for j in np.flatnonzero(self.periodic):
+            steps[..., j] -= turn * np.round(steps[..., j] / turn)
+        return steps
+
+    def euclidean(self, factors: Floats, units: Floats | None = None) -> Floats:
+        """Coordinates in which each angle is a point on a circle; times each factor's unit."""
+        periodic = self.periodic
+        angles = factors[:, periodic]
+        points = np.hstack([factors[:, ~periodic], np.cos(angles), np.sin(angles)])
+        if units is not None:
+            points = points * np.r_[units[~periodic], units[periodic], units[periodic]]
+        return np.ascontiguousarray(points)
+
+    def __reduce__(self) -> tuple[object, tuple[list[bool]]]:
+        return Kinds.of, (self.periodic.tolist(),)

@@ -1,0 +1,31 @@
+"""Brings factors to the form in which they are published."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._util.types import Bools, Floats, Ints
+from .kinds import Kinds
+
+
+def standardise(
+    factors: Floats, pieces: Ints, piece: int, kinds: Kinds, signs: Floats, rows_at_once: int
+) -> tuple[Floats, Floats]:
+    """Rescales the rows of one piece in place, and returns each column's centre and scale."""
+
+    def slices() -> Iterator[tuple[Floats, Bools]]:
+        for start in range(0, len(factors), rows_at_once):
+            rows = slice(start, start + rows_at_once)
+            yield factors[rows], pieces[rows] == piece
+
+    count = sum(own.sum() for _, own in slices())
+    means: Any = sum(values[own].sum(axis=0) for values, own in slices()) / count
+    # The corrected two-pass sum: `drift` is what rounding left in the mean.
+    drift = sum((values[own] - means).sum(axis=0) for values, own in slices()) / count
+    squares = sum(np.square(values[own] - means - drift).sum(axis=0) for values, own in slices())
+    moments = zip(kinds, means, np.sqrt(squares / count), signs, strict=True)
+    centre, scale = np.array([kind.standardise(*own) for kind, *own in moments]).T
+    for values, own in slices():
+        values[own] = (values[own] - centre) * scale
+    return centre, scale

@@ -1,0 +1,31 @@
+"""`save` and `load`, for the estimators' format and the networks' own."""
+
+import sys
+from typing import Any
+
+from ._storage import NETWORK_FORMAT, read_model, write_model
+from ._util.archive import FilePath, read_header
+
+
+def save(model: Any, path: FilePath) -> None:
+    """Write a fitted estimator to one file, at exactly `path`, for `load` to read.
+
+    The file holds no pickle. It appears whole or not at all, and replaces any that is there.
+    """
+    networks = sys.modules.get("isofactor.nn._base")  # Without it there can be no network.
+    if networks is not None and isinstance(model, networks.NetworkEstimator):
+        model.save(path)
+    else:
+        write_model(model, path)
+
+
+def load(path: FilePath) -> Any:
+    """Read the estimator that `save` or `isofactor fit` wrote. No code from the file is run.
+
+    Raises `ValueError` if the file is cut off, damaged, foreign or of a newer format.
+    """
+    if read_header(path)["format"] == NETWORK_FORMAT:
+        from . import nn
+
+        return nn.load(path)
+    return read_model(path)

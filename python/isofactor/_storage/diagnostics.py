@@ -1,0 +1,35 @@
+"""A verdict as an entry of the header, and back."""
+
+from dataclasses import asdict
+from typing import Any
+
+from .._auto.verdict import VERDICTS, Diagnostics, messages
+from .._util.archive import require, value
+from .._util.messages import Message, Part, Setting, parts_of
+
+
+def pack_diagnostics(diagnostics: Diagnostics) -> dict[str, Any]:
+    reasons = [pack_message(reason) for reason in messages(diagnostics)]
+    return {**asdict(diagnostics), "reasons": reasons}
+
+
+def unpack_diagnostics(entries: dict[str, Any]) -> Diagnostics:
+    verdict = value(entries, "verdict", str)
+    require(verdict in VERDICTS, "the verdict is garbled")
+    reasons: list[str] = [unpack_message(reason) for reason in value(entries, "reasons", list)]
+    return Diagnostics(verdict, reasons, value(entries, "measurements", dict))
+
+
+def pack_message(text: str) -> list[Any]:
+    return [vars(part) if isinstance(part, Setting) else str(part) for part in parts_of(text)]
+
+
+def unpack_message(parts: Any) -> Message:
+    require(type(parts) is list, "a reason is garbled")
+    return Message(*map(_part, parts))
+
+
+def _part(part: Any) -> Part:
+    if type(part) is str:
+        return part
+    return Setting(value(part, "name", str), value(part, "value", str, int, type(None)))

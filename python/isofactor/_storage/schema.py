@@ -1,0 +1,38 @@
+"""How a model's input was read, as an entry of the header, and back."""
+
+from math import prod
+from typing import Any
+
+from .._io import ReadOptions
+from .._io.schema import InputSchema
+from .._util.archive import require, value
+
+_NULL = type(None)
+_READ_OPTIONS: dict[str, tuple[type, ...]] = {
+    "key": (str, _NULL),
+    "id_column": (str, _NULL),
+    "aside": (list,),
+    "transpose": (bool,),
+    "resize": (list, _NULL),
+}
+_PIXEL_TYPES = (None, "uint8", "uint16", "float32")
+
+
+def pack_schema(schema: InputSchema) -> dict[str, Any]:
+    entries = {name: getattr(schema.options, name) for name in _READ_OPTIONS}
+    return {**entries, "feature_names": schema.options.features, "pixel_type": schema.pixel_type}
+
+
+def unpack_schema(entries: dict[str, Any], shape: tuple[int, ...]) -> InputSchema:
+    read = {name: value(entries, name, *kinds) for name, kinds in _READ_OPTIONS.items()}
+    names = value(entries, "feature_names", list, _NULL)
+    pixel_type = value(entries, "pixel_type", str, _NULL)
+    sides = [1, 1] if read["resize"] is None else read["resize"]
+    is_size = len(sides) == 2 and all(type(side) is int and side > 0 for side in sides)
+    require(is_size, "a size is garbled")
+    require(pixel_type in _PIXEL_TYPES, "the pixel type is unknown")
+    require(
+        all(type(text) is str for text in [*read["aside"], *(names or ())]), "a name is garbled"
+    )
+    require(names is None or len(names) == prod(shape), "the names do not fit the samples")
+    return InputSchema(ReadOptions(**read, features=names), shape, pixel_type)

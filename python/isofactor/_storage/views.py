@@ -1,0 +1,51 @@
+"""A chain of views as the contents of an archive, and back."""
+
+from math import isfinite, prod
+from typing import Any
+
+import numpy as np
+
+from .._util.archive import Archive, require, value
+from .._views.catalogue import STORABLE
+from .._views.chain import ViewChain
+from .._views.view import FittedView, Shape
+
+_SCALARS: dict[str, type] = {"int": int, "float": float, "str": str}
+
+
+def pack_views(chain: ViewChain, archive: Archive) -> None:
+    archive.header["views"] = entries = []
+    for number, view in enumerate(chain.views):
+        entry: dict[str, Any] = {"view": view.name}
+        for name, held in view.state().items():
+            kind = view.layout[name].split()[0]
+            if kind in _SCALARS:
+                entry[name] = _SCALARS[kind](held)
+            else:
+                archive.arrays[f"view{number}/{name}"] = np.asarray(held, kind)
+        entries.append(entry)
+
+
+def unpack_views(archive: Archive, input_shape: Shape) -> ViewChain:
+    views, shape = [], input_shape
+    for number, entry in enumerate(value(archive.header, "views", list)):
+        views.append(_unpack_view(archive, f"view{number}", entry, shape))
+        shape = views[-1].output_shape(shape)
+    return ViewChain(input_shape, tuple(views))
+
+
+def _unpack_view(archive: Archive, place: str, entry: Any, shape: Shape) -> FittedView:
+    name = value(entry, "view", str)
+    require(name in STORABLE, f"there is no view called {name!r}")
+    sizes, state = {"w": prod(shape)}, {}
+    for field, layout in STORABLE[name].layout.items():
+        kind, _, axes = layout.partition(" ")
+        if kind in _SCALARS:
+            state[field] = value(entry, field, _SCALARS[kind])
+            require(kind != "float" or isfinite(state[field]), f"{field} is not finite")
+        else:
+            state[field] = archive.array(f"{place}/{field}", kind, *map(sizes.get, axes))
+            sizes.update(zip(axes, state[field].shape, strict=True))
+    view = STORABLE[name](**state)
+    require(view.is_sound(shape), f"its view {name!r} is garbled")
+    return view

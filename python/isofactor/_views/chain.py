@@ -1,0 +1,72 @@
+"""The views of one model, in the order in which rows pass through them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any, TypeVar
+
+from .._numerics.matrix import SampleMatrix, as_matrix, check_values
+from .._util.beside import Beside
+from .._util.types import Floats
+from .counts import Log1p, narrowed
+from .view import FittedView, Shape, View
+
+_View = TypeVar("_View", bound=FittedView)
+
+
+@dataclass(frozen=True)
+class ViewChain:
+    input_shape: Shape
+    views: tuple[FittedView, ...] = ()
+
+    @property
+    def output_shape(self) -> Shape:
+        shape = self.input_shape
+        for view in self.views:
+            shape = view.output_shape(shape)
+        return shape
+
+    def extended(
+        self, views: Iterable[View], X: SampleMatrix, beside: Beside
+    ) -> tuple["ViewChain", SampleMatrix]:
+        """Fits further views to rows that have passed through these, and passes the rows on."""
+        chain = self
+        for view in views:
+            if (fitted := view.fit(X, beside)) is not None:
+                chain, X = replace(chain, views=(*chain.views, fitted)), _applied(fitted, X, beside)
+        return chain, X
+
+    def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
+        X = replace(X, sample_shape=self.input_shape)
+        for view in self.views:
+            X = _applied(view, X, beside)
+        return X
+
+    def step(self, values: Any, beside: Beside) -> Any:
+        """`apply` from one array to another, as a step on blocks."""
+        return self.apply(read_for(self.views, values, beside.threads), beside).shaped
+
+    def undo(self, rows: Floats) -> Floats:
+        for view in reversed(self.views):
+            rows = view.undo(rows)
+        return rows.reshape(-1, *self.input_shape)
+
+    def leading(self, holds: Callable[[FittedView], bool]) -> "ViewChain":
+        return replace(self, views=tuple(takewhile(holds, self.views)))
+
+    def find(self, kind: type[_View]) -> _View | None:
+        return next((view for view in self.views if isinstance(view, kind)), None)
+
+
+def read_for(views: Iterable[object], X: Any, threads: int, fewest_rows: int = 1) -> SampleMatrix:
+    """The user's array as the first of these views takes it, whether they are fitted or not."""
+    kinds = [view if isinstance(view, type) else type(view) for view in views]
+    if any(issubclass(kind, Log1p) for kind in kinds):
+        X = narrowed(X)
+    return as_matrix(X, threads, fewest_rows=fewest_rows)
+
+
+def _applied(view: FittedView, X: SampleMatrix, beside: Beside) -> SampleMatrix:
+    viewed = view.apply(X, beside)
+    check_values(viewed, beside.threads)
+    return viewed

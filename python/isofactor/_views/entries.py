@@ -1,0 +1,46 @@
+"""Arithmetic on the entries of dense or sparse rows. A sparse matrix stays sparse."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._numerics.matrix import SampleMatrix
+from .._util.errors import InputError
+from .._util.messages import Cell, Part
+from .._util.types import Floats
+
+
+def copied(X: SampleMatrix) -> SampleMatrix:
+    """A copy to work on in place. It shares a sparse matrix's indices."""
+    values = X.values
+    if X.is_sparse:
+        twin = sparse.csr_array((values.data.copy(), values.indices, values.indptr), values.shape)
+        return replace(X, values=twin)
+    return replace(X, values=values.copy())
+
+
+def entries_of(X: SampleMatrix) -> Any:
+    return X.values.data if X.is_sparse else X.values
+
+
+def by_row(X: SampleMatrix, numbers: Floats) -> Floats:
+    """A number for each row, laid out to match `entries_of`."""
+    numbers = numbers.astype(X.values.dtype)
+    return numbers.repeat(np.diff(X.values.indptr)) if X.is_sparse else numbers[:, None]
+
+
+def by_column(X: SampleMatrix, numbers: Floats) -> Floats:
+    return numbers.astype(X.values.dtype)[X.values.indices] if X.is_sparse else numbers
+
+
+def check_non_negative(X: SampleMatrix, *subject: Part) -> None:
+    if X.values.min() < 0:
+        row, column = (int(indices[0]) for indices in (X.values < 0).nonzero())
+        raise InputError(
+            *subject,
+            f" values of 0 or more, but X holds {X.values[row, column]:g}",
+            Cell(row, column),
+            ". The data may be scaled already.",
+        )

@@ -1,0 +1,42 @@
+"""Columns on one scale. A shift changes no distance, so the means stay, and sparse zeros too."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from .._numerics.matrix import SampleMatrix
+from .._numerics.moments import column_moments
+from .._util.beside import Beside
+from .._util.types import Floats
+from .entries import by_column, copied, entries_of
+from .view import FittedView, Shape
+
+
+@dataclass(frozen=True, eq=False)
+class UnitVariance(FittedView):
+    name = "unit variance"
+    layout: ClassVar = {"scale": "float64 w"}
+    can_undo = True
+
+    scale: Floats
+
+    @classmethod
+    def fit(cls, X: SampleMatrix, beside: Beside) -> "UnitVariance":
+        deviations = np.sqrt(column_moments(X)[1])
+        return cls(np.where(deviations > 0, deviations, 1))
+
+    def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
+        viewed = copied(X)
+        entries = entries_of(viewed)
+        entries /= by_column(X, self.scale)
+        return viewed
+
+    def undo(self, rows: Floats) -> Floats:
+        return rows * self.scale
+
+    def describe(self) -> str:
+        return "unit variance"
+
+    def is_sound(self, shape: Shape) -> bool:
+        return bool(self.scale.min() > 0)

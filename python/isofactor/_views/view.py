@@ -1,0 +1,54 @@
+"""What a view is, before and after it has seen the training rows."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Protocol
+
+from .._numerics.matrix import SampleMatrix
+from .._util.beside import Beside
+from .._util.types import Floats
+
+Shape = tuple[int, ...]
+
+
+class View(Protocol):
+    def fit(self, X: SampleMatrix, beside: Beside) -> "FittedView | None":
+        """None if these rows leave it nothing to do."""
+
+
+@dataclass(frozen=True, eq=False)
+class FittedView(ABC):
+    """It maps each row by itself, so it serves new rows and blocks of rows alike.
+
+    A class with nothing to set is its own `View`, through a class method `fit`.
+    """
+
+    name: ClassVar[str]  # In model files.
+    # For each field: "int", "float" or "str"; or an array's dtype and a letter for each axis, where
+    # w is the width of the rows that come in. Loading checks a file against it.
+    layout: ClassVar[dict[str, str]] = {}
+    can_undo: ClassVar[bool] = False
+    # Whether its columns are still the user's features, in units that a person would read.
+    is_legible: ClassVar[bool] = False
+
+    @abstractmethod
+    def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
+        """New rows. `X` is left as it is."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """A few words for a summary."""
+
+    def undo(self, rows: Floats) -> Floats:
+        """Flat rows as they came in, if `can_undo`."""
+        raise NotImplementedError
+
+    def output_shape(self, shape: Shape) -> Shape:
+        return shape
+
+    def is_sound(self, shape: Shape) -> bool:
+        """Whether state from a file, which fits the layout, suits samples of this shape."""
+        return True
+
+    def state(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
