@@ -74,6 +74,19 @@ class HessianEigenmaps(_Embedder):
         The eigensolver that finished the job. Only "iterative" runs on a GPU.
     devices_ : dict
         Where each of "neighbors", "patches" and "eigensolver" ran, if it did: "cpu" or "cuda".
+
+    References
+    ----------
+    Donoho, D. L. and Grimes, C. (2003). Hessian eigenmaps: locally linear embedding techniques for
+    high-dimensional data. Proceedings of the National Academy of Sciences 100(10), 5591-5596.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_swiss_roll(1000)
+    >>> Y = iso.HessianEigenmaps(2, n_neighbors=12).fit_transform(X)
+    >>> iso.metrics.mcc(iso.ICA(2).fit_transform(Y), Z, "spearman") > 0.95
+    True
     """
 
     _method = methods.HLLE
@@ -84,6 +97,19 @@ class LTSA(_Embedder):
 
     It has the null space of Hessian eigenmaps and is less sensitive to `n_neighbors`, which need
     only exceed `n_components`. Parameters and attributes are those of `HessianEigenmaps`.
+
+    References
+    ----------
+    Zhang, Z. and Zha, H. (2004). Principal manifolds and nonlinear dimensionality reduction via
+    tangent space alignment. SIAM Journal on Scientific Computing 26(1), 313-338.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_swiss_roll(1000)
+    >>> model = iso.LTSA(2, n_neighbors=12).fit(X[:900])
+    >>> model.transform(X[900:]).shape
+    (100, 2)
     """
 
     _method = methods.LTSA
@@ -99,6 +125,19 @@ class LaplacianEigenmaps(_Embedder):
     sigma : float or None
         The width of the heat kernel `exp(-distance² / sigma²)`. None means the median distance to
         the last neighbour. The width that was used is `sigma_`.
+
+    References
+    ----------
+    Belkin, M. and Niyogi, P. (2003). Laplacian eigenmaps for dimensionality reduction and data
+    representation. Neural Computation 15(6), 1373-1396.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_swiss_roll(1000)
+    >>> model = iso.LaplacianEigenmaps(1, n_neighbors=8).fit(X)
+    >>> iso.metrics.mcc(model.embedding_, Z[:, 0], "spearman") > 0.95  # The roll's long side.
+    True
     """
 
     _method = methods.LEM
@@ -132,6 +171,19 @@ class GeodesicEmbedding(_Embedder):
 
     It suits noisy data and convex sheets. Parameters are those of `HessianEigenmaps`, and the
     attributes are `embedding_`, `outliers_` and `devices_`.
+
+    References
+    ----------
+    de Silva, V. and Tenenbaum, J. B. (2004). Sparse multidimensional scaling using landmark points.
+    Technical report, Stanford University.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_swiss_roll(1000)
+    >>> Y = iso.GeodesicEmbedding(2, n_neighbors=8).fit_transform(X)
+    >>> iso.metrics.mcc(Y, Z, "spearman") > 0.95
+    True
     """
 
     _method = methods.GEODESIC

@@ -29,6 +29,15 @@ def knn_graph(
 
     Returns `(distances, indices)`, each of shape `(n, k)`, nearest first. Ties go to the lower
     index. The estimators take this pair as `fit(X, neighbors=...)`.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> distances, indices = iso.knn_graph([[0], [1], [3], [7]], 2)
+    >>> indices.tolist()
+    [[1, 2], [0, 2], [1, 0], [2, 1]]
+    >>> distances[3].tolist()
+    [4.0, 6.0]
     """
     with open_backend(device, n_jobs) as backend:
         samples = as_matrix(X, backend.threads, fewest_rows=2)
@@ -44,6 +53,23 @@ def hessian_matrix(X: Any, indices: Any, d: int, *, n_jobs: int | None = None) -
 
     `f @ H @ f` sums, over the patches (each row with its neighbours in `indices`), the squared
     quadratic part of `f` in `d` tangent coordinates. It needs more than `d (d + 3) / 2` neighbours.
+
+    References
+    ----------
+    Donoho, D. L. and Grimes, C. (2003). Hessian eigenmaps: locally linear embedding techniques for
+    high-dimensional data. Proceedings of the National Academy of Sciences 100(10), 5591-5596.
+
+    Examples
+    --------
+    On a plane, a linear function costs nothing and a quadratic one does:
+
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> X = np.random.default_rng(0).random((200, 2))
+    >>> _, indices = iso.knn_graph(X, 10)
+    >>> H = iso.hessian_matrix(X, indices, 2)
+    >>> np.allclose(H @ X[:, 0], 0), np.allclose(H @ X[:, 0] ** 2, 0)
+    (True, False)
     """
     return _penalty_matrix(HLLE, X, indices, d, n_jobs)
 
@@ -53,6 +79,22 @@ def alignment_matrix(X: Any, indices: Any, d: int, *, n_jobs: int | None = None)
 
     `f @ A @ f` sums, over the patches (each row with its neighbours in `indices`), the squared
     part of `f` that is not linear in `d` tangent coordinates. It needs more than `d` neighbours.
+
+    References
+    ----------
+    Zhang, Z. and Zha, H. (2004). Principal manifolds and nonlinear dimensionality reduction via
+    tangent space alignment. SIAM Journal on Scientific Computing 26(1), 313-338.
+
+    Examples
+    --------
+    On a plane, the coordinates are in the null space:
+
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> X = np.random.default_rng(0).random((200, 2))
+    >>> _, indices = iso.knn_graph(X, 10)
+    >>> np.allclose(iso.alignment_matrix(X, indices, 2) @ X, 0)
+    True
     """
     return _penalty_matrix(LTSA, X, indices, d, n_jobs)
 
@@ -76,6 +118,18 @@ def laplacian(distances: Any, indices: Any, sigma: float, *, n_jobs: int | None 
     """Build the graph Laplacian `D - W`, as a SciPy CSR array.
 
     `W = exp(-distance² / sigma²)` wherever either of two rows lists the other as a neighbour.
+
+    References
+    ----------
+    Belkin, M. and Niyogi, P. (2003). Laplacian eigenmaps for dimensionality reduction and data
+    representation. Neural Computation 15(6), 1373-1396.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> distances, indices = iso.knn_graph([[0], [1], [3]], 1)
+    >>> iso.laplacian(distances, indices, sigma=2.0).toarray().round(2).tolist()
+    [[0.78, -0.78, 0.0], [-0.78, 1.15, -0.37], [0.0, -0.37, 0.37]]
     """
     threads = thread_count(n_jobs)
     graph = _core.symmetric_graph(*check_neighbors((distances, indices)), threads)
@@ -91,6 +145,19 @@ def smallest_eigenpairs(
     With `mass`, a positive vector or diagonal matrix `M`, the problem is `A v = λ M v`. Returns
     `(values, vectors)`, ascending, with the vectors as columns, orthonormal under `M`. Raises
     `ConvergenceError` rather than return pairs whose residuals are not small.
+
+    References
+    ----------
+    Knyazev, A. V. (2001). Toward the optimal preconditioned eigensolver: locally optimal block
+    preconditioned conjugate gradient method. SIAM Journal on Scientific Computing 23(2), 517-541.
+
+    Examples
+    --------
+    >>> from scipy import sparse
+    >>> import isofactor as iso
+    >>> values, vectors = iso.smallest_eigenpairs(sparse.diags_array([3.0, 1.0, 4.0, 2.0]), 2)
+    >>> values.round(6).tolist(), vectors.shape
+    ([1.0, 2.0], (4, 2))
     """
     threads = thread_count(n_jobs)
     matrix = from_scipy(A)

@@ -30,7 +30,16 @@ _ROWS_FOR_SCALE = 256
 
 
 def embedding(Y: ArrayLike, Z: ArrayLike, *, names: Sequence[str] | None = None) -> Figure:
-    """The found factors `Y`, once for each true factor in `Z` and coloured by it."""
+    """The found factors `Y`, once for each true factor in `Z` and coloured by it.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_swiss_roll(500)
+    >>> figure = iso.plot.embedding(iso.LTSA(2).fit_transform(X), Z, names=["angle", "height"])
+    >>> figure.axes[0].get_title()
+    'angle'
+    """
     found, true = found_and_true(Y, Z, names=("Y", "Z"))
     count = true.shape[1]
     if names is None:
@@ -48,7 +57,16 @@ def embedding(Y: ArrayLike, Z: ArrayLike, *, names: Sequence[str] | None = None)
 def reconstructions(
     model: Any, X: Any, *, n: int = 8, shape: Sequence[int] | None = None
 ) -> Figure:
-    """The first `n` samples above their reconstructions. `model` may be a dict of named models."""
+    """The first `n` samples above their reconstructions. `model` may be a dict of named models.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_shapes_xy(300, size=12)
+    >>> images = X.reshape(-1, 12, 12)
+    >>> model = iso.GeodesicEmbedding(2).fit(images)
+    >>> iso.plot.reconstructions(model, images, n=4).savefig("reconstructions.png")
+    """
     models = _named(model)
     shown = _first_rows(X, check_integer("n", n, 1, _MOST_CELLS_ACROSS))
     originals = _dense(shown)
@@ -60,7 +78,16 @@ def reconstructions(
 def interpolations(
     model: Any, start: Any, end: Any, *, steps: int = 9, shape: Sequence[int] | None = None
 ) -> Figure:
-    """A row of decoded samples on the straight line from each sample of `start` to one of `end`."""
+    """A row of decoded samples on the straight line from each sample of `start` to one of `end`.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_shapes_xy(300, size=12)
+    >>> images = X.reshape(-1, 12, 12)
+    >>> model = iso.GeodesicEmbedding(2).fit(images)
+    >>> figure = iso.plot.interpolations(model, images[:2], images[2:4], steps=5)
+    """
     steps = check_integer("steps", steps, 2, _MOST_CELLS_ACROSS)
     first, last = (np.asarray(model.transform(ends)) for ends in (start, end))
     if len(first) != len(last) or len(first) > _MOST_CELLS_ACROSS:
@@ -83,6 +110,15 @@ def traversals(
     """Decoded samples as each factor crosses its range in `X`, with the others at their medians.
 
     Each factor gets a row. With ``pair=(i, j)``, counted from 0, those two span a square grid.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_shapes_xy(300, size=12)
+    >>> images = X.reshape(-1, 12, 12)
+    >>> model = iso.GeodesicEmbedding(2).fit(images)
+    >>> rows = iso.plot.traversals(model, images, steps=5)
+    >>> grid = iso.plot.traversals(model, images, steps=5, pair=(0, 1))
     """
     steps = check_integer("steps", steps, 2, _MOST_CELLS_ACROSS)
     factors = np.asarray(model.transform(X))
@@ -102,7 +138,16 @@ def traversals(
 
 
 def loss_curves(model: Any) -> Figure:
-    """A panel for each term in an autoencoder's `history_`. `model` may be a dict of named ones."""
+    """A panel for each term in an autoencoder's `history_`. `model` may be a dict of named ones.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_gene_sets(64)
+    >>> figure = iso.plot.loss_curves(iso.nn.VAE(2, epochs=3).fit(X))
+    >>> len(figure.axes)  # The loss, the reconstruction error and the KL term.
+    3
+    """
     models = _named(model)
     for name, each in models.items():
         if not hasattr(each, "history_"):

@@ -35,7 +35,7 @@ def read(
     transpose: bool = False,
     resize: int | tuple[int, int] | None = None,
 ) -> Samples:
-    """Read samples from a file or folder, as ``isofactor fit`` does.
+    r"""Read samples from a file or folder, as ``isofactor fit`` does.
 
     Parameters
     ----------
@@ -51,6 +51,15 @@ def read(
     -------
     Samples
         Each of its notices is also issued as a warning. A fault in the file is a ``ValueError``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import isofactor as iso
+    >>> _ = Path("cells.csv").write_text("cell,day,g1,g2\na,3,0.5,2.5\nb,7,1.5,4.5\n")
+    >>> samples = iso.read("cells.csv", id_column="cell", aside="day")
+    >>> samples.ids, samples.feature_names, samples.values.tolist()
+    (['a', 'b'], ['g1', 'g2'], [[0.5, 2.5], [1.5, 4.5]])
     """
     sides = [] if resize is None else list(resize) if isinstance(resize, Sequence) else [resize]
     is_size = len(sides) in (1, 2) and all(isinstance(s, Integral) and s > 0 for s in sides)

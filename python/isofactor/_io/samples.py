@@ -25,6 +25,17 @@ class Samples:
     feature_names : list of str or None
     aside : dict of str to ndarray
         Columns that describe the samples but are not among `values`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> np.save("frames.npy", np.zeros((3, 8, 8)))
+    >>> samples = iso.read("frames.npy")
+    >>> samples
+    Samples(shape=(3, 8, 8), aside=[])
+    >>> list(samples.ids)
+    ['0', '1', '2']
     """
 
     values: Any

@@ -28,6 +28,14 @@ def make_cartoon_face(
     -------
     X : float32, ``(n, size * size * 3)``. ``X.reshape(n, size, size, 3)`` gives RGB in [0, 1].
     Z : ``(n, n_factors)``.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_cartoon_face(10)
+    >>> images = X.reshape(10, 32, 32, 3)
+    >>> Z.shape
+    (10, 3)
     """
     return render(
         _expression,
@@ -48,6 +56,14 @@ def make_face_colours(
     The parts differ in area and their colours change at uneven speeds, so the samples are isometric
     only after a monotonic rescaling of each factor. The arguments and the results are as in
     `make_cartoon_face`.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_face_colours(10, n_factors=2)
+    >>> images = X.reshape(10, 32, 32, 3)
+    >>> Z.shape
+    (10, 2)
     """
     return render(
         _colouring,

@@ -33,6 +33,14 @@ def make_pivoting(n: int, *, size: int = 32, blur: float = 0.5, random_state: Se
     -------
     X : float32, ``(n, size * size)``. ``X.reshape(n, size, size)`` gives grey images in [0, 1].
     Z : ``(n, 2)``, the angles of the upper and the lower arm, scaled to [0, 1].
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_pivoting(10)
+    >>> images = X.reshape(10, 32, 32)
+    >>> Z.shape
+    (10, 2)
     """
     return render(
         _arms, n, n_factors=2, most_factors=2, size=size, blur=blur, random_state=random_state
@@ -44,6 +52,14 @@ def make_morphing(n: int, *, size: int = 32, blur: float = 0.5, random_state: Se
 
     The arguments and ``X`` are as in `make_pivoting`. ``Z`` holds the two waves' signed heights,
     scaled to [0, 1].
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_morphing(10)
+    >>> images = X.reshape(10, 32, 32)
+    >>> Z.shape
+    (10, 2)
     """
     return render(
         _blob, n, n_factors=2, most_factors=2, size=size, blur=blur, random_state=random_state
@@ -57,6 +73,14 @@ def make_fingers(
 
     ``Z`` holds the lengths of the first `n_factors` of the index finger, ring finger, thumb, middle
     finger and little finger. The other arguments and ``X`` are as in `make_pivoting`.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_fingers(10, n_factors=5)
+    >>> images = X.reshape(10, 32, 32)
+    >>> Z.shape
+    (10, 5)
     """
     return render(
         _hand,

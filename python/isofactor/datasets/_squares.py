@@ -26,6 +26,19 @@ def make_shapes_xy(
     -------
     X : float32, ``(n, size * size)``. ``X.reshape(n, size, size)`` gives grey images in [0, 1].
     Z : ``(n, 2)``, the position from top to bottom and from left to right.
+
+    References
+    ----------
+    Horan, D., Richardson, E. and Weiss, Y. (2021). When is unsupervised disentanglement possible?
+    Advances in Neural Information Processing Systems 34, 5150-5161.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_shapes_xy(10)
+    >>> images = X.reshape(10, 32, 32)
+    >>> Z.shape
+    (10, 2)
     """
     _check_square(n, size, side, blur)
     Z = np.random.default_rng(random_state).random((n, 2))
@@ -61,6 +74,19 @@ def make_shapes_xc(
     -------
     X : float32, ``(n, size * size * 3)``. ``X.reshape(n, size, size, 3)`` gives RGB in [0, 1].
     Z : ``(n, 2)``, the position and the colour.
+
+    References
+    ----------
+    Horan, D., Richardson, E. and Weiss, Y. (2021). When is unsupervised disentanglement possible?
+    Advances in Neural Information Processing Systems 34, 5150-5161.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_shapes_xc(10, size=64, blur=1.0)
+    >>> images = X.reshape(10, 64, 64, 3)
+    >>> Z.shape
+    (10, 2)
     """
     _check_square(n, size, side, blur)
     if not (isinstance(travel, Real) and 0 < travel <= 1):

@@ -39,6 +39,13 @@ def make_gene_sets(
     -------
     X : float32, ``(n, n_factors * genes_per_factor)``, with the sets in the order of the factors.
     Z : ``(n, n_factors)``.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_gene_sets(100, n_factors=3, noise=0.1)
+    >>> X.shape, Z.shape
+    ((100, 180), (100, 3))
     """
     check_counts(n=n, n_factors=n_factors, genes_per_factor=genes_per_factor)
     check_non_negative(noise=noise)
@@ -70,6 +77,13 @@ def make_swiss_roll(
     -------
     X : float64, ``(n, 3)``.
     Z : ``(n, 2)``, the angle around the axis and the position along it, each scaled to [0, 1].
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_swiss_roll(100, height=4)
+    >>> X.shape, Z.shape
+    ((100, 3), (100, 2))
     """
     check_counts(n=n)
     check_non_negative(noise=noise)

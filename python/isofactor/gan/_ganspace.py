@@ -38,6 +38,25 @@ class GANSpace:
     mean : ``(w_dim,)``, the mean w.
     directions : ``(components, w_dim)``, orthonormal, each with its largest entry positive.
     sigmas : the standard deviation of w along each direction, largest first.
+
+    References
+    ----------
+    Härkönen, E., Hertzmann, A., Lehtinen, J. and Paris, S. (2020). GANSpace: discovering
+    interpretable GAN controls. Advances in Neural Information Processing Systems 33, 9841-9850.
+
+    Examples
+    --------
+    A linear generator of 4 x 4 grey images:
+
+    >>> from types import SimpleNamespace
+    >>> import isofactor as iso
+    >>> generator = SimpleNamespace(
+    ...     z_dim=16, mapping=lambda z: z.cumsum(1), synthesis=lambda w: w.reshape(-1, 1, 4, 4)
+    ... )
+    >>> space = iso.gan.GANSpace(generator, n_samples=1000)
+    >>> X, Z = space.make_manifold((0, 1), 50, size=None)
+    >>> X.shape, Z.shape
+    ((50, 4, 4, 1), (50, 2))
     """
 
     def __init__(

@@ -31,7 +31,17 @@ class StoredManifold(NamedTuple):
 
 
 def load_manifold(path: FilePath) -> tuple[Floats, Floats]:
-    """The images and the true factors in a file that ``isofactor gan sample`` wrote."""
+    """The images and the true factors in a file that ``isofactor gan sample`` wrote.
+
+    Examples
+    --------
+    After ``isofactor gan sample stylegan2.pt --components 0 1 -o manifold.npz``:
+
+    >>> import isofactor as iso
+    >>> X, Z = iso.gan.load_manifold("manifold.npz")
+    >>> X.ndim, Z.shape == (len(X), 2)
+    (4, True)
+    """
     stored = read_manifold(path)
     return stored.images, stored.factors
 

@@ -33,6 +33,23 @@ def load_stylegan2(path: FilePath, *, device: str | torch.device = "cpu") -> "St
     torch.nn.Module
         With ``mapping(z) -> w``, ``synthesis(w) -> (n, 3, H, W)`` and ``z_dim``. Its noise is
         fixed, every layer gets the same ``w``, and there is no truncation.
+
+    References
+    ----------
+    Karras, T., Laine, S., Aittala, M., Hellsten, J., Lehtinen, J. and Aila, T. (2020). Analyzing
+    and improving the image quality of StyleGAN. IEEE/CVF Conference on Computer Vision and Pattern
+    Recognition, 8110-8119.
+
+    Examples
+    --------
+    With a checkpoint of your own in ``stylegan2.pt``:
+
+    >>> import torch
+    >>> import isofactor as iso
+    >>> generator = iso.gan.load_stylegan2("stylegan2.pt")
+    >>> images = generator.synthesis(generator.mapping(torch.randn(2, generator.z_dim)))
+    >>> tuple(images.shape[:2])
+    (2, 3)
     """
     chosen = usable_device(device)
     try:

@@ -22,6 +22,16 @@ def mcc(Y: ArrayLike, Z: ArrayLike, method: Literal["pearson", "spearman"] = "pe
     Y : found factors, ``(n,)`` or ``(n, d)``.
     Z : true factors, ``(n,)`` or ``(n, m)``. Rows are paired by position.
     method : ``"spearman"`` correlates ranks, so monotonic warps of a factor cost nothing.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> Z = np.random.default_rng(0).random((500, 2))
+    >>> round(iso.metrics.mcc(-Z[:, ::-1] ** 3, Z, "spearman"), 3)  # Swapped, flipped and warped.
+    1.0
+    >>> round(iso.metrics.mcc(Z[:, 0], Z), 3)  # One factor of two.
+    0.5
     """
     if method not in ("pearson", "spearman"):
         raise ValueError(f'method must be "pearson" or "spearman", not {method!r}.')
@@ -43,6 +53,16 @@ def circular_correlation(found: ArrayLike, true: ArrayLike) -> float:
     ----------
     found : found angles, ``(n,)`` or ``(n, d)``.
     true : true angles, ``(n,)`` or ``(n, m)``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> angles = np.linspace(-np.pi, np.pi, 100, endpoint=False)
+    >>> round(iso.metrics.circular_correlation(1 - angles, angles), 3)
+    1.0
+    >>> round(iso.metrics.circular_correlation(2 * angles, angles), 3)  # Twice round the circle.
+    0.0
     """
     found_phase, true_phase = (
         np.exp(1j * angles) for angles in found_and_true(found, true, names=("found", "true"))

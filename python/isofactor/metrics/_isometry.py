@@ -32,6 +32,16 @@ def local_isometry(
     max_samples : above this many rows, only a random subset of this size is read and scored.
         Memory grows with its square: about 250 MB at the default, plus the subset itself.
     random_state : seed of that subset.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> X = np.random.default_rng(0).random((200, 2))
+    >>> round(iso.metrics.local_isometry(X, 3 * X), 3)
+    1.0
+    >>> iso.metrics.local_isometry(X, X * [1, 10]) < 0.9
+    True
     """
     if not isinstance(max_samples, Integral) or max_samples < _MIN_ISOMETRY_ROWS:
         raise ValueError(

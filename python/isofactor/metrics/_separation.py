@@ -17,7 +17,16 @@ _TREES, _MOST_ROWS_PER_TREE = 50, 5000
 
 
 class DCI(NamedTuple):
-    """The three scores of `dci`, each from 0 to 1."""
+    """The three scores of `dci`, each from 0 to 1.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> scores = iso.metrics.DCI(0.9, 0.8, 1.0)
+    >>> disentanglement, completeness, informativeness = scores
+    >>> scores.completeness
+    0.8
+    """
 
     disentanglement: float
     completeness: float
@@ -36,6 +45,20 @@ def dci(Y: ArrayLike, Z: ArrayLike, *, random_state: Seed = 0) -> DCI:
     Y : found factors, ``(n,)`` or ``(n, d)``.
     Z : true factors, ``(n,)`` or ``(n, m)``.
     random_state : seed of the forests.
+
+    References
+    ----------
+    Eastwood, C. and Williams, C. K. I. (2018). A framework for the quantitative evaluation of
+    disentangled representations. International Conference on Learning Representations.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> Z = np.random.default_rng(0).random((200, 2))
+    >>> scores = iso.metrics.dci(Z[:, ::-1] ** 3, Z)
+    >>> scores.disentanglement > 0.9, scores.informativeness > 0.9
+    (True, True)
     """
     # Imported here because it would slow down `import isofactor`.
     from sklearn.ensemble import RandomForestRegressor
@@ -70,6 +93,20 @@ def mig(Y: ArrayLike, Z: ArrayLike, *, bins: int | None = None) -> float:
     Y : found factors, ``(n,)`` or ``(n, d)``.
     Z : true factors, ``(n,)`` or ``(n, m)``.
     bins : bins for each column. The default is 20, or ``sqrt(n / 5)`` under 2,000 rows.
+
+    References
+    ----------
+    Chen, T. Q., Li, X., Grosse, R. and Duvenaud, D. (2018). Isolating sources of disentanglement in
+    variational autoencoders. Advances in Neural Information Processing Systems 31.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> Z = np.random.default_rng(0).random((500, 2))
+    >>> mixed = Z @ [[1, 1], [1, -1]]
+    >>> iso.metrics.mig(Z**3, Z) > 0.9, iso.metrics.mig(mixed, Z) < 0.1
+    (True, True)
     """
     found, true = _enough_rows(Y, Z, "mig")
     if bins is None:
@@ -94,6 +131,21 @@ def sap(Y: ArrayLike, Z: ArrayLike) -> float:
     ----------
     Y : found factors, ``(n,)`` or ``(n, d)``.
     Z : true factors, ``(n,)`` or ``(n, m)``.
+
+    References
+    ----------
+    Kumar, A., Sattigeri, P. and Balakrishnan, A. (2018). Variational inference of disentangled
+    latent concepts from unlabeled observations. International Conference on Learning
+    Representations.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> Z = np.random.default_rng(0).random((500, 2))
+    >>> mixed = Z @ [[1, 1], [1, -1]]
+    >>> iso.metrics.sap(Z, Z) > 0.9, iso.metrics.sap(mixed, Z) < 0.1
+    (True, True)
     """
     found, true = found_and_true(Y, Z, names=("Y", "Z"))
     return _mean_gap(np.square(unit_columns(true).T @ unit_columns(found)))

@@ -18,6 +18,18 @@ def hlle_loss(code: Tensor, targets: Any, periodic: Any = None) -> Tensor:
         columns, the cosine and the sine, which a network learns far more easily than an angle.
     targets : the batch's rows of ``Disentangler.embedding_``, ``(batch, d)``, array or tensor.
     periodic : ``Disentangler.periodic_``. Such factors are compared as points on the unit circle.
+
+    Examples
+    --------
+    >>> import torch
+    >>> import isofactor as iso
+    >>> iso.nn.hlle_loss(torch.zeros(1, 2), [[1.0, 3.0]]).item()
+    5.0
+
+    An angle of 0, given as its cosine and sine:
+
+    >>> iso.nn.hlle_loss(torch.tensor([[1.0, 0.0]]), [[0.0]], periodic=[True]).item()
+    0.0
     """
     targets = torch.as_tensor(targets, dtype=torch.float32, device=code.device)
     if code.ndim != 2 or targets.ndim != 2 or len(code) != len(targets):

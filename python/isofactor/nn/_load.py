@@ -24,6 +24,14 @@ def load(
 
     The file holds weights but no code, so a model trained with an `encoder` or a `decoder` of your
     own needs a module of the same build here.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_gene_sets(64)
+    >>> iso.nn.Autoencoder(2, epochs=1).fit(X).save("network.npz")
+    >>> iso.nn.load("network.npz").transform(X).shape
+    (64, 2)
     """
     usable_device(device)
     check_own_modules(encoder, decoder)

@@ -48,6 +48,14 @@ class Autoencoder(NetworkEstimator):
     history_ : each epoch's mean ``"loss"`` and its unweighted terms. ``"reconstruction"`` is the
         squared error as a share of the data's variance.
     periodic_ : whether each factor is an angle. Only `HessianAutoencoder` finds such factors.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_gene_sets(64)
+    >>> model = iso.nn.Autoencoder(2, epochs=2).fit(X)
+    >>> model.inverse_transform(model.transform(X)).shape
+    (64, 120)
     """
 
 
@@ -56,6 +64,18 @@ class IRMAE(NetworkEstimator):
 
     It puts `n_linear_layers` square layers without bias between the encoder and the decoder.
     `Autoencoder` describes the other arguments and the attributes.
+
+    References
+    ----------
+    Jing, L., Zbontar, J. and LeCun, Y. (2020). Implicit rank-minimizing autoencoder. Advances in
+    Neural Information Processing Systems 33.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_gene_sets(64)
+    >>> iso.nn.IRMAE(4, n_linear_layers=2, epochs=2).fit_transform(X).shape
+    (64, 4)
     """
 
     def __init__(
@@ -104,6 +124,18 @@ class VAE(NetworkEstimator):
     sample, summed over its features, plus the KL divergence, which `history_` holds as ``"kl"``.
     An encoder of your own gives the means and then the log-variances. `Autoencoder` describes the
     other arguments and the attributes.
+
+    References
+    ----------
+    Kingma, D. P. and Welling, M. (2014). Auto-encoding variational Bayes. International Conference
+    on Learning Representations.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_gene_sets(64)
+    >>> sorted(iso.nn.VAE(2, kl_weight=0.5, epochs=2).fit(X).history_)
+    ['kl', 'loss', 'reconstruction']
     """
 
     def __init__(
@@ -165,6 +197,21 @@ class HessianAutoencoder(NetworkEstimator):
     Attributes
     ----------
     diagnostics_ : the verdict on the targets. One other than trusted also issues a warning.
+
+    References
+    ----------
+    Horan, D., Richardson, E. and Weiss, Y. (2021). When is unsupervised disentanglement possible?
+    Advances in Neural Information Processing Systems 34, 5150-5161.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_gene_sets(600)
+    >>> model = iso.nn.HessianAutoencoder(2, epochs=1).fit(X)
+    >>> model.diagnostics_.verdict
+    'trusted'
+    >>> model.inverse_transform([[0.0, 1.0]]).shape
+    (1, 120)
     """
 
     def __init__(
