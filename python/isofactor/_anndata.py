@@ -11,7 +11,8 @@ from ._io import ReadOptions
 from ._io.annotated import read_anndata
 from ._io.schema import InputSchema
 from ._manifold import warning_of_notices
-from ._util.checks import seed_from
+from ._util.checks import check_missing, seed_from
+from ._views.catalogue import is_plain, view_name
 from ._views.counts import looks_like_counts
 from ._views.preprocessing import preprocessing
 
@@ -24,6 +25,7 @@ def fit_anndata(
     counts: bool = False,
     n_genes: int | None = None,
     n_pcs: int | None = None,
+    batch: Any = None,
     key_added: str = "isofactor",
     **parameters: Any,
 ) -> Disentangler:
@@ -40,24 +42,45 @@ def fit_anndata(
     counts : the values are raw counts: normalise their depth, and take log1p and then PCA.
     n_genes : keep only this many of the most variable genes.
     n_pcs : principal components to keep; 30 for counts, and otherwise no PCA.
+    batch : the name of a column of ``obs``, or a label for each cell. Batches are levelled.
     key_added : replaces "isofactor" in the names above.
-    **parameters : passed to `Disentangler`, such as ``pieces="each"``.
+    **parameters : passed to `Disentangler`, such as ``pieces="each"``. After any of the three
+        steps above, `view` is "raw" unless it is given.
 
     Returns
     -------
     Disentangler
         Fitted. Its `transform` takes another AnnData, and matches its genes by name.
+
+    Examples
+    --------
+    >>> import anndata
+    >>> import isofactor as iso
+    >>> adata = anndata.AnnData(iso.datasets.make_gene_sets(1000)[0])
+    >>> model = iso.fit_anndata(adata)
+    >>> adata.obsm["X_isofactor"].shape, adata.uns["isofactor"]["verdict"]
+    ((1000, 2), 'trusted')
     """
     if not hasattr(adata, "obsm"):
         raise ValueError(f"adata must be an AnnData object, not a {type(adata).__name__}.")
-    model, options = Disentangler(n_components, **parameters), ReadOptions(key)
+    if counts or n_genes is not None or n_pcs is not None:
+        parameters.setdefault("view", "raw")
+    model, column = (
+        Disentangler(n_components, **parameters),
+        batch if isinstance(batch, str) else None,
+    )
+    options = ReadOptions(key, batch=column)
     samples, seed = read_anndata(adata, options), seed_from(model.random_state)
     with warning_of_notices(stacklevel=2) as notices:
-        X = holding_sample(samples.values, check_sample_size(model.sample_size), seed)
-        if not counts and looks_like_counts(rows_at_hand(X)[1]):
+        X = holding_sample(
+            samples.values, check_sample_size(model.sample_size), seed, check_missing(model.missing)
+        )
+        if not counts and is_plain(model.view) and looks_like_counts(rows_at_hand(X)[1]):
             notices.append("The values look like raw counts. If they are, pass counts=True.")
         views = preprocessing(counts=counts, n_genes=n_genes, n_pcs=n_pcs, seed=seed)
-        model._fit(X, notices, preprocessing=views, schema=InputSchema.of(samples, options, False))
+        schema = InputSchema.of(samples, options, from_images=False)
+        labels = batch if column is None else samples.aside[column]
+        model._fit(X, notices, batch=labels, preprocessing=views, schema=schema)
     model._warn_of_verdict()
     _annotate(adata, model, key_added)
     return model
@@ -77,5 +100,6 @@ def _annotate(adata: Any, model: Disentangler, name: str) -> None:
         "verdict": model.diagnostics_.verdict,
         "reasons": np.array(model.diagnostics_.reasons, dtype=object),
         "method": model.method_,
+        "view": view_name(model.view_),
         "periodic": model.periodic_.copy(),
     }

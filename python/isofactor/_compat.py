@@ -48,6 +48,7 @@ def _upgrade_estimator(state: dict[str, Any]) -> None:
     state["_map"], state["_views"] = state.pop("_atlas"), ViewChain(state["_sample_shape"])
     if (old := state.get("diagnostics_")) is not None:
         reasons: list[str] = [parsed_reason(reason) for reason in old.reasons]
+        state.update(view_="raw", view_reason_="")
         state["diagnostics_"] = Diagnostics(old.verdict, reasons, old.measurements)
     if (attachment := state.pop("_attachment", None)) is not None:
         archive = Archive()

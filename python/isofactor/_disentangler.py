@@ -8,11 +8,21 @@ from ._blocks.sampling import SAMPLE_SIZE, check_sample_size
 from ._fit.options import FitOptions
 from ._fit.result import FitResult
 from ._graph.methods import METHODS
-from ._io.schema import InputSchema
+from ._io.schema import InputSchema, labels_in
 from ._manifold import ManifoldEstimator, warning_of_notices
 from ._numerics.unmixing import ALGORITHMS
-from ._util.checks import check_choice, check_integer, seed_from
+from ._util.checks import (
+    MOST_COMPONENTS,
+    check_choice,
+    check_integer,
+    check_missing,
+    is_auto,
+    seed_from,
+)
+from ._util.errors import InputError
 from ._util.types import Bools, Floats, Ints, Seed
+from ._views.catalogue import listed, requested_views, resolved
+from ._views.gaps import Fill
 from ._views.view import View
 
 
@@ -31,6 +41,15 @@ class Disentangler(ManifoldEstimator):
         As `ICA`'s `algorithm`.
     pieces : {"raise", "each"}
         What to do with data that fall into disconnected pieces: refuse, or fit each alone.
+    view : str, scikit-learn transformer, or a list of them
+        How rows are compared. "auto" chooses, without labels, among "raw", "standardize", "rank",
+        "log", "sqrt", "cosine", "correlation" and "hellinger"; it means "raw" if `method` and
+        `n_neighbors` are both fixed, or `neighbors` are given. The other names are "counts",
+        "spectrum", "points" and "precomputed". A list is applied in order, and may end in "auto".
+    missing : {"raise", "fill"}
+        What to do with NaN: refuse it, or fill it from the other columns of its row.
+    periodic : int or "auto"
+        How many of the factors are angles.
     sample_size : int
         Only for a Dask array: the factors are found on this many rows, drawn at random, and Dask's
         workers place all the others.
@@ -55,6 +74,10 @@ class Disentangler(ManifoldEstimator):
     piece_ : ndarray of int, shape (n,)
         Each row's piece, from 0 for the largest.
     n_components_ : int
+    view_ : str, transformer or list
+        `view`, with the winner in place of "auto", and each transformer fitted.
+    view_reason_ : str
+        Why that view won, in a sentence. Empty if `view` was named.
     method_ : str
         The winning method on the largest piece: a value of `method`, or "pca" or "tour".
     n_neighbors_ : int or None
@@ -65,11 +88,27 @@ class Disentangler(ManifoldEstimator):
     devices_ : dict
         Where each of "neighbors", "patches" and "eigensolver" ran, if it did: "cpu" or "cuda",
         or "cpu+cuda" if candidates differed.
+
+    References
+    ----------
+    Horan, Richardson and Weiss, "When is Unsupervised Disentanglement Possible?", NeurIPS 2021.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, truth = iso.datasets.make_swiss_roll(2000)
+    >>> model = iso.Disentangler(2).fit(X)
+    >>> model.view_, model.diagnostics_.verdict
+    ('raw', 'trusted')
+    >>> iso.metrics.mcc(model.embedding_, truth, "spearman") > 0.99
+    True
     """
 
     diagnostics_: Diagnostics
     periodic_: Bools
     piece_: Ints
+    view_: Any
+    view_reason_: str
     method_: str
     n_neighbors_: int | None
     candidates_: list[dict[str, Any]]
@@ -82,6 +121,9 @@ class Disentangler(ManifoldEstimator):
         n_neighbors: int | str = "auto",
         ica: str = "entropy",
         pieces: str = "raise",
+        view: Any = "auto",
+        missing: str = "raise",
+        periodic: int | str = "auto",
         sample_size: int = SAMPLE_SIZE,
         n_jobs: int | None = None,
         device: str = "cpu",
@@ -93,18 +135,51 @@ class Disentangler(ManifoldEstimator):
         self.n_neighbors = n_neighbors
         self.ica = ica
         self.pieces = pieces
+        self.view = view
+        self.missing = missing
+        self.periodic = periodic
         self.sample_size = sample_size
         self.n_jobs = n_jobs
         self.device = device
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, *, neighbors: Any = None) -> "Disentangler":
-        """Find the factors of `X`. `neighbors` may be what `knn_graph` returned; `y` is ignored."""
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "fill"
+        tags.input_tags.pairwise = listed(self.view)[:1] == ["precomputed"]
+        return tags
+
+    def fit(
+        self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None
+    ) -> "Disentangler":
+        """Find the factors of `X`; `y` is ignored.
+
+        `neighbors` may be lists from `knn_graph`, scikit-learn or umap. `batch` is a label for each
+        row, and the differences between batches are removed.
+        """
         with warning_of_notices(stacklevel=2) as notices:
-            self._fit(X, notices, neighbors=neighbors)
+            self._fit(X, notices, neighbors=neighbors, batch=batch)
         self._warn_of_verdict()
         return self
+
+    def fit_transform(
+        self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None
+    ) -> Floats:
+        """Fit, and return a copy of `embedding_`."""
+        return self.fit(X, neighbors=neighbors, batch=batch).embedding_.copy()
+
+    def transform(self, X: Any, *, batch: Any = None) -> Any:
+        """Give new rows factors, by linear interpolation among their nearest training rows.
+
+        A model that was fitted with `batch` needs it here too, and levels a batch that it has not
+        seen on that batch's own rows. For a Dask array the result is a Dask array, and only some
+        rows of such new batches are computed.
+        """
+        column = self._schema.options.batch if batch is None and self._schema else batch
+        if isinstance(column, str):  # The name of a column that comes with X.
+            batch = labels_in(X, column, batch)
+        return self._transform(X, batch)
 
     def inverse_transform(self, Z: Any, *, piece: int | None = None) -> Floats:
         """Make samples for factors, by linear interpolation among the nearest training rows.
@@ -113,7 +188,7 @@ class Disentangler(ManifoldEstimator):
         """
         factors, last = self._read_factors(Z), int(self.piece_.max())
         if piece is None and last > 0:
-            raise ValueError(
+            raise InputError(
                 f"The model has {last + 1} pieces; say which with piece=0 to piece={last}."
             )
         return self._lift(factors, check_integer("piece", piece or 0, 0, last))
@@ -124,26 +199,41 @@ class Disentangler(ManifoldEstimator):
         notices: list[str],
         *,
         neighbors: Any = None,
+        batch: Any = None,
         preprocessing: tuple[View, ...] = (),
         schema: InputSchema | None = None,
     ) -> None:
         """`fit` with no warnings, and with what the command and `fit_anndata` know besides."""
-        options = FitOptions(
+        options = self._options(preprocessing, has_neighbors=neighbors is not None)
+        self._run(X, options, notices, neighbors, batch, self.verbose)
+        self._schema = schema
+
+    def _options(self, preprocessing: tuple[View, ...], has_neighbors: bool) -> FitOptions:
+        method = METHODS.get(check_choice("method", self.method, ("auto", *METHODS)))
+        views, ends_in_auto = requested_views(self.view)
+        filling: tuple[View, ...] = (Fill,) if check_missing(self.missing) else ()
+        is_exact = has_neighbors or (method is not None and not is_auto(self.n_neighbors))
+        n_angles = None
+        if not is_auto(self.periodic):
+            n_angles = check_integer("periodic", self.periodic, 0, MOST_COMPONENTS, or_auto=True)
+        return FitOptions(
             self.n_components,
             self.n_neighbors,
-            METHODS.get(check_choice("method", self.method, ("auto", *METHODS))),
+            method,
             seed_from(self.random_state),
             check_choice("ica", self.ica, ALGORITHMS),
             check_choice("pieces", self.pieces, ("raise", "each")),
-            preprocessing,
-            check_sample_size(self.sample_size),
+            views=(*filling, *preprocessing, *views),
+            chooses_view=ends_in_auto and not is_exact,
+            n_angles=n_angles,
+            sample_size=check_sample_size(self.sample_size),
         )
-        self._run(X, options, neighbors, notices, self.verbose)
-        self._schema = schema
 
     def _keep(self, result: FitResult, threads: int) -> None:
         assert result.findings.diagnostics is not None
         self.piece_, self.diagnostics_ = result.placement.piece, result.findings.diagnostics
+        self.view_ = resolved(self.view, result.views, result.choice.view)
+        self.view_reason_ = result.choice.reason
         super()._keep(result, threads)
 
     def _warn_of_verdict(self) -> None:

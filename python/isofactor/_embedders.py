@@ -35,7 +35,7 @@ class _Embedder(ManifoldEstimator):
         """Embed the rows of `X`. `neighbors` may be what `knn_graph` returned; `y` is ignored."""
         seed = seed_from(self.random_state)
         options = FitOptions(self.n_components, self.n_neighbors, self._configured(), seed)
-        self._run(X, options, neighbors, [])
+        self._run(X, options, [], neighbors)
         return self
 
     def inverse_transform(self, Z: Any) -> Floats:

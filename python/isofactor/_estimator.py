@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._numerics.matrix import SampleMatrix, as_matrix
+from ._util.errors import InputError, within
 from ._util.types import Floats
 
 _FITTED = ("_map", "_views", "_schema")
@@ -16,7 +17,7 @@ _FITTED = ("_map", "_views", "_schema")
 STATE_UPGRADES: list[Callable[[dict[str, Any]], None]] = []
 
 
-def _has_feature_names(X: Any) -> bool:
+def has_feature_names(X: Any) -> bool:
     """scikit-learn refuses names that repeat or are only partly text. The values are still good."""
     names = list(getattr(X, "columns", ()))
     return all(isinstance(name, str) for name in names) and 0 < len(set(names)) == len(names)
@@ -61,15 +62,16 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _checked(self, X: Any, samples: SampleMatrix, *, fitting: bool) -> SampleMatrix:
         """Notes the names and the shape of the samples read from X, or holds them to the fit's."""
-        named = X if _has_feature_names(X) else samples.values
-        validate_data(self, named, reset=fitting, skip_check_array=True)
+        named = X if has_feature_names(X) else samples.values
+        with within():
+            validate_data(self, named, reset=fitting, skip_check_array=True)
         if fitting:
             self._sample_shape = samples.sample_shape
         elif (
             min(len(self._sample_shape), len(samples.sample_shape)) > 1
             and samples.sample_shape != self._sample_shape
         ):
-            raise ValueError(
+            raise InputError(
                 f"The samples have shape {samples.sample_shape}, "
                 f"but the model was fitted on {self._sample_shape}."
             )
@@ -80,5 +82,5 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         factors = as_matrix(Z, 1, "Z")
         if factors.sample_shape != (self.n_components_,):
             shape = (len(factors), *factors.sample_shape)
-            raise ValueError(f"Z must have shape (n, {self.n_components_}), not {shape}.")
+            raise InputError(f"Z must have shape (n, {self.n_components_}), not {shape}.")
         return np.vstack(list(factors.blocks()))

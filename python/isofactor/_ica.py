@@ -9,6 +9,7 @@ from ._numerics.principal import Centred
 from ._numerics.unmixing import ALGORITHMS, rotation, skew_signs, whitening
 from ._util import _core
 from ._util.checks import MOST_COMPONENTS, check_choice, check_components, seed_from
+from ._util.errors import InputError
 from ._util.runtime import serial_blas, thread_count
 from ._util.types import Floats, Seed
 
@@ -34,6 +35,15 @@ class ICA(Estimator):
         The sources are `(X - mean_) @ components_.T`, with unit variance, strongest first.
     mixing_ : ndarray of shape (n_features, n_components)
     mean_ : ndarray of shape (n_features,)
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import isofactor as iso
+    >>> sources = np.random.default_rng(0).random((2000, 2))
+    >>> found = iso.ICA().fit_transform(sources @ [[1, 0.6], [0.4, 1]])
+    >>> iso.metrics.mcc(found, sources) > 0.99
+    True
     """
 
     def __init__(
@@ -51,7 +61,7 @@ class ICA(Estimator):
         samples = self._read(X, threads, fitting=True)
         width = samples.width
         if self.n_components is None and width > MOST_COMPONENTS:
-            raise ValueError(
+            raise InputError(
                 f"X has {width} features; set n_components to at most {MOST_COMPONENTS}."
             )
         d = check_components(width if self.n_components is None else self.n_components, width)
@@ -67,11 +77,11 @@ class ICA(Estimator):
         floor = 0 if d == width else 1e-14 * np.abs(centred.mean).max()
         rank = int((spreads > max(_RANK_TOLERANCE * spreads[0], floor)).sum())
         if rank == 0:
-            raise ValueError(
+            raise InputError(
                 f"All {len(samples)} rows of X are equal (rank 0), so there is nothing to unmix."
             )
         if rank < d:
-            raise ValueError(
+            raise InputError(
                 f"X has rank {rank} once centred, which is lower than the {d} components asked "
                 f"for. Use n_components={rank} or less."
             )

@@ -9,7 +9,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from ._blocks import Blocks, in_blocks, is_lazy
-from ._estimator import Estimator
+from ._estimator import Estimator, has_feature_names
 from ._fit.blocks import fit_blocks
 from ._fit.options import FitOptions
 from ._fit.pipeline import fit
@@ -19,12 +19,13 @@ from ._io.schema import InputSchema
 from ._mapping.draft import LazyMap
 from ._mapping.fitted_map import Placement
 from ._numerics.backend import open_backend
-from ._util.beside import Beside
+from ._util.beside import Batches, Beside
 from ._util.errors import InputError
 from ._util.messages import Setting
 from ._util.progress import progress_line
 from ._util.runtime import serial_blas, thread_count
 from ._util.types import Bools, Floats
+from ._views.batches import Levels
 from ._views.chain import ViewChain, read_for
 from ._views.counts import LogCounts
 
@@ -48,33 +49,45 @@ class ManifoldEstimator(Estimator):
 
         The result is a NumPy array; for a Dask array it is a Dask array, and nothing is computed.
         """
+        return self._transform(X, None)
+
+    def _transform(self, X: Any, batch: Any) -> Any:
         check_is_fitted(self)
-        with warning_of_notices(stacklevel=3) as notices:
-            X = self._conformed(X, notices)
+        with warning_of_notices(stacklevel=4) as notices:
+            X, threads = self._conformed(X, notices), thread_count(self.n_jobs)
             if not is_lazy(X):
-                return self._place(X, notices, judge=False).coordinates
-        threads = thread_count(self.n_jobs)
-        return place_lazily(self._blocks_of(X), self._views, self._map.get(threads), threads)
+                return self._place(X, notices, batch, judge=False).coordinates
+            blocks = self._blocks_of(X, notices, batch)
+            return place_lazily(blocks, self._views, self._map.get(threads), threads)
 
     @serial_blas()
     def _run(
-        self, X: Any, options: FitOptions, neighbors: Any, notices: list[str], verbose: bool = False
+        self,
+        X: Any,
+        options: FitOptions,
+        notices: list[str],
+        neighbors: Any,
+        batch: Any = None,
+        verbose: bool = False,
     ) -> None:
         """Fits, and keeps the result. A fit that fails leaves none, not even an earlier one."""
         self._forget()
         try:
             with open_backend(self.device, self.n_jobs) as backend, progress_line(verbose) as say:
-                beside = Beside(backend.threads, options.seed, notices)
+                columns = tuple(X.columns) if has_feature_names(X) else None
+                beside = Beside(backend.threads, options.seed, notices, columns=columns)
                 if options.unmixes and is_lazy(X):
                     if neighbors is not None:
                         why = " cannot be given with a Dask array: a sample is fitted."
                         raise InputError(Setting("neighbors"), why)
-                    blocks = replace(in_blocks(X), verbose=verbose)
+                    blocks = replace(in_blocks(X), verbose=verbose, notices=notices)
                     self._read(blocks.stand_in(2), 1, fitting=True)
+                    blocks = replace(blocks, batches=_batches(batch, blocks.shape[0]))
                     result = fit_blocks(blocks, options, beside, backend, say)
                 else:
                     samples = read_for(options.views, X, backend.threads, fewest_rows=2)
                     self._checked(X, samples, fitting=True)
+                    beside = replace(beside, batches=_batches(batch, len(samples)))
                     result = fit(samples, options, beside, backend, say, neighbors)
                 self._keep(result, backend.threads)
                 self.devices_ = backend.devices()
@@ -97,24 +110,44 @@ class ManifoldEstimator(Estimator):
         return self._schema.conform(X, shares, notices, from_images)
 
     @serial_blas()
-    def _place(self, X: Any, notices: list[str], *, judge: bool = True) -> Placement:
+    def _place(
+        self, X: Any, notices: list[str], batch: Any = None, *, judge: bool = True
+    ) -> Placement:
         """The rows' coordinates, pieces, and whether they are far from the training rows."""
         threads = thread_count(self.n_jobs)
         if is_lazy(X):
-            return place_blocks(self._blocks_of(X), self._views, self._map.get(threads), threads)
+            blocks = self._blocks_of(X, notices, batch)
+            return place_blocks(blocks, self._views, self._map.get(threads), threads)
+        self._check_batch(batch)
         samples = self._checked(X, read_for(self._views.views, X, threads), fitting=False)
-        viewed = self._views.apply(samples, Beside(threads, notices=notices))
-        return self._map.get(threads).place(viewed, threads, judge=judge)
+        beside = Beside(threads, notices=notices, batches=_batches(batch, len(samples)))
+        return self._map.get(threads).place(
+            self._views.apply(samples, beside), threads, judge=judge
+        )
 
-    def _blocks_of(self, X: Any) -> Blocks:
-        blocks = in_blocks(X, self._sample_shape)
+    def _blocks_of(self, X: Any, notices: list[str], batch: Any) -> Blocks:
+        self._check_batch(batch)
+        # Labels need the rows' numbers, so then chunks of unknown size are measured.
+        blocks = in_blocks(X, self._sample_shape if batch is None else None)
         self._read(blocks.stand_in(), 1, fitting=False)
-        return blocks
+        return replace(blocks, notices=notices, batches=_batches(batch, blocks.shape[0]))
+
+    def _check_batch(self, batch: Any) -> None:
+        name = Setting("batch")
+        if batch is None and self._views.find(Levels) is not None:
+            advice = " for new rows too. A label that it has not seen is levelled on its own rows."
+            raise InputError("The model was fitted with ", name, ", so it needs ", name, advice)
+        if batch is not None and self._views.find(Levels) is None:
+            raise InputError("The model was fitted without ", name, ", so it cannot level batches.")
 
     @serial_blas()
     def _lift(self, factors: Floats, piece: int) -> Floats:
         threads = thread_count(self.n_jobs)
         return self._views.undo(self._map.get(threads).lift(factors, piece, threads))
+
+
+def _batches(labels: Any, n: int) -> Batches | None:
+    return None if labels is None else Batches.of(labels, n)
 
 
 @contextmanager
@@ -124,5 +157,5 @@ def warning_of_notices(stacklevel: int) -> Iterator[list[str]]:
     try:
         yield notices
     finally:
-        for notice in notices:
+        for notice in dict.fromkeys(notices):
             warnings.warn(str(notice), stacklevel=stacklevel + 2)

@@ -17,6 +17,7 @@ from ._util.checks import (
     check_integer,
     check_sigma,
 )
+from ._util.errors import InputError
 from ._util.runtime import require_memory, serial_blas, thread_count
 from ._util.types import Floats, Ints
 
@@ -176,7 +177,7 @@ def _diagonal(mass: Any, n: int) -> Floats:
         matrix = to_scipy(from_scipy(mass))
         mass = matrix.diagonal()
         if matrix.count_nonzero() > np.count_nonzero(mass):
-            raise ValueError("mass must be diagonal.")
+            raise InputError("mass must be diagonal.")
     if np.shape(mass) != (n,):
-        raise ValueError(f"mass must have shape ({n},) or ({n}, {n}), not {np.shape(mass)}.")
+        raise InputError(f"mass must have shape ({n},) or ({n}, {n}), not {np.shape(mass)}.")
     return np.ascontiguousarray(mass, np.float64)

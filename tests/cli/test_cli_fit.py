@@ -10,6 +10,8 @@ from scipy import sparse
 
 import isofactor as iso
 from isofactor._cli import main
+from isofactor._util.errors import DeviceError
+from isofactor._util.messages import Setting
 from isofactor.datasets import make_shapes_xy, make_swiss_roll
 from isofactor.metrics import mcc
 from made_counts import make_counts
@@ -130,11 +132,11 @@ def test_bad_input_gets_one_line(roll, tmp_path, capsys, arguments, status, mess
 @pytest.mark.parametrize(
     ("target", "error", "status", "message"),
     [
-        ("isofactor._fit.pipeline.prepare", KeyboardInterrupt(), 130, "interrupted"),
-        ("isofactor._fit.pipeline.prepare", MemoryError(), 1, "out of memory"),
+        ("isofactor._fit.attempt.prepare", KeyboardInterrupt(), 130, "interrupted"),
+        ("isofactor._fit.attempt.prepare", MemoryError(), 1, "out of memory"),
         (
-            "isofactor._fit.pipeline.prepare",
-            RuntimeError("stuck;\nraise n_neighbors"),
+            "isofactor._fit.attempt.prepare",
+            DeviceError("stuck;\nraise ", Setting("n_neighbors")),
             1,
             "; raise -k",
         ),

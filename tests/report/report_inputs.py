@@ -15,6 +15,8 @@ def model_with(factors, **fitted):
         "periodic_": np.zeros(d, bool),
         "outliers_": np.zeros(n, bool),
         "piece_": np.zeros(n, int),
+        "view_": "raw",
+        "view_reason_": "",
         "method_": "hlle",
         "n_neighbors_": 12,
         "candidates_": [],

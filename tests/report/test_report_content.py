@@ -15,6 +15,7 @@ from isofactor._report.columns import Numbers, read_column
 from isofactor._report.factors import Factor, Piece
 from isofactor._report.pictures import Images
 from isofactor._report.thumbnails import thumbnail_sheet
+from isofactor._util.messages import Message, Setting
 
 
 def section(page, name):
@@ -27,7 +28,8 @@ def leading_features(page):
 
 
 def test_reasons_name_the_commands_flags():
-    diagnostics = iso.Diagnostics("failed", ["Try n_components=3."], {"agreement": None})
+    reason = Message("Try ", Setting("n_components", 3), ".")
+    diagnostics = iso.Diagnostics("failed", [reason], {"agreement": None})
     page = render_report(report_data(uniform_factors(50), fitted={"diagnostics_": diagnostics}))
     assert "Verdict: failed" in section(page, "verdict")
     assert "<li>Try -d 3.</li>" in section(page, "verdict")

@@ -62,7 +62,11 @@ class Contest:
 
     def _add(self, candidate: Candidate) -> None:
         self.candidates.append(candidate)
-        self.candidates.sort(key=lambda each: each.score)
+        self.candidates.sort(key=lambda each: (not self.admits(each), each.score))
+
+    def admits(self, candidate: Candidate) -> bool:
+        """Others stay as starts for later ones, and as a last resort."""
+        return self.request.n_angles in (None, candidate.kinds.n_angles)
 
     def rivals(self) -> list[Candidate]:
         """The others with as many loops as the winner."""

@@ -14,3 +14,4 @@ class Request:
     ica: str
     seed: int
     progress: Progress
+    n_angles: int | None = None  # How many of the factors were declared to be angles.

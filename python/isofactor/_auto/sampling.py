@@ -41,6 +41,9 @@ def growing_samples(
     piece: NeighborGraph, d: int, k: int | None, seed: int
 ) -> Iterator[NeighborGraph]:
     """The last is the piece itself, if it is small enough or no sample of it is connected."""
+    if piece.is_given:  # A sample's neighbours are not among those that were given.
+        yield piece
+        return
     size, tried = first_sample_size(d), False
     while len(piece) > settings.SAMPLE_SLACK * size and size <= settings.LARGEST_SAMPLE:
         ids = piece.ids[sampled_points(len(piece), size, seed)]

@@ -31,7 +31,7 @@ def search(graph: NeighborGraph, request: Request, earlier: Solution | None = No
             enter()
         if len(contest.candidates) > judged:
             solution, judged = _conclude(contest, spectra), len(contest.candidates)
-            if _is_settled(solution):
+            if contest.admits(contest.winner) and _is_settled(solution):
                 break
     assert solution is not None  # The first stage always enters a candidate.
     return solution
@@ -43,6 +43,8 @@ def _stages(contest: Contest) -> list[list[Callable[[], None]]]:
     rounds: list[list[Callable[[], None]]] = [
         [partial(family.enter, plan) for family in families] for plan in _rounds(contest.request)
     ]
+    if contest.request.n_angles == 0:
+        return [both[:1] for both in rounds]
     if contest.request.d == 1:  # A loop cut at its widest gap passes every check of an open curve.
         return rounds
     return [[enter] for both in rounds for enter in both]
@@ -50,6 +52,8 @@ def _stages(contest: Contest) -> list[list[Callable[[], None]]]:
 
 def _rounds(request: Request) -> list[Round]:
     method, k = request.method, request.k
+    if k is not None and method is not None:
+        return [Round({method.name: (k,)}, loops=(k,))]
     if k is not None:
         # From the last row of the table, so that geodesics are there to start the mixtures from.
         return [Round(dict.fromkeys(reversed(METHODS), (k,)), pca=True, loops=(k,))]
@@ -57,7 +61,8 @@ def _rounds(request: Request) -> list[Round]:
         return settings.automatic_rounds(request.d)
     fewest = method.fewest_neighbors(request.d)
     sizes = tuple(max(size, fewest + margin) for size, margin in settings.SIZES_AND_MARGINS)
-    return [Round(settings.NAMED_SIZES.get(method.name, {method.name: sizes}))]
+    loops = settings.DECLARED_LOOP_SIZES if request.n_angles else ()
+    return [Round(settings.NAMED_SIZES.get(method.name, {method.name: sizes}), loops=loops)]
 
 
 def _is_settled(solution: Solution) -> bool:

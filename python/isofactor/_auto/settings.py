@@ -1,7 +1,8 @@
 """Every tuning number of the automatic choice and of the verdict, with its effect.
 
-They were set on benchmarks/development_cases.py. Numbers that only guard a division, and those of
-the stages that also run alone (cleaning, the projection, the eigensolver), stand with their code.
+They were set on benchmarks/development_cases.py; those for views and noisy data, on the real
+cases of docs/accuracy.md. Numbers that only guard a division, and those of the stages that also
+run alone (cleaning, the projection, the eigensolver, each view), stand with their code.
 """
 
 from dataclasses import dataclass, field
@@ -62,6 +63,8 @@ NAMED_SIZES: dict[str, dict[str, tuple[int, ...]]] = {
     "lem": {"lem": (5, 8, 12, 20, 32)},
 }
 SIZES_AND_MARGINS = ((8, 2), (12, 6), (25, 12), (50, 24))
+# With a named method, loops are sought only if they were declared, and at these sizes.
+DECLARED_LOOP_SIZES = (12, 25)
 # A k that leaves the graph in pieces grows by this factor.
 NEIGHBORHOOD_GROWTH = 1.5
 # The eigensolver's tolerances. Spare eigenvectors only span a space to search, so are rough.
@@ -179,6 +182,70 @@ SPARSE_POINTS, GAP_OF_A_SHEET, SPACING_OF_A_CURVE = 200, 1.3, 1.3
 CLEAR_GAP, COUNTING_NEIGHBORS = 0.5, 12
 # A factor goes if the gap before it has this share of the largest, and it is this dependent.
 RIVAL_GAP, DEPENDENCE_OF_A_SPARE_FACTOR = 0.7, 0.45
+
+# The gate, which spares a trusted fit the race of views
+
+# The rows, columns and neighbours that it looks at, and in which views.
+GATE_ROWS, GATE_COLUMNS, GATE_NEIGHBORS = 500, 200, 3
+GATE_VIEWS = ("standardize", "cosine")
+# A fit that leaves more of one of those views unexplained is challenged, which costs only time.
+MOST_UNEXPLAINED = 0.1
+
+# The race of views
+
+# In the order in which they win a tie.
+RACED_VIEWS = ("raw", "standardize", "rank", "log", "sqrt", "cosine", "correlation", "hellinger")
+# A view that normalises rows needs this many columns beyond the factors, or it makes up a sphere.
+SPARE_COLUMNS = 3
+# The rows of the race. Of dense rows it sees as many random columns as make so many cells.
+RACE_ROWS, RACE_CELLS = 1500, 2_000_000
+# A view is cut to the components above its noise and a few more, up to so many; and the iterations.
+RACE_SPARE_AXES, RACE_AXES, RACE_ITERATIONS = 2, 40, 3
+# Fewer columns are kept whole.
+NARROWEST_CUT = 12
+# The leading components of each view that are to be explained; at most one for so many rows.
+TARGETS, ROWS_PER_TARGET = 10, 8
+# The degree of the functions that explain them, for a single factor and for more. It falls until
+# there is one function for so many rows.
+MERIT_DEGREE_OF_A_CURVE, MERIT_DEGREE, ROWS_PER_FUNCTION = 8, 6, 6
+# By which share another view must explain more than the first. Less makes the choice unstable.
+VIEW_MARGIN = 0.08
+# Among the other views, the earliest that is this near the best leads.
+VIEW_TIE = 0.01
+# By which share a coarse candidate must explain more than the search did in the same view.
+COARSE_MARGIN = 0.05
+# Against the search, a merit falls by the exponential of this times the squared dependence.
+MERIT_DEPENDENCE_WEIGHT = 0.3
+# The components that one more factor must explain, where views disagree on the count.
+FACTOR_PRICE = 1.0
+# A rival that explains this share less has 1/e of the winner's weight in the blend of coarse
+# candidates, and joins it if each of its factors has this correlation with the winner's.
+COARSE_BLEND_SCALE, COARSE_SAME_FACTOR = 0.05, 0.7
+
+# Coarse candidates, for noisy data
+
+# The wide neighbourhood, or one for so many rows; and the narrow one likewise, with its least.
+WIDE_NEIGHBORS, ROWS_PER_WIDE_NEIGHBOR = 40, 8
+NARROW_NEIGHBORS, ROWS_PER_NARROW_NEIGHBOR, FEWEST_NARROW_NEIGHBORS = 8, 12, 5
+# Cluster centres that stand for the rows, if each gets so many; and Lloyd's steps.
+CENTRES, ROWS_PER_CENTRE, LLOYD_STEPS = 200, 3, 5
+# Steps of the search for a ring's plane, and the harmonics that its angle takes with it.
+RING_STEPS, RING_HARMONICS = 30, 3
+# A ring that was not declared must be hollow: its radius varies by at most this share of its mean.
+HOLLOW = 0.3
+# Repeated readings show as many clumps among so many rows at this k, in a fit with this misfit.
+# Thin, clean strips also break at that k, but have less misfit.
+REPEAT_ROWS, REPEAT_NEIGHBORS, MISFIT_OF_REPEATS = 5000, 3, 0.6
+
+# Pieces that are fitted together
+
+# The longest bridge, in root mean square radii of all rows.
+NARROW_GAP = 0.4
+# So many pieces are clumps of repeats, and may lie this far apart.
+MANY_CLUMPS, CLUMP_GAP = 16, 0.75
+# Parallel strips have this share of their variance along one axis, and lie within so many of their
+# standard deviations along it.
+STRIP_SHARE, STRIP_GAP = 2 / 3, 5
 
 # Measurements
 

@@ -10,6 +10,7 @@ from .._mapping.interpolator import Interpolator
 from .._mapping.kinds import Kinds
 from .._numerics.unmixing import rotation, whiten
 from . import settings
+from .candidates.coarse import Proposal
 from .evidence import Measured, gather
 from .request import Request
 from .sampling import denoised_graph, first_sample_size, growing_samples, sampled_points
@@ -20,7 +21,7 @@ from .verdict import judge
 
 
 def solve(piece: NeighborGraph, request: Request) -> Solution:
-    is_named = request.method is not None and request.k is not None
+    is_named = request.method is not None and request.k is not None and not request.n_angles
     return (_solve_as_named if is_named else _solve_automatically)(piece, request)
 
 
@@ -52,6 +53,21 @@ def _solve_as_named(piece: NeighborGraph, request: Request) -> Solution:
     evidence = gather(measured, graph, LocalSpectra.of(graph, seed), None)
     diagnostics = judge(evidence, had_rivals=False)
     return Solution(factors, kinds, measured.extents, method.name, piece.k, diagnostics)
+
+
+def judged(
+    found: Proposal, graph: NeighborGraph, seed: int, remarks: list[str], can_fail: bool
+) -> Solution:
+    """Factors of a graph's points that came from outside its search, and so are never trusted."""
+    measured = Measured.of(found.factors, found.kinds, graph, seed)
+    diagnostics = judge(
+        gather(measured, graph, LocalSpectra.of(graph, seed), None),
+        remarks=remarks,
+        can_fail=can_fail,
+    )
+    return Solution(
+        found.factors, found.kinds, measured.extents, found.method, found.n_neighbors, diagnostics
+    )
 
 
 def _placed(solution: Solution, source: NeighborGraph, target: NeighborGraph) -> Solution:

@@ -1,6 +1,6 @@
 """Turns measurements into a verdict, with reasons that say what to try. Nothing else writes one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -19,10 +19,36 @@ _TRY_OTHERS = Message(
     Setting("n_neighbors", "auto"),
     ".",
 )
+COARSE = (
+    "The factors come from a coarse method for noisy or repeated readings, which no exact method "
+    "confirmed. Check them against something that you know."
+)
+BRIDGED = Message(
+    "The samples fall into clumps or groups, which were joined across their gaps. If the groups "
+    "are unrelated, fit each alone with ",
+    Setting("pieces", "each"),
+    ".",
+)
+NO_LOOP = Message(
+    "The samples do not show as many closed loops as ",
+    Setting("periodic"),
+    " declares, so an angle may join two ends that do not meet.",
+)
 
 
 class VerdictWarning(UserWarning):
-    """The factors were found, but the data do not show that they are the true ones."""
+    """The factors were found, but the data do not show that they are the true ones.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import isofactor as iso
+    >>> X = iso.datasets.make_gene_sets(200)[0]
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", iso.VerdictWarning)
+    ...     iso.Disentangler(1, view="raw").fit(X).diagnostics_.verdict == "trusted"
+    False
+    """
 
 
 @dataclass(frozen=True)
@@ -36,6 +62,13 @@ class Diagnostics:
         A sentence or two for each check that did not pass, gravest first. Empty if trusted.
     measurements : dict
         The figures that the checks looked at; of the worst piece, if there are several.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> diagnostics = iso.Disentangler(2).fit(iso.datasets.make_gene_sets(1000)[0]).diagnostics_
+    >>> diagnostics.verdict, diagnostics.reasons, diagnostics.measurements["local_dimension"]
+    ('trusted', [], 2)
     """
 
     verdict: str
@@ -60,13 +93,20 @@ class Doubt(NamedTuple):
     reason: str
 
 
-def judge(evidence: Evidence, *, had_rivals: bool = True) -> Diagnostics:
-    found = list(_of_the_sampling(evidence))
+def judge(
+    evidence: Evidence,
+    *,
+    had_rivals: bool = True,
+    remarks: Sequence[str] = (),
+    can_fail: bool = True,
+) -> Diagnostics:
+    """`remarks` are doubts that come from how the factors were found."""
+    found = [*(Doubt(False, remark) for remark in remarks), *_of_the_sampling(evidence)]
     # With the wrong number of factors, or none at all, the later checks would only repeat it.
     if not any(doubt.grave for doubt in found):
         found += [*_of_the_map(evidence), *_of_the_factors(evidence)]
     found.sort(key=lambda doubt: not doubt.grave)
-    verdict = "trusted" if not found else "failed" if found[0].grave else "doubtful"
+    verdict = "trusted" if not found else "failed" if found[0].grave and can_fail else "doubtful"
     reasons = [doubt.reason for doubt in found]
     if found and not had_rivals:
         reasons.append(_TRY_OTHERS)

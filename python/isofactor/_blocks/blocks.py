@@ -3,17 +3,18 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
 
 from .._numerics.matrix import as_matrix
-from .._util.beside import Beside
+from .._util.beside import Batches, Beside
 from .._util.errors import among_rows
 from .._util.notices import added_up
 from .._util.types import Ints
-from .tasks import Part, Step, Work
+from .tasks import Part, Rows, Step, Work
 
 
 class Source(Protocol):
@@ -41,6 +42,8 @@ class Blocks:
     held: tuple[Ints, Any] | None = None  # The numbers and values of rows that are at hand.
     notices: list[str] | None = None  # Gets those of the workers. Without it they are warnings.
     verbose: bool = False
+    batches: Batches | None = None
+    has_gaps: bool = False  # Whether NaN is no fault, because a view will fill it.
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -62,7 +65,9 @@ class Blocks:
             row = step(self.stand_in(), Beside(notices=notices))
         else:
             with among_rows(held[0]):
-                row = step(held[1], Beside())  # The workers give the notices, for all rows.
+                row = step(
+                    held[1], self.beside(held[0])
+                )  # The workers give the notices, for all rows.
             held = held[0], row
         return replace(
             self,
@@ -77,13 +82,14 @@ class Blocks:
         """One for each block; or, given ascending `rows`, for each that holds some of them."""
         starts = [0, *np.cumsum(self.source.heights).tolist()]
         if rows is None:
-            return [self.source.part(block, at, None) for block, at in enumerate(starts[:-1])]
-        shares = np.split(rows, np.searchsorted(rows, starts[1:-1]))
-        return [
-            self.source.part(block, starts[block], chosen)
-            for block, chosen in enumerate(shares)
-            if len(chosen)
-        ]
+            parts = [self.source.part(block, at, None) for block, at in enumerate(starts[:-1])]
+        else:
+            shares = enumerate(np.split(rows, np.searchsorted(rows, starts[1:-1])))
+            parts = [self.source.part(at, starts[at], own) for at, own in shares if len(own)]
+        return [replace(part, batches=self.beside(part.rows).batches) for part in parts]
+
+    def beside(self, rows: Rows | None) -> Beside:
+        return Beside() if rows is None else Beside(batches=self.batches).take(rows)
 
     def map(self, finish: Step, label: str) -> Iterator[tuple[Any, Any]]:
         """The rows' numbers and the result, for every block in the order of completion."""
@@ -104,12 +110,13 @@ class Blocks:
             return self.held[1]
         parts = self.parts(rows)
         starts = np.cumsum([0, *(len(part.rows) for part in parts if part.rows is not None)])
-        outcomes = self._run(parts, finish or _checked, "Sampling")
+        check = partial(_checked, self.has_gaps)
+        outcomes = self._run(parts, finish or check, "Sampling")
         try:
             return _stacked(len(rows), ((starts[index], done.value) for index, done in outcomes))
         except ValueError:
             # A row that was not asked for may hold an earlier fault.
-            for _ in self.map(_check, "Checking"):
+            for _ in self.map(partial(_check, self.has_gaps), "Checking"):
                 pass
             raise
 
@@ -129,13 +136,13 @@ def rows_at_hand(X: Any) -> tuple[Ints | None, Any]:
     return X.held if isinstance(X, Blocks) and X.held is not None else (None, X)
 
 
-def _check(values: Any, beside: Beside) -> None:
-    as_matrix(values, 1)
+def _check(has_gaps: bool, values: Any, beside: Beside) -> None:
+    as_matrix(values, 1, unchecked=has_gaps)
 
 
-def _checked(values: Any, beside: Beside) -> Any:
+def _checked(has_gaps: bool, values: Any, beside: Beside) -> Any:
     """As they are, since images of bytes are a quarter the size of their samples."""
-    _check(values, beside)
+    _check(has_gaps, values, beside)
     return values
 
 

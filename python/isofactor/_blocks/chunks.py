@@ -9,6 +9,7 @@ import dask.array as da
 import numpy as np
 from scipy import sparse
 
+from .._util.errors import InputError
 from .._util.types import Ints
 from .blocks import Blocks
 from .tasks import Part, Rows
@@ -48,12 +49,12 @@ class Chunks:
 
 def blocks_of_array(X: Any, expected_shape: tuple[int, ...] | None) -> Blocks:
     if not isinstance(X, da.Array):
-        raise ValueError(
+        raise InputError(
             f"X is a lazy {type(X).__name__}, and only Dask arrays are read block by block. Give "
             "its array: .to_dask_array() of a Dask DataFrame, or .data of an xarray DataArray."
         )
     if X.ndim < 2:
-        raise ValueError(
+        raise InputError(
             f"X must have one row for each sample, but its shape is {X.shape}. "
             "Reshape your data with X[:, None] if it has a single feature."
         )
@@ -96,7 +97,7 @@ def _read(shape: tuple[int, ...], within: Ints | None, chunks: Any, notices: lis
     block = _joined(chunks, 0)
     is_declared = block.shape[1:] == shape[1:] and (isnan(shape[0]) or block.shape[0] == shape[0])
     if not is_declared:
-        raise ValueError(
+        raise InputError(
             f"A block of X has shape {block.shape}, where {shape} was expected. Check the "
             "number of columns, and the chunks that were declared to map_blocks or from_delayed."
         )

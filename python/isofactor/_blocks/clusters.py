@@ -14,6 +14,8 @@ import dask
 import distributed
 from distributed.comm.core import CommClosedError
 
+from .._util.errors import InputError
+
 _LOOPBACK = "127.0.0.1"
 _SECONDS_TO_CONNECT = 10
 # Dask opens an HTTP port even with no dashboard. This leaves nothing to be served on it.
@@ -76,7 +78,7 @@ def joined_cluster(address: str, note: Callable[[str], None]) -> Iterator[Any]:
         try:
             client = stack.enter_context(distributed.Client(address, timeout=_SECONDS_TO_CONNECT))
         except (OSError, ValueError, TypeError, RuntimeError) as error:
-            raise ValueError(
+            raise InputError(
                 f"Cannot reach a Dask scheduler at {address}. Give the address that the scheduler "
                 f"printed, such as tcp://host:8786. ({error})"
             ) from error
@@ -93,7 +95,7 @@ def _check_workers(client: Any, note: Callable[[str], None]) -> None:
     for worker, found in versions.items():
         if found != own:
             has = f"isofactor {found}" if isinstance(found, str) else "no isofactor"
-            raise ValueError(
+            raise InputError(
                 f"The worker {worker} has {has}. Install version {own} on the scheduler and on "
                 "every worker."
             )

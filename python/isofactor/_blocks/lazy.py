@@ -14,7 +14,7 @@ from .._util.types import Floats
 from .blocks import Blocks
 from .chunks import Chunks
 from .running import task_graph
-from .tasks import Read, Rows, Step, Work, perform
+from .tasks import Part, Step, Work, perform
 
 
 def map_lazily(blocks: Blocks, finish: Step, width: int) -> Any:
@@ -27,12 +27,12 @@ def map_lazily(blocks: Blocks, finish: Step, width: int) -> Any:
     return mapped
 
 
-def _computed(width: int, rows: Rows | None, read: Read, work: Work, chunks: Any) -> Floats:
+def _computed(width: int, part: Part, work: Work, chunks: Any) -> Floats:
     notices: list[str] = []
-    values = read(chunks, notices)
+    values = part.read(chunks, notices)
     if values.shape[0] == 0:
         return np.empty((0, width))
-    outcome = perform(rows, lambda *_: values, work, None)
+    outcome = perform(replace(part, read=lambda *_: values), work, None)
     if (fault := outcome.fault) is not None:
         # The blocks run in any order, so an earlier one may hold a fault too.
         fault.cell = fault.cell and replace(fault.cell, is_first=False)

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -25,7 +26,7 @@ def task_graph(
     shared = f"isofactor-work-{uuid4().hex}"
     layer: dict[Any, Any] = {shared: (work.itself,)}
     for index, part in enumerate(parts):
-        layer[name, index, 0] = (partial(function, part.rows, part.read), shared, part.keys)
+        layer[name, index, 0] = (partial(function, replace(part, keys=None)), shared, part.keys)
     return HighLevelGraph.from_collections(name, layer, [] if array is None else [array]), name
 
 

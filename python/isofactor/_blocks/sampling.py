@@ -48,11 +48,11 @@ def draw_sample(blocks: Blocks, size: int, d: int, seed: int, threads: int) -> S
     return Sample(rows, scores, projection, off_axes, np.isin(rows, whole))
 
 
-def holding_sample(X: Any, size: int, seed: int) -> Any:
+def holding_sample(X: Any, size: int, seed: int, has_gaps: bool) -> Any:
     """Blocks, with as much of the sample at hand as the caller may hold whole; or the array X."""
     if not isinstance(X, Blocks) or X.held is not None:
         return X
-    rows = _chosen_rows(X, size, seed)[1]
+    X, rows = replace(X, has_gaps=has_gaps), _chosen_rows(X, size, seed)[1]
     return replace(X, held=(rows, X.take(rows)))
 
 

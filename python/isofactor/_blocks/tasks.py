@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from .._util.beside import Beside
+from .._util.beside import Batches, Beside
 from .._util.errors import InputError, among_rows
 from .._util.runtime import serial_blas
 from .._util.types import Ints
@@ -24,6 +24,7 @@ class Part:
     rows: Rows | None  # Their numbers in the whole input, if those are known.
     read: Read
     keys: Any = None  # Dask's, in nested lists.
+    batches: Batches | None = None
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ class Work:
 
     def __reduce__(self) -> Any:
         # As plain bytes: arrays that Dask sends by themselves can arrive unaligned.
-        return _unpack, (pickle.dumps(self.steps),)
+        import cloudpickle  # It comes with Dask, and takes a user's lambda in a view.
+
+        return _unpack, (cloudpickle.dumps(self.steps),)
 
     def itself(self) -> "Work":
         """A task, since Dask runs those again for a lost worker; scattered data are gone."""
@@ -52,12 +55,12 @@ class Outcome:
     fault: InputError | None = None
 
 
-def perform(rows: Rows | None, read: Read, work: Work, chunks: Any) -> Outcome:
+def perform(part: Part, work: Work, chunks: Any) -> Outcome:
     """A fault is returned and not raised, so that the caller can name the first of several."""
-    beside = Beside()
+    beside = Beside(batches=part.batches)
     try:
-        values = read(chunks, beside.notices)
-        with serial_blas(), among_rows(rows):
+        values = part.read(chunks, beside.notices)
+        with serial_blas(), among_rows(part.rows):
             for step in work.steps:
                 values = step(values, beside)
         return Outcome(values, beside.notices)

@@ -16,12 +16,14 @@ from .._util.checks import seed_from
 from .._util.flags import with_flags
 from .._util.output import check_output, staged_output
 from .._util.runtime import thread_count
+from .._views.catalogue import is_plain
 from .._views.counts import looks_like_counts
+from .._views.gaps import Fill
 from .._views.variable_features import Selection
 from . import console
 from .cluster import reporting, requested_cluster, uses_cluster
 from .excerpt import cut_down, on_demand
-from .inputs import read_options, requested_preprocessing
+from .inputs import batch_labels, read_options, requested_preprocessing, requested_view
 from .summary import input_settings, method_name, reasons, summary_lines, summary_record
 
 _TABLE, _PLOT, _MODEL, _REPORT = _FILES = ("factors.csv", "factors.png", "model.npz", "report.html")
@@ -41,18 +43,25 @@ def run_fit(arguments: Namespace) -> None:
 
 
 def _fit_and_write(arguments: Namespace) -> None:
-    options, model = read_options(arguments), _model(arguments)
+    model = _model(arguments)
+    options = read_options(arguments, model)
     samples = read_samples(arguments.input, options, progress=not arguments.quiet)
     notices = list(samples.notices)
     samples = reporting(samples, notices, arguments)
     with console.noting(notices):
         # The rows that the model will draw, so that one reading serves it and the report.
-        values = holding_sample(samples.values, model.sample_size, seed_from(arguments.seed))
+        seed, labels = seed_from(arguments.seed), batch_labels(samples, options)
+        values = holding_sample(samples.values, model.sample_size, seed, options.allows_gaps)
         samples = replace(samples, values=values)
-        if not arguments.counts and looks_like_counts(rows_at_hand(values)[1]):
+        if (
+            not arguments.counts
+            and is_plain(model.view)
+            and looks_like_counts(rows_at_hand(values)[1])
+        ):
             notices.append(_COUNTS_HINT)
         schema = InputSchema.of(samples, options, holds_images(arguments.input))
-        model._fit(values, notices, preprocessing=requested_preprocessing(arguments), schema=schema)
+        views = requested_preprocessing(arguments)
+        model._fit(values, notices, batch=labels, preprocessing=views, schema=schema)
     model.set_params(verbose=False)
 
     with staged_output(arguments.out, _FILES, force=arguments.force) as scratch:
@@ -77,6 +86,9 @@ def _model(arguments: Namespace) -> Disentangler:
         method=arguments.method,
         n_neighbors=arguments.n_neighbors,
         pieces=arguments.pieces,
+        view=requested_view(arguments),
+        missing=arguments.missing or ("fill" if arguments.na_value else "raise"),
+        periodic=arguments.periodic,
         sample_size=arguments.sample_size or SAMPLE_SIZE,
         n_jobs=arguments.jobs,
         device=arguments.device,
@@ -127,7 +139,9 @@ def _write_report(
 def _legible(X: Any, names: list[str] | None, model: Disentangler) -> tuple[Any, list[str] | None]:
     """The rows and their features' names, before any view scales or mixes the features."""
     views = model._views.leading(lambda view: view.is_legible)
-    if X.ndim > 2 or not views.views:  # People know their images by the pixels as they were.
+    if X.ndim > 2:  # People know their images by the pixels as they were.
+        views = views.leading(lambda view: isinstance(view, Fill))
+    if not views.views:
         return X, names
     if (selection := views.find(Selection)) is not None:
         names = [names[j] if names else f"feature {j + 1}" for j in selection.kept]

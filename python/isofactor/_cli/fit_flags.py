@@ -1,12 +1,14 @@
 """The flags of `fit` and `transform`."""
 
 import argparse
+from functools import partial
 
 from .._blocks.sampling import SAMPLE_SIZE, SMALLEST_SAMPLE
 from .._graph.methods import METHODS
+from .._views.catalogue import NAMED
 from .._views.preprocessing import COUNT_PCS
 from .fit import run_fit
-from .flag_values import address, count_or_auto, image_size, integer_from, path
+from .flag_values import address, count_or_auto, image_size, integer_from, path, view_names
 from .transform import run_transform
 
 
@@ -48,6 +50,26 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
         choices=("raise", "each"),
         default="raise",
         help="if the samples fall into separate groups: stop (default), or fit each group alone",
+    )
+    parser.add_argument(
+        "--view",
+        metavar="NAME",
+        type=view_names,
+        action="extend",
+        help=f"how samples are compared: {', '.join(NAMED)}; or several, joined by commas "
+        "(default: auto, which chooses; raw after any preprocessing flag)",
+    )
+    parser.add_argument(
+        "--periodic",
+        metavar="N",
+        type=partial(count_or_auto, lowest=0),
+        default="auto",
+        help="how many of the factors are angles (default: auto)",
+    )
+    parser.add_argument(
+        "--missing",
+        choices=("raise", "fill"),
+        help="at an empty cell, NA or NaN: stop (default), or fill it from the other columns",
     )
     parser.add_argument(
         "--seed", metavar="S", type=integer_from(0), default=0, help="random seed (default: 0)"
@@ -127,6 +149,19 @@ def _add_reading_flags(group: argparse._ArgumentGroup) -> None:
         nargs="+",
         action="extend",
         help="columns to leave out of the fit and to compare with the factors in the report",
+    )
+    group.add_argument(
+        "--batch",
+        metavar="COLUMN",
+        help="the column that labels batches, whose differences are removed; for images in "
+        "subfolders, the word folder",
+    )
+    group.add_argument(
+        "--na-value",
+        metavar="CODE",
+        action="append",
+        help="a number or word that stands for a gap, such as -200; may be repeated. In a fit it "
+        "implies --missing fill",
     )
     group.add_argument(
         "--transpose",

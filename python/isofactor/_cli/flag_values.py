@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from .._views.catalogue import NAMED
+
 
 def path(text: str) -> Path:
     # Path("") is the current folder, which an unset shell variable should not select.
@@ -29,8 +31,18 @@ def integer_from(lowest: int) -> Callable[[str], int]:
     return integer
 
 
-def count_or_auto(text: str) -> int | str:
-    return text if text == "auto" else integer_from(1)(text)
+def count_or_auto(text: str, lowest: int = 1) -> int | str:
+    return text if text == "auto" else integer_from(lowest)(text)
+
+
+def view_names(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    for name in names:
+        if name not in ("auto", *NAMED):
+            raise argparse.ArgumentTypeError(
+                f"needs auto or any of {', '.join(NAMED)}, not {name!r}"
+            )
+    return names
 
 
 def image_size(text: str) -> int | tuple[int, ...]:

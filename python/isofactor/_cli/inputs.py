@@ -2,24 +2,43 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from typing import Any
 
-from .._io import ReadOptions
+from .._disentangler import Disentangler
+from .._io import ReadOptions, Samples
+from .._io.options import no_such
 from .._views.preprocessing import preprocessing
 from .._views.view import View
 from .cluster import uses_cluster
 
-_READ_FLAGS = ("key", "id_column", "aside", "transpose", "resize")
+_READ_FLAGS = ("key", "id_column", "aside", "transpose", "resize", "batch", "na_value")
 
 
-def read_options(arguments: Namespace, remembered: ReadOptions | None = None) -> ReadOptions:
+def read_options(arguments: Namespace, model: Disentangler) -> ReadOptions:
     """The flags that were given, over those that a model remembers."""
+    remembered = model._schema and model._schema.options
     flags = {name: getattr(arguments, name) for name in _READ_FLAGS}
     given = {name: flag for name, flag in flags.items() if flag is not None}
     lapsing = frozenset(() if remembered is None else set(_READ_FLAGS) - set(given))
-    options = remembered or ReadOptions()
+    options = replace(remembered or ReadOptions(), allows_gaps=model.missing == "fill")
     return replace(options, **given, remembered=lapsing, in_blocks=uses_cluster(arguments))
 
 
 def requested_preprocessing(arguments: Namespace) -> tuple[View, ...]:
     flags = ("counts", "log", "standardize", "n_genes", "n_pcs", "seed")
     return preprocessing(**{name: getattr(arguments, name) for name in flags})
+
+
+def requested_view(arguments: Namespace) -> str | list[str]:
+    if arguments.view is None:
+        return "raw" if requested_preprocessing(arguments) else "auto"
+    return arguments.view[0] if len(arguments.view) == 1 else arguments.view
+
+
+def batch_labels(samples: Samples, options: ReadOptions) -> Any:
+    """None if no column is named, or if the one that a model remembers is not in this input."""
+    if options.batch in samples.aside or options.batch is None or "batch" in options.remembered:
+        return samples.aside.get(options.batch or "")
+    if options.batch == "folder":
+        raise ValueError("--batch folder needs images in two subfolders or more.")
+    raise no_such("column", options.batch, list(samples.aside))

@@ -10,6 +10,7 @@ from .. import Disentangler, __version__
 from .._auto.verdict import messages
 from .._io import Samples
 from .._util.flags import with_flags
+from .._views.catalogue import view_name
 
 
 def summary_lines(samples: Samples, model: Disentangler, files: Sequence[Path]) -> list[str]:
@@ -21,6 +22,7 @@ def summary_lines(samples: Samples, model: Disentangler, files: Sequence[Path]) 
     lines = [f"Samples:  {n:,}, each of {' x '.join(map(str, shape))} values{fitted}"]
     if steps := step_names(model):
         lines.append(f"Steps:    {', '.join(steps)}")
+    lines.append(f"View:     {view_name(model.view_)}. {model.view_reason_}".removesuffix(". "))
     lines += [f"Factors:  {model.n_components_}{in_radians}", f"Method:   {method_name(model)}"]
     if model.pieces == "each":
         lines.append(f"Pieces:   {len(np.unique(model.piece_))}")
@@ -48,6 +50,8 @@ def summary_record(
         "n_features": int(np.prod(samples.values.shape[1:])),
         "n_components": model.n_components_,
         "periodic": model.periodic_.tolist(),
+        "view": model.view_,
+        "view_reason": model.view_reason_,
         "method": model.method_,
         "n_neighbors": model.n_neighbors_,
         "n_outliers": int(model.outliers_.sum()),
@@ -66,6 +70,8 @@ def input_settings(path: Path, model: Disentangler) -> dict[str, str]:
         "Input": path.absolute().name,
         "Key": options.key,
         "ID column": options.id_column,
+        "Batches": options.batch,
+        "Codes for gaps": ", ".join(options.na_value),
         "Transposed": "yes" * options.transpose,
         "Resized to": " x ".join(map(str, resize)) if isinstance(resize, Sequence) else None,
         "Preprocessing": ", ".join(step_names(model)) or "none",

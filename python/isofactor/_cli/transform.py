@@ -3,6 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
+import numpy as np
+
 from .. import Disentangler, __version__
 from .._io import (
     ReadOptions,
@@ -15,21 +17,26 @@ from .._io.schema import InputSchema
 from .._storage import read_model
 from .._util.flags import with_flags
 from .._util.output import check_output, staged_output
+from .._views.batches import Levels
 from . import console
 from .cluster import reporting, requested_cluster
-from .inputs import read_options
+from .inputs import batch_labels, read_options
 from .summary import reasons
 
 _BY_POSITION = (
     "Only one of the model and the input has column names, so columns were matched by position."
+)
+_ONE_BATCH = (
+    "The model was fitted on batches, and the input has no column of them, so it was levelled as "
+    "one new batch. Name a column with --batch."
 )
 
 
 def run_transform(arguments: Namespace) -> None:
     out: Path = arguments.out
     check_output(out.parent, [out.name], force=arguments.force)
-    model, schema = _open_model(arguments.model)
-    options = read_options(arguments, schema.options)
+    model = _open_model(arguments.model)
+    options = read_options(arguments, model)
     with requested_cluster(arguments):
         samples = read_samples(arguments.input, options, progress=not arguments.quiet)
         _check_orientation(samples, options)
@@ -39,7 +46,12 @@ def run_transform(arguments: Namespace) -> None:
             rows = model._conformed(samples, notices, holds_images(arguments.input))
             if (samples.feature_names is None) != (options.features is None):
                 notices.append(_BY_POSITION)
-            factors, piece, outliers = model.set_params(n_jobs=arguments.jobs)._place(rows, notices)
+            labels = batch_labels(samples, options)
+            if labels is None and (levels := model._views.find(Levels)) is not None:
+                notices.append(_ONE_BATCH)
+                labels = np.full(len(samples.ids), max(levels.names, key=len) + " (new)")
+            model.set_params(n_jobs=arguments.jobs)
+            factors, piece, outliers = model._place(rows, notices, labels)
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
         pieces = piece if model.pieces == "each" else None
         write_factors(scratch / out.name, samples.ids, factors, outliers, pieces)
@@ -78,7 +90,7 @@ def _check_orientation(samples: Samples, options: ReadOptions) -> None:
         raise ValueError(f"The input's samples have the names of the model's features. Add {flag}.")
 
 
-def _open_model(path: Path) -> tuple[Disentangler, InputSchema]:
+def _open_model(path: Path) -> Disentangler:
     if path.is_dir():
         path /= "model.npz"
     model = read_model(path)
@@ -92,4 +104,4 @@ def _open_model(path: Path) -> tuple[Disentangler, InputSchema]:
         names = model.__dict__.pop("feature_names_in_", None)
         options = ReadOptions(features=None if names is None else list(names))
         model._schema = InputSchema(options, model._sample_shape)
-    return model, model._schema
+    return model

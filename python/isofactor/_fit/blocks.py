@@ -1,7 +1,9 @@
 """Wraps the pipeline for rows in blocks: a sample is fitted here, and Dask's workers place all."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -12,71 +14,139 @@ from .._blocks.sampling import Sample, draw_sample
 from .._mapping.draft import Draft
 from .._mapping.fitted_map import FittedMap, Placement
 from .._mapping.interpolator import place_on_nearest
-from .._mapping.inverse_map import Basis, InverseMap
+from .._mapping.inverse_map import InverseMap
 from .._mapping.kinds import Kinds
 from .._mapping.standardising import standardise
 from .._numerics.backend import Backend
-from .._numerics.matrix import as_matrix
+from .._numerics.matrix import SampleMatrix, as_matrix
 from .._util.beside import Beside
-from .._util.errors import among_rows, within
+from .._util.errors import InputError, among_rows, within
+from .._util.messages import Setting
+from .._util.notices import Tally
 from .._util.progress import Progress
-from .._views.chain import ViewChain, read_for
+from .._util.types import Floats
+from .._views.chain import ViewChain, read_for, takes_gaps
+from .._views.levelling import levelling
+from .._views.precomputed import ClassicalScaling
 from .options import FitOptions
 from .pipeline import fit
-from .placing import place_blocks
-from .result import FitResult
+from .placing import place_blocks, some_of_each_batch
+from .prepare import DisconnectedError
+from .result import FitResult, ViewChoice
 
 _ROWS_AT_ONCE = 1 << 16
+_ROWS_OF_EACH_BATCH = 200
 
 
 def fit_blocks(
     blocks: Blocks, options: FitOptions, beside: Beside, backend: Backend, progress: Progress
 ) -> FitResult:
     n, threads = blocks.shape[0], backend.threads
-    options.fewest_factors(max(prod(blocks.sample_shape), 1))  # Before anything is read.
-    views, viewed = _fit_views(blocks, options, beside)
-    d = options.fewest_factors(prod(views.output_shape))
-    sample = draw_sample(viewed, options.sample_size, d, options.seed, threads)
-    with within(sample=(len(sample.rows), n)) if len(sample.rows) < n else nullcontext():
-        samples, rest = as_matrix(sample.values, threads), replace(options, views=())
-        result = fit(samples, rest, beside, backend, progress, off_axes=sample.off_axes)
-    assert isinstance(result.map, Draft)
-    assert result.findings.diagnostics is not None
-    fitted_map = _map_of(result.map, sample, threads)
+    if ClassicalScaling in options.views:
+        why = " needs the whole matrix at once, and cannot be fitted block by block. Load it first."
+        raise InputError(Setting("view", "precomputed"), why)
+    if not options.views:
+        options.fewest_factors(max(prod(blocks.sample_shape), 1))  # Before anything is read.
+    blocks = _holding(blocks, options)
+    fit_sample = partial(_fit_sample, n=n, backend=backend, progress=progress)
+    rows, values = rows_at_hand(blocks)
+    assert rows is not None
+    held = replace(beside, batches=blocks.beside(rows).batches, notices=[])
+    with among_rows(rows):
+        samples = read_for(options.views, values, threads, fewest_rows=2)
+        if is_whole := len(rows) >= min(options.sample_size, n):
+            result = fit_sample(samples, options, held)
+            views, choice = result.views, result.choice
+        else:
+            views, choice = _learn_views(samples, options, held, fit_sample)
+    # The workers count the rows that a notice is about, among all of them.
+    beside.notices.extend(notice for notice in held.notices if not isinstance(notice, Tally))
+
+    if is_whole:
+        assert isinstance(result.map, Draft)
+        fitted_map = result.map.finish(threads)
+    else:
+        sample, rest = (
+            _draw(blocks, views, options, threads),
+            replace(options, views=(), chooses_view=False),
+        )
+        rows = sample.rows
+        result = fit_sample(
+            as_matrix(sample.values, threads), rest, beside, off_axes=sample.off_axes
+        )
+        assert isinstance(result.map, Draft)
+        mixed = sample if views.can_undo else _draw(blocks, views.undoable, options, threads)
+        fitted_map = _map_of(result.map, sample, mixed, threads)
 
     placement = place_blocks(blocks, views, fitted_map, threads)
-    uncovered = int(placement.outliers.sum() - placement.outliers[sample.rows].sum())
-    diagnostics = with_coverage(result.findings.diagnostics, n - len(sample.rows), uncovered)
+    uncovered = int(placement.outliers.sum() - placement.outliers[rows].sum())
+    assert result.findings.diagnostics is not None
+    diagnostics = with_coverage(result.findings.diagnostics, n - len(rows), uncovered)
     findings = replace(result.findings, diagnostics=diagnostics)
-    return FitResult(views, placement, _standardised(placement, fitted_map), findings)
+    return FitResult(views, placement, _standardised(placement, fitted_map), findings, choice)
 
 
-def _fit_views(blocks: Blocks, options: FitOptions, beside: Beside) -> tuple[ViewChain, Blocks]:
-    """The views as learned on the rows at hand, and the blocks as they will be seen."""
-    views = ViewChain(blocks.sample_shape)
-    if not options.views:
-        return views, blocks
-    blocks = holding_sample(blocks, options.sample_size, options.seed)
-    rows, values = rows_at_hand(blocks)
-    with among_rows(rows):
-        samples = read_for(options.views, values, beside.threads, fewest_rows=2)
-        # The workers give the notices, for all rows.
-        views = views.extended(options.views, samples, replace(beside, notices=[]))[0]
-    return views, blocks.then(views.step, [])
+def _holding(blocks: Blocks, options: FitOptions) -> Blocks:
+    """With as much of the sample at hand as fits, and with some rows of even the smallest batch."""
+    blocks = holding_sample(blocks, options.sample_size, options.seed, takes_gaps(options.views))
+    if blocks.batches is None or blocks.held is None:
+        return blocks
+    held = blocks.batches.take(blocks.held[0]).members()
+    seen = [name for name, rows in held.items() if len(rows) >= _ROWS_OF_EACH_BATCH]
+    most = int(np.clip(len(blocks.held[0]) // len(blocks.batches.names), 1, _ROWS_OF_EACH_BATCH))
+    rows = np.union1d(blocks.held[0], some_of_each_batch(blocks.batches, most, seen))
+    return replace(blocks, held=(rows, blocks.take(rows)))
 
 
-def _map_of(draft: Draft, sample: Sample, threads: int) -> FittedMap:
-    """The map for rows as they are in the input, even if the fit saw only their scores."""
+def _fit_sample(
+    samples: SampleMatrix,
+    options: FitOptions,
+    beside: Beside,
+    *,
+    n: int,
+    backend: Backend,
+    progress: Progress,
+    off_axes: Floats | None = None,
+) -> FitResult:
+    with within(sample=(len(samples), n)) if len(samples) < n else nullcontext():
+        return fit(samples, options, beside, backend, progress, off_axes=off_axes)
+
+
+def _learn_views(
+    samples: SampleMatrix, options: FitOptions, beside: Beside, fit_sample: Callable[..., FitResult]
+) -> tuple[ViewChain, ViewChoice]:
+    """On the few rows of a wide sample that could be gathered."""
+    choice = ViewChoice()
+    if options.chooses_view:
+        try:
+            result = fit_sample(samples, options, beside)
+            return result.views, result.choice
+        except DisconnectedError:  # The whole sample is denser, and may hold together.
+            choice = ViewChoice("raw", "The rows that views are compared on were in pieces.")
+    views, viewed = ViewChain(samples.sample_shape).extended(options.views, samples, beside)
+    return views.extended(levelling(viewed, beside), viewed, beside)[0], choice
+
+
+def _draw(blocks: Blocks, views: ViewChain, options: FitOptions, threads: int) -> Sample:
+    viewed = blocks.then(views.step, []) if views.views else blocks
+    d = options.fewest_factors(prod(views.output_shape))
+    return draw_sample(viewed, options.sample_size, d, options.seed, threads)
+
+
+def _map_of(draft: Draft, sample: Sample, mixed: Sample, threads: int) -> FittedMap:
+    """The map for whole rows, even if the fit saw only their scores. Its inverse gives `mixed`."""
+    if mixed is not sample and mixed.projection is None:
+        draft = replace(draft, originals=as_matrix(mixed.values, threads))
     fitted_map, projection = draft.finish(threads), sample.projection
+    if mixed.projection is not None:
+        inverses = [
+            InverseMap.of_scores(mixed.values[each.ids], mixed.projection)
+            for each in draft.interpolators
+        ]
+        fitted_map = replace(fitted_map, inverses=inverses)
     if projection is None or sample.off_axes is None:
         return fitted_map
     assert fitted_map.projection is None  # Scores are too narrow to be projected again.
-    inverses = []
-    for interpolator in fitted_map.interpolators:
-        scores = interpolator.samples.values
-        unit = float(np.abs(scores).max())
-        basis = Basis(projection.centre, projection.axes, unit)
-        inverses.append(InverseMap((scores / unit).astype(np.float32), basis))
     residual = max(
         float(sample.off_axes[interpolator.ids].max()) for interpolator in draft.interpolators
     )
@@ -89,7 +159,7 @@ def _map_of(draft: Draft, sample: Sample, threads: int) -> FittedMap:
         usual = np.hypot(residual, fitted_map.measure_reaches(threads)[left_out.piece])
         is_usual = sample.gave_axes[ids] & (np.hypot(gaps, sample.off_axes[ids]) <= usual)
         left_out = replace(left_out, outliers=left_out.outliers & ~is_usual)
-    return FittedMap(projection, residual, fitted_map.interpolators, inverses, left_out)
+    return replace(fitted_map, projection=projection, largest_residual=residual, left_out=left_out)
 
 
 def _standardised(placement: Placement, fitted_map: FittedMap) -> FittedMap:

@@ -16,6 +16,7 @@ from .._mapping.interpolator import Interpolator
 from .._mapping.kinds import Kinds
 from .._util.checks import check_enough_rows
 from .._util.progress import Progress
+from .._util.types import Ints
 from .options import FitOptions
 from .prepare import Prepared
 from .result import Findings
@@ -25,19 +26,25 @@ def find_factors(prepared: Prepared, options: FitOptions, progress: Progress) ->
     d = prepared.d
     if options.counts_factors:
         progress("counting the factors")
-        d = options.check_factors(max(count_factors(p, options.seed) for p in prepared.pieces))
+        d = max(count_factors(piece, options.seed) for piece in prepared.pieces)
+        d = options.check_factors(max(d, options.n_angles or 0))
     for piece in prepared.pieces:
         check_neighbor_count(piece.k, options.method, d, len(piece))
         check_enough_rows(len(piece), d)
     if options.ica is None:
         return _embedding_alone(prepared, options)
 
-    k = None if options.chooses_k else prepared.k
-    request = Request(d, options.method, k, options.ica, options.seed, progress)
+    request = request_for(d, prepared, options, progress)
     solutions = [solve(piece, request) for piece in prepared.pieces]
     if options.counts_factors and prepared.d <= (fewer := max(map(recount_factors, solutions))) < d:
         solutions = [solve(piece, replace(request, d=fewer)) for piece in prepared.pieces]
-    return _findings(prepared, solutions, options)
+    return findings_of(prepared, [piece.ids for piece in prepared.pieces], solutions, options)
+
+
+def request_for(d: int, prepared: Prepared, options: FitOptions, progress: Progress) -> Request:
+    assert options.ica is not None
+    k = None if options.chooses_k else prepared.k
+    return Request(d, options.method, k, options.ica, options.seed, progress, options.n_angles)
 
 
 def _embedding_alone(prepared: Prepared, options: FitOptions) -> Findings:
@@ -50,11 +57,14 @@ def _embedding_alone(prepared: Prepared, options: FitOptions) -> Findings:
     return Findings([interpolator], None, {name: x for name, x in extras.items() if x is not None})
 
 
-def _findings(prepared: Prepared, solutions: list[Solution], options: FitOptions) -> Findings:
+def findings_of(
+    prepared: Prepared, pieces: list[Ints], solutions: list[Solution], options: FitOptions
+) -> Findings:
+    """Each solution holds the factors of one piece's rows."""
     k = settings.INTERPOLATED_NEIGHBORS if options.chooses else prepared.k
     interpolators = [
-        Interpolator(piece.samples, piece.ids, *solution.in_fixed_order(), k)
-        for piece, solution in zip(prepared.pieces, solutions, strict=True)
+        Interpolator(prepared.pieces[0].samples, ids, *solution.in_fixed_order(), k)
+        for ids, solution in zip(pieces, solutions, strict=True)
     ]
     kinds = [interpolator.kinds for interpolator in interpolators]
     attributes = {

@@ -6,6 +6,8 @@ from typing import Any
 from .._blocks import SAMPLE_SIZE
 from .._graph.methods import Method
 from .._util.checks import check_components, is_auto
+from .._util.errors import InputError
+from .._util.messages import Setting
 from .._views.view import View
 
 
@@ -20,6 +22,8 @@ class FitOptions:
     ica: str | None = None  # None asks for the method's embedding alone, with no verdict.
     pieces: str = "raise"
     views: tuple[View, ...] = ()
+    chooses_view: bool = False  # Whether views compete after those.
+    n_angles: int | None = None  # None leaves their number open.
     sample_size: int = SAMPLE_SIZE
 
     @property
@@ -37,15 +41,22 @@ class FitOptions:
     @property
     def chooses(self) -> bool:
         """Whether candidates compete."""
-        return self.method is None or self.chooses_k
+        return self.method is None or self.chooses_k or bool(self.n_angles)
 
     def fewest_factors(self, width: int) -> int:
         """Until their number is known, the checks assume the fewest that the method takes."""
         fewest = 1 if self.method is None else self.method.fewest_factors
-        given = fewest if self.counts_factors else self.n_components
+        given = max(fewest, self.n_angles or 0) if self.counts_factors else self.n_components
         return self.check_factors(check_components(given, width, or_auto=self.unmixes))
 
     def check_factors(self, d: int) -> int:
+        if self.n_angles is not None and self.n_angles > d:
+            raise InputError(
+                Setting("periodic", self.n_angles),
+                f" asks for more angles than the {d} factor(s) of ",
+                Setting("n_components", d),
+                ".",
+            )
         if self.method is not None:
             self.method.check_factors(d)
         return d

@@ -1,5 +1,6 @@
 """The one path from a matrix and options to a result. Every nonlinear estimator takes it."""
 
+from dataclasses import replace
 from typing import Any
 
 from .._numerics.backend import Backend
@@ -8,11 +9,11 @@ from .._util.beside import Beside
 from .._util.progress import Progress
 from .._util.types import Floats
 from .._views.chain import ViewChain
-from .factors import find_factors
+from .attempt import Job
+from .choice import best_attempt
 from .options import FitOptions
-from .prepare import prepare
 from .publish import publish
-from .result import FitResult
+from .result import FitResult, ViewChoice
 
 
 def fit(
@@ -24,10 +25,17 @@ def fit(
     neighbors: Any = None,
     off_axes: Floats | None = None,
 ) -> FitResult:
+    """If the samples are a projection already, `off_axes` is what it left out of each."""
     views, viewed = ViewChain(samples.sample_shape).extended(options.views, samples, beside)
-    progress("finding neighbours")
-    prepared = prepare(viewed, options, backend, neighbors, off_axes)
-    findings = find_factors(prepared, options, progress)
+    job = Job(viewed, views, options, beside, backend, progress, neighbors, off_axes)
+    first = job.searched(job.prepared_in("raw"))
+    best, reason = best_attempt(job, first)
+    assert best.findings is not None
+    beside.notices.extend(best.notices)
+
     progress("preparing the model")
-    placement, draft = publish(prepared, findings.interpolators, backend.threads)
-    return FitResult(views, placement, draft, findings)
+    placement, draft = publish(best.prepared, best.findings.interpolators, backend.threads)
+    if not best.views.can_undo:
+        draft = replace(draft, originals=best.views.undoable.apply(samples, beside.silent()))
+    choice = ViewChoice(best.view, reason if options.chooses_view else "")
+    return FitResult(best.views, placement, draft, best.findings, choice)

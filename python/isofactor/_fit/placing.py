@@ -1,5 +1,7 @@
 """Gives rows their factors: through the views and the fitted map, here or on Dask's workers."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from math import prod
 from typing import Any
@@ -9,13 +11,17 @@ import numpy as np
 from .._blocks import Blocks
 from .._mapping.fitted_map import FittedMap, Placement
 from .._numerics.matrix import as_matrix
-from .._util.beside import Beside
+from .._util.beside import Batches, Beside
 from .._util.errors import among_rows
-from .._util.types import Floats
-from .._views.chain import ViewChain, read_for
+from .._util.runtime import serial_blas
+from .._util.subsets import random_subset
+from .._util.types import Floats, Ints
+from .._views.batches import Levels
+from .._views.chain import ViewChain, read_for, takes_gaps
 
 # A block is placed in slices, which bounds the copies and neighbour lists of a large one.
 _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 24, 1 << 15
+_ROWS_OF_A_NEW_BATCH = 2000
 
 
 def place_blocks(
@@ -23,7 +29,7 @@ def place_blocks(
 ) -> Placement:
     if blocks.shape[0] == 0:
         as_matrix(np.empty(blocks.shape), 1)  # It words the refusal.
-    whole = _unfilled(blocks.shape[0], fitted_map)
+    whole, views = _unfilled(blocks.shape[0], fitted_map), _adapted(views, blocks, threads)
     finish = partial(_place, views, fitted_map.for_workers(threads), True)
     for rows, placed in blocks.map(finish, "Placing"):
         _fill(whole, rows, placed)
@@ -34,8 +40,30 @@ def place_lazily(blocks: Blocks, views: ViewChain, fitted_map: FittedMap, thread
     """A Dask array of factors."""
     from .._blocks.lazy import map_lazily
 
-    finish = partial(_factors, views, fitted_map.for_workers(threads))
+    finish = partial(_factors, _adapted(views, blocks, threads), fitted_map.for_workers(threads))
     return map_lazily(blocks, finish, fitted_map.n_factors)
+
+
+def some_of_each_batch(batches: Batches, most: int, known: Collection[str] = ()) -> Ints:
+    """Ascending rows: up to `most` of every batch that is not `known`."""
+    groups = [rows for name, rows in batches.members().items() if name not in known]
+    chosen = [rows[random_subset(len(rows), most, 0)] for rows in groups]
+    return np.sort(np.concatenate([np.empty(0, int), *chosen]))
+
+
+def _adapted(views: ViewChain, blocks: Blocks, threads: int) -> ViewChain:
+    """A new batch must have one level in all blocks, so some of its rows are read first."""
+    levels = views.find(Levels)
+    if levels is None or blocks.batches is None:
+        return views
+    rows = some_of_each_batch(blocks.batches, _ROWS_OF_A_NEW_BATCH, levels.names)
+    if len(rows) == 0:
+        return views
+    values = replace(blocks, has_gaps=takes_gaps(views.views)).take(rows)
+    notices = [] if blocks.notices is None else blocks.notices
+    beside = replace(blocks.beside(rows), threads=threads, notices=notices)
+    with among_rows(rows), serial_blas():
+        return views.adapted(read_for(views.views, values, threads), beside)
 
 
 def _factors(views: ViewChain, fitted_map: FittedMap, values: Any, beside: Beside) -> Floats:
@@ -51,7 +79,9 @@ def _place(
     for start in range(0, n, step):
         rows = range(start, min(start + step, n))
         with among_rows(rows):
-            viewed = views.apply(read_for(views.views, values[start : rows.stop], 1), beside)
+            viewed = views.apply(
+                read_for(views.views, values[start : rows.stop], 1), beside.take(rows)
+            )
         _fill(whole, rows, fitted_map.place(viewed, 1, judge=judge))
     return whole
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from .._auto import settings
 from .._auto.sampling import widest_neighborhood
 from .._graph.cleaning import Distinct, describe_pieces, split
@@ -31,6 +33,10 @@ class Prepared:
     outliers: Ints
     d: int  # The number of factors; if they are to be counted, the fewest.
     k: int
+
+    @property
+    def fitted_ids(self) -> Ints:
+        return np.concatenate([piece.ids for piece in self.pieces])
 
 
 def prepare(
@@ -62,8 +68,6 @@ def prepare(
         graph = given_graph(unprojected, distinct, neighbors, k, backend)
         pieces, outliers = split(graph, drop_twins=drop_twins)
         pieces = [replace(piece, samples=working) for piece in pieces]
-    if len(pieces) > 1 and options.pieces == "raise":
-        raise InputError(describe_pieces(pieces, distinct), *_advice_on_pieces(options))
     return Prepared(samples, packed, projection, distinct, pieces, outliers, d, k)
 
 
@@ -77,6 +81,15 @@ def _neighborhood(options: FitOptions, d: int, distinct: Distinct, neighbors: An
             given = check_neighbors(neighbors, len(distinct.first_equal))[1].shape[1]
             k = min(k, max(given, fewest))
     return check_neighbor_count(k, options.method, d, n)
+
+
+class DisconnectedError(InputError):
+    """The rows fall into pieces that are not to be fitted together."""
+
+
+def refusal_of_pieces(prepared: Prepared, options: FitOptions) -> DisconnectedError:
+    pieces = describe_pieces(prepared.pieces, prepared.distinct)
+    return DisconnectedError(pieces, *_advice_on_pieces(options))
 
 
 def _advice_on_pieces(options: FitOptions) -> tuple[Part, ...]:

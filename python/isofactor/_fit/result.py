@@ -18,6 +18,21 @@ class Findings:
     diagnostics: Diagnostics | None = None  # An embedding alone has none.
     attributes: dict[str, Any] = field(default_factory=dict)  # Such as the winning "method".
 
+    @property
+    def verdict(self) -> str | None:
+        return None if self.diagnostics is None else self.diagnostics.verdict
+
+    def has_angles(self, declared: int | None) -> bool:
+        return all(declared in (None, piece.kinds.n_angles) for piece in self.interpolators)
+
+
+@dataclass(frozen=True)
+class ViewChoice:
+    """What stands for "auto" at the end of the views."""
+
+    view: str = "raw"
+    reason: str = ""
+
 
 @dataclass(frozen=True)
 class FitResult:
@@ -25,3 +40,4 @@ class FitResult:
     placement: Placement  # Of every row.
     map: Draft | FittedMap  # From the last view's rows to factors, and back.
     findings: Findings
+    choice: ViewChoice

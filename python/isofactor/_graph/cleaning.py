@@ -6,6 +6,7 @@ import numpy as np
 
 from .._numerics.matrix import SampleMatrix
 from .._util import _core
+from .._util.errors import InputError
 from .._util.types import Bools, Floats, Ints
 from .neighbor_graph import NeighborGraph
 
@@ -29,7 +30,7 @@ class Distinct:
         first_equal = _core.first_equal_rows(samples.rows(), threads)
         ids = np.flatnonzero(first_equal == np.arange(len(samples))).astype(np.int32)
         if len(ids) == 1:
-            raise ValueError(
+            raise InputError(
                 f"All {len(samples)} rows of X are equal, so there is no factor to find."
             )
         return cls(first_equal, ids)

@@ -7,6 +7,7 @@ import numpy as np
 from .._numerics.spectrum import Spectrum
 from .._numerics.unmixing import whiten
 from .._util import _core
+from .._util.errors import InputError
 from .._util.subsets import random_subset
 from .._util.types import Floats
 from .neighbor_graph import NeighborGraph, patch_members
@@ -65,7 +66,7 @@ def laplacian_spectrum(
         found = graph.backend.spectrum(matrix, degree, count, tolerance, seed)
         if sigma is None or found.values[0] > 1e-13:
             return found
-    raise ValueError(
+    raise InputError(
         f"At sigma={sigma} the weights between some neighbours vanish and the graph falls apart. "
         f"Leave sigma unset, or try about {automatic_sigma(graph):.3g}."
     )

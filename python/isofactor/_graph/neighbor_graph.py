@@ -1,6 +1,6 @@
 """Distinct points and their neighbours: what every embedding is computed from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,7 @@ class NeighborGraph:
     distances: Floats
     indices: Ints  # Of points, not of rows.
     backend: Backend
+    is_given: bool = False  # Then the lists are the user's, and no search may replace them.
 
     @classmethod
     def search(cls, samples: SampleMatrix, ids: Ints, k: int, backend: Backend) -> "NeighborGraph":
@@ -53,12 +54,8 @@ class NeighborGraph:
         """The same points with shorter lists."""
         if k >= self.k:
             return self
-        return NeighborGraph(
-            self.samples,
-            self.ids,
-            self.distances[:, :k].copy(),
-            self.indices[:, :k].copy(),
-            self.backend,
+        return replace(
+            self, distances=self.distances[:, :k].copy(), indices=self.indices[:, :k].copy()
         )
 
     def subset(self, points: Ints) -> "NeighborGraph":
@@ -74,7 +71,7 @@ class NeighborGraph:
                 lengths[:, 1:],
                 lists[:, 1:],
             )  # Each finds itself first.
-        return NeighborGraph(self.samples, ids, distances, indices, self.backend)
+        return replace(self, ids=ids, distances=distances, indices=indices)
 
     def with_columns(self, columns: Floats) -> "NeighborGraph":
         """The same dense points, with more features and neighbours to match."""

@@ -6,10 +6,14 @@ from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
 
+import numpy as np
+
+from .._util.checks import check_missing
 from .._util.errors import within
 from . import compression
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
+from .gaps import with_codes_as_gaps
 from .hdf5 import list_datasets, open_hdf5
 from .image_blocks import images_in_blocks
 from .images import is_image_name, read_images
@@ -34,6 +38,8 @@ def read(
     aside: str | Sequence[str] = (),
     transpose: bool = False,
     resize: int | tuple[int, int] | None = None,
+    missing: str | None = None,
+    na_value: float | str | Sequence[float | str] = (),
 ) -> Samples:
     r"""Read samples from a file or folder, as ``isofactor fit`` does.
 
@@ -46,6 +52,9 @@ def read(
     aside : columns that describe the samples and are not measurements.
     transpose : the samples are the file's columns, as in a genes x cells table.
     resize : the images' longer side, or their ``(width, height)``, in pixels.
+    missing : with "fill", a table's empty cells and spellings of NA become NaN, for
+        ``Disentangler(missing="fill")``. The default is "raise", unless `na_value` is given.
+    na_value : numbers or words that also stand for a gap, such as -200.
 
     Returns
     -------
@@ -67,7 +76,10 @@ def read(
         raise ValueError(f"resize must be a number of pixels or (width, height), not {resize!r}.")
     size = int(sides[0]) if len(sides) == 1 else [int(side) for side in sides] or None
     names = [aside] if isinstance(aside, str) else list(aside)
-    samples = read_samples(Path(path), ReadOptions(key, id_column, names, transpose, size))
+    codes = [str(code) for code in np.atleast_1d(np.array(na_value, object))]
+    allows_gaps = check_missing(missing or ("fill" if codes else "raise"))
+    options = ReadOptions(key, id_column, names, transpose, size, None, allows_gaps, codes)
+    samples = read_samples(Path(path), options)
     for notice in samples.notices:
         warnings.warn(notice, stacklevel=2)
     return samples
@@ -79,7 +91,8 @@ def read_samples(
     if not path.exists():
         raise ValueError(f"{path} does not exist.")
     with within(source=path):
-        return _read(path, options or ReadOptions(), progress)
+        options = options or ReadOptions()
+        return with_codes_as_gaps(_read(path, options, progress), options)
 
 
 def holds_images(path: Path) -> bool:

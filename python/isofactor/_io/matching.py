@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._util.errors import InputError
 from .._util.types import Floats
 from .samples import name_some
 
@@ -32,7 +33,7 @@ def match_columns(
         lack = f"The input lacks {(~found).sum():,} of the model's {len(wanted):,} columns"
         if shares is None or shares[~found].sum() > _LARGEST_MISSING_SHARE:
             own = name_some([f'"{name}"' for name in names])
-            raise ValueError(f"{lack}: {missing}. Its own are {own}.")
+            raise InputError(f"{lack}: {missing}. Its own are {own}.")
         notices.append(
             f"{lack}. They held {shares[~found].sum():.2%} of the training counts, and were taken "
             f"as zero: {missing}."

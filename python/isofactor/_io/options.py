@@ -15,12 +15,22 @@ class ReadOptions:
     transpose: bool = False
     resize: int | Sequence[int] | None = None
     """The longer side, or the width and the height."""
+    batch: str | None = None
+    """The column that labels the batches."""
+    allows_gaps: bool = False
+    na_value: Sequence[str] = ()
+    """Codes that stand for a gap."""
     features: Sequence[str] | None = None
     """A model's columns. They settle what the table reader would otherwise have to judge."""
     remembered: frozenset[str] = frozenset()
     """The options that come from a model. They lapse where the new input has no use for them."""
     in_blocks: bool = False
     """Leave the values in the file, for a cluster's workers to read."""
+
+    @property
+    def described(self) -> list[str]:
+        """The columns that describe the samples and are no measurements."""
+        return [*self.aside, *([] if self.batch is None else [self.batch])]
 
     def refuse(self, kind: str, *names: str) -> None:
         """Stop if the user gave one of these options, which mean nothing for this kind of input."""
@@ -31,11 +41,12 @@ class ReadOptions:
     def named_columns(self, available: Sequence[str], noun: str = "column") -> list[str]:
         """The ID column and those to keep aside, after checking that they exist."""
         ids = [] if self.id_column is None else [self.id_column]
-        for option, names in (("id_column", ids), ("aside", self.aside)):
+        batch = [] if self.batch is None else [self.batch]
+        for option, names in (("id_column", ids), ("aside", self.aside), ("batch", batch)):
             for name in names:
                 if name not in available and option not in self.remembered:
                     raise no_such(noun, name, available)
-        return [name for name in dict.fromkeys([*ids, *self.aside]) if name in available]
+        return [name for name in dict.fromkeys([*ids, *self.described]) if name in available]
 
 
 def no_such(noun: str, name: str, available: Sequence[str]) -> ValueError:

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._blocks import after_step
 from .._util.beside import Beside
+from .._util.errors import InputError
 from .._util.types import Floats
 from .annotated import read_anndata
 from .images import match_images
@@ -63,5 +64,11 @@ class InputSchema:
             prod(shape) != prod(fitted_shape) or min(len(shape), len(fitted_shape)) > 1
         ):
             has, had = (" x ".join(map(str, sides)) for sides in (shape, fitted_shape))
-            raise ValueError(f"Each sample has {has} values, but the model was fitted on {had}.")
+            raise InputError(f"Each sample has {has} values, but the model was fitted on {had}.")
         return X
+
+
+def labels_in(X: Any, column: str, default: Any) -> Any:
+    """That column of an AnnData's ``obs``, of a DataFrame, or of what `read` set aside."""
+    beside = X.aside if isinstance(X, Samples) else getattr(X, "obs", X)
+    return beside[column] if hasattr(beside, "keys") and column in beside else default

@@ -30,6 +30,7 @@ class Draft:
     interpolators: list[Interpolator]
     left_out: LeftOut | None
     packed: Packed | None = None  # What `pack_if_cheap` gave, if it was asked already.
+    originals: SampleMatrix | None = None  # What the inverse map mixes, if not the samples.
 
     def over(self, samples: SampleMatrix) -> "Draft":
         """The same, with no reference left to the old samples."""
@@ -58,11 +59,11 @@ class Draft:
             ), residual
 
         interpolators, residuals = zip(*map(owned, self.interpolators), strict=True)
-        if projection is None:
+        if projection is None and self.originals is None:
             inverses = [InverseMap(interpolator.samples.values) for interpolator in interpolators]
         else:
             inverses = [
-                InverseMap.of(self.samples, interpolator, threads)
+                InverseMap.of(self.originals or self.samples, interpolator, threads)
                 for interpolator in self.interpolators
             ]
         left_out = self.left_out and replace(
@@ -96,6 +97,8 @@ class LazyMap:
     def of(cls, fitted: Draft | FittedMap, threads: int) -> "LazyMap":
         if isinstance(fitted, FittedMap):
             return cls(fitted)
+        if fitted.originals is not None:
+            return cls(fitted.finish(threads))
         packed = fitted.packed or pack_if_cheap(fitted.samples, threads)
         if packed is None:
             return cls(fitted.finish(threads))

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from .._numerics.matrix import SampleMatrix
 from .._numerics.principal import Centred
+from .._numerics.projection import Projection
 from .._util import _core
 from .._util.subsets import random_subset
 from .._util.types import Floats, Ints
@@ -48,6 +49,13 @@ class InverseMap:
             for ids in np.array_split(interpolator.ids, len(interpolator.ids) // _ROWS_AT_ONCE + 1)
         ]
         return cls(np.vstack(scores), basis)
+
+    @classmethod
+    def of_scores(cls, scores: Floats, projection: Projection) -> "InverseMap":
+        unit = float(np.abs(scores).max())
+        return cls(
+            (scores / unit).astype(np.float32), Basis(projection.centre, projection.axes, unit)
+        )
 
     def mix(self, points: Ints, weights: Floats) -> Floats:
         """A flat sample for each row of points and their weights."""

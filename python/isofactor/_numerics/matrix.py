@@ -13,7 +13,7 @@ from scipy import sparse
 
 from .._util import _core
 from .._util.errors import InputError
-from .._util.messages import Cell
+from .._util.messages import Cell, Part, Setting
 from .._util.runtime import require_memory
 from .._util.types import Floats, Ints
 
@@ -72,16 +72,29 @@ class SampleMatrix:
             block = self.values[ids[start : start + step]]
             yield (block.toarray() if self.is_sparse else block).astype(np.float64, copy=False)
 
+    def dense(self, job: str) -> Floats:
+        """All the values, for a `job` that cannot keep them sparse."""
+        if not self.is_sparse:
+            return self.values
+        require_memory(16.0 * len(self) * self.width, job, "Use a view that keeps X sparse.")
+        return self.values.toarray()
+
+    def take(self, ids: Ints | slice) -> "SampleMatrix":
+        return SampleMatrix(self.values[ids], self.sample_shape)
+
     def dense_copy(self, ids: Ints) -> Floats:
         return self.values[ids].toarray() if self.is_sparse else self.values.take(ids, axis=0)
 
 
-def as_matrix(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> SampleMatrix:
+def as_matrix(
+    X: Any, threads: int, name: str = "X", fewest_rows: int = 1, *, unchecked: bool = False
+) -> SampleMatrix:
+    """`unchecked` lets gaps through, for a view that fills them and whose output is checked."""
     if isinstance(X, str | PathLike):
-        raise ValueError(f"{name} must be an array, not a path. isofactor.read reads files.")
+        raise InputError(f"{name} must be an array, not a path. isofactor.read reads files.")
     array = X if sparse.issparse(X) else _as_array(X, name)
     if array.ndim < 2:
-        raise ValueError(
+        raise InputError(
             f"{name} must have one row for each sample, but its shape is {array.shape}. "
             f"Reshape your data with {name}.reshape(-1, 1) if it has a single feature, "
             f"or {name}.reshape(1, -1) if it is a single sample."
@@ -89,15 +102,15 @@ def as_matrix(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> Sa
     n, sample_shape = array.shape[0], tuple(array.shape[1:])
     if n < fewest_rows:
         held = "no rows (0 samples)" if n == 0 else "only one row (1 sample)"
-        raise ValueError(f"{name} has {held}; at least {fewest_rows} must be given.")
+        raise InputError(f"{name} has {held}; at least {fewest_rows} must be given.")
     if prod(sample_shape) == 0:
-        raise ValueError(
+        raise InputError(
             f"{name} has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required."
         )
     if array.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+        raise InputError(f"Complex data not supported: {name} must hold real numbers.")
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold numbers, not {array.dtype}.")
+        raise InputError(f"{name} must hold numbers, not {array.dtype}.")
 
     if sparse.issparse(array):
         _check_structure(array)
@@ -112,7 +125,8 @@ def as_matrix(X: Any, threads: int, name: str = "X", fewest_rows: int = 1) -> Sa
             )
         values = np.require(array, dtype, ("C", "A", "E")).reshape(n, -1)
     samples = SampleMatrix(values, sample_shape)
-    check_values(samples, threads, name)
+    if not unchecked:
+        check_values(samples, threads, name)
     return samples
 
 
@@ -143,9 +157,15 @@ def _as_array(X: Any, name: str) -> Any:
         X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
         array = np.asarray(X)
-        return array.astype(np.float64) if array.dtype == object else array
+        return _from_objects(array) if array.dtype == object else array
     except ValueError as error:
-        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+        raise InputError(f"{name} must be a rectangular array of numbers: {error}") from None
+
+
+def _from_objects(array: Any) -> Floats:
+    import pandas as pd
+
+    return np.where(pd.isna(array), np.nan, array).astype(np.float64)
 
 
 def _frame_values(frame: Any, name: str) -> Any:
@@ -160,7 +180,7 @@ def _frame_values(frame: Any, name: str) -> Any:
                 raise TypeError("dates and durations have no unit as numbers")
             values[:, at] = column.to_numpy(np.float64, na_value=np.nan)
         except (TypeError, ValueError):
-            raise ValueError(
+            raise InputError(
                 f"Column {label!r} of {name} does not hold numbers; drop it or convert it."
             ) from None
     return values
@@ -183,7 +203,7 @@ def _check_structure(matrix: Any) -> None:
 def _canonical_csr(matrix: Any) -> Any:
     csr = sparse.csr_array(matrix, dtype=_float_type(matrix.dtype))
     if csr.nnz >= 2**31:
-        raise ValueError("A sparse matrix may hold at most 2^31 - 1 entries.")
+        raise InputError("A sparse matrix may hold at most 2^31 - 1 entries.")
     if not csr.has_canonical_format:
         csr = csr.copy()
         csr.sum_duplicates()
@@ -198,9 +218,12 @@ def check_values(samples: SampleMatrix, threads: int, name: str = "X") -> None:
     if row >= 0:
         found = "NaN" if np.isnan(samples.values[row, column]) else "infinity"
         cell = Cell(row, column, is_first=True)
-        raise InputError(f"{name} contains {found}", cell, ". Remove or fill such values.")
+        advice: tuple[Part, ...] = (". Remove or fill such values.",)
+        if found == "NaN" and name == "X":
+            advice = (". Remove such rows, or fit with ", Setting("missing", "fill"), ".")
+        raise InputError(f"{name} contains {found}", cell, *advice)
     if largest > _LARGEST or 0 < largest < _SMALLEST:
-        raise ValueError(
+        raise InputError(
             f"The largest magnitude in {name} is {largest:.3g}, and it must be between "
             f"{_SMALLEST:g} and {_LARGEST:g} for distances to be computed. Rescale the data."
         )

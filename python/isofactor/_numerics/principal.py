@@ -32,7 +32,7 @@ class Centred:
         ]
 
     def times(self, axes: Floats) -> Floats:
-        return self._project(axes)[0]
+        return self.project(axes)[0]
 
     def principal_axes(self, count: int, seed: int, iterations: int = 7) -> Floats:
         """Columns, strongest first: exact for narrow rows, by subspace iteration for wide ones."""
@@ -44,7 +44,7 @@ class Centred:
         scores: Floats = np.random.default_rng(seed).standard_normal((n, sought))
         for _ in range(iterations):
             axes = _orthonormal(self._back_project(scores))
-            scores, squared_norms = self._project(axes)
+            scores, squared_norms = self.project(axes)
             variances, turn = np.linalg.eigh(scores.T @ scores)
             if variances.sum() >= (1 - _NEGLIGIBLE_VARIANCE) * squared_norms.sum():
                 break
@@ -62,7 +62,7 @@ class Centred:
             scores: Floats = random.standard_normal((n, count))
             for _ in range(2):
                 axes = _orthonormal_beside(found, self._back_project(scores))
-                scores, squared_norms = self._project(axes)
+                scores, squared_norms = self.project(axes)
             turn = np.linalg.eigh(scores.T @ scores)[1][:, ::-1]
             axes, scores = axes @ turn, scores @ turn
             energies = explained + np.cumsum((scores**2).sum(axis=0))
@@ -74,7 +74,8 @@ class Centred:
         basis = np.ascontiguousarray(np.linalg.qr(scores)[0])
         return _core.back_project(self._rows, self.mean, basis, self._threads)
 
-    def _project(self, axes: Floats) -> tuple[Floats, Floats]:
+    def project(self, axes: Floats) -> tuple[Floats, Floats]:
+        """The scores, and each centred row's squared length."""
         return _core.project(self._rows, self.mean, np.ascontiguousarray(axes), self._threads)
 
     def _scatter(self) -> Floats:

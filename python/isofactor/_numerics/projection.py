@@ -46,17 +46,17 @@ def find_projection(
     if width < _NARROWEST and not samples.is_sparse:
         return None
     ids = np.sort(ids[random_subset(len(ids), _MOST_ROWS, seed)])
-    ids = _without_outliers(samples, ids, threads)
+    ids = ordinary_rows(samples, ids, threads)
     centred = Centred(samples, ids, threads)
     most = min(max(_MOST_AXES, _AXES_PER_FACTOR * d), width, len(ids))
     axes = np.ascontiguousarray(centred.principal_axes(most, seed, _ITERATIONS))
     scores, squared_norms = _core.project(samples.rows(ids), centred.mean, axes, threads)
-    kept = _signal_rank((scores**2).sum(axis=0), squared_norms.sum(), len(ids), width)
+    kept = signal_rank((scores**2).sum(axis=0), squared_norms.sum(), len(ids), width)
     kept = max(kept, d) + _SPARE_AXES if width >= _NARROWEST else width
     return Projection.onto(centred.mean, axes[:, :kept])
 
 
-def _without_outliers(samples: SampleMatrix, ids: Ints, threads: int) -> Ints:
+def ordinary_rows(samples: SampleMatrix, ids: Ints, threads: int) -> Ints:
     """Rows far enough out would each take an axis. A typical row stands in for the centre."""
     rows, nothing = samples.rows(ids), np.zeros((samples.width, 1))
     few = np.vstack(list(samples.blocks(ids[:: len(ids) // 15 + 1])))
@@ -64,7 +64,7 @@ def _without_outliers(samples: SampleMatrix, ids: Ints, threads: int) -> Ints:
     return ids[radius <= 3 * np.quantile(radius, 0.9)]
 
 
-def _signal_rank(energies: Floats, total: float, n: int, width: int) -> int:
+def signal_rank(energies: Floats, total: float, n: int, width: int) -> int:
     """How many axes hold more than the strongest of white noise would (Marchenko and Pastur)."""
     before = np.arange(len(energies))
     left = total - np.cumsum(energies) + energies

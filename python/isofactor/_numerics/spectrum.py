@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .._util import _core
+from .._util.errors import InputError
 from .._util.runtime import memory_limit
 from .._util.types import Floats
 
@@ -29,15 +30,15 @@ def to_scipy(matrix: _core.Matrix) -> Any:
 def from_scipy(A: Any) -> _core.Matrix:
     csr = sparse.csr_array(A)
     if csr.ndim != 2 or csr.shape[0] != csr.shape[1] or csr.shape[0] == 0:
-        raise ValueError(f"A must be a square matrix, but its shape is {csr.shape}.")
+        raise InputError(f"A must be a square matrix, but its shape is {csr.shape}.")
     if csr.dtype.kind not in "biuf":
-        raise ValueError(f"A must hold real numbers, not {csr.dtype}.")
+        raise InputError(f"A must hold real numbers, not {csr.dtype}.")
     csr.check_format(full_check=True)
     csr = csr.astype(np.float64)
     if not np.isfinite(csr.data).all():
-        raise ValueError("A contains NaN or infinity.")
+        raise InputError("A contains NaN or infinity.")
     if abs(csr - csr.T).max() > 1e-6 * abs(csr).max():
-        raise ValueError("A must be symmetric.")
+        raise InputError("A must be symmetric.")
     csr = (csr + csr.T) / 2
     csr.sum_duplicates()
     return _core.Matrix(csr.data, csr.indices.astype(np.int32), csr.indptr.astype(np.int32))

@@ -12,6 +12,7 @@ import numpy as np
 from .._auto.verdict import messages
 from .._disentangler import Disentangler
 from .._util.flags import with_flags
+from .._views.catalogue import view_name
 from .data import ReportData
 from .factors import factor_name
 from .markup import Html, counted, join, note, shorten, table, tag
@@ -35,6 +36,9 @@ def verdict_section(data: ReportData) -> Html:
             class_=f"verdict {diagnostics.verdict}",
         ),
         _facts(data),
+        note(f"View: {view_name(data.model.view_)}. {why}")
+        if (why := data.model.view_reason_)
+        else "",
         "" if data.whole is None else note(_PART.format(len(data.ids))),
         notices,
     )
@@ -57,7 +61,7 @@ def candidates_section(model: Disentangler) -> Html:
         if any(name in candidate["variant"] for candidate in tried)
     ]
     return join(
-        note(f"A lower score means smoother, more independent factors. The best is in bold.{cut}"),
+        note(f"A lower score is better. The one that was used is in bold.{cut}"),
         table(header, rows),
         note(" ".join(variants)),
     )
@@ -93,6 +97,7 @@ def _facts(data: ReportData) -> Html:
     facts = {
         "Samples": f"{len(model.embedding_):,}",
         "Values in each": " \N{MULTIPLICATION SIGN} ".join(f"{size:,}" for size in shape),
+        "View": view_name(model.view_),
         "Factors": str(model.n_components_),
         "Periodic": ", ".join(factor_name(int(j)) for j in np.flatnonzero(model.periodic_)),
         "Pieces": f"{pieces:,}" if pieces > 1 else "",

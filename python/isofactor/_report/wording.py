@@ -20,6 +20,11 @@ VARIANTS = {
     "isometric": "mixed from more eigenvectors to keep distances",
     "pruned": "without the short cuts between folds",
     "extended": "carried over from a fit on fewer samples",
+    "wide": "with wide neighbourhoods, which average out noise",
+    "narrow": "with narrow neighbourhoods, and bridges across any gaps",
+    "centres": "fitted on cluster centres, which stand for repeated readings",
+    "half-whitened": "with more weight on the weaker principal components",
+    "ring": "an angle read off the plane in which the samples are most nearly a circle",
     "cut open": "the open factors were found with the loops cut",
 }
 

@@ -14,7 +14,10 @@ from .._manifold import ManifoldEstimator
 from .._mapping.draft import LazyMap
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_COMPONENTS
+from .._util.errors import InputError
+from .._util.messages import Setting
 from .._util.runtime import thread_count
+from .._views.catalogue import listed
 from .diagnostics import pack_diagnostics, unpack_diagnostics
 from .fitted_map import pack_map, unpack_map
 from .schema import pack_schema, unpack_schema
@@ -37,13 +40,24 @@ _VALUES: dict[str, tuple[type, ...]] = {
     "method_": (str,),
     "n_neighbors_": (int, _NULL),
     "candidates_": (list,),
+    "view_": (str, list),
+    "view_reason_": (str,),
     "solver_": (str,),
     "sigma_": (float,),
 }
 _EMBEDDED = ("embedding_", "outliers_")
 _SPECTRAL = (*_EMBEDDED, "eigenvalues_", "solver_")
 _ATTRIBUTES: dict[type[Estimator], tuple[str, ...]] = {
-    Disentangler: (*_EMBEDDED, "piece_", "periodic_", "method_", "n_neighbors_", "candidates_"),
+    Disentangler: (
+        *_EMBEDDED,
+        "piece_",
+        "periodic_",
+        "method_",
+        "n_neighbors_",
+        "candidates_",
+        "view_",
+        "view_reason_",
+    ),
     HessianEigenmaps: _SPECTRAL,
     LTSA: _SPECTRAL,
     LaplacianEigenmaps: (*_SPECTRAL, "sigma_"),
@@ -55,6 +69,14 @@ CLASSES = {kind.__name__: kind for kind in _ATTRIBUTES}
 
 def pack_estimator(model: Estimator, archive: Archive) -> None:
     kind = type(model)
+    entries = [*listed(getattr(model, "view", [])), *listed(getattr(model, "view_", []))]
+    for entry in entries:
+        if not isinstance(entry, str):
+            raise InputError(
+                f"A model file holds no code, so it cannot hold the {type(entry).__name__} in ",
+                Setting("view"),
+                ". Use pickle for this model, or a view that has a name.",
+            )
     fitted = {name: getattr(model, name) for name in _ATTRIBUTES[kind] if name in _VALUES}
     if isinstance(model, Disentangler):
         fitted["diagnostics_"] = pack_diagnostics(model.diagnostics_)
@@ -79,7 +101,7 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
     if isinstance(model, ManifoldEstimator):
         archive.header["input"] = model._schema and pack_schema(model._schema)
         pack_views(model._views, archive)
-        pack_map(model._map.get(thread_count(model.n_jobs)), archive)
+        pack_map(model._map.get(thread_count(model.n_jobs)), model._views, archive)
 
 
 def unpack_estimator(archive: Archive) -> Estimator:
@@ -102,7 +124,7 @@ def unpack_estimator(archive: Archive) -> Estimator:
         model._views = unpack_views(archive, model._sample_shape)
         if (read := value(header, "input", dict, _NULL)) is not None:
             model._schema = unpack_schema(read, model._sample_shape)
-        fitted_map = unpack_map(archive, prod(model._views.output_shape), d)
+        fitted_map = unpack_map(archive, model._views, d)
         pieces = np.unique(getattr(model, "piece_", 0))
         require(
             np.array_equal(pieces, np.arange(len(fitted_map.interpolators))),
@@ -113,6 +135,7 @@ def unpack_estimator(archive: Archive) -> Estimator:
         require(_is_text(list(model.devices_.values())), "its devices are garbled")
     if isinstance(model, Disentangler):
         require(all(type(tried) is dict for tried in model.candidates_), "a candidate is garbled")
+        require(_is_text([*listed(model.view), *listed(model.view_)]), "its view is garbled")
         model.diagnostics_ = unpack_diagnostics(value(fitted, "diagnostics_", dict))
     model.n_components_ = d
     return model
@@ -124,7 +147,7 @@ def _unfitted(name: str, settings: dict[str, Any]) -> Estimator:
     known = model.get_params()
     for setting in settings:
         require(setting in known, f"{name} has no setting {setting!r}")
-        setattr(model, setting, value(settings, setting, *_SCALARS))
+        setattr(model, setting, value(settings, setting, *_SCALARS, *[list] * (setting == "view")))
     return model
 
 

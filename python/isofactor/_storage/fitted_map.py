@@ -1,5 +1,7 @@
 """A fitted map as arrays in an archive, and back."""
 
+from math import prod
+
 import numpy as np
 
 from .._mapping.fitted_map import FittedMap, LeftOut
@@ -9,11 +11,12 @@ from .._mapping.kinds import Kinds
 from .._numerics.projection import Projection
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_NEIGHBORS
+from .._views.chain import ViewChain
 
 _REAL = "float32 float64"
 
 
-def pack_map(fitted_map: FittedMap, archive: Archive) -> None:
+def pack_map(fitted_map: FittedMap, views: ViewChain, archive: Archive) -> None:
     arrays, pieces = archive.arrays, []
     if fitted_map.projection is not None:
         arrays["projection/centre"] = fitted_map.projection.centre
@@ -34,7 +37,7 @@ def pack_map(fitted_map: FittedMap, archive: Archive) -> None:
         basis = inverse.basis
         if basis is not None:
             own |= {"scores": inverse.rows, "centre": basis.centre, "axes": basis.axes}
-        elif fitted_map.projection is not None:
+        elif fitted_map.projection is not None or not views.can_undo:
             own["samples"] = inverse.rows
         arrays.update({f"piece{number}/{name}": array for name, array in own.items()})
         pieces.append({"neighbors": interpolator.k, "unit": basis and basis.unit})
@@ -46,7 +49,8 @@ def pack_map(fitted_map: FittedMap, archive: Archive) -> None:
     }
 
 
-def unpack_map(archive: Archive, width: int, d: int) -> FittedMap:
+def unpack_map(archive: Archive, views: ViewChain, d: int) -> FittedMap:
+    width, mixed_width = prod(views.output_shape), prod(views.undoable.output_shape)
     entries = value(archive.header, "map", dict)
     projection, columns = None, width
     if value(entries, "projected", bool):
@@ -66,11 +70,11 @@ def unpack_map(archive: Archive, width: int, d: int) -> FittedMap:
         kinds = Kinds.of(archive.array(f"{place}/periodic", "bool", d))
         interpolator = interpolator_at(place, kinds, value(piece, "neighbors", int))
         interpolators.append(interpolator)
-        if projection is None:
+        if projection is None and views.can_undo:
             inverses.append(InverseMap(interpolator.samples.values))
         else:
             unit = value(piece, "unit", float, type(None))
-            inverses.append(_inverse_at(archive, place, len(interpolator.ids), width, unit))
+            inverses.append(_inverse_at(archive, place, len(interpolator.ids), mixed_width, unit))
     require(len(interpolators) > 0, "it has no piece")
     left_out = None
     if value(entries, "left_out", bool):

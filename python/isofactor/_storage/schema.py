@@ -14,6 +14,8 @@ _READ_OPTIONS: dict[str, tuple[type, ...]] = {
     "aside": (list,),
     "transpose": (bool,),
     "resize": (list, _NULL),
+    "batch": (str, _NULL),
+    "na_value": (list,),
 }
 _PIXEL_TYPES = (None, "uint8", "uint16", "float32")
 
@@ -32,7 +34,8 @@ def unpack_schema(entries: dict[str, Any], shape: tuple[int, ...]) -> InputSchem
     require(is_size, "a size is garbled")
     require(pixel_type in _PIXEL_TYPES, "the pixel type is unknown")
     require(
-        all(type(text) is str for text in [*read["aside"], *(names or ())]), "a name is garbled"
+        all(type(text) is str for text in [*read["aside"], *read["na_value"], *(names or ())]),
+        "a name is garbled",
     )
     require(names is None or len(names) == prod(shape), "the names do not fit the samples")
     return InputSchema(ReadOptions(**read, features=names), shape, pixel_type)

@@ -32,6 +32,7 @@ def upgraded(old: Archive) -> Archive:
         diagnostics = value(header["fitted"], "diagnostics_", dict)
         reasons = value(diagnostics, "reasons", list)
         require(all(type(reason) is str for reason in reasons), "the verdict is garbled")
+        header["fitted"].update(view_="raw", view_reason_="")
         diagnostics["reasons"] = [pack_message(parsed_reason(reason)) for reason in reasons]
     archive = Archive(header, arrays)
     if header.get("attachment") is not None:
@@ -62,7 +63,9 @@ def unpack_attachment(settings: dict[str, Any], learned: Arrays, archive: Archiv
         add("unit variance", "scale")
     if "centre" in learned or "axes" in learned:
         add("components", "centre", "axes")
-    archive.header.update(views=views, input=settings, sample_shape=shape)
+    archive.header.update(
+        views=views, input={**settings, "batch": None, "na_value": []}, sample_shape=shape
+    )
 
 
 def parsed_reason(text: str) -> Message:

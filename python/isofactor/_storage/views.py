@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from .._util.archive import Archive, require, value
+from .._views.batches import Levels
 from .._views.catalogue import STORABLE
 from .._views.chain import ViewChain
 from .._views.view import FittedView, Shape
 
-_SCALARS: dict[str, type] = {"int": int, "float": float, "str": str}
+_SCALARS: dict[str, type] = {"bool": bool, "int": int, "float": float}
 
 
 def pack_views(chain: ViewChain, archive: Archive) -> None:
@@ -21,6 +22,8 @@ def pack_views(chain: ViewChain, archive: Archive) -> None:
             kind = view.layout[name].split()[0]
             if kind in _SCALARS:
                 entry[name] = _SCALARS[kind](held)
+            elif kind == "texts":
+                entry[name] = list(held)
             else:
                 archive.arrays[f"view{number}/{name}"] = np.asarray(held, kind)
         entries.append(entry)
@@ -31,6 +34,7 @@ def unpack_views(archive: Archive, input_shape: Shape) -> ViewChain:
     for number, entry in enumerate(value(archive.header, "views", list)):
         views.append(_unpack_view(archive, f"view{number}", entry, shape))
         shape = views[-1].output_shape(shape)
+    require(not any(isinstance(view, Levels) for view in views[:-1]), "its views are out of order")
     return ViewChain(input_shape, tuple(views))
 
 
@@ -43,6 +47,10 @@ def _unpack_view(archive: Archive, place: str, entry: Any, shape: Shape) -> Fitt
         if kind in _SCALARS:
             state[field] = value(entry, field, _SCALARS[kind])
             require(kind != "float" or isfinite(state[field]), f"{field} is not finite")
+        elif kind == "texts":
+            state[field] = texts = tuple(value(entry, field, list))
+            require(all(type(text) is str for text in texts), f"{field} is garbled")
+            sizes[axes] = len(texts)
         else:
             state[field] = archive.array(f"{place}/{field}", kind, *map(sizes.get, axes))
             sizes.update(zip(axes, state[field].shape, strict=True))

@@ -1,6 +1,52 @@
 """What goes along with some rows, wherever a step works on them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .errors import InputError
+from .messages import Cell, Setting
+from .types import Ints
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Which batch each row belongs to."""
+
+    codes: Ints  # Places in `names`, some of which these rows may not use.
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, labels: Any, n: int) -> "Batches":
+        """Labels are told apart as text, so that 3, 3.0 and "3" in a file are one batch."""
+        import pandas as pd
+
+        array = np.asarray(labels, object if isinstance(labels, list | tuple) else None)
+        if array.shape not in ((n,), (n, 1)):
+            given = f"{len(array):,} labels" if array.ndim == 1 else f"the shape {array.shape}"
+            given = repr(labels) if array.ndim == 0 else given
+            raise InputError(
+                Setting("batch"), f" must hold one label for each of the {n:,} rows, not {given}."
+            )
+        codes, distinct = pd.factorize(array.ravel())
+        # The last name serves the code -1, which pandas gives to gaps.
+        names, renumbered = np.unique([*map(_as_text, distinct), ""], return_inverse=True)
+        codes = renumbered[codes] - 1
+        if (codes < 0).any():
+            cell = Cell(int(np.argmin(codes)), is_first=True)
+            raise InputError(Setting("batch"), " has no label", cell, ". Every row needs one.")
+        return cls(codes.astype(np.int32), tuple(names[1:].tolist()))
+
+    def take(self, rows: Ints | range) -> "Batches":
+        chosen = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
+        return Batches(self.codes[chosen], self.names)
+
+    def members(self) -> dict[str, Ints]:
+        """The rows of each batch that has any."""
+        order, sizes = np.argsort(self.codes, kind="stable"), np.bincount(self.codes)
+        groups = np.split(order, np.cumsum(sizes)[:-1])
+        return {name: rows for name, rows in zip(self.names, groups, strict=False) if len(rows)}
 
 
 @dataclass(frozen=True)
@@ -8,3 +54,19 @@ class Beside:
     threads: int = 1
     seed: int = 0
     notices: list[str] = field(default_factory=list)  # Gets what a step has to say of the rows.
+    batches: Batches | None = None
+    columns: tuple[str, ...] | None = None  # The names of a DataFrame's.
+
+    def take(self, rows: Ints | range) -> "Beside":
+        return self if self.batches is None else replace(self, batches=self.batches.take(rows))
+
+    def silent(self) -> "Beside":
+        """For rows that are seen twice, and whose notices are given the other time."""
+        return replace(self, notices=[])
+
+
+def _as_text(label: Any) -> str:
+    if isinstance(label, bytes):
+        return label.decode("utf-8", "replace")
+    is_whole = isinstance(label, float | np.floating) and float(label).is_integer()
+    return str(int(label) if is_whole else label)

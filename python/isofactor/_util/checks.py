@@ -25,7 +25,8 @@ def check_integer(
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         shown = value if isinstance(value, Integral) else repr(value)
         kinds = '"auto" or an integer' if or_auto else "an integer"
-        raise InputError(Setting(name), f" must be {kinds} from {low} to {high}{why}, not {shown}.")
+        subject = Setting(name) if name.isidentifier() else name
+        raise InputError(subject, f" must be {kinds} from {low} to {high}{why}, not {shown}.")
     return int(value)
 
 
@@ -34,6 +35,11 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
         listed = ", ".join(f'"{choice}"' for choice in choices)
         raise InputError(Setting(name), f" must be one of {listed}, not {value!r}.")
     return value
+
+
+def check_missing(value: Any) -> bool:
+    """Whether gaps are to be filled."""
+    return check_choice("missing", value, ("raise", "fill")) == "fill"
 
 
 def check_sigma(sigma: Any) -> float:
@@ -58,7 +64,7 @@ def check_components(
 def check_enough_rows(n: int, d: int) -> None:
     """`n` counts the distinct rows of one piece, which span one dimension fewer."""
     if n <= d:
-        raise ValueError(
+        raise InputError(
             f"{n} distinct rows are too few for {d} factor(s), which need at least {d + 1}."
         )
 

@@ -12,6 +12,11 @@ _FLAGS = {
     "sample_size": "--sample-size",
     "method": "--method",
     "pieces": "--pieces",
+    "view": "--view",
+    "missing": "--missing",
+    "na_value": "--na-value",
+    "periodic": "--periodic",
+    "batch": "--batch",
     "device": "--device",
     "outliers_": "the outlier column",
 }

@@ -43,7 +43,7 @@ def require_memory(
 ) -> None:
     limit = memory_limit()
     if needed > limit:
-        raise ValueError(
+        raise InputError(
             f"{job} would need about {needed / 1e9:,.0f} GB of memory, and this machine has "
             f"{limit / 1e9:,.0f} GB. {advice}"
         )

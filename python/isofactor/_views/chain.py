@@ -1,6 +1,6 @@
 """The views of one model, in the order in which rows pass through them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, TypeVar
@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 from .._numerics.matrix import SampleMatrix, as_matrix, check_values
 from .._util.beside import Beside
 from .._util.types import Floats
+from .batches import Levels
 from .counts import Log1p, narrowed
+from .gaps import Fill
 from .view import FittedView, Shape, View
 
 _View = TypeVar("_View", bound=FittedView)
@@ -26,6 +28,15 @@ class ViewChain:
             shape = view.output_shape(shape)
         return shape
 
+    @property
+    def undoable(self) -> "ViewChain":
+        """The views before the first that has no inverse."""
+        return self.leading(lambda view: view.can_undo)
+
+    @property
+    def can_undo(self) -> bool:
+        return all(view.can_undo for view in self.views)
+
     def extended(
         self, views: Iterable[View], X: SampleMatrix, beside: Beside
     ) -> tuple["ViewChain", SampleMatrix]:
@@ -34,6 +45,8 @@ class ViewChain:
         for view in views:
             if (fitted := view.fit(X, beside)) is not None:
                 chain, X = replace(chain, views=(*chain.views, fitted)), _applied(fitted, X, beside)
+                if not isinstance(fitted, Fill):  # The columns are no longer those that were named.
+                    beside = replace(beside, columns=None)
         return chain, X
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
@@ -42,12 +55,20 @@ class ViewChain:
             X = _applied(view, X, beside)
         return X
 
+    def adapted(self, X: SampleMatrix, beside: Beside) -> "ViewChain":
+        """With levels for any batches among these rows that the fit did not see."""
+        *before, levels = self.views
+        assert isinstance(levels, Levels)
+        viewed = replace(self, views=tuple(before)).apply(X, beside.silent())
+        return replace(self, views=(*before, levels.adapted(viewed, beside)))
+
     def step(self, values: Any, beside: Beside) -> Any:
         """`apply` from one array to another, as a step on blocks."""
         return self.apply(read_for(self.views, values, beside.threads), beside).shaped
 
     def undo(self, rows: Floats) -> Floats:
-        for view in reversed(self.views):
+        """Samples, from flat rows as `undoable` gives them."""
+        for view in reversed(self.undoable.views):
             rows = view.undo(rows)
         return rows.reshape(-1, *self.input_shape)
 
@@ -58,12 +79,16 @@ class ViewChain:
         return next((view for view in self.views if isinstance(view, kind)), None)
 
 
-def read_for(views: Iterable[object], X: Any, threads: int, fewest_rows: int = 1) -> SampleMatrix:
+def takes_gaps(views: Sequence[object]) -> bool:
+    return bool(views) and getattr(views[0], "takes_gaps", False)
+
+
+def read_for(views: Sequence[object], X: Any, threads: int, fewest_rows: int = 1) -> SampleMatrix:
     """The user's array as the first of these views takes it, whether they are fitted or not."""
     kinds = [view if isinstance(view, type) else type(view) for view in views]
     if any(issubclass(kind, Log1p) for kind in kinds):
         X = narrowed(X)
-    return as_matrix(X, threads, fewest_rows=fewest_rows)
+    return as_matrix(X, threads, fewest_rows=fewest_rows, unchecked=takes_gaps(views))
 
 
 def _applied(view: FittedView, X: SampleMatrix, beside: Beside) -> SampleMatrix:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._numerics.matrix import SampleMatrix
 from .._numerics.principal import Centred
+from .._numerics.projection import ordinary_rows
 from .._util import _core
 from .._util.beside import Beside
 from .._util.checks import check_integer
@@ -25,9 +26,10 @@ class LeadingComponents:
 
     def fit(self, X: SampleMatrix, beside: Beside) -> "Scores":
         count = min(check_integer("n_pcs", self.count, 1, _MOST_COMPONENTS), X.width, len(X) - 1)
-        centred = Centred(X, threads=beside.threads)
+        ids = ordinary_rows(X, np.arange(len(X)), beside.threads)
+        centred = Centred(X, ids, beside.threads)
         seed = beside.seed if self.seed is None else self.seed
-        axes = centred.principal_axes(count, seed, _ITERATIONS)
+        axes = centred.principal_axes(min(count, len(ids)), seed, _ITERATIONS)
         return Scores(centred.mean, np.ascontiguousarray(axes))
 
 

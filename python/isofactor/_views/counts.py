@@ -9,6 +9,7 @@ from scipy import sparse
 from .._numerics.matrix import SampleMatrix
 from .._numerics.moments import row_totals
 from .._util.beside import Beside
+from .._util.errors import InputError
 from .._util.notices import Tally
 from .._util.types import Floats
 from .entries import by_row, check_non_negative, copied, entries_of
@@ -55,7 +56,7 @@ class LogCounts(Log1p):
         check_non_negative(X, "Counts are")
         totals = row_totals(X.values)
         if not totals.any():
-            raise ValueError("Every count is zero.")
+            raise InputError("Every count is zero.")
         return cls(float(np.median(totals[totals > 0])), row_totals(X.values.T) / totals.sum())
 
     def describe(self) -> str:

@@ -24,10 +24,12 @@ class FittedView(ABC):
     """
 
     name: ClassVar[str]  # In model files.
-    # For each field: "int", "float" or "str"; or an array's dtype and a letter for each axis, where
-    # w is the width of the rows that come in. Loading checks a file against it.
+    # For each field: "bool", "int" or "float"; or "texts" or an array's dtype, with a letter for
+    # each axis, where w is the width of the rows that come in.
+    # Loading checks a file against it.
     layout: ClassVar[dict[str, str]] = {}
     can_undo: ClassVar[bool] = False
+    takes_gaps: ClassVar[bool] = False
     # Whether its columns are still the user's features, in units that a person would read.
     is_legible: ClassVar[bool] = False
 

@@ -267,7 +267,7 @@ class HessianAutoencoder(NetworkEstimator):
     def _find_targets(self, samples: SampleMatrix, neighbors: Any) -> tuple[list[bool], Tensor]:
         finder = clone(self.disentangler or Disentangler(verbose=self.verbose))
         finder.set_params(n_components=self.n_components, random_state=self.random_state)
-        finder.fit(samples.values, neighbors=neighbors)
+        finder.fit(samples.shaped, neighbors=neighbors)
         if finder.piece_.max() > 0:
             raise ValueError(
                 f"The samples fall into {finder.piece_.max() + 1} pieces with separate factors, "
@@ -286,7 +286,16 @@ class HessianAutoencoder(NetworkEstimator):
         settings = super()._settings()
         if self.disentangler is not None:
             chosen = self.disentangler.get_params()
-            unused = ("n_components", "random_state", "n_jobs", "device", "verbose")
+            unused: tuple[str, ...] = (
+                "n_components",
+                "random_state",
+                "n_jobs",
+                "device",
+                "verbose",
+            )
+            # Left out at their defaults, so that a checkpoint from before them still matches.
+            defaults = {"view": "auto", "missing": "raise", "periodic": "auto"}
+            unused += tuple(name for name, usual in defaults.items() if chosen[name] == usual)
             settings["disentangler"] = {name: chosen[name] for name in chosen if name not in unused}
         return settings
 

@@ -73,6 +73,8 @@ class OpenCandidates:
 
         So their embedding serves only to hold the folds apart while neighbours are sought again.
         """
+        if self._graph.is_given:
+            return
         edges = self._bridged_edges(k, mutual=True)
         rough = geodesic_coordinates(self._graph, self._d, self._seed, edges)
         parted = self._graph.with_columns(rough * settings.PRUNING_WEIGHT)

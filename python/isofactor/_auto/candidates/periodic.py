@@ -1,5 +1,7 @@
 """The candidates in which some factors are angles."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
@@ -21,12 +23,18 @@ class PeriodicCandidates:
     def enter(self, plan: Round) -> None:
         contest = self._contest
         graph, d = contest.graph, contest.request.d
-        if plan.tour and d == 1 and len(graph) <= settings.MOST_TOUR_POINTS and self._enter_tour():
+        if (
+            plan.tour
+            and not graph.is_given
+            and d == 1
+            and len(graph) <= settings.MOST_TOUR_POINTS
+            and self._enter_tour()
+        ):
             return
         found: dict[int, Floats] = {}
         for near in connected_graphs(graph, plan.loops):
             contest.request.progress(f"loops, k={near.k}")
-            loops = find_loops(near, d, contest.request.seed)
+            loops = find_loops(near, d, contest.request.seed)[: contest.request.n_angles]
             if len(loops) == d:
                 contest.enter(LEM.name, near.k, "loops", np.column_stack(loops), d)
             elif loops:
@@ -43,9 +51,13 @@ class PeriodicCandidates:
         contest, graph, loops = self._contest, self._contest.graph, angles.shape[1]
         jump = settings.CUT_JUMP * np.quantile(graph.distances[:, -1], settings.CUT_RADIUS_QUANTILE)
         cut = graph.with_columns(angles * jump / (2 * np.pi))
+        if graph.is_given:  # Only the lists that cross the cut are replaced.
+            own = (np.abs(angles[graph.indices] - angles[:, None]) < np.pi).all(axis=(1, 2))
+            cut.distances[own], cut.indices[own] = graph.distances[own], graph.indices[own]
+            cut = replace(cut, is_given=True)
         if cut.pieces().max() > 0:
             return
-        inner, d = Contest(cut, contest.request), contest.request.d
+        inner, d = Contest(cut, replace(contest.request, n_angles=None)), contest.request.d
         OpenCandidates(inner).enter(plan)
         for each in inner.candidates:
             likeness = np.abs(each.factors.T @ (angles - angles.mean(axis=0))).max(axis=1)

@@ -38,7 +38,7 @@ def _read(
     lines: list[str], delimiter: str, options: ReadOptions, notices: list[str], progress: bool
 ) -> Samples:
     options.refuse("a table", "resize")
-    named_rows = take_named_rows(lines, delimiter, options.aside) if options.transpose else {}
+    named_rows = take_named_rows(lines, delimiter, options.described) if options.transpose else {}
     features = None if options.transpose else options.features
     layout = find_layout(lines, delimiter, notices, features)
     options.named_columns([*layout.names, *named_rows])

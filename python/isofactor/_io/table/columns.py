@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._util.errors import InputError
+from ..._util.messages import Part, Setting
 from ..options import ReadOptions
 from ..samples import name_some
 from .layout import ID_NAME, Layout
-from .numbers import is_number, is_word, parse_numbers
+from .numbers import is_missing, is_number, is_word, parse_numbers
 from .records import Record
 
 _GROUP_NAME = re.compile(r"label|class|cluster|batch|group|target", re.I)
@@ -39,11 +41,10 @@ def collect_columns(
     texts: dict[int, list[str]] = {j: [] for j in sorted(set(range(len(names))) - set(plain))}
     lines: list[int] = []
     rows = []
-    for line, cells in _full_rows(records, layout, notices):
+    for line, cells in _full_rows(records, layout, options, notices):
         numbers = parse_numbers([cells[j] for j in plain], layout.decimal)
-        if not np.isfinite(numbers).all():
-            column = plain[np.isfinite(numbers).argmin()]
-            raise _bad_cell(line, column, cells[column], layout)
+        for at in np.flatnonzero(~np.isfinite(numbers)).tolist():
+            _check_gap(line, plain[at], cells[plain[at]], layout, options)
         lines.append(line)
         rows.append(numbers)
         for j, column_cells in texts.items():
@@ -54,7 +55,7 @@ def collect_columns(
     labels = {}
     for j, cells in texts.items():
         if settled[j] if j in settled else _is_feature(j, cells, names):
-            features[j] = _parse_column(j, cells, lines, layout)
+            features[j] = _parse_column(j, cells, lines, layout, options)
         elif names[j] or any(cells):
             labels[j] = cells
     for j in [j for j, values in features.items() if j not in settled and _counts_rows(values)]:
@@ -65,7 +66,9 @@ def collect_columns(
 
     id_column = _choose_id_column(labels, names, options, notices)
     ids = None if id_column is None else labels.pop(id_column)
-    if others := [_column_name(j, names) for j in sorted(labels) if names[j] not in options.aside]:
+    if others := [
+        _column_name(j, names) for j in sorted(labels) if names[j] not in options.described
+    ]:
         why = "the model does not use them" if _knows(names, options) else "not measurements"
         notices.append(f"Set aside, as {why}: column {name_some(others, limit=20)}.")
     measured = sorted(features)
@@ -82,7 +85,7 @@ def _settled_roles(names: Sequence[str], options: ReadOptions) -> dict[int, bool
     if _knows(names, options):
         features = set(options.features or ())
         return {j: name in features for j, name in enumerate(names) if name or "" not in features}
-    named = {options.id_column, *options.aside}
+    named = {options.id_column, *options.described}
     roles = {j: False for j, name in enumerate(names) if name in named}
     if options.transpose and _FEATURE_NAME.match(names[0]):
         roles[0] = False
@@ -99,7 +102,7 @@ def _refuse_summary_row(labels: Iterable[list[str]], line: int) -> None:
 
 
 def _full_rows(
-    records: Iterable[Record], layout: Layout, notices: list[str]
+    records: Iterable[Record], layout: Layout, options: ReadOptions, notices: list[str]
 ) -> Iterable[tuple[int, list[str]]]:
     """Line numbers and cells of the rows, each at least as wide as the table."""
     width = len(layout.names)
@@ -112,6 +115,11 @@ def _full_rows(
             raise ValueError(
                 f"line {line} has {len(cells)} cells but the table has {width} columns. "
                 "Put quotes around a cell that holds the delimiter."
+            )
+        elif options.allows_gaps and len(cells) < width and not layout.shows_empty_cells:
+            raise ValueError(
+                f"line {line} has {len(cells)} cells but the table has {width} columns, and spaces "
+                "do not show which are empty. Write NA in the gaps."
             )
         else:
             yield line, cells + [""] * (width - len(cells))
@@ -139,12 +147,11 @@ def _is_feature(column: int, cells: Sequence[str], names: Sequence[str]) -> bool
 
 
 def _parse_column(
-    column: int, cells: Sequence[str], lines: Sequence[int], layout: Layout
+    column: int, cells: Sequence[str], lines: Sequence[int], layout: Layout, options: ReadOptions
 ) -> NDArray[np.float64]:
     values = parse_numbers(cells, layout.decimal)
-    if not np.isfinite(values).all():
-        row = int(np.isfinite(values).argmin())
-        raise _bad_cell(lines[row], column, cells[row], layout)
+    for row in np.flatnonzero(~np.isfinite(values)).tolist():
+        _check_gap(lines[row], column, cells[row], layout, options)
     return values
 
 
@@ -169,7 +176,7 @@ def _choose_id_column(
     chosen = next((j for j in labels if names[j] == options.id_column), None)
     if chosen is not None:
         return chosen
-    best = max((j for j in labels if names[j] not in options.aside), key=merit, default=None)
+    best = max((j for j in labels if names[j] not in options.described), key=merit, default=None)
     if best is None or not (any(labels[best]) and any(merit(best)[:3])):
         return None
     what = "features' names" if options.transpose else "IDs"
@@ -181,14 +188,24 @@ def _column_name(column: int, names: Sequence[str]) -> str:
     return f'"{names[column]}"' if names[column] else str(column + 1)
 
 
-def _bad_cell(line: int, column: int, cell: str, layout: Layout) -> ValueError:
+def _check_gap(line: int, column: int, cell: str, layout: Layout, options: ReadOptions) -> None:
+    """Raises, unless this cell, which is no number, is a gap and gaps are allowed."""
+    is_gap = cell in options.na_value or (is_missing(cell) and "inf" not in cell.lower())
+    if is_gap and options.allows_gaps:
+        return
+    advice: tuple[Part, ...] = ()
+    if is_gap:
+        advice = (" To fill gaps, give ", Setting("missing", "fill"), ".")
+    elif options.allows_gaps and not is_number(cell) and not is_missing(cell):
+        advice = (" If it marks a gap, give ", Setting("na_value", cell[:40]), ".")
     if not cell:
         fault = "the cell is empty"
     elif is_number(cell) and ("," if layout.decimal == "." else ".") in cell:
         fault = f'"{cell}" does not fit the table\'s decimal mark, which is "{layout.decimal}"'
     else:
         fault = f'"{cell[:40]}" is not a finite number'
-    return ValueError(
+    raise InputError(
         f"line {line}, column {_column_name(column, layout.names)}: {fault}. "
-        "Correct it, or delete the row or the column."
+        "Correct it, or delete the row or the column.",
+        *advice,
     )

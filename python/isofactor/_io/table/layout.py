@@ -30,6 +30,7 @@ class Layout:
     """Columns in which every judged row has a number."""
     hash_starts_rows: bool
     """Whether lines that start with "#" are rows ("#1", "#2") and not comments."""
+    shows_empty_cells: bool
 
 
 def find_layout(
@@ -91,6 +92,7 @@ def find_layout(
         decimal=decimal,
         plain_columns=[j for j in columns if all(j < len(r) and is_number(r[j]) for r in rows)],
         hash_starts_rows=hash_starts_rows,
+        shows_empty_cells=delimiter != SPACES,
     )
 
 

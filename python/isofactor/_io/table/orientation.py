@@ -20,7 +20,7 @@ def samples_in_rows(
     aside = {}
     for j, cells in columns.labels.items():
         name = layout.names[j] or f"column {j + 1}"
-        if any(cells) and (not options.aside or name in options.aside):
+        if any(cells) and (not options.aside or name in options.described):
             aside[f"{name} ({j + 1})" if name in aside else name] = _typed(cells, layout.decimal)
     ids = columns.ids or row_numbers(len(columns.values))
     return Samples(columns.values, ids, notices, _measured_names(columns, layout), aside)

@@ -1,0 +1,41 @@
+"""Turns the numbers that stand for gaps, such as -200, into NaN."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._blocks import after_step
+from .._util.beside import Beside
+from .._util.errors import InputError
+from .._util.messages import Setting
+from .options import ReadOptions
+from .samples import Samples
+
+
+def with_codes_as_gaps(samples: Samples, options: ReadOptions) -> Samples:
+    """Codes that are not numbers can only stand in a table, whose reader has seen to them."""
+    codes = [number for number in map(_as_number, options.na_value) if not math.isnan(number)]
+    if not codes:
+        return samples
+    return replace(samples, values=after_step(samples.values, partial(_blanked, codes), []))
+
+
+def _as_number(code: str) -> float:
+    with suppress(ValueError):
+        return float(code.replace(",", "."))
+    return math.nan
+
+
+def _blanked(codes: list[float], values: Any, beside: Beside) -> Any:
+    if sparse.issparse(values) and 0 in codes:
+        raise InputError(Setting("na_value", 0), " would leave a sparse matrix mostly gaps.")
+    values = values.astype(np.result_type(values.dtype, np.float32))
+    entries = values.data if sparse.issparse(values) else values
+    # In the array's own type, since float32 holds -999.9 only roughly.
+    entries[np.isin(entries, np.array(codes, values.dtype))] = np.nan
+    return values

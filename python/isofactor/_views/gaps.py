@@ -1,0 +1,102 @@
+"""Fills each gap from the other columns of its row."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from .._numerics.matrix import SampleMatrix
+from .._util.beside import Beside
+from .._util.notices import Tally
+from .._util.subsets import random_subset
+from .._util.types import Floats
+from .columns import fences
+from .entries import copied
+from .imputing import fill_linearly, fill_locally, linear_model, local_fill_is_better
+from .view import FittedView, Shape
+
+_MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 3000, 1 << 23, 200
+# Wider rows repeat themselves enough for a linear model, and their copies would fill the model.
+_WIDEST_FILLED_LOCALLY = 32
+_CELLS_AT_ONCE, _ROWS_AT_ONCE = 1 << 21, 512
+
+
+@dataclass(frozen=True, eq=False)
+class Fill(FittedView):
+    """Its models work on columns at zero mean and unit variance."""
+
+    name = "fill"
+    layout: ClassVar = {
+        "centre": "float64 w",
+        "scale": "float64 w",
+        "bounds": "float64 bw",
+        "loadings": "float64 wk",
+        "reference": "float64 mw",
+    }
+    can_undo = is_legible = takes_gaps = True
+
+    centre: Floats
+    scale: Floats
+    bounds: Floats  # Each column's least and greatest value, so that a count stays a count.
+    loadings: Floats  # Of probabilistic PCA, in units of its noise.
+    reference: Floats  # Rows without gaps, to fill from locally. A single one means not to.
+
+    @classmethod
+    def fit(cls, X: SampleMatrix, beside: Beside) -> "Fill":
+        count = int(np.clip(_MOST_CELLS // X.width, _FEWEST_ROWS, _MOST_ROWS))
+        some = X.dense_copy(np.sort(random_subset(len(X), count, beside.seed))).astype(np.float64)
+        some[np.isinf(some)] = np.nan
+        if (empty := np.flatnonzero(np.isnan(some).all(axis=0))).size:
+            some[:, empty] = 0
+            beside.notices.append(
+                f"{len(empty):,} column(s) have no values to learn from, first column {empty[0]} "
+                "(counted from 0). Their gaps were taken as 0."
+            )
+        low, high = fences(np.sort(np.where(np.isnan(some), np.nanmedian(some, 0), some), axis=0))
+        some[(some < low) | (some > high)] = np.nan
+        centre, deviations = np.nanmean(some, axis=0), np.nanstd(some, axis=0)
+        scale = np.where(deviations > 1e-12 * np.abs(centre), deviations, 1)
+        rows = (some - centre) / scale
+        loadings = linear_model(rows, beside.seed, beside.threads)
+        whole = rows[~np.isnan(rows).any(axis=1)]
+        is_local = X.width <= _WIDEST_FILLED_LOCALLY and local_fill_is_better(whole, loadings)
+        bounds = np.array([np.nanmin(some, axis=0), np.nanmax(some, axis=0)])
+        return cls(centre, scale, bounds, loadings, whole if is_local else np.zeros((1, X.width)))
+
+    def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
+        if X.is_sparse:
+            ends = np.flatnonzero(np.isnan(X.values.data))
+            rows = np.unique(np.searchsorted(X.values.indptr, ends, side="right") - 1)
+        else:
+            rows = np.flatnonzero(np.isnan(X.values).any(axis=1))
+        if len(rows) == 0:
+            return X
+        values, n_empty = copied(X).values, 0
+        step = int(np.clip(_CELLS_AT_ONCE // X.width, 1, _ROWS_AT_ONCE))
+        for some in np.split(rows, np.arange(step, len(rows), step)):
+            block = X.dense_copy(some).astype(np.float64)
+            row, column = np.nonzero(np.isnan(block))
+            values[some[row], column] = self._guesses(block)[row, column]
+            n_empty += int(np.isnan(block).all(axis=1).sum())
+        if n_empty:
+            wording = "{rows} of the samples have no values, so their factors mean nothing."
+            beside.notices.append(Tally(wording, n_empty))
+        return replace(X, values=values)
+
+    def undo(self, rows: Floats) -> Floats:
+        return rows
+
+    def describe(self) -> str:
+        return "gaps filled"
+
+    def is_sound(self, shape: Shape) -> bool:
+        return len(self.bounds) == 2 and bool(self.scale.min() > 0)
+
+    def _guesses(self, block: Floats) -> Floats:
+        # Within the bounds, a wild cell cannot spread to the gaps beside it.
+        rows = (np.clip(block, *self.bounds) - self.centre) / self.scale
+        if len(self.reference) > 1:
+            filled = fill_locally(rows, self.reference)
+        else:
+            filled = fill_linearly(rows, self.loadings)
+        return np.clip(filled * self.scale + self.centre, *self.bounds)
