@@ -99,7 +99,7 @@ def test_repeated_readings_are_fitted_as_one_sheet():
 def test_a_narrow_gap_is_bridged_and_a_wide_one_refused():
     X, Z = make_swiss_roll(8000, height=30)
     half = Z[:, 1] > np.median(Z[:, 1])
-    X[half, 1] += 4
+    X[half, 1] += 5.2
     with pytest.raises(ValueError, match="2 disconnected pieces"):
         iso.Disentangler(n_neighbors=50, method="geodesic").fit(X)
     assert score(iso.Disentangler().fit_transform(X), Z) > 0.98
