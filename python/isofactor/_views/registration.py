@@ -15,6 +15,7 @@ _TRIAL_STEPS = 6
 _DAMPING = 0.01
 _MOSTLY_INSIDE = 0.5  # The reference's own rows have 0.7 to 0.9.
 _LEAST_OVERLAP = 0.05
+_FEW_ROWS = 50
 _POLISH_MARGIN = 0.02
 _MOVE_MARGIN = 0.1
 
@@ -85,7 +86,9 @@ class Registration:
         best, centred = self._plain, self._centred
         if self._is_snug(best):
             return best
-        held, rival = best if best.is_whole else centred, self._searched(centred)
+        # A few noisy rows cannot show that they cover another range than the reference.
+        is_mute = self.reference.is_noisy and len(self.rows) < _FEW_ROWS and best.is_matched
+        held, rival = best if best.is_whole or is_mute else centred, self._searched(centred)
         is_firm = held.is_matched and held.overlap >= _MOSTLY_INSIDE / 2
         is_closer = 1.3 * rival.contact.misfit < held.contact.misfit
         # In noise, some part of any batch meets the reference wherever the two touch.
