@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 
 from ._estimator import Estimator
+from ._numerics.matrix import SampleMatrix
 from ._numerics.principal import Centred
 from ._numerics.unmixing import ALGORITHMS, rotation, skew_signs, whitening
 from ._util import _core
-from ._util.checks import MOST_COMPONENTS, check_choice, check_components, seed_from
+from ._util.checks import MOST_SOURCES, check_choice, check_components, seed_from
 from ._util.errors import InputError
+from ._util.messages import Setting
 from ._util.runtime import serial_blas, thread_count
 from ._util.types import Floats, Seed
 
+_VALUES_CHECKED = 100_000
 # A direction with less of the largest spread is float32 rounding, not signal.
 _RANK_TOLERANCE = 5e-7
 
@@ -23,10 +26,10 @@ class ICA(Estimator):
     Parameters
     ----------
     n_components : int or None
-        How many sources to find, at most 20. None means one for each feature.
+        How many sources to find, at most 256. None means one for each feature.
     algorithm : {"entropy", "fastica"}
-        "entropy" turns each pair of sources to the angle of least entropy, which also suits skewed
-        and two-peaked sources. "fastica" is scikit-learn's, at a tight tolerance.
+        "entropy" fits each source's density, so it also suits skewed, two-peaked and on/off
+        sources. "fastica" is scikit-learn's, at a tight tolerance.
     random_state : int, RandomState, Generator or None
 
     Attributes
@@ -60,11 +63,11 @@ class ICA(Estimator):
         threads, seed = thread_count(None), seed_from(self.random_state)
         samples = self._read(X, threads, fitting=True)
         width = samples.width
-        if self.n_components is None and width > MOST_COMPONENTS:
-            raise InputError(
-                f"X has {width} features; set n_components to at most {MOST_COMPONENTS}."
-            )
-        d = check_components(width if self.n_components is None else self.n_components, width)
+        if self.n_components is None and width > MOST_SOURCES:
+            advice = (Setting("n_components"), f" to at most {MOST_SOURCES}.")
+            raise InputError(f"X has {width} features; set ", *advice)
+        wanted = width if self.n_components is None else self.n_components
+        d = check_components(wanted, width, most=MOST_SOURCES)
 
         centred = Centred(samples)
         axes = np.eye(d) if d == width else centred.principal_axes(d, seed)
@@ -75,7 +78,10 @@ class ICA(Estimator):
             axes, scores = axes / units, scores / units
         to_white, spreads = whitening(scores - scores.mean(axis=0))
         floor = 0 if d == width else 1e-14 * np.abs(centred.mean).max()
-        rank = int((spreads > max(_RANK_TOLERANCE * spreads[0], floor)).sum())
+        is_signal = spreads > max(_RANK_TOLERANCE * spreads[0], floor)
+        if _is_single_precision(samples):
+            is_signal &= _rounding_of(axes @ to_white, centred.mean) < 1
+        rank = int(is_signal.sum())
         if rank == 0:
             raise InputError(
                 f"All {len(samples)} rows of X are equal (rank 0), so there is nothing to unmix."
@@ -109,3 +115,17 @@ class ICA(Estimator):
         """Mix sources back into samples."""
         mixed = self._read_factors(Z) @ self.mixing_.T + self.mean_
         return mixed.reshape(-1, *self._sample_shape)
+
+
+def _is_single_precision(samples: SampleMatrix) -> bool:
+    """Also true of fractions that were float32 before they were widened."""
+    if samples.values.dtype == np.float32:
+        return True
+    some = (samples.values.data if samples.is_sparse else samples.values.ravel())[:_VALUES_CHECKED]
+    with np.errstate(over="ignore"):
+        return bool((some.astype(np.float32) == some).all() and (some != some.round()).any())
+
+
+def _rounding_of(weights: Floats, mean: Floats) -> Floats:
+    """For each column of weights, a few times the spread that float32 adds to features' offsets."""
+    return np.finfo(np.float32).eps * np.linalg.norm(weights * mean[:, None], axis=0)

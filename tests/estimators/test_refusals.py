@@ -90,8 +90,9 @@ def no_search(monkeypatch):
 @every_estimator
 @pytest.mark.usefixtures("no_search")
 def test_too_many_factors(name):
-    with pytest.raises(ValueError, match="from 1 to 20, not 21"):
-        fit(name, GENES, n_components=21)
+    most = 256 if name == "ica" else 20
+    with pytest.raises(ValueError, match=f"from 1 to {most}, not {most + 1}"):
+        fit(name, GENES, n_components=most + 1)
 
 
 @every_nonlinear

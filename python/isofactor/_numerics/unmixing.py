@@ -1,15 +1,24 @@
-"""Whitening, and the rotation that makes white signals independent."""
+"""Whitening, and the rotation that makes white signals independent.
+
+Two searches complement each other. Turning each pair to its least spacing entropy has no saddle to
+stop at and uses sharp edges, but it is slow for many sources, noisy near the Gaussian, and misled
+by tied values. The fixed-point iteration has none of those faults, but looks only nearby.
+"""
 
 import numpy as np
 
 from .._util import _core
 from .._util.subsets import random_subset
 from .._util.types import Floats
+from .fixed_point import CHANCE, CLEAR_GAIN, entropies, iterated_rotation
 
 ALGORITHMS = ("entropy", "fastica")
 # More rows than this fix the rotation no better than the embedding itself is known.
 _MOST_ROWS = 50_000
 _FASTICA_STARTS = 3
+MOST_SOURCES_BY_PAIRS = 8
+_LIGHT_TAILS = 3.5  # A kurtosis; a Gaussian has 3.
+_SAME_SOURCE = 0.9995  # A correlation.
 
 
 def whitening(centred: Floats) -> tuple[Floats, Floats]:
@@ -33,7 +42,8 @@ def rotation(
     """The orthogonal R for which the columns of `white @ R` are most independent.
 
     Where the entropy leaves a pair's angle open, the mean products of the columns' `gradients`
-    settle it, since the true factors of an isometric map have orthogonal gradients.
+    settle it, since the true factors of an isometric map have orthogonal gradients. Heavy tails
+    overrule them: they fix the angle well although they change the entropy little.
     """
     if white.shape[1] == 1:
         return np.eye(1)
@@ -41,7 +51,26 @@ def rotation(
         return _fastica_rotation(white, seed)
     if len(white) > _MOST_ROWS:
         white = white[random_subset(len(white), _MOST_ROWS, seed)]
-    return _core.least_entropy_rotation(np.ascontiguousarray(white.T), gradients, threads).T
+    d = white.shape[1]
+    if gradients is None and d > MOST_SOURCES_BY_PAIRS:
+        return iterated_rotation(white, [np.eye(d)], threads)
+
+    by_pairs = _core.least_entropy_rotation(np.ascontiguousarray(white.T), gradients, threads).T
+    # Mixed heavy tails come in pairs. One alone is more often a fault of the embedding.
+    if gradients is not None and (_kurtosis(white @ by_pairs) > _LIGHT_TAILS).sum() < 2:
+        return by_pairs
+    iterated = iterated_rotation(white, [by_pairs, np.eye(d)], threads)
+    if np.abs(by_pairs.T @ iterated).max(axis=1).min() > _SAME_SOURCE:
+        return by_pairs
+    gain = (entropies(white, by_pairs, threads) - entropies(white, iterated, threads)).sum()
+    # A close call goes to the gradients if there are any, and else to the less noisy estimate.
+    by_chance = CHANCE * d * (d - 1) / 4 / len(white)
+    return iterated if gain > (-CLEAR_GAIN if gradients is None else by_chance) else by_pairs
+
+
+def _kurtosis(white: Floats) -> Floats:
+    squares = white * white
+    return (squares * squares).mean(axis=0)
 
 
 def _fastica_rotation(white: Floats, seed: int) -> Floats:

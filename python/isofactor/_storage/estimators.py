@@ -13,7 +13,7 @@ from .._ica import ICA
 from .._manifold import ManifoldEstimator
 from .._mapping.draft import LazyMap
 from .._util.archive import Archive, require, value
-from .._util.checks import MOST_COMPONENTS
+from .._util.checks import MOST_COMPONENTS, MOST_SOURCES
 from .._util.errors import InputError
 from .._util.messages import Setting
 from .._util.runtime import thread_count
@@ -109,7 +109,10 @@ def unpack_estimator(archive: Archive) -> Estimator:
     model = _unfitted(value(header, "estimator", str), value(header, "settings", dict))
     _restore_input(model, header)
     d, fitted = value(header, "n_components", int), value(header, "fitted", dict)
-    require(1 <= d <= MOST_COMPONENTS, f"it has {d} factors")
+    require(
+        1 <= d <= (MOST_SOURCES if isinstance(model, ICA) else MOST_COMPONENTS),
+        f"it has {d} factors",
+    )
 
     sizes = {"d": d, "w": model.n_features_in_}
     for name in _ATTRIBUTES[type(model)]:

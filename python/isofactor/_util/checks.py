@@ -12,6 +12,7 @@ from .messages import Setting
 from .types import Seed
 
 MOST_COMPONENTS = 20
+MOST_SOURCES = 256  # Of linear ICA.
 MOST_NEIGHBORS = 1000
 
 
@@ -49,9 +50,14 @@ def check_sigma(sigma: Any) -> float:
 
 
 def check_components(
-    value: Any, n_features: int, name: str = "n_components", *, or_auto: bool = False
+    value: Any,
+    n_features: int,
+    name: str = "n_components",
+    *,
+    or_auto: bool = False,
+    most: int = MOST_COMPONENTS,
 ) -> int:
-    d = check_integer(name, value, 1, MOST_COMPONENTS, or_auto=or_auto)
+    d = check_integer(name, value, 1, most, or_auto=or_auto)
     if d > n_features:
         raise InputError(
             f"X has {n_features} feature(s), which is fewer than the {d} factors asked for. Use ",
