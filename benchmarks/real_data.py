@@ -1,4 +1,6 @@
-"""Readers for third-party data sets, which are not part of the project. Each returns (X, Z)."""
+"""Readers for third-party data sets, which are not part of the project. Most return (X, Z)."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -47,3 +49,20 @@ def coil_objects(folder):
         (arrays["X"][labels == label], np.radians(np.arange(0, 360, 5)))
         for label in np.unique(labels)
     ]
+
+
+@dataclass(frozen=True)
+class Measurements:
+    X: np.ndarray
+    Z: np.ndarray
+    is_angle: np.ndarray  # For each column of Z.
+    batch: np.ndarray | None
+
+    def take(self, rows):
+        batch = None if self.batch is None else self.batch[rows]
+        return replace(self, X=self.X[rows], Z=self.Z[rows], batch=batch)
+
+
+def measurements(folder, name):
+    with np.load(located(folder, f"real/{name}.npz")) as arrays:
+        return Measurements(arrays["X"], arrays["Z"], arrays["periodic"], arrays.get("batch"))
