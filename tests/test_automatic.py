@@ -120,6 +120,13 @@ def tight_spiral(n, turns, height, seed):
     return np.c_[turn * np.cos(turn), turn * np.sin(turn), height * Z[:, 1]], Z
 
 
+@pytest.fixture
+def by_neighbours_alone(monkeypatch):
+    """A spiral and its height are independent subspaces, which would hide the search's result."""
+    monkeypatch.setattr("isofactor._auto.settings.FEWEST_SPLIT_ROWS", np.inf)
+
+
+@pytest.mark.usefixtures("by_neighbours_alone")
 def test_more_rows_are_used_where_a_sample_is_too_sparse():
     X, Z = tight_spiral(16_000, turns=6, height=60, seed=0)
     model = iso.Disentangler().fit(X)
@@ -128,11 +135,13 @@ def test_more_rows_are_used_where_a_sample_is_too_sparse():
 
 
 @pytest.mark.parametrize("seed", [10, 13])
+@pytest.mark.usefixtures("by_neighbours_alone")
 def test_a_candidate_that_a_short_cut_has_folded_gives_way(seed):
     X, Z = tight_spiral(2500, turns=3, height=30, seed=seed)
     assert spearman(iso.Disentangler().fit(X), Z) > 0.99
 
 
+@pytest.mark.usefixtures("by_neighbours_alone")
 def test_factors_are_counted_again_where_a_sample_looks_solid():
     X, Z = tight_spiral(16_000, turns=6, height=60, seed=1)
     model = iso.Disentangler("auto").fit(X)

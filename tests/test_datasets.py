@@ -4,7 +4,13 @@ from scipy.ndimage import center_of_mass, gaussian_filter
 from scipy.spatial import KDTree
 
 from isofactor import datasets
-from isofactor.datasets import make_gene_sets, make_shapes_xc, make_shapes_xy, make_swiss_roll
+from isofactor.datasets import (
+    make_gene_sets,
+    make_many_curves,
+    make_shapes_xc,
+    make_shapes_xy,
+    make_swiss_roll,
+)
 
 
 @pytest.mark.parametrize(
@@ -102,3 +108,14 @@ def test_swiss_roll_unrolls_without_stretching():
 def test_a_bad_argument_is_named(make, name, value):
     with pytest.raises(ValueError, match=rf"\b{name}\b"):
         make(**{"n": 10, name: value})
+
+
+def test_many_curves_are_an_exact_isometry_that_no_direction_follows():
+    X, Z = make_many_curves(3000, n_factors=2, noise=0)
+    near = np.argsort(np.linalg.norm(Z - Z[0], axis=1))[1:20]
+    squared = ((X[near] - X[0]) ** 2).sum(axis=1)
+    speeds, residual = np.linalg.lstsq((Z[near] - Z[0]) ** 2, squared, rcond=None)[:2]
+    assert residual[0] < 1e-4 * squared @ squared
+    assert speeds.min() > 50
+    first = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)[0][:, 0]
+    assert np.abs(np.corrcoef(first, Z.T)[0, 1:]).max() < 0.98

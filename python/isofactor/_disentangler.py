@@ -79,9 +79,10 @@ class Disentangler(ManifoldEstimator):
     view_reason_ : str
         Why that view won, in a sentence. Empty if `view` was named.
     method_ : str
-        The winning method on the largest piece: a value of `method`, or "pca" or "tour".
+        The winning method on the largest piece: a value of `method`, or "pca", "tour", "ica",
+        "subspaces" or "peeling".
     n_neighbors_ : int or None
-        Its neighbourhood; None for "pca" and "tour", which have none.
+        Its neighbourhood; None for the last five, which have no single one.
     candidates_ : list of dict
         What was tried, best first within each piece; a lower "score" is better. Empty if nothing
         was left to choose.

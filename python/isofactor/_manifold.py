@@ -74,7 +74,7 @@ class ManifoldEstimator(Estimator):
         self._forget()
         try:
             with open_backend(self.device, self.n_jobs) as backend, progress_line(verbose) as say:
-                columns = tuple(X.columns) if has_feature_names(X) else None
+                columns = None if is_lazy(X) or not has_feature_names(X) else tuple(X.columns)
                 beside = Beside(backend.threads, options.seed, notices, columns=columns)
                 if options.unmixes and is_lazy(X):
                     if neighbors is not None:

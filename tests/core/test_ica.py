@@ -4,11 +4,12 @@ import time
 
 import numpy as np
 import pytest
-from isofactor._unmixing import entropies, rotation, whiten
 from scipy import sparse, stats
 from sklearn.decomposition import FastICA
 
 from isofactor import ICA, _core
+from isofactor._numerics.fixed_point import entropies
+from isofactor._numerics.unmixing import rotation, whiten
 from isofactor.metrics import mcc
 
 SOURCES = {

@@ -148,7 +148,7 @@ def changed(array, value):
         ((DISTANCES[:-1], INDICES[:-1]), r"shape \(400, k\)"),
         ((DISTANCES[:, :-1], INDICES), "distances have shape"),
         ((DISTANCES.ravel(), INDICES.ravel()), "shape"),
-        ((INDICES, DISTANCES), "integers"),
+        ((DISTANCES, DISTANCES), "integers"),
         ((DISTANCES[:, :1], INDICES[:, :1]), "given neighbours have 1 column"),
         ((DISTANCES * 0, INDICES), "distances are zero"),
         (INDICES, "pair"),

@@ -17,6 +17,7 @@ from . import settings
 class Separation(Enum):
     NARROW = auto()  # Clumps of repeats, or gaps that are small beside the whole.
     STRIPS = auto()  # Straight and parallel, as one factor is at a few levels of another.
+    LEVELS = auto()  # Too wide to bridge, but perhaps those of a factor with a few levels.
     WIDE = auto()
 
 
@@ -30,7 +31,10 @@ def separation(graph: NeighborGraph) -> Separation:
     gap = max(gap, wide_gap)
     if gap <= settings.NARROW_GAP * radius:
         return Separation.NARROW
-    return Separation.STRIPS if _are_strips(points, labels, gap) else Separation.WIDE
+    if _are_strips(points, labels, gap):
+        return Separation.STRIPS
+    are_levels = labels.max() + 1 >= settings.FEWEST_LEVELS and gap <= settings.LEVEL_GAP * radius
+    return Separation.LEVELS if are_levels else Separation.WIDE
 
 
 def has_repeats(pieces: list[NeighborGraph], seed: int) -> bool:

@@ -19,14 +19,19 @@ from .statistics.dimension import LocalSpectra
 from .verdict import judge
 
 
-def search(graph: NeighborGraph, request: Request, earlier: Solution | None = None) -> Solution:
+def search(
+    graph: NeighborGraph,
+    request: Request,
+    earlier: Solution | None = None,
+    rounds: list[Round] | None = None,
+) -> Solution:
     """`earlier` is a solution from fewer points, placed on these, which joins the candidates."""
     contest, spectra = Contest(graph, request), LocalSpectra.of(graph, request.seed)
     if earlier is not None:
         n_angles = earlier.kinds.n_angles
         contest.enter(earlier.method, earlier.n_neighbors, "extended", earlier.factors, n_angles)
     solution, judged = None, 0
-    for stage in _stages(contest):
+    for stage in _stages(contest, rounds or _rounds(request)):
         for enter in stage:
             enter()
         if len(contest.candidates) > judged:
@@ -37,11 +42,11 @@ def search(graph: NeighborGraph, request: Request, earlier: Solution | None = No
     return solution
 
 
-def _stages(contest: Contest) -> list[list[Callable[[], None]]]:
+def _stages(contest: Contest, plans: list[Round]) -> list[list[Callable[[], None]]]:
     """The result is judged after each."""
     families = OpenCandidates(contest), PeriodicCandidates(contest)
     rounds: list[list[Callable[[], None]]] = [
-        [partial(family.enter, plan) for family in families] for plan in _rounds(contest.request)
+        [partial(family.enter, plan) for family in families] for plan in plans
     ]
     if contest.request.n_angles == 0:
         return [both[:1] for both in rounds]

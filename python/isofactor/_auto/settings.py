@@ -183,6 +183,75 @@ CLEAR_GAP, COUNTING_NEIGHBORS = 0.5, 12
 # A factor goes if the gap before it has this share of the largest, and it is this dependent.
 RIVAL_GAP, DEPENDENCE_OF_A_SPARE_FACTOR = 0.7, 0.45
 
+# Independent subspaces
+
+# With fewer rows every source passes for Gaussian. All is learned on up to the second number.
+FEWEST_SPLIT_ROWS, SPLIT_ROWS = 200, 6000
+# From this many factors, or where the tenth neighbour is this far as a share of any other row, the
+# split comes before the search.
+SPLIT_FIRST, SPARSE_NEIGHBORS = 4, 0.45
+# Up to this width the whole covariance is cheaper than so many subspace iterations.
+WIDEST_COVARIANCE, SIGNAL_ITERATIONS = 1000, 2
+# An axis is unmixed if it has this many times the noise's variance, and this share of the first's.
+ABOVE_NOISE, SMALLEST_SHARE = 2.0, 1e-9
+# The most axes; the most beside a trusted fit; and the rows for each, or ICA would fit chance.
+SIGNAL_AXES, AXES_BESIDE_A_TRUSTED_FIT, ROWS_PER_AXIS = 160, 32, 15
+# A spectrum is flat if its top is within this factor of that of white noise.
+FLAT_SPECTRUM = 1.1
+# Steps of each of ICA's two passes over many axes. Sources within a subspace never settle.
+SOURCE_STEPS = 40
+# How often the sources of poorly fitted subspaces are unmixed again.
+SOURCE_RESTARTS = 2
+# Noise, in standard deviations, without which a trace of another source orders a level's rows.
+DITHER = 0.2
+# A factor has levels if its widest gaps make up this share of its range without these tails.
+GAPS_OF_LEVELS, TAIL_OF_LEVELS = 0.4, 0.05
+# The mean squared association above chance, plus so many standard errors, that joins two groups.
+TIE, TIE_ERRORS = 0.03, 4
+# The squared mean product that joins three sources, clipped so; and the most that are checked.
+TRIPLE_TIE, TRIPLE_CLIP, MOST_IN_TRIPLES = 0.2, 2, 40
+# A source belongs to a factor whose splines explain this much of it, above chance.
+ECHO = 0.1
+# A lone source is noise below this negentropy times rows. ICA finds more among more of them.
+GAUSSIAN, GAUSSIAN_PER_SOURCE = 6, 1.5
+# Beside curves, so is one with under this share, if it has this kurtosis or another's variance to
+# within this factor.
+FAINT, SPIKY, ALIKE = 0.05, 3.5, 1.25
+# The rows of a subspace's quick fit as a curve, and of its full search for up to so many factors.
+CURVE_ROWS, SHEET_ROWS, MOST_IN_A_SUBSPACE = 800, 2500, 3
+# The quick fit's widest k, and the k by which its sample favours sparse stretches.
+CURVE_NEIGHBORS, DENSITY_NEIGHBORS = 25, 10
+CURVE_ROUND = Round({"geodesic": (8,), "lem": (12,)}, pca=True, loops=(12, 25))
+COIL_ROUND = Round({"geodesic": (4, 6), "pruned": (7,)})  # Few short cuts, and no loops.
+# A loop gives way to an open curve that leaves at most this share of what it leaves.
+OPENED = 0.8
+# Knots of the splines that say how much a factor explains. More follow finer wiggles, and noise.
+KNOTS = 16
+# The share of a subspace's signal that settles it as a curve; and as a loop, since a short cut
+# closes a coil and loses only its tails. That outweighs the doubts of the local checks.
+ON_A_CURVE, ON_A_LOOP = 0.97, 0.995
+# A split is believed only if each subspace is explained so far, and the dependence between them is
+# below the second number plus the third over the root of the rows.
+LEAST_EXPLAINED, SUBSPACE_DEPENDENCE, SUBSPACE_DEPENDENCE_BY_CHANCE = 0.8, 0.17, 3
+# And only if all of them together have less total correlation, in nats, by the distances from so
+# many rows to this neighbour. Functions of a few hidden factors can be independent in pairs.
+MOST_JOINT_DEPENDENCE, JOINT_QUERIES, JOINT_NEIGHBORS = 0.35, 1000, 5
+# A recount thins the rows, down to so many, until a patch has this many times the noise's variance.
+FEWEST_COUNTED_ROWS, PATCH_OVER_NOISE = 200, 3
+
+# Peeling
+
+# The rows and the rounds with which the strong factors' model is sharpened, and the steps with
+# which each row is then projected on it.
+SURFACE_ROWS, SURFACE_ROUNDS, SURFACE_STEPS = 2000, 3, 2
+# The strong factors absorb what of a faint one lies along them, which makes it look this dependent.
+PEELED_DEPENDENCE = 0.45
+# What is left may be a factor if it correlates less than this between rows of like factors.
+ROUGH_REMAINDER = 0.5
+# Its axes that are unmixed. The factor's subspace must hold the second share of their variance,
+# and the factor must explain the third of that.
+PEELED_AXES, PEELED_SHARE, PEELED_EXPLAINED = 10, 0.5, 0.6
+
 # The gate, which spares a trusted fit the race of views
 
 # The rows, columns and neighbours that it looks at, and in which views.
@@ -193,6 +262,8 @@ MOST_UNEXPLAINED = 0.1
 
 # The race of views
 
+# With more factors the race is slow, and its sample too sparse to judge by.
+MOST_RACED_FACTORS = 8
 # In the order in which they win a tie.
 RACED_VIEWS = ("raw", "standardize", "rank", "log", "sqrt", "cosine", "correlation", "hellinger")
 # A view that normalises rows needs this many columns beyond the factors, or it makes up a sphere.
@@ -243,6 +314,8 @@ REPEAT_ROWS, REPEAT_NEIGHBORS, MISFIT_OF_REPEATS = 5000, 3, 0.6
 NARROW_GAP = 0.4
 # So many pieces are clumps of repeats, and may lie this far apart.
 MANY_CLUMPS, CLUMP_GAP = 16, 0.75
+# So many pieces, this close, may be the levels of a factor, if independent subspaces show that.
+FEWEST_LEVELS, LEVEL_GAP = 3, 1.0
 # Parallel strips have this share of their variance along one axis, and lie within so many of their
 # standard deviations along it.
 STRIP_SHARE, STRIP_GAP = 2 / 3, 5
@@ -280,6 +353,7 @@ ROUGHNESS_OF_NOISE, ROUGHNESS_OF_OVERLAPPING_NOISE = 0.95, 0.6
 # Data with this many more dimensions than factors are noise if they are rough or overlap this much.
 EXCESS_DIMENSIONS_OF_NOISE, OVERLAP_OF_NOISE = 4, 0.1
 # Small patches understate real noise, which shows in the misfit, so a high misfit lowers the limit.
+# Without one, no coarse candidate displaces a search that has not failed.
 MOST_NOISE, MOST_NOISE_WITH_MISFIT, HIGH_MISFIT = 0.2, 0.14, 0.42
 GRAVE_DEPENDENCE = 0.8
 LEAST_AGREEMENT = 0.96

@@ -24,6 +24,6 @@ class Solution:
         """Longest extent first, and oriented in a way that ignores the order of the rows."""
         order = np.argsort(-self.extents, kind="stable")
         factors, kinds = self.factors[:, order], self.kinds.reordered(order)
-        for j, kind in enumerate(kinds):
-            factors[:, j] = kind.oriented(factors[:, j])
+        zeros, signs = kinds.orientation(factors)
+        factors[:] = kinds.canonical((factors - zeros) * signs)
         return factors, kinds

@@ -34,6 +34,16 @@ NO_LOOP = Message(
     Setting("periodic"),
     " declares, so an angle may join two ends that do not meet.",
 )
+_OFF_THE_LOOP = "Some samples lie off its loop, which may be a coil that nearly closes."
+_OFF_THE_CURVE = "Some samples lie off its curve, which may branch, or hide a weaker factor."
+_DEPENDENT = "The factors are not independent: a faint one takes on some of the stronger ones."
+_NOT_A_SHEET = "Their subspace is no plain sheet: it may fold, branch or hold another factor."
+_HIDDEN_GAUSSIAN = Message(
+    "A Gaussian direction that is stronger than some factors was taken for noise. If it is a "
+    "factor, raise ",
+    Setting("n_components"),
+    ".",
+)
 
 
 class VerdictWarning(UserWarning):
@@ -42,12 +52,13 @@ class VerdictWarning(UserWarning):
     Examples
     --------
     >>> import warnings
+    >>> import numpy as np
     >>> import isofactor as iso
-    >>> X = iso.datasets.make_gene_sets(200)[0]
+    >>> noise = np.random.default_rng(0).normal(size=(300, 20))
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("ignore", iso.VerdictWarning)
-    ...     iso.Disentangler(1, view="raw").fit(X).diagnostics_.verdict == "trusted"
-    False
+    ...     iso.Disentangler("auto").fit(noise).diagnostics_.verdict
+    'failed'
     """
 
 
@@ -135,6 +146,59 @@ def combine(pieces: list[Diagnostics], kinds: list[Kinds]) -> Diagnostics:
             "it is not marked as periodic. Fit this piece by itself.",
         )
     return combined
+
+
+class SubspaceEvidence(NamedTuple):
+    numbers: list[int]  # Of its factors, as they are published.
+    diagnostics: Diagnostics | None  # None for a line, which has no local checks.
+    kinds: Kinds
+    explained: float
+
+
+def judge_subspaces(
+    parts: list[SubspaceEvidence], n_points: int, between: float, hides_gaussian: bool
+) -> Diagnostics:
+    """The worst verdict on any subspace. `between` is the dependence between their factors."""
+    reasons: list[str] = []
+    verdicts = ["trusted"]
+    for numbers, own, kinds, explained in sorted(parts, key=lambda part: part.numbers):
+        doubts = [] if own is None else messages(own)
+        if len(kinds) == 1:
+            # A factor that explains its subspace has no fold, whatever small patches suggest.
+            least = settings.ON_A_LOOP if kinds.n_angles else settings.ON_A_CURVE
+            if explained >= least or not (doubts or kinds.n_angles):
+                continue
+            doubts = [_OFF_THE_LOOP if kinds.n_angles else _OFF_THE_CURVE]
+        # Advice on settings would be for the subspace alone, which the user cannot fit.
+        doubts = [_NOT_A_SHEET if isinstance(doubt, Message) else doubt for doubt in doubts]
+        subject = f"Factor{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+        reasons += [f"{subject}: {doubt}" for doubt in dict.fromkeys(doubts)]
+        # Noise alone can fail the local checks of one factor, whose share was checked already.
+        verdicts.append("trusted" if own is None or len(kinds) == 1 else own.verdict)
+    reasons += [_DEPENDENT] * (between > allowed_dependence(n_points))
+    reasons += [_HIDDEN_GAUSSIAN] * hides_gaussian
+    measurements: dict[str, float | None] = {
+        "n_points": n_points,
+        "n_factors": sum(len(part.kinds) for part in parts),
+        "n_subspaces": len(parts),
+        "dependence": between,
+        "explained": min(part.explained for part in parts),
+    }
+    worst = max([*verdicts, "doubtful" if reasons else "trusted"], key=VERDICTS.index)
+    return Diagnostics(worst, reasons, measurements)
+
+
+def allowed_dependence(n: int) -> float:
+    """Between subspaces."""
+    return settings.SUBSPACE_DEPENDENCE + settings.SUBSPACE_DEPENDENCE_BY_CHANCE / n**0.5
+
+
+def judge_noise(n_points: int) -> Diagnostics:
+    reason = (
+        "The factors explain little of what varies: nothing stands out from Gaussian noise. Remove "
+        "uninformative features, or collect more samples."
+    )
+    return Diagnostics("failed", [reason], {"n_points": n_points, "n_factors": 1})
 
 
 def with_coverage(sampled: Diagnostics, n_unsampled: int, n_uncovered: int) -> Diagnostics:
@@ -248,8 +312,7 @@ def _of_the_map(e: Evidence) -> Iterator[Doubt]:
             False,
             "The data are not a flat sheet with the factors at right angles: the surface is "
             "curved or thinly sampled, or the factors act on the same features or are "
-            "correlated. Try more samples, a narrower range of them, or a log or standard "
-            "scaling of the features.",
+            "correlated. Try more samples, a narrower range of them, or another view.",
         )
 
 

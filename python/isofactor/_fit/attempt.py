@@ -11,10 +11,10 @@ from .._util.types import Floats
 from .._views.catalogue import ALTERNATIVES
 from .._views.chain import ViewChain
 from .._views.levelling import levelling
-from .factors import find_factors
 from .options import FitOptions
 from .prepare import Prepared, prepare
 from .result import Findings
+from .strategy import best_findings
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,5 @@ class Job:
         return Attempt(view, views, beside.notices, prepared)
 
     def searched(self, attempt: Attempt) -> Attempt:
-        if len(attempt.prepared.pieces) > 1 and self.options.pieces == "raise":
-            return attempt
-        return replace(
-            attempt, findings=find_factors(attempt.prepared, self.options, self.progress)
-        )
+        findings = best_findings(attempt.prepared, self.options, self.progress)
+        return replace(attempt, findings=findings)

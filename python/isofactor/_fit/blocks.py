@@ -11,12 +11,13 @@ import numpy as np
 from .._auto.verdict import with_coverage
 from .._blocks import Blocks, holding_sample, rows_at_hand
 from .._blocks.sampling import Sample, draw_sample
-from .._mapping.draft import Draft
+from .._mapping.draft import Draft, LazyMap, RowMap
 from .._mapping.fitted_map import FittedMap, Placement
 from .._mapping.interpolator import place_on_nearest
 from .._mapping.inverse_map import InverseMap
 from .._mapping.kinds import Kinds
 from .._mapping.standardising import standardise
+from .._mapping.subspace_map import SubspaceMap
 from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix, as_matrix
 from .._util.beside import Beside
@@ -63,8 +64,7 @@ def fit_blocks(
     beside.notices.extend(notice for notice in held.notices if not isinstance(notice, Tally))
 
     if is_whole:
-        assert isinstance(result.map, Draft)
-        fitted_map = result.map.finish(threads)
+        fitted_map = LazyMap.of(result.map, threads).get(threads)
     else:
         sample, rest = (
             _draw(blocks, views, options, threads),
@@ -74,9 +74,12 @@ def fit_blocks(
         result = fit_sample(
             as_matrix(sample.values, threads), rest, beside, off_axes=sample.off_axes
         )
-        assert isinstance(result.map, Draft)
         mixed = sample if views.can_undo else _draw(blocks, views.undoable, options, threads)
-        fitted_map = _map_of(result.map, sample, mixed, threads)
+        if isinstance(result.map, Draft):
+            fitted_map = _map_of(result.map, sample, mixed, threads)
+        else:
+            assert isinstance(result.map, SubspaceMap)
+            fitted_map = _subspaces_of(result.map, sample, mixed, threads)
 
     placement = place_blocks(blocks, views, fitted_map, threads)
     uncovered = int(placement.outliers.sum() - placement.outliers[rows].sum())
@@ -162,13 +165,27 @@ def _map_of(draft: Draft, sample: Sample, mixed: Sample, threads: int) -> Fitted
     return replace(fitted_map, projection=projection, largest_residual=residual, left_out=left_out)
 
 
-def _standardised(placement: Placement, fitted_map: FittedMap) -> FittedMap:
+def _subspaces_of(found: SubspaceMap, sample: Sample, mixed: Sample, threads: int) -> SubspaceMap:
+    """The same for a map by subspaces, whose two ends are linear."""
+    if mixed is not sample:
+        found = found.giving(
+            as_matrix(mixed.values, threads), as_matrix(sample.values, threads), threads
+        )
+    if mixed.projection is not None:
+        found = replace(found, output=mixed.projection.then(found.output))
+    if sample.projection is None or sample.off_axes is None:
+        return found
+    reaches = np.r_[np.hypot(found.reaches[0], sample.off_axes.max()), found.reaches[1:]]
+    return replace(found, projection=sample.projection.then(found.projection), reaches=reaches)
+
+
+def _standardised(placement: Placement, fitted_map: RowMap) -> RowMap:
     """Brings the factors of all rows to the published form, in place; and the map to match."""
-    factors, pieces = placement.coordinates, fitted_map.interpolators
+    factors, pieces = placement.coordinates, fitted_map.kinds
     centres, scales = np.empty((2, len(pieces), factors.shape[1]))
-    for number, piece in enumerate(pieces):
+    for number, kinds in enumerate(pieces):
         # A column and a slice at a time, so that nothing else has a value for each row.
-        for j, kind in enumerate(piece.kinds):
+        for j, kind in enumerate(kinds):
             own = slice(j, j + 1)
             centres[number, own], scales[number, own] = standardise(
                 factors[:, own], placement.piece, number, Kinds([kind]), np.ones(1), _ROWS_AT_ONCE

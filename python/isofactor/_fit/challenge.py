@@ -47,7 +47,7 @@ class Challenge:
     def decide(self) -> tuple[Attempt, str]:
         race, first = self._race, self._attempts["raw"]
         apart = separation(race.graphs["raw"]) if first.findings is None else None
-        if apart is Separation.WIDE:
+        if apart in (Separation.LEVELS, Separation.WIDE):
             raise refusal_of_pieces(first.prepared, self._job.options)
         if apart is Separation.STRIPS:  # Paths across so wide a gap would mean nothing.
             race.enter("raw", self._coarse("raw").linear())
@@ -60,7 +60,10 @@ class Challenge:
         if not (self._allows_coarse and self._has_repeats()):
             finalists = [view for view in finalists if self._enter_final(view)]
         holder, challenger = (
-            race.champion(view, allows_coarse=self._allows_coarse and not self._is_trusted(view))
+            race.champion(
+                view,
+                allows_coarse=self._allows_coarse and self._is_noisy(view, settings.HIGH_MISFIT),
+            )
             for view in ("raw", finalists[-1])
         )
         wins = challenger.beats(holder, settings.VIEW_MARGIN * holder.is_searched)
@@ -76,30 +79,30 @@ class Challenge:
         if view == "raw" and first.findings is not None:
             d = len(first.findings.interpolators[0].kinds)
         elif job.options.counts_factors:
-            d = max(d, min(count_factors(graph, job.options.seed), graph.samples.width))
+            d = max(
+                d,
+                min(
+                    count_factors(graph, job.options.seed),
+                    graph.samples.width,
+                    settings.MOST_RACED_FACTORS,
+                ),
+            )
         return request_for(d, first.prepared, job.options, job.progress)
 
-    def _is_trusted(self, view: str) -> bool:
-        """Whether the search in this view gave a trusted fit with the declared angles."""
+    def _is_noisy(self, view: str, misfit: float) -> bool:
+        """Whether the search in this view left room for a coarse candidate."""
         findings = self._attempts[view].findings if view in self._attempts else None
-        return (
-            findings is not None
-            and findings.verdict == "trusted"
-            and findings.has_angles(self._job.options.n_angles)
-        )
+        if findings is None or not findings.has_angles(self._job.options.n_angles):
+            return True
+        assert findings.diagnostics is not None
+        measured = findings.diagnostics.measurements.get("misfit") or 0
+        return findings.verdict == "failed" or (findings.verdict != "trusted" and measured > misfit)
 
     def _has_repeats(self) -> bool:
-        first = self._attempts["raw"]
-        if self._is_trusted("raw"):
-            return False
-        if first.findings is not None:
-            assert first.findings.diagnostics is not None
-            if (
-                first.findings.diagnostics.measurements["misfit"] or 0
-            ) <= settings.MISFIT_OF_REPEATS:
-                return False
-        return self._race.leader("raw").d > 1 and has_repeats(
-            first.prepared.pieces, self._job.options.seed
+        return (
+            self._race.leader("raw").d > 1
+            and self._is_noisy("raw", settings.MISFIT_OF_REPEATS)
+            and has_repeats(self._attempts["raw"].prepared.pieces, self._job.options.seed)
         )
 
     def _enter_final(self, view: str) -> bool:
@@ -192,5 +195,5 @@ class Challenge:
             return f"Its factors explain {explained}, and no other view did clearly better."
         return (
             f"Its {winner.d} factor(s) explain {explained}, against {holder.merit / full:.0%} "
-            f"for the {holder.d} of the raw values."
+            f"for the {holder.d} found without it."
         )

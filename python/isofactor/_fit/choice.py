@@ -9,13 +9,15 @@ from .challenge import IN_PIECES, Challenge
 from .prepare import refusal_of_pieces
 
 _TRUSTED = "Its fit is trusted, and leaves little unexplained in other views."
+_NOISE = "The values look like Gaussian noise, so no other view was tried."
+_TOO_MANY = "Views are not compared for so many factors."
 _TOO_FEW = "There are too few samples to compare views."
 
 
 def best_attempt(job: Job, first: Attempt) -> tuple[Attempt, str]:
     """Also a sentence on why its view won."""
     options, findings = job.options, first.findings
-    allows_coarse = options.method is None and options.chooses_k and job.neighbors is None
+    allows_coarse = first.prepared.leaves_all_open(options)
     has_rows = len(first.prepared.fitted_ids) >= settings.FEWEST_POINTS
     if findings is None and not (allows_coarse and has_rows):
         raise refusal_of_pieces(first.prepared, options)
@@ -24,6 +26,11 @@ def best_attempt(job: Job, first: Attempt) -> tuple[Attempt, str]:
     if findings is not None and findings.has_angles(options.n_angles):
         if not (has_rows and (allows_coarse or options.chooses_view)):
             return first, _TOO_FEW
+        if findings.is_noise:
+            return first, _NOISE
+        d = len(findings.interpolators[0].kinds)
+        if d > settings.MOST_RACED_FACTORS and (findings.subspaces or not options.counts_factors):
+            return first, _TOO_MANY
         if findings.verdict == "trusted" and (
             not options.chooses_view
             or leaves_little(first.prepared.samples, findings.interpolators[0], options.seed)

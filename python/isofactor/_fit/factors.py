@@ -1,4 +1,4 @@
-"""Finds the factors of the fitted points of every piece."""
+"""The ordinary fit: the factors of every piece's points, from its neighbour graph."""
 
 from dataclasses import replace
 
@@ -22,12 +22,14 @@ from .prepare import Prepared
 from .result import Findings
 
 
-def find_factors(prepared: Prepared, options: FitOptions, progress: Progress) -> Findings:
-    d = prepared.d
-    if options.counts_factors:
-        progress("counting the factors")
-        d = max(count_factors(piece, options.seed) for piece in prepared.pieces)
-        d = options.check_factors(max(d, options.n_angles or 0))
+def local_count(prepared: Prepared, options: FitOptions) -> int:
+    """The number of factors that neighbours can see."""
+    d = max(count_factors(piece, options.seed) for piece in prepared.pieces)
+    return options.check_factors(max(d, options.n_angles or 0))
+
+
+def find_factors(prepared: Prepared, options: FitOptions, d: int, progress: Progress) -> Findings:
+    """By the neighbour graph of each piece."""
     for piece in prepared.pieces:
         check_neighbor_count(piece.k, options.method, d, len(piece))
         check_enough_rows(len(piece), d)

@@ -1,6 +1,5 @@
 """The one path from a matrix and options to a result. Every nonlinear estimator takes it."""
 
-from dataclasses import replace
 from typing import Any
 
 from .._numerics.backend import Backend
@@ -34,8 +33,7 @@ def fit(
     beside.notices.extend(best.notices)
 
     progress("preparing the model")
-    placement, draft = publish(best.prepared, best.findings.interpolators, backend.threads)
-    if not best.views.can_undo:
-        draft = replace(draft, originals=best.views.undoable.apply(samples, beside.silent()))
+    originals = None if best.views.can_undo else best.views.undoable.apply(samples, beside.silent())
+    placement, row_map = publish(best.prepared, best.findings, originals, backend.threads)
     choice = ViewChoice(best.view, reason if options.chooses_view else "")
-    return FitResult(best.views, placement, draft, best.findings, choice)
+    return FitResult(best.views, placement, row_map, best.findings, choice)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._blocks import Blocks
-from .._mapping.fitted_map import FittedMap, Placement
+from .._mapping.draft import RowMap
+from .._mapping.fitted_map import Placement
 from .._numerics.matrix import as_matrix
 from .._util.beside import Batches, Beside
 from .._util.errors import among_rows
@@ -24,9 +25,7 @@ _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 24, 1 << 15
 _ROWS_OF_A_NEW_BATCH = 2000
 
 
-def place_blocks(
-    blocks: Blocks, views: ViewChain, fitted_map: FittedMap, threads: int
-) -> Placement:
+def place_blocks(blocks: Blocks, views: ViewChain, fitted_map: RowMap, threads: int) -> Placement:
     if blocks.shape[0] == 0:
         as_matrix(np.empty(blocks.shape), 1)  # It words the refusal.
     whole, views = _unfilled(blocks.shape[0], fitted_map), _adapted(views, blocks, threads)
@@ -36,12 +35,12 @@ def place_blocks(
     return whole
 
 
-def place_lazily(blocks: Blocks, views: ViewChain, fitted_map: FittedMap, threads: int) -> Any:
+def place_lazily(blocks: Blocks, views: ViewChain, fitted_map: RowMap, threads: int) -> Any:
     """A Dask array of factors."""
     from .._blocks.lazy import map_lazily
 
     finish = partial(_factors, _adapted(views, blocks, threads), fitted_map.for_workers(threads))
-    return map_lazily(blocks, finish, fitted_map.n_factors)
+    return map_lazily(blocks, finish, len(fitted_map.kinds[0]))
 
 
 def some_of_each_batch(batches: Batches, most: int, known: Collection[str] = ()) -> Ints:
@@ -66,12 +65,12 @@ def _adapted(views: ViewChain, blocks: Blocks, threads: int) -> ViewChain:
         return views.adapted(read_for(views.views, values, threads), beside)
 
 
-def _factors(views: ViewChain, fitted_map: FittedMap, values: Any, beside: Beside) -> Floats:
+def _factors(views: ViewChain, fitted_map: RowMap, values: Any, beside: Beside) -> Floats:
     return _place(views, fitted_map, False, values, beside).coordinates
 
 
 def _place(
-    views: ViewChain, fitted_map: FittedMap, judge: bool, values: Any, beside: Beside
+    views: ViewChain, fitted_map: RowMap, judge: bool, values: Any, beside: Beside
 ) -> Placement:
     n = values.shape[0]
     step = int(np.clip(_VALUES_AT_ONCE // prod(values.shape[1:]), 1, _ROWS_AT_ONCE))
@@ -86,8 +85,8 @@ def _place(
     return whole
 
 
-def _unfilled(n: int, fitted_map: FittedMap) -> Placement:
-    return Placement(np.empty((n, fitted_map.n_factors)), np.empty(n, int), np.empty(n, bool))
+def _unfilled(n: int, fitted_map: RowMap) -> Placement:
+    return Placement(np.empty((n, len(fitted_map.kinds[0]))), np.empty(n, int), np.empty(n, bool))
 
 
 def _fill(whole: Placement, rows: range, placed: Placement) -> None:

@@ -34,6 +34,10 @@ class Prepared:
     d: int  # The number of factors; if they are to be counted, the fewest.
     k: int
 
+    def leaves_all_open(self, options: FitOptions) -> bool:
+        """Whether nothing that the user fixed ties the fit to one neighbour graph."""
+        return options.method is None and options.chooses_k and not self.pieces[0].is_given
+
     @property
     def fitted_ids(self) -> Ints:
         return np.concatenate([piece.ids for piece in self.pieces])

@@ -7,32 +7,45 @@ from .._mapping.fitted_map import LeftOut, Placement
 from .._mapping.interpolator import Interpolator, place_on_nearest
 from .._mapping.kinds import Kinds
 from .._mapping.standardising import standardise
+from .._mapping.subspace_map import SubspaceMap
+from .._numerics.matrix import SampleMatrix
 from .._numerics.unmixing import skew_signs
 from .prepare import Prepared
+from .result import Findings
 
 
 def publish(
-    prepared: Prepared, interpolators: list[Interpolator], threads: int
-) -> tuple[Placement, Draft]:
+    prepared: Prepared, findings: Findings, originals: SampleMatrix | None, threads: int
+) -> tuple[Placement, Draft | SubspaceMap]:
+    """`originals` are the rows that the inverse map should give, if not those that were fitted."""
+    interpolators, subspaces = findings.interpolators, findings.subspaces
     distinct, working = prepared.distinct, interpolators[0].samples
     n, d = len(distinct.first_equal), len(interpolators[0].kinds)
     factors, piece = np.empty((n, d)), np.full(n, -1)
     for number, own in enumerate(interpolators):
         factors[own.ids], piece[own.ids] = own.coordinates, number
     left = distinct.ids[piece[distinct.ids] < 0]
-    if len(left):
+    if len(left) and subspaces is not None:
+        factors[left], piece[left], _ = subspaces.place(prepared.samples.take(left), threads)
+    elif len(left):
         factors[left], piece[left], _ = place_on_nearest(interpolators, working.rows(left), threads)
     factors, piece = factors[distinct.first_equal], piece[distinct.first_equal]
 
-    rescaled = []
+    centres, scales = np.empty((2, len(interpolators), d))
     for number, own in enumerate(interpolators):
         # Only fitted points have a say in the signs, so that outliers cannot flip them.
         signs = skew_signs(own.coordinates - own.coordinates.mean(axis=0))
-        rescaled.append(own.rescaled(*standardise(factors, piece, number, own.kinds, signs, n)))
+        centres[number], scales[number] = standardise(factors, piece, number, own.kinds, signs, n)
 
     outliers = np.zeros(n, bool)
     outliers[prepared.outliers] = True
+    placement = Placement(factors, piece, outliers[distinct.first_equal])
+    if subspaces is not None:
+        if originals is not None:
+            subspaces = subspaces.giving(originals, prepared.samples, threads)
+        return placement, subspaces.rescaled(centres, scales)
     aside = Interpolator(working, left, factors[left], Kinds.all_open(d), 1)
     left_out = LeftOut(aside, piece[left], outliers[left]) if len(left) else None
-    draft = Draft(prepared.samples, prepared.projection, rescaled, left_out, prepared.packed)
-    return Placement(factors, piece, outliers[distinct.first_equal]), draft
+    rescaled = list(map(Interpolator.rescaled, interpolators, centres, scales))
+    samples, projection = prepared.samples, prepared.projection
+    return placement, Draft(samples, projection, rescaled, left_out, prepared.packed, originals)

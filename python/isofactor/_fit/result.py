@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._auto.verdict import Diagnostics
-from .._mapping.draft import Draft
-from .._mapping.fitted_map import FittedMap, Placement
+from .._mapping.draft import Draft, RowMap
+from .._mapping.fitted_map import Placement
 from .._mapping.interpolator import Interpolator
+from .._mapping.subspace_map import SubspaceMap
 from .._views.chain import ViewChain
 
 
@@ -17,6 +18,8 @@ class Findings:
     interpolators: list[Interpolator]
     diagnostics: Diagnostics | None = None  # An embedding alone has none.
     attributes: dict[str, Any] = field(default_factory=dict)  # Such as the winning "method".
+    subspaces: SubspaceMap | None = None  # If set, it and not the interpolator places other rows.
+    is_noise: bool = False
 
     @property
     def verdict(self) -> str | None:
@@ -38,6 +41,6 @@ class ViewChoice:
 class FitResult:
     views: ViewChain
     placement: Placement  # Of every row.
-    map: Draft | FittedMap  # From the last view's rows to factors, and back.
+    map: Draft | RowMap  # From the last view's rows to factors, and back.
     findings: Findings
     choice: ViewChoice

@@ -1,7 +1,7 @@
 """From a fit's results, which refer to the user's array, to a map that stands alone."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from .._util.types import Ints
 from .fitted_map import FittedMap, LeftOut
 from .interpolator import Interpolator
 from .inverse_map import ROWS_FOR_AXES, WIDEST_KEPT_WHOLE, InverseMap
+from .subspace_map import SubspaceMap
+
+RowMap: TypeAlias = FittedMap | SubspaceMap
 
 _FEWEST_AXES = 32
 _AXES_PER_FACTOR = 12
@@ -90,12 +93,12 @@ class LazyMap:
     their `embedding_`.
     """
 
-    def __init__(self, content: FittedMap | tuple[Draft, Packed]) -> None:
+    def __init__(self, content: RowMap | tuple[Draft, Packed]) -> None:
         self._content = content
 
     @classmethod
-    def of(cls, fitted: Draft | FittedMap, threads: int) -> "LazyMap":
-        if isinstance(fitted, FittedMap):
+    def of(cls, fitted: Draft | RowMap, threads: int) -> "LazyMap":
+        if not isinstance(fitted, Draft):
             return cls(fitted)
         if fitted.originals is not None:
             return cls(fitted.finish(threads))
@@ -104,10 +107,10 @@ class LazyMap:
             return cls(fitted.finish(threads))
         return cls((fitted.over(packed.samples), packed))
 
-    def get(self, threads: int) -> FittedMap:
+    def get(self, threads: int) -> RowMap:
         # No lock: threads that race here compute the same map.
         content = self._content
-        if not isinstance(content, FittedMap):
+        if isinstance(content, tuple):
             draft, packed = content
             content = self._content = draft.over(packed.unpacked()).finish(threads)
         return content

@@ -11,10 +11,11 @@ from .._util import _core
 from .._util.types import Bools, Floats, Ints
 from .interpolator import Interpolator, place_on_nearest
 from .inverse_map import InverseMap
+from .kinds import Kinds
 
 # A row this much nearer to a left-out row than to any fitted one is that row, but for rounding.
 _SAME_ROW = 1e-3
-_OUTLIER_MARGIN = 1.5
+OUTLIER_MARGIN = 1.5
 
 
 class Placement(NamedTuple):
@@ -44,8 +45,9 @@ class FittedMap:
     reaches: Floats | None = None  # The pieces', if they have been measured already.
 
     @property
-    def n_factors(self) -> int:
-        return len(self.interpolators[0].kinds)
+    def kinds(self) -> list[Kinds]:
+        """Of each piece."""
+        return [interpolator.kinds for interpolator in self.interpolators]
 
     def for_workers(self, threads: int) -> "FittedMap":
         """Only what `place` needs, with what every call would measure again."""
@@ -62,8 +64,8 @@ class FittedMap:
         outliers = np.zeros(len(samples), bool)
         if judge:
             reach = self.measure_reaches(threads)[piece]
-            outliers |= gaps > _OUTLIER_MARGIN * reach
-            outliers |= residuals > _OUTLIER_MARGIN * self.largest_residual + reach
+            outliers |= gaps > OUTLIER_MARGIN * reach
+            outliers |= residuals > OUTLIER_MARGIN * self.largest_residual + reach
         if self.left_out is not None:
             known = self.left_out.interpolator
             distances, nearest = _core.nearest_neighbors(known.rows, samples.rows(), 1, threads)

@@ -34,9 +34,9 @@ class Kind:
         """The centre and the scale that bring values with these moments to the published form."""
         return mean, sign / max(deviation, 1e-300)
 
-    def oriented(self, values: Floats) -> Floats:
-        """With any choice that standardising leaves open made, whatever the order of the rows."""
-        return values
+    def orientation(self, values: Floats) -> tuple[float, float]:
+        """A zero and a direction that ignore the row order, where standardising sets none."""
+        return 0.0, 1.0
 
     def modes(self, ranks: Floats, degree: int) -> Floats:
         """Orthonormal smooth functions of uniform ranks, without the constant."""
@@ -56,9 +56,9 @@ class _Angle(Kind):
     def standardise(self, mean: float, deviation: float, sign: float) -> tuple[float, float]:
         return 0.0, 1.0
 
-    def oriented(self, values: Floats) -> Floats:
-        angles = values - np.angle(np.exp(1j * values).sum())
-        return wrap(angles if np.sin(2 * angles).sum() >= 0 else -angles)
+    def orientation(self, values: Floats) -> tuple[float, float]:
+        zero = float(np.angle(np.exp(1j * values).sum()))
+        return zero, 1.0 if np.sin(2 * (values - zero)).sum() >= 0 else -1.0
 
     def modes(self, ranks: Floats, degree: int) -> Floats:
         phases = 2 * np.pi * np.outer(ranks, np.arange(1, degree // 2 + 1))
@@ -86,6 +86,10 @@ class Kinds(tuple[Kind, ...]):
     def all_open(cls, d: int) -> "Kinds":
         return cls.leading_angles(0, d)
 
+    @classmethod
+    def joined(cls, parts: Iterable["Kinds"]) -> "Kinds":
+        return cls(kind for part in parts for kind in part)
+
     @property
     def periodic(self) -> Bools:
         return np.array([kind.is_periodic for kind in self], bool)
@@ -103,6 +107,12 @@ class Kinds(tuple[Kind, ...]):
 
     def canonical(self, factors: Floats) -> Floats:
         return np.stack([kind.canonical(factors[..., j]) for j, kind in enumerate(self)], axis=-1)
+
+    def orientation(self, factors: Floats) -> tuple[Floats, Floats]:
+        zeros, signs = np.array(
+            [kind.orientation(f) for kind, f in zip(self, factors.T, strict=True)]
+        ).T
+        return zeros, signs
 
     def steps(self, factors: Floats, lists: Ints, turn: float = 2 * np.pi) -> Floats:
         """From each point to those that it lists, the short way round a loop of length `turn`."""

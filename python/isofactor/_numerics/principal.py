@@ -34,10 +34,12 @@ class Centred:
     def times(self, axes: Floats) -> Floats:
         return self.project(axes)[0]
 
-    def principal_axes(self, count: int, seed: int, iterations: int = 7) -> Floats:
+    def principal_axes(
+        self, count: int, seed: int, iterations: int = 7, widest_exact: int = _WIDEST_EXACT
+    ) -> Floats:
         """Columns, strongest first: exact for narrow rows, by subspace iteration for wide ones."""
         n, width = len(self._rows), self._rows.width
-        if width <= _WIDEST_EXACT:
+        if width <= widest_exact:
             return np.linalg.eigh(self._scatter())[1][:, : -count - 1 : -1]
         sought = min(count + _SPARE_AXES, width, n)
         require_axes_memory(width, sought)

@@ -11,7 +11,7 @@ from .matrix import SampleMatrix
 from .principal import Centred
 
 _NARROWEST = 12  # Fewer columns hold too little noise to be worth removing.
-_MOST_AXES = 64
+MOST_AXES = 64
 _AXES_PER_FACTOR = 12
 _SPARE_AXES = 2
 _MOST_ROWS = 20_000
@@ -27,6 +27,11 @@ class Projection:
     def onto(cls, centre: Floats, axes: Floats) -> "Projection":
         """The axes are most of a model of large images, and any close to them serve as well."""
         return cls(centre, np.ascontiguousarray(axes, np.float32))
+
+    def then(self, inner: "Projection") -> "Projection":
+        """The one step that equals this and then `inner`, forwards or back."""
+        axes = self.axes.astype(np.float64)
+        return Projection(self.centre + axes @ inner.centre, axes @ inner.axes)
 
     def apply(
         self, samples: SampleMatrix, threads: int, ids: Ints | None = None
@@ -48,7 +53,7 @@ def find_projection(
     ids = np.sort(ids[random_subset(len(ids), _MOST_ROWS, seed)])
     ids = ordinary_rows(samples, ids, threads)
     centred = Centred(samples, ids, threads)
-    most = min(max(_MOST_AXES, _AXES_PER_FACTOR * d), width, len(ids))
+    most = min(max(MOST_AXES, _AXES_PER_FACTOR * d), width, len(ids))
     axes = np.ascontiguousarray(centred.principal_axes(most, seed, _ITERATIONS))
     scores, squared_norms = _core.project(samples.rows(ids), centred.mean, axes, threads)
     kept = signal_rank((scores**2).sum(axis=0), squared_norms.sum(), len(ids), width)

@@ -14,6 +14,9 @@ METHODS = {
     **{name: method.title for name, method in methods.METHODS.items()},
     "pca": "Principal components",
     "tour": "Closed tour",
+    "ica": "Linear ICA",
+    "subspaces": "Independent subspaces",
+    "peeling": "Peeling of weak factors",
 }
 
 VARIANTS = {
@@ -44,5 +47,7 @@ MEASUREMENTS = {
     "dependence": "Strongest association between factors; 0 is independent.",
     "rotation_contrast": "How firmly the data fix the factors' directions; higher is better.",
     "agreement": "How closely another method finds the same factors; 1 is the same.",
+    "n_subspaces": "Independent subspaces that were fitted one by one.",
+    "explained": "Share of a subspace's signal that its factors explain, for the worst.",
     "uncovered_share": "Share of the samples outside the fitted ones that lie far from them all.",
 }

@@ -12,6 +12,7 @@ from .._estimator import Estimator
 from .._ica import ICA
 from .._manifold import ManifoldEstimator
 from .._mapping.draft import LazyMap
+from .._mapping.subspace_map import SubspaceMap
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_COMPONENTS, MOST_SOURCES
 from .._util.errors import InputError
@@ -21,6 +22,7 @@ from .._views.catalogue import listed
 from .diagnostics import pack_diagnostics, unpack_diagnostics
 from .fitted_map import pack_map, unpack_map
 from .schema import pack_schema, unpack_schema
+from .subspace_map import pack_subspaces, unpack_subspaces
 from .views import pack_views, unpack_views
 
 _NULL = type(None)
@@ -101,7 +103,11 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
     if isinstance(model, ManifoldEstimator):
         archive.header["input"] = model._schema and pack_schema(model._schema)
         pack_views(model._views, archive)
-        pack_map(model._map.get(thread_count(model.n_jobs)), model._views, archive)
+        row_map = model._map.get(thread_count(model.n_jobs))
+        if isinstance(row_map, SubspaceMap):
+            pack_subspaces(row_map, model._views, archive)
+        else:
+            pack_map(row_map, model._views, archive)
 
 
 def unpack_estimator(archive: Archive) -> Estimator:
@@ -127,10 +133,11 @@ def unpack_estimator(archive: Archive) -> Estimator:
         model._views = unpack_views(archive, model._sample_shape)
         if (read := value(header, "input", dict, _NULL)) is not None:
             model._schema = unpack_schema(read, model._sample_shape)
-        fitted_map = unpack_map(archive, model._views, d)
+        unpack = unpack_subspaces if "subspaces" in header else unpack_map
+        fitted_map = unpack(archive, model._views, d)
         pieces = np.unique(getattr(model, "piece_", 0))
         require(
-            np.array_equal(pieces, np.arange(len(fitted_map.interpolators))),
+            np.array_equal(pieces, np.arange(len(fitted_map.kinds))),
             "its pieces do not add up",
         )
         model._map = LazyMap(fitted_map)

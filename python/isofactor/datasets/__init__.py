@@ -8,13 +8,14 @@ that made it, each between 0 and 1, in the same row of ``Z``. ``random_state`` i
 from ._faces import make_cartoon_face, make_face_colours
 from ._silhouettes import make_fingers, make_morphing, make_pivoting
 from ._squares import make_shapes_xc, make_shapes_xy
-from ._tables import make_gene_sets, make_swiss_roll
+from ._tables import make_gene_sets, make_many_curves, make_swiss_roll
 
 __all__ = [
     "make_cartoon_face",
     "make_face_colours",
     "make_fingers",
     "make_gene_sets",
+    "make_many_curves",
     "make_morphing",
     "make_pivoting",
     "make_shapes_xc",

@@ -5,11 +5,13 @@ from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import ortho_group
 
 from ._arguments import Seed, check_counts, check_non_negative
 
 # Unequal widths give the factors unequal lengths in the data, as real programs have.
 _RESPONSE_WIDTHS = (0.08, 0.25, 0.15, 0.12, 0.2)
+_HARMONICS = 8
 
 
 def make_gene_sets(
@@ -59,6 +61,46 @@ def make_gene_sets(
     if noise:
         levels += rng.normal(scale=noise, size=levels.shape)
     return levels.reshape(n, -1), Z
+
+
+def make_many_curves(
+    n: int, *, n_factors: int = 12, noise: float = 0.02, random_state: Seed = 0
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each factor moves along a winding curve in a subspace of its own, and a rotation mixes all.
+
+    A curve turns at a constant rate in each of eight planes, so the map is an exact isometry. The
+    curves differ in length, and bend too far for any one direction to follow a factor.
+
+    Parameters
+    ----------
+    n : number of samples.
+    n_factors : number of factors, and of curves.
+    noise : standard deviation of Gaussian noise added to every column.
+    random_state : seed.
+
+    Returns
+    -------
+    X : float64, ``(n, 16 * n_factors)``.
+    Z : ``(n, n_factors)``.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_many_curves(100, n_factors=20)
+    >>> X.shape, Z.shape
+    ((100, 320), (100, 20))
+    """
+    check_counts(n=n, n_factors=n_factors)
+    check_non_negative(noise=noise)
+    rng = np.random.default_rng(random_state)
+    # Drawn before the samples, so that a seed gives the same curves at any n.
+    fastest = rng.uniform(7, 14, (n_factors, 1))
+    rates = fastest * (np.arange(_HARMONICS) + rng.random((n_factors, _HARMONICS))) / _HARMONICS
+    rotation = ortho_group.rvs(2 * _HARMONICS * n_factors, random_state=rng)
+    Z = rng.random((n, n_factors))
+    planes = np.exp(1j * Z[:, :, None] * rates).reshape(n, -1)
+    X = planes.view(np.float64) @ rotation
+    return X + rng.normal(scale=noise, size=X.shape), Z
 
 
 def make_swiss_roll(

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._util.types import Floats
+from ..._util.types import Floats
 from .moments import credible_gains
 from .reference import Contact, Patches, Reference, neighbours
 

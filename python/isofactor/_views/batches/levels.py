@@ -1,23 +1,23 @@
-"""Takes out the differences between batches, by a gain and an offset for each column."""
+"""The view that levels batches, by a gain and an offset for each column."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from .._numerics.matrix import SampleMatrix
-from .._numerics.principal import Centred
-from .._numerics.projection import ordinary_rows, signal_rank
-from .._util.beside import Beside
-from .._util.errors import InputError
-from .._util.messages import Setting
-from .._util.notices import Tally
-from .._util.subsets import random_subset
-from .._util.types import Floats, Ints
+from ..._numerics.matrix import SampleMatrix
+from ..._numerics.principal import Centred
+from ..._numerics.projection import ordinary_rows, signal_rank
+from ..._util.beside import Beside
+from ..._util.errors import InputError
+from ..._util.messages import Setting
+from ..._util.notices import Tally
+from ..._util.subsets import random_subset
+from ..._util.types import Floats, Ints
+from ..view import FittedView, Shape
 from .moments import Moments
 from .reference import Reference
 from .registration import Registration
-from .view import FittedView, Shape
 
 _HANDFUL = 5
 _MOST_AXES = 32
@@ -95,6 +95,7 @@ class Levels(FittedView):
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "Levels":
+        X = _dense(X)
         batches = _batches(X, beside, ())
         if len(batches[0].ids) <= _HANDFUL:
             raise InputError(
@@ -118,6 +119,7 @@ class Levels(FittedView):
 
     def adapted(self, X: SampleMatrix, beside: Beside) -> "Levels":
         """With levels for the batches among these rows that it has not seen."""
+        X = _dense(X)
         batches = _batches(X, beside, self.names)
         if not batches:
             return self
@@ -128,6 +130,7 @@ class Levels(FittedView):
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         assert beside.batches is not None
+        X = _dense(X)
         levels, values = self.adapted(X, beside), np.empty_like(X.values)
         places = {name: place for place, name in enumerate(levels.names)}
         for name, ids in beside.batches.members().items():
@@ -151,13 +154,17 @@ class Levels(FittedView):
     def _knowing(self, batches: list[_Batch], beside: Beside) -> "Levels":
         for wording in (_UNMATCHED, _UNSURE, _TOO_SMALL):
             if named := sorted(repr(b.name) for b in batches if b.notice == wording):
-                beside.notices.append(Tally(wording, len(named), named))
+                beside.notices.append(str(Tally(wording, len(named), named)))  # It counts no rows.
         return replace(
             self,
             names=(*self.names, *(batch.name for batch in batches)),
             gains=np.vstack([self.gains, *(batch.gains for batch in batches)]),
             offsets=np.vstack([self.offsets, *(batch.offsets for batch in batches)]),
         )
+
+
+def _dense(X: SampleMatrix) -> SampleMatrix:
+    return replace(X, values=X.dense("Levelling batches"))
 
 
 def _batches(X: SampleMatrix, beside: Beside, known: tuple[str, ...]) -> list[_Batch]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._numerics.matrix import SampleMatrix
-from .._util.types import Floats, Ints
+from ..._numerics.matrix import SampleMatrix
+from ..._util.types import Floats, Ints
 
 
 @dataclass(frozen=True)

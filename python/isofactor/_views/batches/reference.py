@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .._util import _core
-from .._util.types import Bools, Floats, Ints
+from ..._util import _core
+from ..._util.types import Bools, Floats, Ints
 
 _PATCH = 10
 _RIDGE = 0.02  # Directions with less of a patch's variance count as normal to it.

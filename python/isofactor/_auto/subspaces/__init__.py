@@ -1,0 +1,1 @@
+"""Factors beyond the reach of neighbours: in independent subspaces, linear, or faint."""

@@ -1,0 +1,167 @@
+"""Fits each independent subspace, and decides whether to believe the split.
+
+A linear mixture is a split into lines.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..._mapping.kinds import Kinds
+from ..._numerics.backend import Backend
+from ..._util.checks import MOST_COMPONENTS
+from ..._util.types import Floats, Ints
+from .. import settings, verdict
+from ..request import Request
+from ..statistics.ties import joint_dependence, stacked_modes, ties
+from .parts import Part, PartFitter
+from .signal import Signal, unexplained
+from .sources import Sources
+
+
+@dataclass(frozen=True)
+class Split:
+    parts: list[Part]  # Strongest first.
+    diagnostics: verdict.Diagnostics
+
+    @property
+    def kinds(self) -> Kinds:
+        return joined(self.parts)[1]
+
+    @property
+    def is_clear(self) -> bool:
+        """A lone subspace is no split, and one that branches is ordered no better alone."""
+        is_settled = self.diagnostics.verdict == "trusted" or all(p.is_settled for p in self.parts)
+        return len(self.parts) > 1 and is_settled
+
+
+def find_split(
+    signal: Signal, sources: Sources, d: int | None, request: Request, backend: Backend
+) -> Split | None:
+    """None unless it can be believed. With fewer factors than subspaces, it keeps the strongest."""
+    if len(sources.gaussian) == 1 and d == len(sources.groups) + 1:  # The others fix its direction.
+        sources = replace(
+            sources, groups=[*sources.groups, sources.gaussian], gaussian=np.arange(0)
+        )
+    if not sources.groups or (len(sources.groups) == 1 and (d or 1) > 1):
+        return None
+    fitter = PartFitter(signal, request, backend)
+    sources, parts = _untangled(signal, sources, fitter, request.seed, backend.threads)
+    if (len(parts) > MOST_COMPONENTS and d is None) or _share_a_hidden_factor(parts):
+        return None
+    if len(parts) == 1 and not _is_resolved(parts[0], is_alone=True):
+        return None
+    kept: list[Part] = []
+    for part in parts:
+        room = (d or MOST_COMPONENTS + 1) - sum(len(each.kinds) for each in kept)
+        if room == 0:
+            break
+        kept.append(fitter.refitted(part, min(settings.MOST_IN_A_SUBSPACE, room)))
+        if not _is_resolved(kept[-1], is_alone=len(parts) == 1):
+            return None
+    kinds, between = joined(kept)[1], _dependence_between(kept)
+    is_as_asked = len(kinds) == (d or min(len(kinds), MOST_COMPONENTS)) and request.n_angles in (
+        None,
+        kinds.n_angles,
+    )
+    if not is_as_asked or between > verdict.allowed_dependence(len(signal.scores)):
+        return None
+    everything = [*kept, *parts[len(kept) :]]
+    together = joint_dependence(*joined(everything), _owners(everything), backend.threads)
+    if together > settings.MOST_JOINT_DEPENDENCE:
+        return None
+    hides_gaussian = sources.strengths[sources.gaussian].max(initial=0) > kept[-1].strength
+    return Split(kept, judge_parts(kept, between, bool(hides_gaussian)))
+
+
+def joined(parts: list[Part]) -> tuple[Floats, Kinds]:
+    return np.hstack([part.factors for part in parts]), Kinds.joined(part.kinds for part in parts)
+
+
+def judge_parts(parts: list[Part], between: float, hides_gaussian: bool) -> verdict.Diagnostics:
+    extents = np.hstack([part.extents for part in parts])
+    numbers = np.argsort(np.argsort(-extents, kind="stable")) + 1
+    each = np.split(numbers, np.cumsum([len(part.kinds) for part in parts])[:-1])
+    evidence = [
+        verdict.SubspaceEvidence(sorted(own.tolist()), part.diagnostics, part.kinds, part.explained)
+        for own, part in zip(each, parts, strict=True)
+    ]
+    return verdict.judge_subspaces(evidence, len(parts[0].factors), between, hides_gaussian)
+
+
+def _untangled(
+    signal: Signal, sources: Sources, fitter: PartFitter, seed: int, threads: int
+) -> tuple[Sources, list[Part]]:
+    """A few poor curves among many good ones are more likely ICA's fault than the data's."""
+    groups, parts = _curves(sources, fitter, {})
+    for restart in range(1, settings.SOURCE_RESTARTS + 1):
+        good = {
+            tuple(g): p
+            for g, p in zip(groups, parts, strict=True)
+            if p.explained >= settings.ON_A_LOOP
+        }
+        loose = [group for group in groups if tuple(group) not in good]
+        if all(part.is_settled for part in parts) or len(good) < max(len(loose), 2):
+            break
+        again = sources.unmixed_again(signal, np.hstack(loose), seed + restart, threads)
+        regrouped, refitted = _curves(again, fitter, good)
+        if sum(part.is_settled for part in refitted) > sum(part.is_settled for part in parts):
+            sources, groups, parts = again, regrouped, refitted
+    return sources, parts
+
+
+def _curves(
+    sources: Sources, fitter: PartFitter, known: dict[tuple[int, ...], Part]
+) -> tuple[list[Ints], list[Part]]:
+    """A weak group that follows a stronger one's factor, in value or in size, is no factor."""
+
+    def curve(group: Ints) -> Part:
+        return known.get(tuple(group)) or fitter.as_curve(sources.unmixing[:, group])
+
+    groups: list[Ints] = []
+    parts: list[Part] = []
+    followers: list[Floats] = []
+    for group in sources.groups:
+        follows = [each[group].mean() for each in followers]
+        if max(follows, default=0) > 1:
+            at = int(np.argmax(follows))
+            groups[at] = np.r_[groups[at], group]
+            continue
+        groups.append(group)
+        parts.append(curve(group))
+        followers.append(sources.following(parts[-1].factors, parts[-1].kinds))
+        if len(parts) > MOST_COMPONENTS:
+            break
+    return groups, [
+        part if len(group) == part.points.shape[1] else curve(group)
+        for part, group in zip(parts, groups, strict=True)
+    ]
+
+
+def _owners(parts: list[Part]) -> Ints:
+    return np.repeat(np.arange(len(parts)), [len(part.kinds) for part in parts])
+
+
+def _dependence_between(parts: list[Part]) -> float:
+    """Of factors in different subspaces. Each subspace's own verdict covers the other pairs."""
+    modes, owner = stacked_modes(*joined(parts)), _owners(parts)
+    return float(np.sqrt((ties(modes, modes) * (owner[:, None] != owner)).max()))
+
+
+def _share_a_hidden_factor(parts: list[Part]) -> bool:
+    """Whether rows leave several curves together, as under a gain. Known before any dear fit."""
+    loose = [part for part in parts if part.explained < settings.ON_A_CURVE and part.looks_wider]
+    if len(loose) < 2:
+        return False
+    left = [unexplained(part.factors, part.kinds, part.points) for part in loose]
+    modes = stacked_modes(np.column_stack([np.linalg.norm(rows, axis=1) for rows in left]))
+    return bool(np.triu(ties(modes, modes), 1).max() > verdict.allowed_dependence(len(modes)) ** 2)
+
+
+def _is_resolved(part: Part, *, is_alone: bool) -> bool:
+    """Beside an unresolved subspace, tangled functions of its factors pass for further factors."""
+    if is_alone:  # Nothing was split, so only a plain curve adds to the ordinary fit.
+        is_whole = part.subspace.interpolator is None or part.diagnostics is not None
+        return is_whole and part.verdict == "trusted" and part.explained >= settings.ON_A_CURVE
+    is_sheet = len(part.kinds) > 1 and part.verdict == "trusted"  # Which need not be additive.
+    return part.verdict != "failed" and (is_sheet or part.explained >= settings.LEAST_EXPLAINED)
