@@ -73,6 +73,11 @@ class Race:
             explained = merit(found.factors, found.kinds, self._targets)
             self.entrants.append(Entrant(view, found, explained, is_searched))
 
+    def shared_neighbors(self, view: str) -> float:
+        """The share of a row's neighbours in this view that are also its raw neighbours."""
+        own, raw = self.graphs[view].indices, self.graphs["raw"].indices
+        return float((own[:, :, None] == raw[:, None]).any(axis=2).mean())
+
     def leader(self, view: str | None = None) -> Entrant:
         return _best(each for each in self.entrants if view in (None, each.view))
 

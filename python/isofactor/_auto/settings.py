@@ -281,6 +281,8 @@ TARGETS, ROWS_PER_TARGET = 10, 8
 MERIT_DEGREE_OF_A_CURVE, MERIT_DEGREE, ROWS_PER_FUNCTION = 8, 6, 6
 # By which share another view must explain more than the first. Less makes the choice unstable.
 VIEW_MARGIN = 0.08
+# A view that keeps this share of the raw neighbours wins only with a trusted fit.
+SAME_GEOMETRY = 0.7
 # Among the other views, the earliest that is this near the best leads.
 VIEW_TIE = 0.01
 # By which share a coarse candidate must explain more than the search did in the same view.
@@ -353,7 +355,7 @@ ROUGHNESS_OF_NOISE, ROUGHNESS_OF_OVERLAPPING_NOISE = 0.95, 0.6
 # Data with this many more dimensions than factors are noise if they are rough or overlap this much.
 EXCESS_DIMENSIONS_OF_NOISE, OVERLAP_OF_NOISE = 4, 0.1
 # Small patches understate real noise, which shows in the misfit, so a high misfit lowers the limit.
-# Without one, no coarse candidate displaces a search that has not failed.
+# Without one, no coarse candidate displaces the search.
 MOST_NOISE, MOST_NOISE_WITH_MISFIT, HIGH_MISFIT = 0.2, 0.14, 0.42
 GRAVE_DEPENDENCE = 0.8
 LEAST_AGREEMENT = 0.96

@@ -67,7 +67,7 @@ class Challenge:
             for view in ("raw", finalists[-1])
         )
         wins = challenger.beats(holder, settings.VIEW_MARGIN * holder.is_searched)
-        winner = challenger if wins else holder
+        winner = challenger if wins and self._is_credible(challenger.view) else holder
         return self._adopted(winner), self._reason(winner, holder)
 
     def _coarse(self, view: str) -> CoarseCandidates:
@@ -96,7 +96,17 @@ class Challenge:
             return True
         assert findings.diagnostics is not None
         measured = findings.diagnostics.measurements.get("misfit") or 0
-        return findings.verdict == "failed" or (findings.verdict != "trusted" and measured > misfit)
+        return findings.verdict != "trusted" and measured > misfit
+
+    def _is_credible(self, view: str) -> bool:
+        """Whether a lead in merit is the view's doing. Data that no factors describe, such as a
+        branching lineage, fold one way or another by chance, and some folds explain more."""
+        findings = self._attempts[view].findings if view in self._attempts else None
+        if findings is None or findings.verdict == "trusted":
+            return True
+        if findings.verdict == "failed" and not self._is_noisy("raw", settings.HIGH_MISFIT):
+            return False
+        return self._race.shared_neighbors(view) < settings.SAME_GEOMETRY
 
     def _has_repeats(self) -> bool:
         return (
