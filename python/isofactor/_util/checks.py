@@ -78,4 +78,7 @@ def check_enough_rows(n: int, d: int) -> None:
 def seed_from(random_state: Seed) -> int:
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31 - 1))
-    return int(check_random_state(random_state).randint(2**31 - 1))
+    try:
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    except ValueError as error:
+        raise InputError(Setting("random_state"), f" cannot be a seed: {error}") from None
