@@ -17,7 +17,7 @@ demo: $(VENV)/installed
 	$(BIN)/isofactor demo
 
 test: $(VENV)/installed $(VENV)/extra-test
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 # mypy reads the annotations of torch, which the test extra brings.
 lint: $(VENV)/installed $(VENV)/extra-test $(VENV)/extra-lint

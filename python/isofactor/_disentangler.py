@@ -5,7 +5,7 @@ from typing import Any
 
 from ._auto.verdict import Diagnostics, VerdictWarning
 from ._blocks.sampling import SAMPLE_SIZE, check_sample_size
-from ._fit.options import FitOptions
+from ._fit.options import PIECES, FitOptions
 from ._fit.result import FitResult
 from ._graph.methods import METHODS
 from ._io.schema import InputSchema, labels_in
@@ -223,7 +223,7 @@ class Disentangler(ManifoldEstimator):
             method,
             seed_from(self.random_state),
             check_choice("ica", self.ica, ALGORITHMS),
-            check_choice("pieces", self.pieces, ("raise", "each")),
+            check_choice("pieces", self.pieces, PIECES),
             views=(*filling, *preprocessing, *views),
             chooses_view=ends_in_auto and not is_exact,
             n_angles=n_angles,

@@ -4,6 +4,7 @@ import argparse
 from functools import partial
 
 from .._blocks.sampling import SAMPLE_SIZE, SMALLEST_SAMPLE
+from .._fit.options import PIECES
 from .._graph.methods import METHODS
 from .._views.catalogue import NAMED
 from .._views.preprocessing import COUNT_PCS
@@ -47,7 +48,7 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--pieces",
-        choices=("raise", "each"),
+        choices=PIECES,
         default="raise",
         help="if the samples fall into separate groups: stop (default), or fit each group alone",
     )

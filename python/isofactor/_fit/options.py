@@ -10,6 +10,9 @@ from .._util.errors import InputError
 from .._util.messages import Setting
 from .._views.view import View
 
+# What can be done with rows that fall into pieces.
+PIECES = ("raise", "each")
+
 
 @dataclass(frozen=True)
 class FitOptions:
