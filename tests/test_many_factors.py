@@ -182,3 +182,37 @@ def test_factors_that_are_independent_only_in_pairs_are_jointly_dependent():
     kinds, owners = Kinds.all_open(3), np.arange(3)
     assert abs(joint_dependence(free, kinds, owners, 1)) < 0.1
     assert joint_dependence(tied, kinds, owners, 1) > 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_embeddings_own_errors_are_not_peeled_off(seed):
+    flat = RNG(seed).random((300, 2)) * [2, 1]
+    for rows in (flat, np.c_[arc(flat[:, 0], 1), flat[:, 1]]):
+        assert iso.Disentangler("auto").fit(rows).n_components_ == 2
+
+
+@pytest.mark.parametrize("count", [4, 10])
+def test_far_copies_along_a_line_are_no_levels(count):
+    rolls = [iso.datasets.make_swiss_roll(200, random_state=i)[0] + 200 * i for i in range(count)]
+    with pytest.raises(ValueError, match=f"{count} disconnected pieces"):
+        iso.Disentangler(2).fit(np.vstack(rolls))
+
+
+@pytest.mark.parametrize(("d", "width"), [(2, 40), ("auto", 8)])
+def test_independent_columns_of_noise_are_not_trusted(d, width):
+    rows = RNG(0).exponential(size=(600, width))
+    assert iso.Disentangler(d, view="raw").fit(rows).diagnostics_.verdict != "trusted"
+
+
+def test_rounding_does_not_move_the_training_rows():
+    nudged = X[TRAIN] + 1e-6 * RNG(0).normal(size=X[TRAIN].shape)
+    moves = np.abs(twenty().transform(nudged) - twenty().embedding_)
+    assert np.quantile(moves, 0.999) < 1e-3
+    assert moves.max() < 0.01
+
+
+def test_neither_heavy_tailed_noise_nor_the_error_at_a_few_rows_passes_for_a_factor():
+    noise = iso.Disentangler("auto", view="raw").fit(RNG(0).lognormal(size=(600, 30)))
+    assert noise.diagnostics_.verdict != "trusted"
+    genes = iso.datasets.make_gene_sets(400, random_state=2)[0]
+    assert iso.Disentangler("auto", view="raw").fit(genes).n_components_ == 2

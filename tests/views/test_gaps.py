@@ -114,3 +114,9 @@ def test_a_short_row_between_spaces_is_not_taken_for_a_gap(tmp_path):
     (path := tmp_path / "t.txt").write_text("a b c\n" + "1.5 2.5 3.5\n" * 5 + "1.5 3.5\n")
     with pytest.raises(ValueError, match="line 7 has 2 cells"):
         iso.read(path, missing="fill")
+
+
+def test_a_row_without_a_number_is_named(tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,b\n" + "1.5,2.5\n" * 3 + "-,-\n" + "3.5,1.5\n" * 3)
+    with pytest.warns(UserWarning, match="hold no number, on line 5"):
+        assert iso.read(path, missing="fill").values.shape == (7, 2)

@@ -154,6 +154,7 @@ def test_a_transformer_gets_names_shapes_and_gaps():
         model = iso.Disentangler(view=view, **QUICK).fit(X)
         assert iso.metrics.mcc(model.embedding_, plain) > 0.999
         np.testing.assert_allclose(model.transform(X), model.embedding_, atol=1e-6)
+        assert np.isfinite(model.inverse_transform(model.embedding_ + 0.01)).all()
 
 
 def spoiled(X, value, *place):

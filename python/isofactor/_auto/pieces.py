@@ -15,7 +15,8 @@ from . import settings
 
 
 class Separation(Enum):
-    NARROW = auto()  # Clumps of repeats, or gaps that are small beside the whole.
+    NARROW = auto()  # Gaps that are small beside the whole, and beside the pieces.
+    CLUMPS = auto()  # Many small ones, as repeated readings make.
     STRIPS = auto()  # Straight and parallel, as one factor is at a few levels of another.
     LEVELS = auto()  # Too wide to bridge, but perhaps those of a factor with a few levels.
     WIDE = auto()
@@ -24,17 +25,21 @@ class Separation(Enum):
 def separation(graph: NeighborGraph) -> Separation:
     """Of a sample's dense points, with wide lists."""
     radius = np.sqrt(graph.samples.values.var(axis=0).sum())
-    _, clumps, gap = _pieces(graph.nearest(settings.NARROW_NEIGHBORS))
+    points, clumps, gap = _pieces(graph.nearest(settings.NARROW_NEIGHBORS))
     if clumps.max() + 1 >= settings.MANY_CLUMPS:
-        return Separation.NARROW if gap <= settings.CLUMP_GAP * radius else Separation.WIDE
+        if gap > settings.CLUMP_GAP * radius:
+            return Separation.WIDE
+        return Separation.NARROW if _are_close(points, clumps, gap) else Separation.CLUMPS
+    # The narrow lists show the pieces, which the wide ones of a small sample may already join.
+    is_close = _are_close(points, clumps, gap)
     points, labels, wide_gap = _pieces(graph)
     gap = max(gap, wide_gap)
-    if gap <= settings.NARROW_GAP * radius:
+    if is_close and gap <= settings.NARROW_GAP * radius:
         return Separation.NARROW
     if _are_strips(points, labels, gap):
         return Separation.STRIPS
     are_levels = labels.max() + 1 >= settings.FEWEST_LEVELS and gap <= settings.LEVEL_GAP * radius
-    return Separation.LEVELS if are_levels else Separation.WIDE
+    return Separation.LEVELS if is_close and are_levels else Separation.WIDE
 
 
 def has_repeats(pieces: list[NeighborGraph], seed: int) -> bool:
@@ -52,6 +57,11 @@ def _pieces(graph: NeighborGraph) -> tuple[Floats, Ints, float]:
     points = graph.samples.values[np.concatenate([piece.ids for piece in pieces])]
     labels = np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])
     return points, labels, bridges(SampleMatrix.flat(points).rows(), labels, 1, graph.threads)[1]
+
+
+def _are_close(points: Floats, labels: Ints, gap: float) -> bool:
+    within = points - group_means(points, labels)[labels]
+    return bool(gap <= settings.GAP_IN_PIECE_RADII * np.sqrt(within.var(axis=0).sum()))
 
 
 def _are_strips(points: Floats, labels: Ints, gap: float) -> bool:

@@ -236,6 +236,11 @@ LEAST_EXPLAINED, SUBSPACE_DEPENDENCE, SUBSPACE_DEPENDENCE_BY_CHANCE = 0.8, 0.17,
 # And only if all of them together have less total correlation, in nats, by the distances from so
 # many rows to this neighbour. Functions of a few hidden factors can be independent in pairs.
 MOST_JOINT_DEPENDENCE, JOINT_QUERIES, JOINT_NEIGHBORS = 0.35, 1000, 5
+# What a split leaves out must be weaker than its weakest part by this factor, or the choice is in
+# doubt; and with so many such subspaces left out, it is arbitrary.
+LEFT_OUT_MARGIN, MOST_LEFT_OUT = 1.5, 2
+# From so many lines that each lie this close to one column, by cosine, nothing was ever mixed.
+FEWEST_UNMIXED, UNMIXED = 4, 0.9
 # A recount thins the rows, down to so many, until a patch has this many times the noise's variance.
 FEWEST_COUNTED_ROWS, PATCH_OVER_NOISE = 200, 3
 
@@ -244,6 +249,12 @@ FEWEST_COUNTED_ROWS, PATCH_OVER_NOISE = 200, 3
 # The rows and the rounds with which the strong factors' model is sharpened, and the steps with
 # which each row is then projected on it.
 SURFACE_ROWS, SURFACE_ROUNDS, SURFACE_STEPS = 2000, 3, 2
+# The plain remainder is searched only if that projection leaves this share of its variance.
+OFF_THE_SURFACE = 0.1
+# Below this share of the strongest axis's variance, the splines' own error hides any factor.
+FAINTEST = 1e-5
+# A remainder with a higher kurtosis is the model's error at a few rows, such as the corners.
+PEELED_KURTOSIS = 20
 # The strong factors absorb what of a faint one lies along them, which makes it look this dependent.
 PEELED_DEPENDENCE = 0.45
 # What is left may be a factor if it correlates less than this between rows of like factors.
@@ -316,6 +327,8 @@ REPEAT_ROWS, REPEAT_NEIGHBORS, MISFIT_OF_REPEATS = 5000, 3, 0.6
 NARROW_GAP = 0.4
 # So many pieces are clumps of repeats, and may lie this far apart.
 MANY_CLUMPS, CLUMP_GAP = 16, 0.75
+# Unless they are clumps, pieces further apart than this many of their own radii are separate.
+GAP_IN_PIECE_RADII = 2
 # So many pieces, this close, may be the levels of a factor, if independent subspaces show that.
 FEWEST_LEVELS, LEVEL_GAP = 3, 1.0
 # Parallel strips have this share of their variance along one axis, and lie within so many of their

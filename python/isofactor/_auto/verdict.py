@@ -38,11 +38,19 @@ _OFF_THE_LOOP = "Some samples lie off its loop, which may be a coil that nearly 
 _OFF_THE_CURVE = "Some samples lie off its curve, which may branch, or hide a weaker factor."
 _DEPENDENT = "The factors are not independent: a faint one takes on some of the stronger ones."
 _NOT_A_SHEET = "Their subspace is no plain sheet: it may fold, branch or hold another factor."
-_HIDDEN_GAUSSIAN = Message(
-    "A Gaussian direction that is stronger than some factors was taken for noise. If it is a "
-    "factor, raise ",
+LEFT_OUT = Message(
+    "A direction that is about as strong as some factors was left out, as Gaussian noise or for "
+    "lack of room. If it is a factor, raise ",
     Setting("n_components"),
     ".",
+)
+UNMIXED = (
+    "Each factor is simply one column: the columns are independent already, as those of pure noise "
+    "are."
+)
+PEELED_AFTER_FAILURE = (
+    "The faintest factors were peeled off after a fit of all together had failed. Check them "
+    "against something that you know."
 )
 
 
@@ -156,7 +164,7 @@ class SubspaceEvidence(NamedTuple):
 
 
 def judge_subspaces(
-    parts: list[SubspaceEvidence], n_points: int, between: float, hides_gaussian: bool
+    parts: list[SubspaceEvidence], n_points: int, between: float, remarks: list[str]
 ) -> Diagnostics:
     """The worst verdict on any subspace. `between` is the dependence between their factors."""
     reasons: list[str] = []
@@ -176,7 +184,7 @@ def judge_subspaces(
         # Noise alone can fail the local checks of one factor, whose share was checked already.
         verdicts.append("trusted" if own is None or len(kinds) == 1 else own.verdict)
     reasons += [_DEPENDENT] * (between > allowed_dependence(n_points))
-    reasons += [_HIDDEN_GAUSSIAN] * hides_gaussian
+    reasons += remarks
     measurements: dict[str, float | None] = {
         "n_points": n_points,
         "n_factors": sum(len(part.kinds) for part in parts),
@@ -191,6 +199,14 @@ def judge_subspaces(
 def allowed_dependence(n: int) -> float:
     """Between subspaces."""
     return settings.SUBSPACE_DEPENDENCE + settings.SUBSPACE_DEPENDENCE_BY_CHANCE / n**0.5
+
+
+def with_fewer_found(fitted: Diagnostics, count: int) -> Diagnostics:
+    """For a failed fit of more factors than a trusted split has, which is then the cause."""
+    advice = Message(
+        f"The data split into {count} factor(s); try ", Setting("n_components", count), "."
+    )
+    return Diagnostics(fitted.verdict, [advice], fitted.measurements)
 
 
 def judge_noise(n_points: int) -> Diagnostics:

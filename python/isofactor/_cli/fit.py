@@ -118,7 +118,8 @@ def _write_report(
 
     rows, X = rows_at_hand(samples.values)
     shown, names = _legible(X, samples.feature_names, model)
-    part, ids, aside = model, samples.ids, samples.aside
+    part, ids, batch = model, samples.ids, model._schema and model._schema.options.batch
+    aside = {name + " (levelled)" * (name == batch): own for name, own in samples.aside.items()}
     if rows is not None and len(rows) < len(ids):
         part, ids = cut_down(model, rows), [ids[row] for row in rows.tolist()]
         aside = {name: column[rows] for name, column in aside.items()}

@@ -203,6 +203,11 @@ class Challenge:
         explained = f"{min(winner.merit / full, 1):.0%} of the leading components of all views"
         if winner.view == "raw":
             return f"Its factors explain {explained}, and no other view did clearly better."
+        if winner.d < holder.d:
+            return (
+                f"Its {winner.d} factor(s) explain {explained}, and without it "
+                f"{holder.d} are needed for {holder.merit / full:.0%}."
+            )
         return (
             f"Its {winner.d} factor(s) explain {explained}, against {holder.merit / full:.0%} "
             f"for the {holder.d} found without it."

@@ -33,7 +33,7 @@ def fit(
     beside.notices.extend(best.notices)
 
     progress("preparing the model")
-    originals = None if best.views.can_undo else best.views.undoable.apply(samples, beside.silent())
+    originals = best.views.originals(samples, beside.silent())
     placement, row_map = publish(best.prepared, best.findings, originals, backend.threads)
     choice = ViewChoice(best.view, reason if options.chooses_view else "")
     return FitResult(best.views, placement, row_map, best.findings, choice)

@@ -42,6 +42,7 @@ class _Strategy:
         self._told = None if options.counts_factors else prepared.d
         self._backend = prepared.pieces[0].backend
         self._first: Findings | None = None
+        self._fewer: int | None = None  # The count of a trusted split, if more were asked for.
 
     def choose(self) -> Findings | None:
         prepared, options, told = self._prepared, self._options, self._told
@@ -113,17 +114,20 @@ class _Strategy:
         return request_for(1, self._prepared, self._options, self._progress)
 
     def _split(self) -> Split | None:
-        return find_split(self._signal, self._sources, self._told, self._request, self._backend)
+        split = find_split(self._signal, self._sources, self._told, self._request, self._backend)
+        if split is not None and len(split.kinds) < (self._told or 0):
+            self._fewer = len(split.kinds) if split.diagnostics.verdict == "trusted" else None
+            return None
+        return split
 
     def _across_levels(self) -> Findings | None:
         points = self._signal.scores[
             random_subset(len(self._ids), settings.RACE_ROWS, self._options.seed)
         ]
         points = np.unique(points, axis=0)
-        if (
-            len(points) < settings.FEWEST_POINTS
-            or separation(wide_graph(points, self._backend)) is Separation.WIDE
-        ):
+        if len(points) < settings.FEWEST_POINTS or separation(
+            wide_graph(points, self._backend)
+        ) in (Separation.WIDE, Separation.CLUMPS):
             return None
         split = self._split()
         # Alone, the levels would be a cluster label passed off as a factor.
@@ -165,6 +169,10 @@ class _Strategy:
             peeled = self._peeled(self._ordinary(self._local_count), told)
             if peeled is not None and len(peeled.interpolators[0].kinds) == told:
                 return peeled
+        if self._fewer is not None and first.diagnostics and first.verdict == "failed":
+            return replace(
+                first, diagnostics=verdict.with_fewer_found(first.diagnostics, self._fewer)
+            )
         return first
 
     def _peeled(self, strong: Findings, most: int) -> Findings | None:
@@ -199,7 +207,11 @@ class _Strategy:
         factors, kinds = joined(parts)
         if len(parts) == 1 or self._options.n_angles not in (None, kinds.n_angles):
             return None
-        diagnostics = judge_parts(parts, dependence(ranks(factors), kinds), hides_gaussian=False)
+        diagnostics = judge_parts(
+            parts,
+            dependence(ranks(factors), kinds),
+            [] if self._told is None else [verdict.PEELED_AFTER_FAILURE],
+        )
         return self._findings(parts, "peeling", diagnostics)
 
     def _factors_of(self, findings: Findings) -> Floats:

@@ -10,6 +10,7 @@ from .._util.types import Floats, Ints
 from .kinds import Kinds
 
 _RIDGE = 1e-3
+_SNAP = 0.02  # As a share of the neighbourhood's radius.
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,19 @@ class Interpolator:
         distances = _core.nearest_neighbors(self.rows, some, min(11, len(self.ids)), threads)[0]
         return float(np.quantile(distances[:, -1], 0.9))
 
-    def place(self, queries: _core.Rows, threads: int) -> tuple[Floats, Floats]:
-        """Coordinates for new rows, and each one's distance to the nearest point."""
+    def place(
+        self, queries: _core.Rows, threads: int, *, snap: bool = False
+    ) -> tuple[Floats, Floats]:
+        """Coordinates for new rows, and each one's distance to the nearest point.
+
+        A point gets its own coordinates, which on noisy data its surroundings do not approach. With
+        `snap` they do, so that rounding cannot move a result.
+        """
         distances, indices, weights = self._weigh(self.rows, queries, threads)
+        if snap:
+            pull = np.exp(-((distances[:, :1] / (_SNAP * distances[:, -1:] + 1e-300)) ** 2))
+            weights *= 1 - pull
+            weights[:, :1] += pull
         placed = np.empty((len(indices), len(self.kinds)))
         for j, kind in enumerate(self.kinds):
             placed[:, j] = kind.interpolate(self.coordinates[:, j][indices], weights)

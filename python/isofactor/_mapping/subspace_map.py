@@ -35,7 +35,7 @@ class Subspace:
         ) @ self.into
         if self.interpolator is None:
             return points, np.abs(points[:, 0])
-        return self.interpolator.place(_core.Rows.dense(points), threads)
+        return self.interpolator.place(_core.Rows.dense(points), threads, snap=True)
 
     def lift(self, factors: Floats, threads: int) -> Floats:
         if self.interpolator is None:

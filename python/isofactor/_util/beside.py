@@ -25,7 +25,8 @@ class Batches:
         array = np.asarray(labels, object if isinstance(labels, list | tuple) else None)
         if array.shape not in ((n,), (n, 1)):
             given = f"{len(array):,} labels" if array.ndim == 1 else f"the shape {array.shape}"
-            given = repr(labels) if array.ndim == 0 else given
+            if array.ndim == 0:
+                given = f"{labels!r}. Give the column itself, and leave it out of X"
             raise InputError(
                 Setting("batch"), f" must hold one label for each of the {n:,} rows, not {given}."
             )

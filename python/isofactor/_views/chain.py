@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .._numerics.matrix import SampleMatrix, as_matrix, check_values
 from .._util.beside import Beside
 from .._util.types import Floats
 from .batches import Levels
 from .counts import Log1p, narrowed
+from .entries import entries_of
 from .gaps import Fill
 from .view import FittedView, Shape, View
 
@@ -61,6 +64,16 @@ class ViewChain:
         assert isinstance(levels, Levels)
         viewed = replace(self, views=tuple(before)).apply(X, beside.silent())
         return replace(self, views=(*before, levels.adapted(viewed, beside)))
+
+    def originals(self, X: SampleMatrix, beside: Beside) -> SampleMatrix | None:
+        """The rows that an inverse map must mix, unless those of the last view will do."""
+        if self.can_undo:
+            return None
+        if takes_gaps(self.views) and not self.undoable.views and np.isnan(entries_of(X)).any():
+            return Fill.fit(X, beside).apply(
+                X, beside
+            )  # The user's transformer filled its own copy.
+        return self.undoable.apply(X, beside)
 
     def step(self, values: Any, beside: Beside) -> Any:
         """`apply` from one array to another, as a step on blocks."""

@@ -7,7 +7,9 @@ from .._numerics.principal import Centred
 from .._util.types import Floats
 
 # More passes let the guesses settle further into the model that they are part of.
-_MOST_AXES, _PASSES, _ITERATIONS = 20, 3, 3
+_PASSES, _ITERATIONS = 3, 3
+# Axes: as many as the rows and the budget for their products allow, within this range.
+_AXES, _ROWS_PER_AXIS, _MOST_PRODUCTS = (20, 64), 15, 1 << 23
 _LEAST_NOISE = 0.01  # As a share of a column's variance. Less would trust near-collinear columns.
 _NEIGHBORS, _RIDGE = 20, 0.01
 _FEWEST_WHOLE_ROWS, _TRIAL_ROWS = 100, 300
@@ -18,7 +20,8 @@ _CLEARLY_BETTER = 0.7
 def linear_model(rows: Floats, seed: int, threads: int) -> Floats:
     """The loadings of probabilistic PCA (Tipping and Bishop 1999), in units of its noise."""
     n, width = rows.shape
-    count, filled = min(_MOST_AXES, width - 1, n - 1), np.nan_to_num(rows)
+    affordable = np.clip(min(n // _ROWS_PER_AXIS, (_MOST_PRODUCTS / width) ** 0.5), *_AXES)
+    count, filled = min(int(affordable), width - 1, n - 1), np.nan_to_num(rows)
     loadings: Floats = np.zeros((width, 1))
     for _ in range(_PASSES if count else 0):
         centred = Centred(SampleMatrix.flat(filled), threads=threads)

@@ -13,6 +13,7 @@ from .. import settings
 from ..request import Request
 from ..statistics.independence import dependence
 from ..statistics.ranks import ranks
+from ..verdict import allowed_dependence
 from .parts import Part, PartFitter
 from .signal import Signal, floor
 from .sources import Sources
@@ -22,19 +23,30 @@ def peel(
     signal: Signal, factors: Floats, kinds: Kinds, request: Request, backend: Backend
 ) -> Part | None:
     """One more factor, or None if what these leave is noise or a function of them."""
-    plain = Additive.fit(factors, kinds, signal.scores, settings.KNOTS)[0]
-    return _beside(plain, signal, factors, request, backend) or _beside(
-        _principal_surface(signal, factors, kinds), signal, factors, request, backend
-    )
+    if signal.scores.shape[1] <= len(kinds):
+        return None
+    plain, plain_left = Additive.fit(factors, kinds, signal.scores, settings.KNOTS)
+    sharp = _principal_surface(signal, factors, kinds)
+    sharp_left = sharp.remainder(signal.scores, factors)
+    # The embedding's own errors lie along the surface, and go when rows are projected on it.
+    is_off_the_surface = sharp_left.var() > settings.OFF_THE_SURFACE * plain_left.var()
+    found = is_off_the_surface and _beside(plain, plain_left, signal, factors, request, backend)
+    return found or _beside(sharp, sharp_left, signal, factors, request, backend)
 
 
 def _beside(
-    stronger: Additive, signal: Signal, factors: Floats, request: Request, backend: Backend
+    stronger: Additive,
+    left: Floats,
+    signal: Signal,
+    factors: Floats,
+    request: Request,
+    backend: Backend,
 ) -> Part | None:
     n, kinds, threads = len(factors), stronger.kinds, backend.threads
-    left = stronger.remainder(signal.scores, factors)
     variances, axes = np.linalg.eigh(left.T @ left / n)
-    is_clear = variances > floor(signal.noise, signal.spreads[0] ** 2)
+    if variances[-1] < settings.FAINTEST * signal.spreads[0] ** 2:
+        return None
+    is_clear = variances > floor(signal.noise, variances[-1])
     axes = axes[:, is_clear][:, : -settings.PEELED_AXES - 1 : -1]
     if axes.shape[1] == 0 or not _is_rough(left @ axes, factors, kinds, threads):
         return None
@@ -46,8 +58,12 @@ def _beside(
     is_most = part.strength >= settings.PEELED_SHARE * rest.spreads @ rest.spreads
     if not is_most or part.explained < settings.PEELED_EXPLAINED:
         return None
+    squares = np.square(part.points).sum(axis=1)
+    if np.square(squares).mean() > settings.PEELED_KURTOSIS * squares.mean() ** 2:
+        return None
     together = ranks(np.hstack([factors, part.factors]))
-    if dependence(together, Kinds.joined([kinds, part.kinds])) > settings.PEELED_DEPENDENCE:
+    limit = settings.PEELED_DEPENDENCE if stronger.steps else allowed_dependence(n)
+    if dependence(together, Kinds.joined([kinds, part.kinds])) > limit:
         return None
     own = part.subspace
     return replace(

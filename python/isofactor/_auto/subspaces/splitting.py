@@ -15,7 +15,7 @@ from .. import settings, verdict
 from ..request import Request
 from ..statistics.ties import joint_dependence, stacked_modes, ties
 from .parts import Part, PartFitter
-from .signal import Signal, unexplained
+from .signal import Signal, floor, unexplained
 from .sources import Sources
 
 
@@ -38,7 +38,7 @@ class Split:
 def find_split(
     signal: Signal, sources: Sources, d: int | None, request: Request, backend: Backend
 ) -> Split | None:
-    """None unless it can be believed. With fewer factors than subspaces, it keeps the strongest."""
+    """None unless it can be believed. It has at most `d` factors, from the strongest subspaces."""
     if len(sources.gaussian) == 1 and d == len(sources.groups) + 1:  # The others fix its direction.
         sources = replace(
             sources, groups=[*sources.groups, sources.gaussian], gaussian=np.arange(0)
@@ -49,7 +49,8 @@ def find_split(
     sources, parts = _untangled(signal, sources, fitter, request.seed, backend.threads)
     if (len(parts) > MOST_COMPONENTS and d is None) or _share_a_hidden_factor(parts):
         return None
-    if len(parts) == 1 and not _is_resolved(parts[0], is_alone=True):
+    is_noise = parts[0].strength <= floor(signal.noise, 0)
+    if len(parts) == 1 and (is_noise or not _is_resolved(parts[0], is_alone=True)):
         return None
     kept: list[Part] = []
     for part in parts:
@@ -60,25 +61,48 @@ def find_split(
         if not _is_resolved(kept[-1], is_alone=len(parts) == 1):
             return None
     kinds, between = joined(kept)[1], _dependence_between(kept)
-    is_as_asked = len(kinds) == (d or min(len(kinds), MOST_COMPONENTS)) and request.n_angles in (
-        None,
-        kinds.n_angles,
-    )
+    is_as_asked = len(kinds) <= MOST_COMPONENTS and request.n_angles in (None, kinds.n_angles)
     if not is_as_asked or between > verdict.allowed_dependence(len(signal.scores)):
         return None
     everything = [*kept, *parts[len(kept) :]]
     together = joint_dependence(*joined(everything), _owners(everything), backend.threads)
     if together > settings.MOST_JOINT_DEPENDENCE:
         return None
-    hides_gaussian = sources.strengths[sources.gaussian].max(initial=0) > kept[-1].strength
-    return Split(kept, judge_parts(kept, between, bool(hides_gaussian)))
+    remarks = _remarks(signal, sources, kept, parts[len(kept) :])
+    return None if remarks is None else Split(kept, judge_parts(kept, between, remarks))
+
+
+def _remarks(
+    signal: Signal, sources: Sources, kept: list[Part], spare: list[Part]
+) -> list[str] | None:
+    """Doubts about which parts were taken for factors. None if that was an arbitrary pick."""
+    least = min(part.strength for part in kept) / settings.LEFT_OUT_MARGIN
+    is_left_out = np.ones(len(sources.strengths), bool)
+    is_left_out[np.hstack([*sources.groups, sources.gaussian])] = False
+    rivals = sum(part.strength > least for part in spare) + int(
+        (sources.strengths[is_left_out] > least).sum()
+    )
+    if rivals > settings.MOST_LEFT_OUT:
+        return None
+    remarks: list[str] = []
+    if (
+        rivals
+        or sources.strengths[sources.gaussian].max(initial=0) > settings.LEFT_OUT_MARGIN * least
+    ):
+        remarks.append(verdict.LEFT_OUT)
+    lines = [part.subspace.back[0] for part in kept if part.subspace.interpolator is None]
+    if len(lines) == len(kept) >= settings.FEWEST_UNMIXED:
+        directions = signal.projection.axes @ np.array(lines).T
+        if np.abs(directions).max(axis=0).min() > settings.UNMIXED:
+            remarks.append(verdict.UNMIXED)
+    return remarks
 
 
 def joined(parts: list[Part]) -> tuple[Floats, Kinds]:
     return np.hstack([part.factors for part in parts]), Kinds.joined(part.kinds for part in parts)
 
 
-def judge_parts(parts: list[Part], between: float, hides_gaussian: bool) -> verdict.Diagnostics:
+def judge_parts(parts: list[Part], between: float, remarks: list[str]) -> verdict.Diagnostics:
     extents = np.hstack([part.extents for part in parts])
     numbers = np.argsort(np.argsort(-extents, kind="stable")) + 1
     each = np.split(numbers, np.cumsum([len(part.kinds) for part in parts])[:-1])
@@ -86,7 +110,7 @@ def judge_parts(parts: list[Part], between: float, hides_gaussian: bool) -> verd
         verdict.SubspaceEvidence(sorted(own.tolist()), part.diagnostics, part.kinds, part.explained)
         for own, part in zip(each, parts, strict=True)
     ]
-    return verdict.judge_subspaces(evidence, len(parts[0].factors), between, hides_gaussian)
+    return verdict.judge_subspaces(evidence, len(parts[0].factors), between, remarks)
 
 
 def _untangled(

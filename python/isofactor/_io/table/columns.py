@@ -72,7 +72,13 @@ def collect_columns(
         why = "the model does not use them" if _knows(names, options) else "not measurements"
         notices.append(f"Set aside, as {why}: column {name_some(others, limit=20)}.")
     measured = sorted(features)
-    return Columns(np.column_stack([features[j] for j in measured]), measured, ids, labels)
+    values = np.column_stack([features[j] for j in measured])
+    if options.allows_gaps and (blank := np.flatnonzero(np.isnan(values).all(axis=1)).tolist()):
+        named = name_some([str(lines[row]) for row in blank])
+        notices.append(
+            f"Kept rows that hold no number, on line {named}. Delete any that is no data."
+        )
+    return Columns(values, measured, ids, labels)
 
 
 def _knows(names: Sequence[str], options: ReadOptions) -> bool:
