@@ -1,3 +1,4 @@
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -53,8 +54,15 @@ def test_16_bits_are_kept_and_8_bits_get_the_same_brightness(tmp_path, save, suf
     np.testing.assert_array_equal(read_samples(tmp_path).values, [deep, deep + 1, deep])
 
 
-def test_16_bit_colour_is_noticed(tmp_path):
+def test_16_bit_colour_is_kept_in_a_tiff(tmp_path):
     (tmp_path / "deep.tif").write_bytes(tiff_of_one_16_bit_pixel())
+    samples = read_samples(tmp_path)
+    assert (samples.values.tolist(), samples.notices) == ([[[[0x0100, 0x0200, 0xFFFF]]]], [])
+
+
+def test_16_bit_colour_is_noticed_in_a_png(tmp_path):
+    pixel = np.array([[[0x0100, 0x0200, 0xFFFF]]], np.uint16)
+    (tmp_path / "deep.png").write_bytes(imagecodecs.png_encode(pixel))
     samples = read_samples(tmp_path)
     assert samples.values.tolist() == [[[[1, 2, 255]]]]
     assert "at 8 bits" in samples.notices[0]
@@ -107,4 +115,25 @@ def test_a_broken_image_is_named(tmp_path, save, kept):
 
 def test_a_folder_without_images_is_refused(tmp_path):
     with pytest.raises(ValueError, match="no images"):
+        read_samples(tmp_path)
+
+
+def test_subfolders_of_any_depth_name_their_groups(tmp_path, save):
+    names = ["ann/1.png", "bo/left/1.png", "bo/right/near/1.png"]
+    for name in [*names, "ann/thumbnails/1.png", ".cache/1.png"]:
+        (tmp_path / name).parent.mkdir(parents=True)
+        save(name, GREY)
+    (tmp_path / "bo" / "top").symlink_to(tmp_path)
+    samples = read_samples(tmp_path)
+    assert samples.ids == names
+    assert samples.aside["folder"].tolist() == ["ann", "bo/left", "bo/right/near"]
+    assert samples.notices == [
+        "Skipped, as not images: .cache, bo/top.",
+        "Skipped, as subfolders of a folder that has images of its own: ann/thumbnails.",
+    ]
+
+
+def test_a_folder_of_films_asks_for_one(tmp_path):
+    (tmp_path / "a.mp4").touch()
+    with pytest.raises(ValueError, match=r"Give one of its films: a\.mp4"):
         read_samples(tmp_path)

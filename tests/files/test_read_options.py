@@ -193,3 +193,31 @@ def test_an_array_of_images_is_resized(tmp_path):
     np.save(tmp_path / "a.npy", np.ones((2, 8, 12, 3)) * [0.25, 0.5, 1])
     images = iso.read(tmp_path / "a.npy", resize=(6, 4)).values
     np.testing.assert_allclose(images, np.ones((2, 4, 6, 3)) * [0.25, 0.5, 1], rtol=1e-6)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_channels_that_come_first_are_not_resized_as_rows(tmp_path, channels):
+    images = np.random.default_rng(0).random((2, 8, 12, channels))
+    np.save(tmp_path / "last.npy", images)
+    np.save(tmp_path / "first.npy", np.moveaxis(images, -1, 1))
+    with pytest.warns(UserWarning, match="moved the channels last"):
+        resized = iso.read(tmp_path / "first.npy", resize=6).values
+    np.testing.assert_array_equal(resized, iso.read(tmp_path / "last.npy", resize=6).values)
+
+
+def test_many_channels_that_may_come_first_are_noticed(tmp_path):
+    np.save(tmp_path / "a.npy", np.ones((2, 6, 12, 12)))
+    with pytest.warns(UserWarning, match="as height, width and channels"):
+        assert iso.read(tmp_path / "a.npy", resize=6).values.shape == (2, 3, 6, 12)
+
+
+@pytest.mark.parametrize("every", [0, -1, 1.5, True, "2"])
+def test_every_must_count_frames(every):
+    with pytest.raises(ValueError, match="every must be a whole number"):
+        iso.read("film.mp4", every=every)
+
+
+def test_every_is_refused_without_frames(tmp_path):
+    np.save(tmp_path / "a.npy", np.ones((4, 3)))
+    with pytest.raises(ValueError, match="--every does not apply"):
+        iso.read(tmp_path / "a.npy", every=2)

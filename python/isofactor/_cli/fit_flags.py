@@ -50,7 +50,8 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
         "--pieces",
         choices=PIECES,
         default="raise",
-        help="if the samples fall into separate groups: stop (default), or fit each group alone",
+        help="if the samples fall into separate groups: stop (raise, the default), fit each group "
+        "alone (each), or fit the groups with one shared set of factors (align)",
     )
     parser.add_argument(
         "--view",
@@ -106,8 +107,9 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
         "input",
         metavar="INPUT",
         type=path,
-        help="a folder of images, a 10x folder, a Zarr store, a table (.csv, .tsv, .txt, .dat; "
-        "may be compressed), or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file",
+        help="a folder of images, a video, an animation, a TIFF stack, a 10x folder, a Zarr store, "
+        "a table (.csv, .tsv, .txt, .dat; may be compressed), or an .xlsx, .npy, .npz, .mat, .mtx, "
+        ".h5 or .h5ad file",
     )
 
 
@@ -173,7 +175,13 @@ def _add_reading_flags(group: argparse._ArgumentGroup) -> None:
         "--resize",
         metavar="SIZE",
         type=image_size,
-        help="resize images to a longer side (64) or to a width and height (64x48)",
+        help="resize images or frames to a longer side (64) or to a width and height (64x48)",
+    )
+    group.add_argument(
+        "--every",
+        metavar="N",
+        type=integer_from(1),
+        help="read one frame in N of a video, an animation or a TIFF stack",
     )
 
 

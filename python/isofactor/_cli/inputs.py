@@ -11,7 +11,7 @@ from .._views.preprocessing import preprocessing
 from .._views.view import View
 from .cluster import uses_cluster
 
-_READ_FLAGS = ("key", "id_column", "aside", "transpose", "resize", "batch", "na_value")
+_READ_FLAGS = ("key", "id_column", "aside", "transpose", "resize", "batch", "na_value", "every")
 
 
 def read_options(arguments: Namespace, model: Disentangler) -> ReadOptions:
@@ -40,5 +40,7 @@ def batch_labels(samples: Samples, options: ReadOptions) -> Any:
     if options.batch in samples.aside or options.batch is None or "batch" in options.remembered:
         return samples.aside.get(options.batch or "")
     if options.batch == "folder":
-        raise ValueError("--batch folder needs images in two subfolders or more.")
+        raise ValueError(
+            "--batch folder needs images in two subfolders or more, and none beside those."
+        )
     raise no_such("column", options.batch, list(samples.aside))

@@ -13,10 +13,12 @@ from .._util.errors import within
 from . import compression
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
+from .films import is_film, read_film
 from .gaps import with_codes_as_gaps
 from .hdf5 import list_datasets, open_hdf5
 from .image_blocks import images_in_blocks
-from .images import is_image_name, read_images
+from .image_files import is_image_name
+from .images import read_images
 from .matlab import read_mat
 from .numpy_files import read_npy, read_npz
 from .options import ReadOptions
@@ -24,6 +26,7 @@ from .samples import Samples, name_some
 from .stores import Store
 from .table import read_table, read_workbook
 from .tenx import cell_ranger_groups, is_mtx, matrix_files, read_cell_ranger, read_mtx
+from .video_container import is_video_name
 from .zarr_stores import absent_chunks, is_zarr, list_zarr_arrays, open_zarr
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab")
@@ -40,13 +43,14 @@ def read(
     resize: int | tuple[int, int] | None = None,
     missing: str | None = None,
     na_value: float | str | Sequence[float | str] = (),
+    every: int | None = None,
 ) -> Samples:
     r"""Read samples from a file or folder, as ``isofactor fit`` does.
 
     Parameters
     ----------
-    path : a folder of images, a 10x folder, a Zarr store, a table (which may be compressed), or an
-        .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file.
+    path : a folder of images, a video, an animation, a TIFF stack, a 10x folder, a Zarr store, a
+        table (which may be compressed), or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file.
     key : the array, sheet, or AnnData layer or representation to read, if there are several.
     id_column : the column that names the samples. By default it is detected.
     aside : columns that describe the samples and are not measurements.
@@ -55,6 +59,7 @@ def read(
     missing : with "fill", a table's empty cells and spellings of NA become NaN, for
         ``Disentangler(missing="fill")``. The default is "raise", unless `na_value` is given.
     na_value : numbers or words that also stand for a gap, such as -200.
+    every : of a video, an animation or a TIFF stack, read one frame in this many.
 
     Returns
     -------
@@ -74,11 +79,17 @@ def read(
     is_size = len(sides) in (1, 2) and all(isinstance(s, Integral) and s > 0 for s in sides)
     if resize is not None and not is_size:
         raise ValueError(f"resize must be a number of pixels or (width, height), not {resize!r}.")
+    if every is not None and (
+        isinstance(every, bool) or not isinstance(every, Integral) or every < 1
+    ):
+        raise ValueError(f"every must be a whole number from 1 up, not {every!r}.")
     size = int(sides[0]) if len(sides) == 1 else [int(side) for side in sides] or None
     names = [aside] if isinstance(aside, str) else list(aside)
     codes = [str(code) for code in np.atleast_1d(np.array(na_value, object))]
     allows_gaps = check_missing(missing or ("fill" if codes else "raise"))
-    options = ReadOptions(key, id_column, names, transpose, size, None, allows_gaps, codes)
+    options = ReadOptions(
+        key, id_column, names, transpose, size, None, allows_gaps, codes, every=every
+    )
     samples = read_samples(Path(path), options)
     for notice in samples.notices:
         warnings.warn(notice, stacklevel=2)
@@ -96,11 +107,16 @@ def read_samples(
 
 
 def holds_images(path: Path) -> bool:
-    return not (is_zarr(path) or matrix_files(path)) if path.is_dir() else is_image_name(path)
+    if path.is_dir():
+        return not (is_zarr(path) or matrix_files(path))
+    return is_image_name(path) or is_video_name(path)
 
 
 def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
     suffix = path.suffix.lower()
+    if is_film(path):
+        return read_film(path, options, progress=progress)
+    options.refuse("anything but a video, an animation or a TIFF stack", "every")
     if is_zarr(path):
         return _read_zarr(path, options)
     if path.is_dir() and (inner := _matrix_folders_in(path)):
@@ -111,8 +127,8 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
         return reader(path, options, progress=progress)
     if options.in_blocks and (path.is_dir() or suffix not in (".npy", *_HDF5_SUFFIXES)):
         raise ValueError(
-            "--workers and --scheduler read only Zarr stores, folders of images, and .npy, .h5 and "
-            ".h5ad files. Convert the input, or leave the flag out."
+            "--workers and --scheduler read only Zarr stores, folders of images, TIFF stacks, and "
+            ".npy, .h5 and .h5ad files. Convert the input, or leave the flag out."
         )
     if path.is_dir():
         first, *others = files = matrix_files(path)
@@ -134,7 +150,8 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
     if suffix in compression.SUFFIXES:
         raise ValueError("only tables and .mtx files are read while compressed. Unpack it first.")
     raise ValueError(
-        "this is not a kind of file that isofactor reads. Give a folder of images, a 10x folder, "
+        "this is not a kind of file that isofactor reads. Give a folder of images, a video such "
+        "as an .mp4, an animation, a TIFF stack, a 10x folder, "
         f"a table ({', '.join(_TABLE_SUFFIXES)}, also as {', '.join(compression.SUFFIXES)}), "
         "a Zarr store, or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file."
     )
@@ -143,7 +160,7 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
 def _matrix_folders_in(folder: Path) -> list[str]:
     if matrix_files(folder) or any(map(is_image_name, folder.iterdir())):
         return []
-    return sorted({str(file.parent) for file in folder.glob("*/*.mtx*")})
+    return sorted({str(file.parent) for file in folder.glob("*/**/*.mtx*")})
 
 
 def _read_hdf5(path: Path, options: ReadOptions) -> Samples:

@@ -14,8 +14,9 @@ from .._blocks import Blocks
 from .._blocks.tasks import Read, Rows
 from .._util.beside import Beside
 from .file_rows import FileRows, block_height
-from .images import ImageSet, image_notices, image_samples, pixel_form, without_grey_axis
+from .images import ImageSet, image_notices, image_samples, pixel_form
 from .options import ReadOptions
+from .pixels import without_grey_axis
 from .samples import Samples
 
 

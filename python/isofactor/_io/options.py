@@ -26,6 +26,8 @@ class ReadOptions:
     """The options that come from a model. They lapse where the new input has no use for them."""
     in_blocks: bool = False
     """Leave the values in the file, for a cluster's workers to read."""
+    every: int | None = None
+    """Of a film's frames, read the first and then one in this many."""
 
     @property
     def described(self) -> list[str]:

@@ -9,6 +9,7 @@ from PIL import Image
 
 # Rounding each side to whole pixels changes the shape a little.
 _UNNOTICED_STRETCH = 0.05
+_MOST_COLOUR_CHANNELS = 4
 STRETCHED = "Stretched to the common shape"
 
 
@@ -26,9 +27,9 @@ def is_stretched(pixels: NDArray[Any], size: tuple[int, int]) -> bool:
     return abs(width * size[1] / (height * size[0]) - 1) > _UNNOTICED_STRETCH
 
 
-def resize_image(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
-    """``(H, W, C)`` pixels at the new size and in their own type."""
-    if pixels.shape[1::-1] == size:
+def resize_image(pixels: NDArray[Any], size: tuple[int, int] | None) -> NDArray[Any]:
+    """``(H, W, C)`` pixels at the new size, if there is one, and in their own type."""
+    if size is None or pixels.shape[1::-1] == size:
         return pixels
     # Pillow widens this filter as it shrinks, so small shifts stay smooth changes of brightness.
     planes = [
@@ -44,8 +45,24 @@ def resize_stack(
 ) -> NDArray[Any]:
     if images.size == 0:
         return images
+    if images.ndim == 4:
+        images = _with_channels_last(images, notices)
     size = target_size(images[0], resize)
     if is_stretched(images[0], size):
         notices.append(f"{STRETCHED}: every image.")
     stack = np.stack([resize_image(np.atleast_3d(image), size) for image in images])
     return stack if images.ndim == 4 else stack[..., 0]
+
+
+def _with_channels_last(images: NDArray[Any], notices: list[str]) -> NDArray[Any]:
+    """PyTorch puts the channels before the rows. Only their small number gives them away."""
+    first, second, last = images.shape[1:]
+    read_as = f"Read each image's {first} x {second} x {last} values as"
+    if first <= _MOST_COLOUR_CHANNELS < last:
+        notices.append(f"{read_as} channels, height and width, and moved the channels last.")
+        return np.moveaxis(images, 1, -1)
+    if first < min(second, last):
+        notices.append(
+            f"{read_as} height, width and channels. If the channels come first, move them last."
+        )
+    return images

@@ -10,9 +10,9 @@ from .._util.beside import Beside
 from .._util.errors import InputError
 from .._util.types import Floats
 from .annotated import read_anndata
-from .images import match_images
 from .matching import match_columns
 from .options import ReadOptions
+from .pixels import match_images
 from .samples import Samples
 
 
@@ -20,7 +20,7 @@ from .samples import Samples
 class InputSchema:
     options: ReadOptions
     sample_shape: tuple[int, ...]
-    pixel_type: str | None = None  # Set if the samples came from image files.
+    pixel_type: str | None = None  # Set if the samples came from image files or a film.
 
     @classmethod
     def of(cls, samples: Samples, options: ReadOptions, from_images: bool) -> "InputSchema":

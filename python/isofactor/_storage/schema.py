@@ -4,6 +4,7 @@ from math import prod
 from typing import Any
 
 from .._io import ReadOptions
+from .._io.pixels import PIXEL_TYPES
 from .._io.schema import InputSchema
 from .._util.archive import require, value
 
@@ -16,8 +17,8 @@ _READ_OPTIONS: dict[str, tuple[type, ...]] = {
     "resize": (list, _NULL),
     "batch": (str, _NULL),
     "na_value": (list,),
+    "every": (int, _NULL),
 }
-_PIXEL_TYPES = (None, "uint8", "uint16", "float32")
 
 
 def pack_schema(schema: InputSchema) -> dict[str, Any]:
@@ -26,13 +27,15 @@ def pack_schema(schema: InputSchema) -> dict[str, Any]:
 
 
 def unpack_schema(entries: dict[str, Any], shape: tuple[int, ...]) -> InputSchema:
+    entries = {"every": None, **entries}  # Earlier files lack it.
     read = {name: value(entries, name, *kinds) for name, kinds in _READ_OPTIONS.items()}
     names = value(entries, "feature_names", list, _NULL)
     pixel_type = value(entries, "pixel_type", str, _NULL)
     sides = [1, 1] if read["resize"] is None else read["resize"]
     is_size = len(sides) == 2 and all(type(side) is int and side > 0 for side in sides)
     require(is_size, "a size is garbled")
-    require(pixel_type in _PIXEL_TYPES, "the pixel type is unknown")
+    require(read["every"] is None or read["every"] > 0, "the step between frames is garbled")
+    require(pixel_type in (None, *PIXEL_TYPES), "the pixel type is unknown")
     require(
         all(type(text) is str for text in [*read["aside"], *read["na_value"], *(names or ())]),
         "a name is garbled",

@@ -1,0 +1,109 @@
+"""Read a file whose frames are the samples: a video, an animation or a TIFF stack."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._blocks import Blocks
+from .._blocks.tasks import Read, Rows
+from .file_rows import FileRows, block_height
+from .frames import Frames
+from .image_files import is_image_name, is_tiff, open_image
+from .limits import check_values
+from .options import ReadOptions
+from .pixels import Pixels, is_grey, without_grey_axis
+from .resizing import STRETCHED, is_stretched, target_size
+from .samples import Samples, reading_progress
+from .video_container import is_video_name
+from .video_frames import open_video
+
+_ADVICE = "Shrink the frames, for example with --resize 64, or take fewer, as with --every 10."
+
+
+def is_film(path: Path) -> bool:
+    if not is_image_name(path):
+        return is_video_name(path)
+    with open_image(path) as frames:
+        return frames.count > 1
+
+
+def read_film(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
+    options.refuse("a film or stack", "key", "id_column", "aside", "transpose", "na_value")
+    is_stack = is_tiff(path)
+    if options.in_blocks and not is_stack:
+        raise ValueError(
+            "a video or an animation is decoded from its start, so workers cannot share it. Leave "
+            f"out --workers and --scheduler. {_ADVICE}"
+        )
+    with open_video(path) if is_video_name(path) else open_image(path) as frames:
+        numbers, size = _chosen_numbers(frames, options), _chosen_size(frames, options)
+        values: Any
+        if options.in_blocks:
+            values = _in_blocks(path.absolute(), frames, numbers, size, progress)
+        else:
+            values = _stacked(frames, numbers, size, progress)
+            numbers = numbers[: len(values)]
+            # Most codecs store a grey film as colour, which would triple the fit's memory.
+            if not is_stack and is_grey(values):
+                values = np.ascontiguousarray(values[..., :1])
+            values = without_grey_axis(values)
+    aside = {"time": np.array(frames.times)[numbers]} if frames.times else {}
+    return Samples(values, list(map(str, numbers)), _notices(frames), aside=aside)
+
+
+def _chosen_numbers(frames: Frames, options: ReadOptions) -> range:
+    every = options.every or 1
+    if every > 1 and "every" in options.remembered:
+        frames.remarks.add(f"Read one frame in {every}, as in the fit. --every 1 reads them all")
+    return range(0, frames.count, every)
+
+
+def _chosen_size(frames: Frames, options: ReadOptions) -> tuple[int, int]:
+    if options.resize is None:
+        return frames.size
+    outline = np.empty((*frames.size[::-1], 0))
+    size = target_size(outline, options.resize)
+    if is_stretched(outline, size):
+        frames.remarks.add(f"{STRETCHED}: every frame")
+    return size
+
+
+def _stacked(
+    frames: Frames, numbers: Sequence[int], size: tuple[int, int], progress: bool = False
+) -> Pixels:
+    shape = (len(numbers), size[1], size[0], frames.channels)
+    check_values(prod(shape), np.dtype(frames.pixel_type).itemsize, _ADVICE)
+    stack, n_read = np.empty(shape, frames.pixel_type), 0
+    with reading_progress(frames.read(numbers, size), len(numbers), "frames", progress) as bar:
+        for n_read, pixels in enumerate(bar, start=1):
+            stack[n_read - 1] = pixels
+    return stack[:n_read]
+
+
+def _notices(frames: Frames) -> list[str]:
+    return [f"{remark}." for remark in sorted(frames.remarks)]
+
+
+def _in_blocks(
+    path: Path, frames: Frames, numbers: range, size: tuple[int, int], progress: bool
+) -> Blocks:
+    def reader(rows: Rows) -> Read:
+        return partial(_read_block, path, [numbers[row] for row in rows], size)
+
+    like = without_grey_axis(np.empty((0, size[1], size[0], frames.channels), frames.pixel_type))
+    source = FileRows(path, len(numbers), block_height(len(numbers), prod(like.shape[1:])), reader)
+    return Blocks(source, like.shape[1:], like.dtype, verbose=progress)
+
+
+def _read_block(
+    path: Path, numbers: list[int], size: tuple[int, int], chunks: None, notices: list[str]
+) -> Any:
+    with open_image(path) as frames:
+        frames.remarks.clear()  # Those of the header were given when the file was first opened.
+        stack = _stacked(frames, numbers, size)
+    notices += _notices(frames)
+    return without_grey_axis(stack)

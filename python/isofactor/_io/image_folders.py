@@ -1,0 +1,47 @@
+"""Find the images in a folder and its subfolders."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from .image_files import SUFFIXES, is_image_name
+from .samples import name_some
+from .video_container import is_video_name
+
+_NOT_IMAGES = "Skipped, as not images"
+_BESIDE_IMAGES = "Skipped, as subfolders of a folder that has images of its own"
+
+
+def find_images(folder: Path, noticed: dict[str, list[str]]) -> list[str]:
+    """Paths from the folder, in natural order."""
+    names: list[str] = []
+    for entry, why_skipped in _entries(folder, above=()):
+        (noticed[why_skipped] if why_skipped else names).append(
+            entry.relative_to(folder).as_posix()
+        )
+    if names:
+        return names
+    if films := [name for name in noticed[_NOT_IMAGES] if is_video_name(folder / name)]:
+        raise ValueError(f"the folder holds no images. Give one of its films: {name_some(films)}.")
+    raise ValueError(f"the folder holds no images ({', '.join(SUFFIXES)}) and no .mtx file.")
+
+
+def _entries(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, str | None]]:
+    """Only a folder without images is searched further: beside images lie thumbnails or masks."""
+    entries = sorted(folder.iterdir(), key=_natural_order)
+    has_images = any(map(is_image_name, entries))
+    above = (*above, folder.resolve())  # A link may lead back to one of them.
+    for entry in entries:
+        if is_image_name(entry):
+            yield entry, None
+        elif not entry.is_dir() or entry.name.startswith(".") or entry.resolve() in above:
+            yield entry, _NOT_IMAGES
+        elif has_images:
+            yield entry, _BESIDE_IMAGES if any(map(is_image_name, entry.glob("*"))) else _NOT_IMAGES
+        else:
+            yield from _entries(entry, above)
+
+
+def _natural_order(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if part.isdecimal() else part for part in parts], path.name

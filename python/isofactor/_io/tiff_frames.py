@@ -1,0 +1,132 @@
+"""TIFF images and stacks, through tifffile. Its series say which pages make up a frame."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tifffile import TiffFile
+
+from .libraries import parsing
+from .limits import check_values
+from .pixels import Pixels, turned
+from .resizing import resize_image
+from .tiff_colours import as_shown
+
+# tifffile's letters for the axes within a frame: rows, columns, channels, and a pixel's samples.
+_IN_FRAME = "YXCS"
+# For each value of the orientation tag, the arguments of `turned`.
+_TURNS = {
+    2: (False, False, True),
+    3: (False, True, True),
+    4: (False, True, False),
+    5: (True, False, False),
+    6: (True, False, True),
+    7: (True, True, True),
+    8: (True, True, False),
+}
+_CUT_OFF = "the file is cut off or damaged: some of its pages are missing."
+
+
+class _Series:
+    """Pages that form one array. Each place along its other axes, such as time, is a frame."""
+
+    def __init__(self, series: Any, file: Path) -> None:
+        self._series, self._file, self._page = series, file, series.keyframe
+        self._sides = sides = list(zip(series.axes, series.shape, strict=True))
+        self._kept = [axis for axis in series.axes if axis in _IN_FRAME]
+        if len(set(self._kept)) < len(self._kept) or not {"Y", "X"} <= set(self._kept):
+            raise ValueError(f"its axes, {series.axes}, are not those of images.")
+        self.stacked = [(axis, side) for axis, side in sides if axis not in _IN_FRAME]
+        self.count = prod(side for _, side in self.stacked)
+        height, width, n_planes, n_samples = (dict(sides).get(axis, 1) for axis in _IN_FRAME)
+        self._frame_shape = (height, width, n_planes, n_samples)
+        if not series.size:
+            raise ValueError("its images are empty.")
+        advice = "That is a single frame. Crop or shrink it in another program."
+        check_values(max(prod(self._frame_shape), self._page.size), series.dtype.itemsize, advice)
+        self._turn = _TURNS.get(self._page.tags.valueof("Orientation"), (False, False, False))
+        one_pixel = self._shown(np.zeros((1, 1, n_planes, n_samples), series.dtype), set())
+        size = (height, width) if self._turn[0] else (width, height)
+        self.form = (size, one_pixel.shape[-1], one_pixel.dtype.name)
+        # The leading axes run over the pages, and the others lie within each.
+        self._n_paged = sum(prod(series.shape[i:]) > self._page.size for i in range(len(sides)))
+        self.n_pages = series.size // self._page.size
+
+    def frame(self, number: int, remarks: set[str]) -> Pixels:
+        places = iter(np.unravel_index(number, [side for _, side in self.stacked] or [1]))
+        chosen = tuple(slice(None) if a in _IN_FRAME else next(places) for a, _ in self._sides)
+        shape, paged = self._series.shape, self._n_paged
+        with parsing("a TIFF"):
+            pages = np.arange(self.n_pages).reshape(shape[:paged])[chosen[:paged]]
+            parts = [
+                self._stored(i).reshape(shape[paged:])[chosen[paged:]] for i in np.ravel(pages)
+            ]
+            stored = np.reshape(parts, (*np.shape(pages), *parts[0].shape))
+        order = [self._kept.index(axis) for axis in _IN_FRAME if axis in self._kept]
+        shown = self._shown(stored.transpose(order).reshape(self._frame_shape), remarks)
+        return turned(shown, *self._turn)
+
+    def _stored(self, page: int) -> NDArray[Any]:
+        series = self._series
+        if not series.is_truncated:
+            return series[int(page)].asarray(maxworkers=1)
+        # ImageJ describes only the first page of a large stack. The others' pixels follow it.
+        stored_type = series.dtype.newbyteorder(series.parent.byteorder)
+        start = series.dataoffset + int(page) * self._page.nbytes
+        return np.fromfile(self._file, stored_type, self._page.size, offset=start)
+
+    def _shown(self, stored: NDArray[Any], remarks: set[str]) -> Pixels:
+        planes = np.moveaxis(stored, 2, 0)
+        return np.dstack([as_shown(plane, self._page, remarks) for plane in planes])
+
+
+class TiffFrames:
+    def __init__(self, tiff: Any, file: Path) -> None:
+        with parsing("a TIFF"):
+            found = [series for series in tiff.series if not series.keyframe.is_mask]
+            found = [series for series in found if not series.keyframe.is_reduced] or found
+            is_whole = _ends_after_last_page(tiff)
+            promised = (tiff.imagej_metadata or {}).get("images", 1)
+        self._series = [_Series(series, file) for series in found]
+        if not (found and is_whole) or sum(part.n_pages for part in self._series) < promised:
+            raise ValueError(_CUT_OFF)
+        if len({series.form for series in self._series}) > 1:
+            raise ValueError(
+                "its pages differ in size, channels or depth. Save each kind as a file of its own."
+            )
+        self.size, self.channels, self.pixel_type = self._series[0].form
+        self._starts = np.cumsum([0, *(series.count for series in self._series)])
+        self.count = int(self._starts[-1])
+        self.times: list[float] = []
+        self.remarks: set[str] = set()
+        if len(axes := [f"{a} ({side})" for a, side in self._series[0].stacked if side > 1]) > 1:
+            self.remarks.add(
+                f"Took the axes {', '.join(axes)} as frames, the last changing fastest"
+            )
+
+    def read(self, numbers: Sequence[int], size: tuple[int, int] | None) -> Iterator[Pixels]:
+        for number in numbers:
+            part = int(np.searchsorted(self._starts, number, side="right")) - 1
+            pixels = self._series[part].frame(number - self._starts[part], self.remarks)
+            yield resize_image(pixels, size)
+
+
+@contextmanager
+def open_tiff(file: Path) -> Iterator[TiffFrames]:
+    with parsing("a TIFF"):
+        # A microscope's metadata can name the other files of its run, which are not this input.
+        tiff = TiffFile(file, _multifile=False, is_mmstack=False, is_ndtiff=False)
+    with tiff:
+        yield TiffFrames(tiff, file)
+
+
+def _ends_after_last_page(tiff: Any) -> bool:
+    """Each page points to the next. tifffile stops at a broken link, and only logs it."""
+    tiff.filehandle.seek(tiff.pages.next_page_offset)
+    link = tiff.filehandle.read(tiff.tiff.offsetsize)
+    return struct.unpack(tiff.tiff.offsetformat, link) == (0,)
