@@ -45,3 +45,11 @@ def test_an_animation_that_is_cut_off_is_refused(tmp_path, suffix, share):
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(ValueError, match=r"cut off|broken"):
         read_samples(path)
+
+
+def test_a_gif_that_is_cut_off_between_frames_is_noticed(tmp_path):
+    path = save(tmp_path / "a.gif", duration=40)
+    assert read_samples(path).notices == []
+    path.write_bytes(path.read_bytes().rpartition(b"\x21\xf9\x04")[0])  # The last frame's start.
+    samples = read_samples(path)
+    assert (len(samples.ids), "may be cut off" in samples.notices[0]) == (4, True)

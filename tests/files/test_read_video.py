@@ -79,6 +79,17 @@ def test_the_stated_colour_space_and_range_are_used(tmp_path, colour_range, blac
     assert_alike(iso.read(path).values, FRAMES, mean_error=0.7)
 
 
+@pytest.mark.parametrize("resize", [None, 24, 96])
+@pytest.mark.parametrize(
+    "pixels", ["yuv420p", "yuva420p", "yuv420p10le", "yuv422p10le", "yuva420p10le", "gbrp12le"]
+)
+def test_colours_are_right_at_any_depth_and_size(tmp_path, pixels, resize):
+    path = write_film(tmp_path / "a.mkv", FRAMES, "ffv1", pixels)
+    values = read_samples(path, ReadOptions(resize=resize)).values
+    at_8_bits = np.round(values / (np.iinfo(values.dtype).max / 255)).astype(np.uint8)
+    assert_alike(at_8_bits, resize_stack(FRAMES, resize or 48, []))
+
+
 def test_10_bits_are_kept(tmp_path):
     ramp = np.broadcast_to(np.arange(20_000, 23_072, 64, np.uint16)[:, None], (3, 32, 48, 3))
     frames = ramp + np.uint16([0, 2000, 4000])

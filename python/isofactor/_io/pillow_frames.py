@@ -1,5 +1,6 @@
 """Still images and animations in the formats that Pillow decodes."""
 
+import os
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,6 +31,8 @@ class PillowFrames:
         self.channels, self.pixel_type = _form(image)
         if self.count > 1 and image.format == "GIF":
             self.channels = 3  # Each frame may bring a palette of its own.
+            if not _has_end_mark(image.filename):
+                self.remarks.add("The GIF lacks its end mark, so it may be cut off")
         if image.mode in ("RGB", "RGBA") and any(";16" in str(tile[3]) for tile in image.tile):
             self.remarks.add("Read 16-bit colour at 8 bits (a TIFF or a .npy keeps all 16)")
 
@@ -70,6 +73,13 @@ def open_with_pillow(file: Path) -> Iterator[PillowFrames]:
         raise ValueError("the file is broken or is not an image.") from error
     except _FAULTS as error:
         raise ValueError(f"the file is cut off, damaged or too large ({error}).") from error
+
+
+def _has_end_mark(gif: Path) -> bool:
+    """A GIF states no length, and Pillow takes a cut between two frames for its end."""
+    with open(gif, "rb") as file:
+        file.seek(-2, os.SEEK_END)
+        return file.read() == b"\0;"
 
 
 def _form(image: Image.Image) -> Form:

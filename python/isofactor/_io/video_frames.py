@@ -12,14 +12,15 @@ from .libraries import parsing
 from .pixels import Pixels, over_grey, turned
 from .video_container import count_frames, video_streams
 
-# FFmpeg's names, by the number of channels and the pixel type.
+# FFmpeg's names, by the number of channels and the pixel type. Deep colour is planar, because its
+# accurate conversion from 4:2:0 to rgb48le gives wrong colours. PyAV returns either as RGB.
 _PIXEL_FORMATS = {
     (1, "uint8"): "gray",
     (1, "uint16"): "gray16le",
     (3, "uint8"): "rgb24",
-    (3, "uint16"): "rgb48le",
+    (3, "uint16"): "gbrp16le",
     (4, "uint8"): "rgba",
-    (4, "uint16"): "rgba64le",
+    (4, "uint16"): "gbrap16le",
 }
 
 
