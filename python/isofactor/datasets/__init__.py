@@ -2,11 +2,13 @@
 
 Every generator returns ``(X, Z)``: one flat sample per row of ``X``, and the independent factors
 that made it, each between 0 and 1, in the same row of ``Z``. ``random_state`` is a seed, a
-``numpy.random.Generator``, or None for fresh samples.
+``numpy.random.Generator``, or None for fresh samples. Only the sprites' shape, an index, and their
+rotation, in radians, have other ranges.
 """
 
 from ._faces import make_cartoon_face, make_face_colours
 from ._silhouettes import make_fingers, make_morphing, make_pivoting
+from ._sprites import make_sprites
 from ._squares import make_shapes_xc, make_shapes_xy
 from ._tables import make_gene_sets, make_many_curves, make_swiss_roll
 
@@ -20,5 +22,6 @@ __all__ = [
     "make_pivoting",
     "make_shapes_xc",
     "make_shapes_xy",
+    "make_sprites",
     "make_swiss_roll",
 ]
