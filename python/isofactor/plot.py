@@ -20,7 +20,7 @@ from ._plot.panels import draw_curves, draw_embedding
 from ._plot.sheets import draw_sheet
 from ._util.checks import check_integer
 from ._util.types import Floats
-from .metrics._columns import found_and_true
+from .metrics._columns import Paired
 
 __all__ = ["embedding", "interpolations", "loss_curves", "reconstructions", "traversals"]
 
@@ -40,7 +40,7 @@ def embedding(Y: ArrayLike, Z: ArrayLike, *, names: Sequence[str] | None = None)
     >>> figure.axes[0].get_title()
     'angle'
     """
-    found, true = found_and_true(Y, Z, names=("Y", "Z"))
+    found, true, _ = Paired.of(Y, Z)
     count = true.shape[1]
     if names is None:
         names = getattr(Z, "columns", [f"true factor {j + 1}" for j in range(count)])

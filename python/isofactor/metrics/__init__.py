@@ -1,4 +1,7 @@
-"""Scores for found factors: against the true factors, or against the data alone."""
+"""Scores for found factors: against the true factors, or against the data alone.
+
+They take arrays, DataFrames and torch tensors. The masked entries of a masked array are left out.
+"""
 
 from ._correlation import circular_correlation, mcc
 from ._isometry import local_isometry

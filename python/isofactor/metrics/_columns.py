@@ -1,9 +1,68 @@
-"""Turns the metrics' arguments into checked columns of factors."""
+"""Turns the metrics' arguments into checked columns of factors. NaN marks a masked entry."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from .._util.types import Bools, Floats
+
+
+class Paired(NamedTuple):
+    """Found and true factors of the same rows."""
+
+    found: NDArray[np.float64]
+    true: NDArray[np.float64]
+    periodic: Bools
+    """Of the true factors."""
+
+    @classmethod
+    def of(
+        cls,
+        found: ArrayLike,
+        true: ArrayLike,
+        periodic: ArrayLike | None = None,
+        names: tuple[str, str] = ("Y", "Z"),
+        fewest_rows: int = 2,
+    ) -> "Paired":
+        """Without the rows in which a found factor is masked."""
+        Y, Z = factor_columns(found, names[0]), factor_columns(true, names[1])
+        if len(Y) != len(Z):
+            raise ValueError(
+                f"{names[0]} has {len(Y)} rows but {names[1]} has {len(Z)}; "
+                "each needs one row per sample."
+            )
+        if len(Z) < fewest_rows:
+            raise ValueError(f"This score needs at least {fewest_rows} rows, not {len(Z)}.")
+        if not (rows := ~np.isnan(Y).any(axis=1)).all():
+            Y, Z = Y[rows], Z[rows]
+        for number, column in enumerate(Z.T):
+            known = column[~np.isnan(column)]
+            if len(known) < fewest_rows:
+                raise ValueError(
+                    f"The masks of {names[0]} and {names[1]} leave {len(known)} rows for column "
+                    f"{number} of {names[1]}, and at least {fewest_rows} are needed."
+                )
+            if np.ptp(known) == 0:
+                raise ValueError(
+                    f"Column {number} of {names[1]} is constant, so nothing can correlate with it. "
+                    "The true factors are the second argument."
+                )
+        return cls(Y, Z, _checked_periodic(periodic, Z.shape[1], names[1]))
+
+    def scores(self, score: Callable[["Paired"], Floats]) -> Floats:
+        """A row for each true factor. `score` gets those that share a mask, less its rows."""
+        known = ~np.isnan(self.true.T)
+        alike: dict[bytes, list[int]] = {}
+        for number, rows in enumerate(known):
+            alike.setdefault(rows.tobytes(), []).append(number)
+        results: dict[int, Floats] = {}
+        for numbers in alike.values():
+            rows = known[numbers[0]]
+            part = Paired(self.found[rows], self.true[rows][:, numbers], self.periodic[numbers])
+            results.update(zip(numbers, score(part), strict=True))
+        return np.array([results[number] for number in range(len(known))])
 
 
 def unit_columns(columns: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -16,24 +75,6 @@ def unit_columns(columns: NDArray[np.float64]) -> NDArray[np.float64]:
     return unit
 
 
-def found_and_true(
-    found: ArrayLike, true: ArrayLike, names: tuple[str, str]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    found_columns, true_columns = factor_columns(found, names[0]), factor_columns(true, names[1])
-    if len(found_columns) != len(true_columns):
-        raise ValueError(
-            f"{names[0]} has {len(found_columns)} rows but {names[1]} has {len(true_columns)}; "
-            "each needs one row per sample."
-        )
-    constant = np.flatnonzero(np.ptp(true_columns, axis=0) == 0)
-    if constant.size:
-        raise ValueError(
-            f"Column {constant[0]} of {names[1]} is constant, so nothing can correlate with it. "
-            "The true factors are the second argument."
-        )
-    return found_columns, true_columns
-
-
 def factor_columns(values: ArrayLike, name: str) -> NDArray[np.float64]:
     columns = real_array(values, name).astype(np.float64)
     if columns.ndim not in (1, 2) or len(columns) < 2 or columns.size == 0:
@@ -41,15 +82,23 @@ def factor_columns(values: ArrayLike, name: str) -> NDArray[np.float64]:
             f"{name} must have shape (n,) or (n, d) with at least 2 rows, not {columns.shape}."
         )
     columns = columns.reshape(len(columns), -1)
-    if not np.isfinite(columns).all():
-        row, column = np.argwhere(~np.isfinite(columns))[0]
-        raise ValueError(f"{name} holds NaN or infinity at row {row}, column {column}.")
+    masked = np.zeros(columns.shape, bool)
+    if isinstance(values, np.ma.MaskedArray):
+        masked = np.ma.getmaskarray(values).reshape(columns.shape)
+    if not (is_usable := np.isfinite(columns) | masked).all():
+        row, column = np.argwhere(~is_usable)[0]
+        raise ValueError(
+            f"{name} holds NaN or infinity at row {row}, column {column}. To leave such entries "
+            f"out, pass numpy.ma.masked_invalid({name})."
+        )
+    columns[masked] = np.nan
     return columns
 
 
-def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
+def real_array(values: Any, name: str) -> NDArray[Any]:
+    """Of a masked array, the values under the mask too."""
     try:
-        array = np.asarray(values)
+        array = np.asarray(_detached(values))
         # DataFrames with mixed or nullable columns arrive as objects.
         if array.dtype == object:
             array = array.astype(np.float64)
@@ -58,3 +107,22 @@ def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must be an array of real numbers, not of {array.dtype}.")
     return array
+
+
+def _detached(values: Any) -> Any:
+    """A torch tensor as NumPy can take it, without importing torch."""
+    if not hasattr(type(values), "detach"):
+        return values
+    tensor = values.detach().cpu()
+    # NumPy has no bfloat16.
+    return tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
+
+
+def _checked_periodic(periodic: ArrayLike | None, count: int, name: str) -> Bools:
+    flags = np.zeros(count, bool) if periodic is None else np.atleast_1d(periodic)
+    if flags.dtype != bool or flags.shape != (count,):
+        raise ValueError(
+            f"periodic must hold one bool for each of the {count} columns of {name}, "
+            f"not {periodic!r}."
+        )
+    return flags

@@ -3,14 +3,22 @@
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import rankdata
 
-from ._columns import found_and_true, unit_columns
+from .._util.types import Floats
+from ._angles import angle_correlations, angle_ranks, rank_readings
+from ._columns import Paired, unit_columns
 
 
-def mcc(Y: ArrayLike, Z: ArrayLike, method: Literal["pearson", "spearman"] = "pearson") -> float:
+def mcc(
+    Y: ArrayLike,
+    Z: ArrayLike,
+    method: Literal["pearson", "spearman"] = "pearson",
+    *,
+    periodic: ArrayLike | None = None,
+) -> float:
     """Mean correlation coefficient between found and true factors, from 0 to 1.
 
     Columns are matched one to one so that the sum of absolute correlations is largest, and that
@@ -22,6 +30,8 @@ def mcc(Y: ArrayLike, Z: ArrayLike, method: Literal["pearson", "spearman"] = "pe
     Y : found factors, ``(n,)`` or ``(n, d)``.
     Z : true factors, ``(n,)`` or ``(n, m)``. Rows are paired by position.
     method : ``"spearman"`` correlates ranks, so monotonic warps of a factor cost nothing.
+    periodic : a bool for each true factor: whether it is an angle in radians. The zero and the
+        direction of an angle cost nothing.
 
     Examples
     --------
@@ -32,13 +42,14 @@ def mcc(Y: ArrayLike, Z: ArrayLike, method: Literal["pearson", "spearman"] = "pe
     1.0
     >>> round(iso.metrics.mcc(Z[:, 0], Z), 3)  # One factor of two.
     0.5
+    >>> angle = 2 * np.pi * Z[:, 0]
+    >>> round(iso.metrics.mcc((1 - angle) % (2 * np.pi), angle, periodic=[True]), 3)
+    1.0
     """
     if method not in ("pearson", "spearman"):
         raise ValueError(f'method must be "pearson" or "spearman", not {method!r}.')
-    found, true = found_and_true(Y, Z, names=("Y", "Z"))
-    if method == "spearman":
-        found, true = rankdata(found, axis=0), rankdata(true, axis=0)
-    return _matched_mean(np.abs(unit_columns(found).T @ unit_columns(true)))
+    correlate = _rank_correlations if method == "spearman" else correlations
+    return _matched_mean(Paired.of(Y, Z, periodic).scores(correlate))
 
 
 def circular_correlation(found: ArrayLike, true: ArrayLike) -> float:
@@ -64,15 +75,34 @@ def circular_correlation(found: ArrayLike, true: ArrayLike) -> float:
     >>> round(iso.metrics.circular_correlation(2 * angles, angles), 3)  # Twice round the circle.
     0.0
     """
-    found_phase, true_phase = (
-        np.exp(1j * angles) for angles in found_and_true(found, true, names=("found", "true"))
-    )
-    same_way = np.abs(found_phase.T @ true_phase.conj())
-    mirrored = np.abs(found_phase.T @ true_phase)
-    return _matched_mean(np.maximum(same_way, mirrored) / len(true_phase))
+    return _matched_mean(Paired.of(found, true, names=("found", "true")).scores(_agreements))
 
 
-def _matched_mean(scores: NDArray[np.floating]) -> float:
-    """Mean score of the true factors (columns) under the best one-to-one matching."""
+def correlations(paired: Paired) -> Floats:
+    """Absolute, of true by found factors."""
+    found, true, periodic = paired
+    scores = np.abs(unit_columns(true).T @ unit_columns(found))
+    if periodic.any():
+        scores[periodic] = angle_correlations(found, true[:, periodic])
+    return scores
+
+
+def _rank_correlations(paired: Paired) -> Floats:
+    found, true, periodic = paired
+    scores = np.abs(unit_columns(rankdata(true, axis=0)).T @ unit_columns(rankdata(found, axis=0)))
+    if periodic.any():
+        angles = angle_ranks(true[:, periodic])
+        each = [angle_correlations(reading, angles) for reading in rank_readings(found)]
+        scores[periodic] = np.max(each, axis=0)
+    return scores
+
+
+def _agreements(paired: Paired) -> Floats:
+    found, true = np.exp(1j * paired.found), np.exp(1j * paired.true)
+    return np.maximum(np.abs(true.T @ found.conj()), np.abs(true.T @ found)) / len(true)
+
+
+def _matched_mean(scores: Floats) -> float:
+    """Mean score of the true factors (rows) under the best one-to-one matching."""
     matched = scores[linear_sum_assignment(scores, maximize=True)]
-    return min(1.0, float(matched.sum() / scores.shape[1]))
+    return min(1.0, float(matched.sum() / len(scores)))

@@ -52,12 +52,18 @@ def local_isometry(
     n = len(factors)
     if samples.shape[:1] != (n,) or 0 in samples.shape:
         raise ValueError(f"X must have {n} rows of features, as Y has, not shape {samples.shape}.")
-    if n < _MIN_ISOMETRY_ROWS:
-        raise ValueError(f"local_isometry needs at least {_MIN_ISOMETRY_ROWS} rows, not {n}.")
+    masked = np.isnan(factors).any(axis=1)
+    if isinstance(X, np.ma.MaskedArray):
+        masked |= np.ma.getmaskarray(X).reshape(n, -1).any(axis=1)
+    rows = np.flatnonzero(~masked)
+    if len(rows) < _MIN_ISOMETRY_ROWS:
+        kind = "rows with no masked entry" if masked.any() else "rows"
+        raise ValueError(
+            f"local_isometry needs at least {_MIN_ISOMETRY_ROWS} {kind}, not {len(rows)}."
+        )
 
-    rows = np.arange(n)
-    if n > max_samples:
-        rows = np.sort(np.random.default_rng(random_state).choice(n, max_samples, replace=False))
+    if len(rows) > max_samples:
+        rows = np.sort(np.random.default_rng(random_state).choice(rows, max_samples, replace=False))
     in_data = _pair_distances(samples, rows)
     count = int(np.ceil(_CLOSEST_SHARE * len(in_data)))
     closest = np.argpartition(in_data, count - 1)[:count]

@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import entr
 from scipy.stats import rankdata
 
 from .._util.checks import check_integer, seed_from
-from .._util.types import Floats, Ints, Seed
-from ._columns import found_and_true, unit_columns
+from .._util.types import Floats, Seed
+from ._columns import Paired, unit_columns
+from ._correlation import correlations
+from ._information import information_shares
 
 _FEWEST_ROWS = 20
 _MOST_BINS, _ROWS_PER_CELL = 20, 5
@@ -33,7 +35,9 @@ class DCI(NamedTuple):
     informativeness: float
 
 
-def dci(Y: ArrayLike, Z: ArrayLike, *, random_state: Seed = 0) -> DCI:
+def dci(
+    Y: ArrayLike, Z: ArrayLike, *, periodic: ArrayLike | None = None, random_state: Seed = 0
+) -> DCI:
     """Disentanglement, completeness and informativeness (Eastwood and Williams, 2018).
 
     A random forest predicts each true factor from the found ones, and rates their importance.
@@ -44,6 +48,7 @@ def dci(Y: ArrayLike, Z: ArrayLike, *, random_state: Seed = 0) -> DCI:
     ----------
     Y : found factors, ``(n,)`` or ``(n, d)``.
     Z : true factors, ``(n,)`` or ``(n, m)``.
+    periodic : whether each true factor is an angle, as in `mcc`.
     random_state : seed of the forests.
 
     References
@@ -60,38 +65,27 @@ def dci(Y: ArrayLike, Z: ArrayLike, *, random_state: Seed = 0) -> DCI:
     >>> scores.disentanglement > 0.9, scores.informativeness > 0.9
     (True, True)
     """
-    # Imported here because it would slow down `import isofactor`.
-    from sklearn.ensemble import RandomForestRegressor
-
-    found, true = _enough_rows(Y, Z, "dci")
-    # Trees compare in float32, where ranks lose nothing to the units or an offset.
-    ranks = rankdata(found, axis=0)
-    forest = RandomForestRegressor(
-        _TREES,
-        oob_score=True,
-        max_samples=min(len(found), _MOST_ROWS_PER_TREE),
-        random_state=seed_from(random_state),
-    )
-    importances, explained = [], []
-    for factor in unit_columns(true).T * np.sqrt(len(true)):
-        forest.fit(ranks, factor)
-        importances.append(forest.feature_importances_)
-        explained.append(max(0.0, forest.oob_score_))
-    importance = np.array(importances)
-    return DCI(_focus(importance.T), _focus(importance), float(np.mean(explained)))
+    paired, seed = Paired.of(Y, Z, periodic, fewest_rows=_FEWEST_ROWS), seed_from(random_state)
+    scores = paired.scores(lambda part: _forest_scores(part, seed))
+    importance, explained = scores[:, :-1], scores[:, -1]
+    return DCI(_focus(importance.T), _focus(importance), float(explained.mean()))
 
 
-def mig(Y: ArrayLike, Z: ArrayLike, *, bins: int | None = None) -> float:
+def mig(
+    Y: ArrayLike, Z: ArrayLike, *, periodic: ArrayLike | None = None, bins: int | None = None
+) -> float:
     """Mutual information gap (Chen et al., 2018), from 0 to 1.
 
     For each true factor, the gap between the two found factors that tell most about it, as a share
     of its entropy; then the mean. Columns are cut into bins of equal count, so monotonic warps cost
-    nothing, and the entropies are corrected for the sample's size (Miller and Madow).
+    nothing, and the entropies are corrected for the sample's size (Miller and Madow). For a discrete
+    true factor the found ones are also cut at the sizes of its classes, so a perfect code gets 1.
 
     Parameters
     ----------
     Y : found factors, ``(n,)`` or ``(n, d)``.
     Z : true factors, ``(n,)`` or ``(n, m)``.
+    periodic : whether each true factor is an angle, as in `mcc`.
     bins : bins for each column. The default is 20, or ``sqrt(n / 5)`` under 2,000 rows.
 
     References
@@ -108,20 +102,16 @@ def mig(Y: ArrayLike, Z: ArrayLike, *, bins: int | None = None) -> float:
     >>> iso.metrics.mig(Z**3, Z) > 0.9, iso.metrics.mig(mixed, Z) < 0.1
     (True, True)
     """
-    found, true = _enough_rows(Y, Z, "mig")
-    if bins is None:
-        bins = min(_MOST_BINS, int(np.sqrt(len(true) / _ROWS_PER_CELL)))
-    bins = check_integer("bins", bins, 2, len(true))
-    found_bins = [_binned(column, bins) for column in found.T]
-    shares = []
-    for column in true.T:
-        z = _binned(column, bins)
-        unexplained = [_entropy(y * bins + z) - _entropy(y) for y in found_bins]
-        shares.append(1 - np.array(unexplained) / _entropy(z))
-    return _mean_gap(np.array(shares))
+
+    def shares(part: Paired) -> Floats:
+        n = len(part.true)
+        count = min(_MOST_BINS, int(np.sqrt(n / _ROWS_PER_CELL))) if bins is None else bins
+        return information_shares(part, check_integer("bins", count, 2, n))
+
+    return _mean_gap(Paired.of(Y, Z, periodic, fewest_rows=_FEWEST_ROWS).scores(shares))
 
 
-def sap(Y: ArrayLike, Z: ArrayLike) -> float:
+def sap(Y: ArrayLike, Z: ArrayLike, *, periodic: ArrayLike | None = None) -> float:
     """Separated attribute predictability (Kumar et al., 2018), from 0 to 1.
 
     For each true factor, the gap in R² between the two found factors that predict it best by a
@@ -131,6 +121,7 @@ def sap(Y: ArrayLike, Z: ArrayLike) -> float:
     ----------
     Y : found factors, ``(n,)`` or ``(n, d)``.
     Z : true factors, ``(n,)`` or ``(n, m)``.
+    periodic : whether each true factor is an angle, as in `mcc`.
 
     References
     ----------
@@ -147,17 +138,29 @@ def sap(Y: ArrayLike, Z: ArrayLike) -> float:
     >>> iso.metrics.sap(Z, Z) > 0.9, iso.metrics.sap(mixed, Z) < 0.1
     (True, True)
     """
-    found, true = found_and_true(Y, Z, names=("Y", "Z"))
-    return _mean_gap(np.square(unit_columns(true).T @ unit_columns(found)))
+    return _mean_gap(np.square(Paired.of(Y, Z, periodic).scores(correlations)))
 
 
-def _enough_rows(
-    Y: ArrayLike, Z: ArrayLike, metric: str
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    found, true = found_and_true(Y, Z, names=("Y", "Z"))
-    if len(true) < _FEWEST_ROWS:
-        raise ValueError(f"{metric} needs at least {_FEWEST_ROWS} rows, not {len(true)}.")
-    return found, true
+def _forest_scores(paired: Paired, seed: int) -> Floats:
+    """For each true factor, the importance of each found one, and then the out-of-bag R²."""
+    # Imported here because it would slow down `import isofactor`.
+    from sklearn.ensemble import RandomForestRegressor
+    from sklearn.metrics import r2_score
+
+    n = len(paired.true)
+    # Trees compare in float32, where ranks lose nothing to the units or an offset.
+    ranks = rankdata(paired.found, axis=0)
+    forest = RandomForestRegressor(
+        _TREES, oob_score=True, max_samples=min(n, _MOST_ROWS_PER_TREE), random_state=seed
+    )
+    scores, standardised = [], unit_columns(paired.true).T * np.sqrt(n)
+    for true, values, is_angle in zip(paired.true.T, standardised, paired.periodic, strict=True):
+        target = np.column_stack([np.cos(true), np.sin(true)]) if is_angle else values
+        forest.fit(ranks, target)
+        # Weighted, since the variances of a cosine and a sine depend on the zero.
+        explained = r2_score(target, forest.oob_prediction_, multioutput="variance_weighted")
+        scores.append([*forest.feature_importances_, max(0.0, explained)])
+    return np.array(scores)
 
 
 def _focus(importance: Floats) -> float:
@@ -176,15 +179,3 @@ def _mean_gap(scores: Floats) -> float:
     """The mean over rows of the best score less the second best, which is 0 if there is none."""
     ordered = np.sort(np.pad(scores.clip(0, 1), [(0, 0), (1, 0)]), axis=1)
     return float((ordered[:, -1] - ordered[:, -2]).mean())
-
-
-def _binned(column: Floats, bins: int) -> Ints:
-    values, labels = np.unique(column, return_inverse=True)
-    if len(values) <= bins:
-        return labels
-    return ((rankdata(column) - 0.5) * bins / len(column)).astype(np.int64)
-
-
-def _entropy(labels: Ints) -> float:
-    counts = np.unique(labels, return_counts=True)[1]
-    return float(entr(counts / len(labels)).sum() + (len(counts) - 1) / (2 * len(labels)))

@@ -1,0 +1,122 @@
+"""Angles, discrete factors, masks and tensors, for all the metrics."""
+
+import numpy as np
+import pytest
+import torch
+from scipy.special import i0, i1
+from scipy.stats import pearsonr
+from sklearn.metrics import mutual_info_score
+
+from isofactor.metrics import circular_correlation, dci, local_isometry, mcc, mig, sap
+
+RNG = np.random.default_rng
+TURN = 2 * np.pi
+Z = RNG(0).random((400, 2)) * [1, TURN]
+NOISY = Z + RNG(1).normal(size=Z.shape) * [0.1, 0.5]
+PERIODIC = [False, True]
+
+
+def spearman(Y, Z, **options):
+    return mcc(Y, Z, "spearman", **options)
+
+
+def least_of_dci(Y, Z, **options):
+    return min(dci(Y, Z, **options))
+
+
+SCORES = [mcc, spearman, sap, mig, least_of_dci]
+
+
+@pytest.mark.parametrize("score", SCORES)
+@pytest.mark.parametrize(("sign", "zero"), [(1, np.pi), (-1, 1.0)])
+def test_the_zero_and_direction_of_an_angle_cost_nothing(score, sign, zero):
+    found = np.column_stack([(sign * Z[:, 1] + zero) % TURN - np.pi, Z[:, 0]])
+    assert score(found, Z, periodic=PERIODIC) > 0.98
+    assert score(RNG(2).random(Z.shape) * TURN, Z, periodic=PERIODIC) < 0.12
+
+
+@pytest.mark.parametrize("score", [mcc, spearman, sap, mig])
+def test_whole_turns_change_nothing(score):
+    turns = TURN * RNG(2).integers(-3, 3, (2, len(Z)))
+    found, true = NOISY[:, 1] % TURN, Z[:, 1]
+    expected = score(found, true, periodic=True)
+    assert score(found + turns[0], true + turns[1], periodic=True) == pytest.approx(expected)
+
+
+def test_von_mises_noise_scores_its_mean_resultant_length():
+    true = RNG(0).uniform(0, TURN, 20_000)
+    found, expected = true + RNG(1).vonmises(2, 4, len(true)), i1(4) / i0(4)
+    assert mcc(found, true, periodic=[True]) == pytest.approx(expected, abs=0.005)
+    assert sap(found, true, periodic=[True]) == pytest.approx(expected**2, abs=0.01)
+
+
+def test_angles_that_crowd_on_an_arc_score_as_open_factors_do():
+    found, true = NOISY[:, 0] / 100, Z[:, 0] / 100
+    assert mcc(found, true, periodic=[True]) == pytest.approx(pearsonr(found, true)[0], abs=1e-4)
+    assert mcc(np.ones(len(true)), true, periodic=[True]) == 0
+
+
+def test_ranks_forgive_a_warp_of_the_circle_and_other_units():
+    warped = 50 * ((Z[:, 1] + 2) % TURN) ** 3
+    assert spearman(warped, Z[:, 1], periodic=[True]) == pytest.approx(1)
+    assert mig(warped, Z[:, 1], periodic=[True]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("periodic", [[True], [0, 1], "auto", True])
+def test_periodic_needs_a_bool_for_each_true_factor(periodic):
+    with pytest.raises(ValueError, match="one bool for each of the 2 columns"):
+        mcc(Z, Z, periodic=periodic)
+
+
+@pytest.mark.parametrize(
+    "shares", [[0.99, 0.01], [1 / 3] * 3, [0.6, 0.01, 0.37, 0.02], [1 / 32] * 32]
+)
+def test_mig_is_one_for_a_perfect_code_of_classes_in_any_order(shares):
+    rng = RNG(3)
+    classes = rng.choice(len(shares), 10_000, p=shares)
+    code = rng.permutation(len(shares))[classes] + rng.uniform(0, 0.9, 10_000)
+    assert mig(code, classes) == pytest.approx(1)
+    assert mig(rng.random(10_000), classes) < 0.03
+
+
+def test_mig_is_one_for_a_perfect_code_of_a_discrete_angle():
+    angle = RNG(3).integers(0, 40, 3000) * TURN / 40
+    found = (RNG(4).normal(0, 0.01, 3000) - angle) % TURN
+    assert mig(found, angle, periodic=[True]) == pytest.approx(1)
+
+
+def test_mig_of_noisy_labels_is_scikit_learns_mutual_information():
+    true = RNG(0).integers(0, 3, 20_000)
+    found = np.where(RNG(1).random(20_000) < 0.3, RNG(2).integers(0, 3, 20_000), true)
+    expected = mutual_info_score(true, found) / mutual_info_score(true, true)
+    assert mig(found, true) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("score", [*SCORES, circular_correlation, local_isometry])
+def test_masked_rows_are_left_out_whatever_they_hold(score):
+    found, true = np.ma.array(NOISY, copy=True), np.ma.array(Z, copy=True)
+    found[:30, 0], true[30:50] = np.nan, -999
+    found[:30, 0] = true[30:50] = np.ma.masked
+    assert score(found, true) == pytest.approx(score(NOISY[50:], Z[50:]))
+    assert true.data[30, 0] == -999
+
+
+def test_each_true_factor_keeps_its_own_rows():
+    true = np.ma.array(Z, mask=np.arange(400)[:, None] % 2 == [0, 1])
+    each = pearsonr(NOISY[1::2, 0], Z[1::2, 0])[0], pearsonr(NOISY[::2, 1], Z[::2, 1])[0]
+    assert mcc(NOISY, true) == pytest.approx(np.mean(each))
+
+
+def test_a_mask_that_leaves_too_little_is_refused():
+    true = np.ma.array(Z, mask=np.arange(400)[:, None] >= [400, 10])
+    with pytest.raises(ValueError, match="leave 10 rows for column 1 of Z"):
+        mig(Z, true)
+    with pytest.raises(ValueError, match="leave 0 rows"):
+        mcc(np.ma.masked_all(Z.shape), Z)
+
+
+@pytest.mark.parametrize("score", [*SCORES, circular_correlation, local_isometry])
+def test_tensors_may_have_gradients_and_half_precision(score):
+    found = torch.tensor(NOISY[:100], requires_grad=True).bfloat16()
+    true = torch.tensor(Z[:100], requires_grad=True)
+    assert score(found, true) == score(found.detach().double().numpy(), Z[:100])
