@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from copy import deepcopy
+from math import prod
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -10,9 +11,11 @@ import torch
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from .._estimator import Estimator
+from .._blocks import is_lazy
+from .._estimator import Estimator, has_feature_names
 from .._numerics.matrix import SampleMatrix
 from .._util.archive import FilePath
+from .._util.beside import Batches
 from .._util.checks import check_choice, check_components, check_integer, seed_from
 from .._util.runtime import thread_count
 from .._util.types import Floats, Seed
@@ -66,7 +69,7 @@ class NetworkEstimator(Estimator):
 
     def fit(self: _Self, X: Any, y: Any = None) -> _Self:
         """Train on a table ``(n, features)`` or on images ``(n, H, W[, C])``."""
-        self._fit(X, None)
+        self._fit(X)
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -85,7 +88,7 @@ class NetworkEstimator(Estimator):
         check_is_fitted(self)
         write_network(path, *self._contents())
 
-    def _fit(self, X: Any, neighbors: Any) -> None:
+    def _fit(self, X: Any, neighbors: Any = None, batch: Any = None) -> None:
         samples = self._read(X, thread_count(None), fitting=True)
         self._check_arguments()
         network_shape(samples.sample_shape)
@@ -93,8 +96,11 @@ class NetworkEstimator(Estimator):
         standardise = fit_standardise(samples).to(device)
         checkpoint = None
         if self.checkpoint is not None:
-            checkpoint = Checkpoint(self.checkpoint, samples, self._run_settings())
-        periodic, targets = self._find_targets(samples, neighbors)
+            batches = None if batch is None else Batches.of(batch, len(samples))
+            checkpoint = Checkpoint(self.checkpoint, samples, batches, self._run_settings())
+        # A view of the user's own may pick columns by name.
+        shaped = X if has_feature_names(X) and not is_lazy(X) else samples.shaped
+        periodic, targets = self._find_targets(shaped, neighbors, batch)
 
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
             objective = self._assemble(standardise, periodic, seed)
@@ -133,11 +139,9 @@ class NetworkEstimator(Estimator):
         is_built_in = self.encoder is None and self.decoder is None
         return LEARNING_RATES[self.network] if is_built_in else 1e-3
 
-    def _find_targets(
-        self, samples: SampleMatrix, neighbors: Any
-    ) -> tuple[list[bool], Tensor | None]:
+    def _find_targets(self, X: Any, neighbors: Any, batch: Any) -> tuple[list[bool], Tensor | None]:
         """Which factors are periodic, and the values that the encoder should give the rows."""
-        return [False] * check_components(self.n_components, samples.width), None
+        return [False] * check_components(self.n_components, prod(self._sample_shape)), None
 
     def _code_widths(self) -> tuple[int, int]:
         """The columns that the encoder gives, and those that the decoder takes."""

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from .._numerics.matrix import SampleMatrix
 from .._util.archive import FilePath
+from .._util.beside import Batches
 from .._util.output import check_output
 from ._archive import Header, named_under, read_network, write_network
 from ._training import Training
@@ -19,11 +20,19 @@ _WRITING_SHARE = 0.05
 
 
 class Checkpoint:
-    def __init__(self, path: FilePath, samples: SampleMatrix, settings: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        path: FilePath,
+        samples: SampleMatrix,
+        batches: Batches | None,
+        settings: dict[str, Any],
+    ) -> None:
         """Read the file if there is one, and refuse it if it comes from another run."""
         self._path = Path(path)
         check_output(self._path.parent, [self._path.name], force=True)
         self._identity = {**settings, "X": _fingerprint(samples)}
+        if batches is not None:
+            self._identity["batch"] = hashlib.sha256(batches.codes.tobytes()).hexdigest()
         self._next_write = 0.0
         self._stored = read_network(path) if self._path.exists() else None
         if self._stored is None:
@@ -31,8 +40,9 @@ class Checkpoint:
         stored = self._stored[0].get("run")
         if not isinstance(stored, dict):
             raise self._refusal("is a finished model, not a checkpoint")
-        for name, value in self._identity.items():
-            if stored.get(name) != value:
+        # Newer settings are left out at their defaults, so either side may lack one.
+        for name in self._identity | stored:
+            if stored.get(name) != self._identity.get(name):
                 raise self._refusal(f"comes from a run with another {name}")
 
     def resume(self, training: Training, networks: nn.Module, periodic: list[bool]) -> None:

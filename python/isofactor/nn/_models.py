@@ -5,20 +5,20 @@ from dataclasses import asdict
 from typing import Any
 
 import torch
-from sklearn.base import clone
 from torch import Tensor, nn
 from tqdm import tqdm
 
 from .._auto.verdict import Diagnostics
 from .._disentangler import Disentangler
-from .._numerics.matrix import SampleMatrix
 from .._util.archive import FilePath
-from .._util.checks import check_integer
+from .._util.checks import check_integer, is_auto
 from .._util.types import Seed
+from .._views.catalogue import is_plain
 from ._archive import Header
 from ._arguments import check_number
 from ._base import NetworkEstimator
 from ._objectives import HessianObjective, Objective, RankObjective, VariationalObjective
+from ._targets import check_target_settings, finder_settings, make_finder, recorded_view
 
 _MOST_LINEAR_LAYERS = 100
 
@@ -188,6 +188,8 @@ class HessianAutoencoder(NetworkEstimator):
     Parameters
     ----------
     n_components : number of factors, or ``"auto"``.
+    view : how samples are compared to find the targets, as in `Disentangler`. The networks still
+        take and give the samples themselves. ``"auto"`` leaves the view to `disentangler`.
     disentangler : a `Disentangler` whose settings find the targets; by default, the automatic
         one. A clone of it is fitted, with this model's `n_components` and `random_state`.
     hlle_weight : weight of `hlle_loss`, which `history_` holds as ``"hlle"``.
@@ -214,10 +216,14 @@ class HessianAutoencoder(NetworkEstimator):
     (1, 120)
     """
 
+    # Whether the targets overlook some of the samples' variation, through a view or batches.
+    _has_nuisance = False
+
     def __init__(
         self,
         n_components: Any = 2,
         *,
+        view: Any = "auto",
         disentangler: Disentangler | None = None,
         hlle_weight: float = 1.0,
         head_start: float = 0.5,
@@ -245,13 +251,19 @@ class HessianAutoencoder(NetworkEstimator):
             random_state=random_state,
             verbose=verbose,
         )
+        self.view = view
         self.disentangler = disentangler
         self.hlle_weight = hlle_weight
         self.head_start = head_start
 
-    def fit(self, X: Any, y: Any = None, *, neighbors: Any = None) -> "HessianAutoencoder":
-        """Find the targets, then train. `neighbors` is passed on to `Disentangler.fit`."""
-        self._fit(X, neighbors)
+    def fit(
+        self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None
+    ) -> "HessianAutoencoder":
+        """Find the targets, then train. `neighbors` and `batch` are passed to `Disentangler.fit`.
+
+        The encoder learns to overlook the batches, so `transform` needs no labels.
+        """
+        self._fit(X, neighbors, batch)
         return self
 
     def _check_arguments(self) -> None:
@@ -259,44 +271,36 @@ class HessianAutoencoder(NetworkEstimator):
         check_number("hlle_weight", self.hlle_weight, zero_allowed=True)
         if check_number("head_start", self.head_start, zero_allowed=True) > 1:
             raise ValueError(f"head_start must be from 0 to 1, not {self.head_start!r}.")
-        if not isinstance(self.disentangler, Disentangler | None):
-            raise ValueError(
-                f"disentangler must be a Disentangler or None, not {self.disentangler!r}."
-            )
+        check_target_settings(self.view, self.disentangler)
 
-    def _find_targets(self, samples: SampleMatrix, neighbors: Any) -> tuple[list[bool], Tensor]:
-        finder = clone(self.disentangler or Disentangler(verbose=self.verbose))
+    def _find_targets(self, X: Any, neighbors: Any, batch: Any) -> tuple[list[bool], Tensor]:
+        finder = make_finder(self.view, self.disentangler or Disentangler(verbose=self.verbose))
         finder.set_params(n_components=self.n_components, random_state=self.random_state)
-        finder.fit(samples.shaped, neighbors=neighbors)
-        if finder.piece_.max() > 0:
+        finder.fit(X, neighbors=neighbors, batch=batch)
+        if finder.piece_.max() > 0 and finder.pieces == "each":
             raise ValueError(
                 f"The samples fall into {finder.piece_.max() + 1} pieces with separate factors, "
                 "which one decoder cannot tell apart. Train one HessianAutoencoder on each piece."
             )
         self.diagnostics_ = finder.diagnostics_
+        self._has_nuisance = batch is not None or not is_plain(finder.view_)
         if self.verbose:
             tqdm.write(f"Verdict on the targets: {self.diagnostics_.verdict}", sys.stderr)
         return finder.periodic_.tolist(), torch.tensor(finder.embedding_, dtype=torch.float32)
 
     def _objective(self, encoder: nn.Module, decoder: nn.Module) -> Objective:
         weight, head_start = float(self.hlle_weight), float(self.head_start)
-        return HessianObjective(encoder, decoder, self.periodic_.tolist(), weight, head_start)
+        return HessianObjective(
+            encoder, decoder, self.periodic_.tolist(), weight, head_start, self._has_nuisance
+        )
 
     def _settings(self) -> dict[str, Any]:
         settings = super()._settings()
+        # Left out at its default, so that a checkpoint from before it still matches.
+        if not is_auto(view := settings.pop("view")):
+            settings["view"] = recorded_view(view)
         if self.disentangler is not None:
-            chosen = self.disentangler.get_params()
-            unused: tuple[str, ...] = (
-                "n_components",
-                "random_state",
-                "n_jobs",
-                "device",
-                "verbose",
-            )
-            # Left out at their defaults, so that a checkpoint from before them still matches.
-            defaults = {"view": "auto", "missing": "raise", "periodic": "auto"}
-            unused += tuple(name for name, usual in defaults.items() if chosen[name] == usual)
-            settings["disentangler"] = {name: chosen[name] for name in chosen if name not in unused}
+            settings["disentangler"] = finder_settings(self.disentangler)
         return settings
 
     def _contents(self) -> tuple[Header, dict[str, Tensor]]:

@@ -88,14 +88,19 @@ class HessianObjective(Objective):
         periodic: list[bool],
         hlle_weight: float,
         head_start: float,
+        has_nuisance: bool,
     ) -> None:
         super().__init__(encoder, decoder)
         self.to_factors, self.from_factors = ToAngles(periodic), ToCircles(periodic)
         self._periodic, self._hlle_weight, self._head_start = periodic, hlle_weight, head_start
+        self._spares_encoder = has_nuisance and hlle_weight > 0
 
     def forward(self, step: Step) -> dict[str, Tensor]:
         code = self.encoder(step.samples)
         distance = hlle_loss(code, step.targets, self._periodic)
+        if self._spares_encoder:
+            # The error would teach the encoder to slip what the targets overlook into the code.
+            code = code.detach()
         if step.progress < self._head_start:
             # The decoder starts on the targets, and is handed over to the encoder bit by bit.
             code = self.from_factors(step.targets).lerp(code, step.progress / self._head_start)
