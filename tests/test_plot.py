@@ -73,6 +73,13 @@ def test_a_traversal_moves_one_factor_in_each_row():
     np.testing.assert_allclose(cells, expected, atol=0.07)
 
 
+def test_the_scale_of_a_traversal_comes_from_all_over_sorted_samples():
+    factors = np.random.default_rng(0).random((3000, 2))
+    ordered = factors[np.argsort(factors.max(axis=1))]
+    cells = shown_factors(plot.traversals(TwoHalves(), images(ordered), steps=3))
+    np.testing.assert_allclose(cells[0, :, 0], [0, 0.5, 1], atol=0.07)
+
+
 def test_a_pair_of_factors_spans_a_grid():
     cells = shown_factors(plot.traversals(TwoHalves(), images(Z), steps=2, pair=(1, 0)))
     np.testing.assert_allclose(cells, [[[0, 0], [0, 1]], [[1, 0], [1, 1]]], atol=0.05)

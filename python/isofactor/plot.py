@@ -50,7 +50,8 @@ def embedding(Y: ArrayLike, Z: ArrayLike, *, names: Sequence[str] | None = None)
     figure = plt.figure(figsize=(4 * columns, 3.3 * rows), layout="constrained")
     for number, name in enumerate(names):
         axes = figure.add_subplot(rows, columns, number + 1, title=str(name))
-        figure.colorbar(draw_embedding(axes, found, true, number))
+        known = ~np.isnan(true[:, number])
+        figure.colorbar(draw_embedding(axes, found[known], true[known], number))
     return figure
 
 
@@ -76,9 +77,19 @@ def reconstructions(
 
 
 def interpolations(
-    model: Any, start: Any, end: Any, *, steps: int = 9, shape: Sequence[int] | None = None
+    model: Any,
+    start: Any,
+    end: Any,
+    *,
+    X: Any = None,
+    steps: int = 9,
+    shape: Sequence[int] | None = None,
 ) -> Figure:
     """A row of decoded samples on the straight line from each sample of `start` to one of `end`.
+
+    Where the line leaves the region that the factors of the samples `X` cover, it follows the
+    nearest of them. `X` defaults to the training samples if the model keeps their factors, as
+    `Disentangler` does and an autoencoder does not.
 
     Examples
     --------
@@ -95,8 +106,12 @@ def interpolations(
             f"start and end must hold equally many samples, at most {_MOST_CELLS_ACROSS}, "
             f"not {len(first)} and {len(last)}."
         )
-    cells = walks.interpolate(model, first, last, steps)
-    return _sheet(cells, [], "Interpolations", np.vstack([_dense(start), _dense(end)]), shape)
+    factors = getattr(model, "embedding_", None) if X is None else model.transform(X)
+    cells = walks.interpolate(
+        model, first, last, steps, None if factors is None else np.asarray(factors)
+    )
+    reference = [_dense(start), _dense(end), *([] if X is None else [_rows_for_scale(X)])]
+    return _sheet(cells, [], "Interpolations", np.vstack(reference), shape)
 
 
 def traversals(
@@ -110,6 +125,7 @@ def traversals(
     """Decoded samples as each factor crosses its range in `X`, with the others at their medians.
 
     Each factor gets a row. With ``pair=(i, j)``, counted from 0, those two span a square grid.
+    No cell leaves the region that the factors of `X` cover, or the range of the samples' values.
 
     Examples
     --------
@@ -124,7 +140,7 @@ def traversals(
     factors = np.asarray(model.transform(X))
     if len(factors) < 2:
         raise ValueError("X must hold enough samples to show the factors' ranges, not just one.")
-    d, reference = factors.shape[1], _dense(_first_rows(X, _ROWS_FOR_SCALE))
+    d, reference = factors.shape[1], _rows_for_scale(X)
     if pair is None:
         labels = [f"factor {j + 1}" for j in range(d)]
         cells = walks.traverse_each(model, factors, steps)
@@ -175,6 +191,13 @@ def _first_rows(X: Any, count: int) -> Any:
     if hasattr(X, "iloc"):
         return X.iloc[:count]
     return (X.tocsr() if hasattr(X, "tocsr") else X)[:count]
+
+
+def _rows_for_scale(X: Any) -> Floats:
+    """From all over X, since the first rows of sorted samples show only a part of the range."""
+    rows = X.iloc if hasattr(X, "iloc") else X.tocsr() if hasattr(X, "tocsr") else X
+    count = X.shape[0] if hasattr(X, "shape") else len(X)
+    return _dense(rows[:: -(-count // _ROWS_FOR_SCALE)])
 
 
 def _dense(X: Any) -> Floats:

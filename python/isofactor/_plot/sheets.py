@@ -21,19 +21,19 @@ def draw_sheet(
     """`cells` is ``(rows, columns, *sample shape)``. All share the scale of the true samples."""
     rows, columns = cells.shape[:2]
     low, high = float(reference.min()), float(reference.max())
-    shares = (cells - low) / (high - low or 1.0)
+    shares = ((cells - low) / (high - low or 1.0)).clip(0, 1)
     axes = figure.add_subplot()
     if cells.ndim == 4 or (cells.ndim == 5 and cells.shape[4] in (1, 3, 4)):
         height = cells.shape[2] / cells.shape[3]
         axes.imshow(
-            _mosaic(shares.clip(0, 1)),
+            _mosaic(shares),
             extent=(0, columns, rows, 0),
             aspect=height,
             interpolation="nearest",
         )
     else:
         height = 0.75
-        profiles = shares.reshape(rows, columns, -1).clip(-0.05, 1.05)
+        profiles = shares.reshape(rows, columns, -1)
         across = np.linspace(0.06, 0.94, profiles.shape[2])
         marker = "." if len(across) < 10 else ""
         for row, column in np.ndindex(rows, columns):
