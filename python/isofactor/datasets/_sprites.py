@@ -116,7 +116,7 @@ def make_sprites(
         blur=blur,
         random_state=random_state,
     )
-    return X, np.column_stack(factors(*draws.T))[:, varies]
+    return X, np.stack(factors(*draws.T), axis=1, dtype=np.float64).compress(varies, axis=1)
 
 
 def _chosen_shapes(shapes: str | Sequence[str]) -> list[_Shape]:
