@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,8 @@ import pytest
 
 from isofactor import nn
 from isofactor._cli import main
-from isofactor._reproduce import methods, settings, study
+from isofactor._reproduce import methods, outcome, settings, study
+from isofactor._util.angles import wrap
 
 TINY = replace(settings.SETTINGS["quick"], n_samples=400, size=8, epochs=1)
 
@@ -40,12 +42,45 @@ def test_a_study_resumes_and_writes_its_tables_and_figures(
     assert len(fitted) == len(results) + 1
     assert results.mcc["automatic"] > 0.95
     assert results.reconstruction_error["HAE 10x"] < results.reconstruction_error["HAE"] / 2
-    assert results.final_loss.isna().tolist() == [True] * 4 + [False] * 7
+    assert results.final_loss.isna().tolist() == [True] * 4 + [False] * 8
     shown = f"| {results.mcc['automatic']:.3f} "
     assert shown in capsys.readouterr().out
     assert shown in (tmp_path / "table.md").read_text(encoding="utf-8")
     assert len(list((tmp_path / "figures").glob("*.png"))) == 5
     assert not list(tmp_path.rglob("*checkpoint*"))
+    assert results.dci["automatic"] > 0.8
+    assert results.mig["automatic"] > 0.6
+    assert list(results.columns[-3:]) == ["verdict", "dci", "mig"]
+
+
+def test_a_run_of_the_first_release_gets_the_newer_scores_without_a_new_fit(tmp_path):
+    X, Z = settings.MANIFOLDS["genes"].sample(TINY, 0)
+    measured = outcome.measure(methods._FlatPCA(2, 0), X, Z, [False, False], resumed=False)
+    older = {name: value for name, value in vars(measured).items() if name not in ("dci", "mig")}
+    np.savez(tmp_path / "pca.npz", **older)
+    loaded = outcome.Outcome.load(tmp_path / "pca.npz")
+    assert (loaded.mcc, loaded.dci, loaded.mig) == (measured.mcc, measured.dci, measured.mig)
+
+
+def test_hessian_eigenmaps_get_the_neighbours_that_their_factors_need(tmp_path):
+    options = {"is_table": False, "seed": 0, "device": "cpu", "jobs": 1, "verbose": False}
+    models = [
+        methods.make_model("HLLE+FastICA", TINY, d, checkpoint=tmp_path, **options) for d in (3, 4)
+    ]
+    assert [model.n_neighbors for model in models] == [12, 15]
+
+
+def test_the_sprites_rotation_is_scored_as_an_angle():
+    sprites = settings.MANIFOLDS["sprites"]
+    X, Z = sprites.sample(replace(TINY, n_samples=1000), 0)
+    oracle = SimpleNamespace(
+        periodic_=sprites.periodic,
+        fit=lambda X: None,
+        transform=lambda X: np.where(sprites.periodic, wrap(1 - Z), Z)[-len(X) :],
+        inverse_transform=lambda found: X[: len(found)],
+    )
+    scores = outcome.measure(oracle, X, Z, sprites.periodic, resumed=False)
+    assert min(scores.mcc, scores.dci, scores.mig) > 0.95
 
 
 def test_a_failed_run_is_shown_as_failed_and_fails_the_command(
@@ -60,9 +95,9 @@ def test_a_failed_run_is_shown_as_failed_and_fails_the_command(
     out, err = capsys.readouterr()
     assert not out
     assert "genes, seed 1, IRMAE failed: Training diverged." in err
-    assert "12 of 20 runs failed" in err
+    assert "14 of 22 runs failed" in err
     row = (tmp_path / "table.md").read_text(encoding="utf-8").split("| genes")[1].splitlines()[0]
-    assert (row.count("±"), row.count("failed")) == (4, 5)
+    assert (row.count("±"), row.count("failed")) == (4, 6)
 
 
 @pytest.mark.parametrize(

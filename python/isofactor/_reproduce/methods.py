@@ -7,12 +7,15 @@ from sklearn.decomposition import PCA
 
 from .. import nn
 from .._disentangler import Disentangler
+from .._graph.methods import METHODS
 from .._util.types import Floats
 from .settings import SHARPNESS_MULTIPLE, Setting
 
 _EIGENMAPS = {"HLLE+FastICA": "hlle", "LEM+FastICA": "lem"}
 _AUTHORS_KL_WEIGHT = 1200
-_NETWORKS = ("AE", "IRMAE", "VAE", "VAE heavy KL", "HAE")
+# Chosen by the trials in docs/experiments.md.
+_BETA = 16
+_NETWORKS = ("AE", "IRMAE", "VAE", "beta-VAE", "VAE heavy KL", "HAE")
 
 COMPARED = ("PCA", *_EIGENMAPS, "automatic", *_NETWORKS)
 LONG_RUNS = {f"{short} {SHARPNESS_MULTIPLE}x": short for short in ("AE", "HAE")}
@@ -53,12 +56,14 @@ def make_model(
     if method == "automatic":
         return automatic
     if method in _EIGENMAPS:
-        k = setting.n_neighbors
+        # A Hessian of four factors has more entries than the paper's 12 neighbours can fit.
+        k = max(setting.n_neighbors, METHODS[_EIGENMAPS[method]].fewest_neighbors(d))
         return automatic.set_params(method=_EIGENMAPS[method], n_neighbors=k, ica="fastica")
     network = {
         "AE": nn.Autoencoder(),
         "IRMAE": nn.IRMAE(),
         "VAE": nn.VAE(),
+        "beta-VAE": nn.VAE(kl_weight=_BETA),
         "VAE heavy KL": nn.VAE(kl_weight=_AUTHORS_KL_WEIGHT),
         "HAE": nn.HessianAutoencoder(disentangler=automatic, head_start=setting.head_start),
     }[LONG_RUNS.get(method, method)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from .. import datasets
@@ -39,6 +40,12 @@ class Manifold(NamedTuple):
     """From a setting and a seed: samples in random order and in their own shape, and factors."""
     source: str = ""
     """Tells one stored manifold from any other. Empty for a built-in one."""
+    angles: tuple[str, ...] = ()
+    """The factors that are periodic."""
+
+    @property
+    def periodic(self) -> list[bool]:
+        return [name in self.angles for name in self.factor_names]
 
 
 def _images(
@@ -56,6 +63,9 @@ def _genes(setting: Setting, seed: int) -> tuple[Floats, Floats]:
     return datasets.make_gene_sets(setting.n_samples, random_state=seed)
 
 
+# One shape: several would lie in separate pieces, which most of the methods refuse.
+_hearts = partial(datasets.make_sprites, shapes="heart")
+
 MANIFOLDS = {
     manifold.name: manifold
     for manifold in (
@@ -67,5 +77,6 @@ MANIFOLDS = {
         _images("cartoon-face", datasets.make_cartoon_face, "brows", "lids", "lips"),
         _images("face-colours", datasets.make_face_colours, "hair", "eyes", "mouth"),
         Manifold("genes", ("set 1", "set 2"), _genes),
+        _images("sprites", _hearts, "scale", "rotation", "x", "y")._replace(angles=("rotation",)),
     )
 }

@@ -49,6 +49,7 @@ class Study:
             path = self.folder / "runs" / run.manifold / f"seed-{run.seed}" / f"{name}.npz"
             checkpoint = path.with_suffix(".checkpoint.npz")
             if not path.exists():
+                periodic = manifolds[run.manifold].periodic
                 X, Z = sample(run.manifold, run.seed)
                 model = make_model(
                     run.method,
@@ -62,7 +63,7 @@ class Study:
                     verbose=self.verbose,
                 )
                 try:
-                    outcome = measure(model, X, Z, resumed=checkpoint.exists())
+                    outcome = measure(model, X, Z, periodic, resumed=checkpoint.exists())
                 except (ValueError, RuntimeError) as error:
                     report(run, error)
                     continue

@@ -12,17 +12,22 @@ from .study import Study
 # Each score's heading and number format.
 _SCORES = {
     "mcc": ("Spearman MCC", ".3f"),
+    "dci": ("DCI disentanglement", ".2f"),
+    "mig": ("Mutual information gap", ".2f"),
     "local_isometry": ("Local isometry", ".2f"),
     "reconstruction_error": ("Reconstruction error, as a share of the variance", ".2%"),
     "final_loss": ("Final training loss", ".4f"),
     "cpu_seconds": ("Time to fit, in CPU seconds of all threads", ".1f"),
     "wall_seconds": ("Time to fit, in seconds on the clock", ".1f"),
 }
+# They come last in the CSV, so that the columns of version 0.1.0 keep their places.
+_ADDED = ("dci", "mig")
 
 
 def results_csv(outcomes: dict[Run, Outcome]) -> str:
+    columns = [*(name for name in _SCORES if name not in _ADDED), "verdict", *_ADDED]
     rows = [
-        {**run._asdict(), **{name: getattr(outcome, name) for name in (*_SCORES, "verdict")}}
+        {**run._asdict(), **{name: getattr(outcome, name) for name in columns}}
         for run, outcome in outcomes.items()
     ]
     return pd.DataFrame(rows).to_csv(index=False, float_format="%.6g", lineterminator="\n")
