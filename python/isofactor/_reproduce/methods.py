@@ -13,8 +13,8 @@ from .settings import SHARPNESS_MULTIPLE, Setting
 
 _EIGENMAPS = {"HLLE+FastICA": "hlle", "LEM+FastICA": "lem"}
 _AUTHORS_KL_WEIGHT = 1200
-# Chosen by the trials in docs/experiments.md.
-_BETA = 16
+# The heaviest weight tried that still reconstructs every trial manifold: see docs/experiments.md.
+_BETA = 4
 _NETWORKS = ("AE", "IRMAE", "VAE", "beta-VAE", "VAE heavy KL", "HAE")
 
 COMPARED = ("PCA", *_EIGENMAPS, "automatic", *_NETWORKS)
