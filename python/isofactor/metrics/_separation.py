@@ -78,8 +78,9 @@ def mig(
 
     For each true factor, the gap between the two found factors that tell most about it, as a share
     of its entropy; then the mean. Columns are cut into bins of equal count, so monotonic warps cost
-    nothing, and the entropies are corrected for the sample's size (Miller and Madow). For a discrete
-    true factor the found ones are also cut at the sizes of its classes, so a perfect code gets 1.
+    nothing, and the entropies are corrected for the sample's size (Miller and Madow).
+    For a discrete true factor the found ones are also cut at the sizes of its classes, so that a
+    perfect code scores 1.
 
     Parameters
     ----------
