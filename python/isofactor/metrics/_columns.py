@@ -62,7 +62,9 @@ class Paired(NamedTuple):
         results: dict[int, Floats] = {}
         for numbers in alike.values():
             rows = known[numbers[0]]
-            part = Paired(self.found[rows], self.true[rows][:, numbers], self.periodic[numbers])
+            part = Paired(
+                self.found[rows], self.true[np.ix_(rows, numbers)], self.periodic[numbers]
+            )
             results.update(zip(numbers, score(part), strict=True))
         return np.array([results[number] for number in range(len(known))])
 
