@@ -216,3 +216,34 @@ def test_neither_heavy_tailed_noise_nor_the_error_at_a_few_rows_passes_for_a_fac
     assert noise.diagnostics_.verdict != "trusted"
     genes = iso.datasets.make_gene_sets(400, random_state=2)[0]
     assert iso.Disentangler("auto", view="raw").fit(genes).n_components_ == 2
+
+
+def noisy_plane(rng):
+    return (
+        np.c_[rng.random((800, 2)), 0.02 * rng.normal(size=800)]
+        @ np.linalg.qr(rng.random((3, 3)))[0]
+    )
+
+
+def holed_sheet(rng):
+    u, v = rng.random((2, 1500))
+    return np.c_[arc(u), v][np.hypot(u - 0.5, v - 0.5) > 0.22]
+
+
+def bent_gaussians(rng):
+    return np.hstack([arc(z, 0.6) for z in rng.normal(size=(2, 1000))])
+
+
+@pytest.mark.parametrize(
+    ("draw", "d", "reason"),
+    [
+        (lambda rng: rng.random((800, 3)) * [4, 2, 1], 2, "n_components=3"),
+        (noisy_plane, 3, "as noise is"),
+        (holed_sheet, 2, "not independent"),
+        (bent_gaussians, 2, "look Gaussian"),
+    ],
+)
+def test_a_split_does_not_hide_that_there_is_no_answer(draw, d, reason):
+    diagnostics = iso.Disentangler(d, view="raw").fit(draw(RNG(0))).diagnostics_
+    assert diagnostics.verdict != "trusted"
+    assert reason in " ".join(diagnostics.reasons)

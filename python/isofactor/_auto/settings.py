@@ -233,6 +233,8 @@ ON_A_CURVE, ON_A_LOOP = 0.97, 0.995
 # A split is believed only if each subspace is explained so far, and the dependence between them is
 # below the second number plus the third over the root of the rows.
 LEAST_EXPLAINED, SUBSPACE_DEPENDENCE, SUBSPACE_DEPENDENCE_BY_CHANCE = 0.8, 0.17, 3
+# It is trusted below this share of that dependence, which is about the ordinary fit's limit.
+TRUSTED_SHARE = 0.75
 # And only if all of them together have less total correlation, in nats, by the distances from so
 # many rows to this neighbour. Functions of a few hidden factors can be independent in pairs.
 MOST_JOINT_DEPENDENCE, JOINT_QUERIES, JOINT_NEIGHBORS = 0.35, 1000, 5

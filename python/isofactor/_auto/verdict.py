@@ -36,13 +36,25 @@ NO_LOOP = Message(
 )
 _OFF_THE_LOOP = "Some samples lie off its loop, which may be a coil that nearly closes."
 _OFF_THE_CURVE = "Some samples lie off its curve, which may branch, or hide a weaker factor."
-_DEPENDENT = "The factors are not independent: a faint one takes on some of the stronger ones."
+_DEPENDENT = (
+    "The factors are not independent: some combinations are rare or missing, or a faint factor "
+    "takes on some of the stronger ones."
+)
 _NOT_A_SHEET = "Their subspace is no plain sheet: it may fold, branch or hold another factor."
 LEFT_OUT = Message(
     "A direction that is about as strong as some factors was left out, as Gaussian noise or for "
     "lack of room. If it is a factor, raise ",
     Setting("n_components"),
     ".",
+)
+MAY_BE_NOISE = Message(
+    "The weakest factor is faint and Gaussian, as noise is. Try a lower ",
+    Setting("n_components"),
+    ".",
+)
+_GAUSSIAN = (
+    "Two or more factors look Gaussian, so the data do not fix their rotation: any mixture of them "
+    "fits as well. Rely on the space that they span, or orient them with a known covariate."
 )
 UNMIXED = (
     "Each factor is simply one column: the columns are independent already, as those of pure noise "
@@ -183,7 +195,7 @@ def judge_subspaces(
         reasons += [f"{subject}: {doubt}" for doubt in dict.fromkeys(doubts)]
         # Noise alone can fail the local checks of one factor, whose share was checked already.
         verdicts.append("trusted" if own is None or len(kinds) == 1 else own.verdict)
-    reasons += [_DEPENDENT] * (between > allowed_dependence(n_points))
+    reasons += [_DEPENDENT] * (between > settings.TRUSTED_SHARE * allowed_dependence(n_points))
     reasons += remarks
     measurements: dict[str, float | None] = {
         "n_points": n_points,
@@ -201,12 +213,20 @@ def allowed_dependence(n: int) -> float:
     return settings.SUBSPACE_DEPENDENCE + settings.SUBSPACE_DEPENDENCE_BY_CHANCE / n**0.5
 
 
-def with_fewer_found(fitted: Diagnostics, count: int) -> Diagnostics:
-    """For a failed fit of more factors than a trusted split has, which is then the cause."""
-    advice = Message(
+def split_into(count: int) -> Message:
+    return Message(
         f"The data split into {count} factor(s); try ", Setting("n_components", count), "."
     )
-    return Diagnostics(fitted.verdict, [advice], fitted.measurements)
+
+
+def with_fewer_found(fitted: Diagnostics, count: int) -> Diagnostics:
+    """For a failed fit of more factors than a trusted split has, which is then the cause."""
+    return Diagnostics(fitted.verdict, [split_into(count)], fitted.measurements)
+
+
+def with_free_rotation(split: Diagnostics, unsplit: Diagnostics) -> Diagnostics:
+    """A sheet of Gaussian factors splits along whichever direction it happens to be bent in."""
+    return _doubted(split, _GAUSSIAN) if _GAUSSIAN in unsplit.reasons else split
 
 
 def judge_noise(n_points: int) -> Diagnostics:
@@ -341,12 +361,7 @@ def _of_the_factors(e: Evidence) -> Iterator[Doubt]:
             "separate them, sample all combinations evenly, or a narrower range.",
         )
     if e.rotation_contrast is not None and e.rotation_contrast < _least_contrast(e):
-        yield Doubt(
-            False,
-            "Two or more factors look Gaussian, so the data do not fix their rotation: any "
-            "mixture of them fits as well. Rely on the space that they span, or orient them with "
-            "a known covariate.",
-        )
+        yield Doubt(False, _GAUSSIAN)
     if e.agreement is not None and e.agreement < settings.LEAST_AGREEMENT:
         yield Doubt(
             False,

@@ -230,7 +230,10 @@ class _Strategy:
 
     def _of_split(self, split: Split) -> Findings:
         is_linear = all(part.subspace.interpolator is None for part in split.parts)
-        return self._findings(split.parts, "ica" if is_linear else "subspaces", split.diagnostics)
+        diagnostics, unsplit = split.diagnostics, self._first and self._first.diagnostics
+        if unsplit and not is_linear and unsplit.measurements["n_factors"] == len(split.kinds):
+            diagnostics = verdict.with_free_rotation(diagnostics, unsplit)
+        return self._findings(split.parts, "ica" if is_linear else "subspaces", diagnostics)
 
     def _findings(
         self, parts: list[Part], method: str, diagnostics: verdict.Diagnostics

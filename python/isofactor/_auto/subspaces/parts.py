@@ -92,6 +92,14 @@ class PartFitter:
         full = self._with(part, pieces[0].ids, search(pieces[0], replace(self._request, d=d)))
         return full if d > 1 else _closer(part, full)
 
+    def is_a_loop(self, part: Part) -> bool:
+        """Whether it would close, had angles not been ruled out."""
+        if part.subspace.interpolator is None:
+            return False
+        free = PartFitter(self._signal, replace(self._request, n_angles=None), self._backend)
+        closed = free._curve(part, settings.CURVE_ROUND)
+        return closed.kinds.n_angles > 0 and closed.is_settled
+
     def _curve(self, part: Part, plan: Round) -> Part:
         ids = self._even_sample(part.points)
         graph = graph_of(part.points, ids, self._backend, settings.CURVE_NEIGHBORS)

@@ -39,7 +39,11 @@ def find_split(
     signal: Signal, sources: Sources, d: int | None, request: Request, backend: Backend
 ) -> Split | None:
     """None unless it can be believed. It has at most `d` factors, from the strongest subspaces."""
+    doubts: list[str] = []
     if len(sources.gaussian) == 1 and d == len(sources.groups) + 1:  # The others fix its direction.
+        strengths = sources.strengths
+        if strengths[sources.gaussian[0]] < settings.FAINT * strengths.mean():
+            doubts.append(verdict.MAY_BE_NOISE)
         sources = replace(
             sources, groups=[*sources.groups, sources.gaussian], gaussian=np.arange(0)
         )
@@ -68,8 +72,10 @@ def find_split(
     together = joint_dependence(*joined(everything), _owners(everything), backend.threads)
     if together > settings.MOST_JOINT_DEPENDENCE:
         return None
+    if request.n_angles == 0 and any(fitter.is_a_loop(part) for part in kept):
+        doubts.append(verdict.NO_LOOP)
     remarks = _remarks(signal, sources, kept, parts[len(kept) :])
-    return None if remarks is None else Split(kept, judge_parts(kept, between, remarks))
+    return None if remarks is None else Split(kept, judge_parts(kept, between, doubts + remarks))
 
 
 def _remarks(
@@ -85,7 +91,9 @@ def _remarks(
     if rivals > settings.MOST_LEFT_OUT:
         return None
     remarks: list[str] = []
-    if (
+    if further := sum(part.strength > settings.FAINT * least for part in spare):
+        remarks.append(verdict.split_into(len(joined(kept)[1]) + further))
+    elif (
         rivals
         or sources.strengths[sources.gaussian].max(initial=0) > settings.LEFT_OUT_MARGIN * least
     ):
