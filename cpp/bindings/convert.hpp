@@ -103,5 +103,6 @@ void bind_sparse(py::module_& module);
 void bind_local(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_ica(py::module_& module);
+void bind_images(py::module_& module);
 
 }  // namespace isofactor::bindings

@@ -32,4 +32,5 @@ PYBIND11_MODULE(_core, module) {
   bind_local(module);
   bind_graph(module);
   bind_ica(module);
+  bind_images(module);
 }

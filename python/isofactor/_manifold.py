@@ -76,6 +76,7 @@ class ManifoldEstimator(Estimator):
             with open_backend(self.device, self.n_jobs) as backend, progress_line(verbose) as say:
                 columns = None if is_lazy(X) or not has_feature_names(X) else tuple(X.columns)
                 beside = Beside(backend.threads, options.seed, notices, columns=columns)
+                beside = replace(beside, device=str(self.device), progress=say)
                 if options.unmixes and is_lazy(X):
                     if neighbors is not None:
                         why = " cannot be given with a Dask array: a sample is fitted."
@@ -121,9 +122,10 @@ class ManifoldEstimator(Estimator):
         self._check_batch(batch)
         samples = self._checked(X, read_for(self._views.views, X, threads), fitting=False)
         beside = Beside(threads, notices=notices, batches=_batches(batch, len(samples)))
-        return self._map.get(threads).place(
-            self._views.apply(samples, beside), threads, judge=judge
-        )
+        with progress_line(getattr(self, "verbose", False)) as say:
+            beside = replace(beside, device=str(self.device), progress=say)
+            viewed = self._views.apply(samples, beside)
+        return self._map.get(threads).place(viewed, threads, judge=judge)
 
     def _blocks_of(self, X: Any, notices: list[str], batch: Any) -> Blocks:
         self._check_batch(batch)

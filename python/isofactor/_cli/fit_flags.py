@@ -57,8 +57,8 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         type=view_names,
         action="extend",
-        help=f"how samples are compared: {', '.join(NAMED)}; or several, joined by commas "
-        "(default: auto, which chooses; raw after any preprocessing flag)",
+        help=f"how samples are compared: {', '.join(NAMED)}, hub:NAME; or several, joined by "
+        "commas (default: auto, which chooses; raw after any preprocessing flag)",
     )
     parser.add_argument(
         "--periodic",

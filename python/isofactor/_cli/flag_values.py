@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from .._views.catalogue import NAMED
+from .._views.catalogue import NAMED, names_a_network
 
 
 def path(text: str) -> Path:
@@ -38,9 +38,9 @@ def count_or_auto(text: str, lowest: int = 1) -> int | str:
 def view_names(text: str) -> list[str]:
     names = [name.strip() for name in text.split(",")]
     for name in names:
-        if name not in ("auto", *NAMED):
+        if name not in ("auto", *NAMED) and not names_a_network(name):
             raise argparse.ArgumentTypeError(
-                f"needs auto or any of {', '.join(NAMED)}, not {name!r}"
+                f"needs auto or any of {', '.join(NAMED)}, hub:NAME, not {name!r}"
             )
     return names
 

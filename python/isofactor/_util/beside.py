@@ -7,6 +7,7 @@ import numpy as np
 
 from .errors import InputError
 from .messages import Cell, Setting
+from .progress import Progress
 from .types import Ints
 
 
@@ -56,6 +57,8 @@ class Beside:
     notices: list[str] = field(default_factory=list)  # Gets what a step has to say of the rows.
     batches: Batches | None = None
     columns: tuple[str, ...] | None = None  # The names of a DataFrame's.
+    device: str = "cpu"  # Where a view's network runs.
+    progress: Progress = field(default=lambda step: None)
 
     def take(self, rows: Ints | range) -> "Beside":
         return self if self.batches is None else replace(self, batches=self.batches.take(rows))

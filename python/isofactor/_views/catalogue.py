@@ -13,6 +13,7 @@ from .chain import ViewChain
 from .components import Scores
 from .counts import Log1p, LogCounts
 from .gaps import Fill
+from .images import PatchFeatures, Thumbnails, Transport, pretrained
 from .points import PointDistances
 from .powers import Logarithm, SquareRoot
 from .precomputed import ClassicalScaling
@@ -38,7 +39,10 @@ NAMED: dict[str, tuple[View, ...]] = {
     "spectrum": (LogSpectrum,),
     "points": (PointDistances,),
     "precomputed": (ClassicalScaling,),
+    "transport": (Transport,),
+    "dinov2": pretrained("dinov2", "facebook/dinov2-small"),
 }
+_HUB = "hub:"
 
 
 @dataclass(frozen=True)
@@ -55,12 +59,12 @@ class _Unnamed:
 # What "auto" can choose besides "raw".
 ALTERNATIVES: dict[str, View] = {
     view.name: _Unnamed(view)
-    for view in (Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger)
+    for view in (Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger, Transport)
 } | {"standardize": _Unnamed(UnitVariance)}
 _STORABLE: tuple[type[FittedView], ...] = (
     *(Fill, Levels, Log1p, LogCounts, Scores, Selection, UnitVariance),
     *(Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger),
-    *(LogSpectrum, PointDistances, ClassicalScaling),
+    *(LogSpectrum, PointDistances, ClassicalScaling, Transport, Thumbnails, PatchFeatures),
 )
 STORABLE = {view.name: view for view in _STORABLE}
 
@@ -72,6 +76,10 @@ def applies(name: str, X: SampleMatrix, narrowest_normalised: int) -> bool:
     if name in ("log", "sqrt", "hellinger"):
         return bool(X.values.min() >= 0)
     return not (name == "correlation" and X.is_sparse)
+
+
+def names_a_network(entry: Any) -> bool:
+    return isinstance(entry, str) and entry.startswith(_HUB) and entry != _HUB
 
 
 def listed(view: Any) -> list[Any]:
@@ -111,9 +119,11 @@ def _views_of(entry: Any) -> tuple[View, ...]:
         raise InputError('"auto" can only be the last entry of ', Setting("view"), ".")
     if isinstance(entry, str) and entry in NAMED:
         return NAMED[entry]
+    if names_a_network(entry):
+        return pretrained(entry, entry.removeprefix(_HUB))
     if hasattr(entry, "fit") and hasattr(entry, "transform") and not isinstance(entry, type):
         return (Transformer(entry),)
-    names = ", ".join(f'"{name}"' for name in ("auto", *NAMED))
+    names = ", ".join(f'"{name}"' for name in ("auto", *NAMED, f"{_HUB}NAME"))
     raise InputError(
         Setting("view"),
         f" must be one of {names}, a scikit-learn transformer (an object with fit and transform), "

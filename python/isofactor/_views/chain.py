@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .._numerics.matrix import SampleMatrix, as_matrix, check_values
 from .._util.beside import Beside
 from .._util.types import Floats
@@ -88,7 +90,15 @@ def read_for(views: Sequence[object], X: Any, threads: int, fewest_rows: int = 1
     kinds = [view if isinstance(view, type) else type(view) for view in views]
     if any(issubclass(kind, Log1p) for kind in kinds):
         X = narrowed(X)
+    if views and getattr(views[0], "takes_integers", False) and _are_whole_images(X, fewest_rows):
+        return SampleMatrix(np.asarray(X).reshape(len(X), -1), X.shape[1:])
     return as_matrix(X, threads, fewest_rows=fewest_rows, unchecked=takes_gaps(views))
+
+
+def _are_whole_images(X: Any, fewest_rows: int) -> bool:
+    """Integers have no faults to find, so the checks need not widen them."""
+    is_plain = isinstance(X, np.ndarray) and not np.ma.is_masked(X) and X.dtype.kind in "iu"
+    return is_plain and X.ndim > 2 and X.size > 0 and len(X) >= fewest_rows
 
 
 def _applied(view: FittedView, X: SampleMatrix, beside: Beside) -> SampleMatrix:
