@@ -15,6 +15,7 @@ from .._util.subsets import random_subset
 from .._util.types import Floats, Ints
 from .._views.catalogue import ALTERNATIVES
 from .._views.chain import ViewChain
+from .._views.images import Transport
 from .._views.levelling import levelling
 from . import settings
 from .candidates.coarse import Proposal, wide_graph
@@ -54,8 +55,10 @@ class Race:
         self.ids, self.entrants = ids, list[Entrant]()
         self.graphs: dict[str, NeighborGraph] = {}
         self._targets: list[Floats] = []
-        part, beside = _some_columns(X.take(ids), beside.seed), beside.silent().take(ids)
+        whole, beside = X.take(ids), beside.silent().take(ids)
+        some = _some_columns(whole, beside.seed)
         for name in views:
+            part = whole if name == Transport.name else some
             steps = (*([ALTERNATIVES[name]] if name != "raw" else []), *levelling(part, beside))
             viewed = ViewChain(part.sample_shape).extended(steps, part, beside)[1]
             scores, kept = _components(viewed, fewest, beside)

@@ -260,6 +260,14 @@ GATE_VIEWS = ("standardize", "cosine")
 # A fit that leaves more of one of those views unexplained is challenged, which costs only time.
 MOST_UNEXPLAINED = 0.1
 
+# Images
+
+# Samples with a shorter side are taken for tables or sets of points.
+SHORTEST_IMAGE_SIDE = 12
+# A ground is plain if the border's noise is under this share of the objects' contrast, and they
+# cover at most the second share of the pixels. Higher limits try "transport" on more photographs.
+MOST_GROUND_NOISE, MOST_COVERED = 0.25, 0.5
+
 # The race of views
 
 # With more factors the race is slow, and its sample too sparse to judge by.

@@ -34,6 +34,12 @@ NO_LOOP = Message(
     Setting("periodic"),
     " declares, so an angle may join two ends that do not meet.",
 )
+_TRY_A_NETWORK = Message(
+    "If these are photographs, distances between their pixels may follow the light and the "
+    "background. Try ",
+    Setting("view", "dinov2"),
+    ", which downloads a pretrained network of 88 MB and compares its features.",
+)
 _OFF_THE_LOOP = "Some samples lie off its loop, which may be a coil that nearly closes."
 _OFF_THE_CURVE = "Some samples lie off its curve, which may branch, or hide a weaker factor."
 _DEPENDENT = "The factors are not independent: a faint one takes on some of the stronger ones."
@@ -219,6 +225,11 @@ def with_coverage(sampled: Diagnostics, n_unsampled: int, n_uncovered: int) -> D
         " or fit them alone.",
     )
     return _doubted(measured, reason)
+
+
+def with_advice_on_images(diagnostics: Diagnostics) -> Diagnostics:
+    """For images whose pixels were compared. A trusted fit needs none."""
+    return diagnostics if diagnostics.verdict == "trusted" else _doubted(diagnostics, _TRY_A_NETWORK)
 
 
 def _doubted(earlier: Diagnostics, reason: str) -> Diagnostics:

@@ -6,6 +6,7 @@ from .._util.errors import InputError
 from .._util.messages import Setting
 from .attempt import Attempt, Job
 from .challenge import IN_PIECES, Challenge
+from .images import transported
 from .prepare import refusal_of_pieces
 
 _TRUSTED = "Its fit is trusted, and leaves little unexplained in other views."
@@ -36,6 +37,8 @@ def best_attempt(job: Job, first: Attempt) -> tuple[Attempt, str]:
             or leaves_little(first.prepared.samples, findings.interpolators[0], options.seed)
         ):
             return first, _TRUSTED
+    if options.chooses_view and has_rows and (winner := transported(job, first)):
+        return winner
     return Challenge(job, first, allows_coarse).decide()
 
 

@@ -10,6 +10,7 @@ from .._util.types import Floats
 from .._views.chain import ViewChain
 from .attempt import Job
 from .choice import best_attempt
+from .images import advised
 from .options import FitOptions
 from .publish import publish
 from .result import FitResult, ViewChoice
@@ -36,4 +37,4 @@ def fit(
     originals = None if best.views.can_undo else best.views.undoable.apply(samples, beside.silent())
     placement, row_map = publish(best.prepared, best.findings, originals, backend.threads)
     choice = ViewChoice(best.view, reason if options.chooses_view else "")
-    return FitResult(best.views, placement, row_map, best.findings, choice)
+    return FitResult(best.views, placement, row_map, advised(best), choice)

@@ -1,0 +1,89 @@
+"""What images get besides the choice among views of their pixels."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .._auto import settings, verdict
+from .._auto.candidates.coarse import CoarseCandidates, Proposal
+from .._auto.race import Race
+from .._util.errors import InputError
+from .._util.subsets import random_subset
+from .._util.types import Ints
+from .._views.images import ImageLayout, Transport, has_plain_ground
+from .._views.view import Shape
+from .attempt import Attempt, Job
+from .factors import request_for
+from .result import Findings
+
+
+def transported(job: Job, first: Attempt) -> tuple[Attempt, str] | None:
+    """A fit by optimal transport and why it won, if it clearly beats one of the pixels.
+
+    It needs a race of its own. Among eight views of the pixels, whose leading components all follow
+    the object's position, its targets would be outvoted; and only the full search finds a faint
+    factor such as a turn.
+    """
+    if first.findings is not None and first.findings.verdict == "trusted":
+        return None
+    if not _are_images(job.samples.sample_shape) or not has_plain_ground(
+        job.samples, settings.MOST_GROUND_NOISE, settings.MOST_COVERED
+    ):
+        return None
+    try:
+        prepared = job.prepared_in(Transport.name)
+    except InputError:  # Too few of the images differ in this view, which nobody asked for.
+        return None
+    rival = job.searched(prepared)
+    findings = rival.findings
+    if findings is None or len(findings.interpolators) > 1 or findings.verdict == "failed":
+        return None
+    if not findings.has_angles(job.options.n_angles):
+        return None
+
+    fitted = np.intersect1d(first.prepared.fitted_ids, rival.prepared.fitted_ids)
+    ids = np.sort(fitted[random_subset(len(fitted), settings.RACE_ROWS, job.options.seed)])
+    if len(ids) < settings.FEWEST_POINTS:
+        return None
+    d = first.prepared.d
+    fewest = d + (job.options.n_angles or 0)
+    race = Race(job.samples, ids, ["raw", rival.view], fewest, job.beside, job.backend)
+    race.enter(rival.view, _found(findings, ids), is_searched=True)
+    if first.findings is not None:
+        race.enter("raw", _found(first.findings, ids), is_searched=True)
+    else:
+        request = request_for(d, first.prepared, job.options, job.progress)
+        race.enter("raw", CoarseCandidates(race.graphs["raw"], request).quick())
+
+    winner, holder = race.leader(rival.view), race.leader("raw")
+    if not winner.beats(holder, settings.VIEW_MARGIN):
+        return None
+    own, other = (min(each.merit / race.full_merit, 1) for each in (winner, holder))
+    return rival, (
+        f"The images have a plain ground. Its {winner.d} factor(s) explain {own:.0%} of the leading "
+        f"components of this view and the pixels, against {other:.0%} for the {holder.d} found "
+        "without it."
+    )
+
+
+def advised(attempt: Attempt) -> Findings:
+    """The findings, with advice if they leave doubt and the images were compared by pixels."""
+    findings = attempt.findings
+    assert findings is not None
+    shape = attempt.views.output_shape
+    if findings.diagnostics is None or shape != attempt.views.input_shape or not _are_images(shape):
+        return findings
+    return replace(findings, diagnostics=verdict.with_advice_on_images(findings.diagnostics))
+
+
+def _are_images(shape: Shape) -> bool:
+    layout = ImageLayout.of(shape)
+    return layout is not None and min(layout.height, layout.width) >= settings.SHORTEST_IMAGE_SIDE
+
+
+def _found(findings: Findings, ids: Ints) -> Iterator[Proposal]:
+    [known], about = findings.interpolators, findings.attributes
+    order = np.argsort(known.ids)
+    factors = known.coordinates[order[np.searchsorted(known.ids, ids, sorter=order)]]
+    yield Proposal(about["method"], about["n_neighbors"], "", factors, known.kinds)
