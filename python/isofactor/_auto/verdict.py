@@ -229,7 +229,9 @@ def with_coverage(sampled: Diagnostics, n_unsampled: int, n_uncovered: int) -> D
 
 def with_advice_on_images(diagnostics: Diagnostics) -> Diagnostics:
     """For images whose pixels were compared. A trusted fit needs none."""
-    return diagnostics if diagnostics.verdict == "trusted" else _doubted(diagnostics, _TRY_A_NETWORK)
+    return (
+        diagnostics if diagnostics.verdict == "trusted" else _doubted(diagnostics, _TRY_A_NETWORK)
+    )
 
 
 def _doubted(earlier: Diagnostics, reason: str) -> Diagnostics:

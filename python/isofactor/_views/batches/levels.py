@@ -216,6 +216,8 @@ def _levelled(X: SampleMatrix, batch: _Batch, reference: Reference, target: Mome
         return replace(batch, gains=np.ones(X.width), level=mean, notice=None)
     best = registration.best()
     notice = _UNMATCHED if not best.is_matched else _UNSURE if best.is_unsure else None
+    if notice == _UNMATCHED and registration.covers_alike():
+        notice = None
     return replace(batch, gains=best.gains, level=centre + axes @ best.position, notice=notice)
 
 

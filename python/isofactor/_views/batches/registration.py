@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..._util.types import Floats
+from .likeness import have_one_layout
 from .moments import credible_gains
 from .reference import Contact, Patches, Reference, neighbours
 
@@ -105,6 +106,13 @@ class Registration:
     @cached_property
     def _plain(self) -> Placement:
         return self._polished(self._placed(self.likely_gains, self._centred.position))
+
+    def covers_alike(self) -> bool:
+        """Whether centring is right for a noisy batch that has no close match."""
+        reference = self.reference
+        return reference.is_noisy and have_one_layout(
+            self._plain.spokes, reference.scores, reference.threads
+        )
 
     def _is_snug(self, placed: Placement) -> bool:
         is_close = placed.contact.misfit < 1.3 * self.reference.own_misfit
