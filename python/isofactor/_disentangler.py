@@ -43,9 +43,11 @@ class Disentangler(ManifoldEstimator):
         What to do with data that fall into disconnected pieces: refuse, or fit each alone.
     view : str, scikit-learn transformer, or a list of them
         How rows are compared. "auto" chooses, without labels, among "raw", "standardize", "rank",
-        "log", "sqrt", "cosine", "correlation" and "hellinger"; it means "raw" if `method` and
-        `n_neighbors` are both fixed, or `neighbors` are given. The other names are "counts",
-        "spectrum", "points" and "precomputed". A list is applied in order, and may end in "auto".
+        "log", "sqrt", "cosine", "correlation", "hellinger" and, for images with a plain ground,
+        "transport"; it means "raw" if `method` and `n_neighbors` are both fixed, or `neighbors` are
+        given. The other names are "counts", "spectrum", "points", "precomputed", and for
+        photographs "dinov2" and "hub:NAME", which download a pretrained network. A list is applied
+        in order, and may end in "auto".
     missing : {"raise", "fill"}
         What to do with NaN: refuse it, or fill it from the other columns of its row.
     periodic : int or "auto"
@@ -56,7 +58,8 @@ class Disentangler(ManifoldEstimator):
     n_jobs : int or None
         Threads; None means every core. The result does not depend on it.
     device : {"cpu", "cuda", "cuda:N"}
-        Where the heavy stages of `fit` run. A GPU needs a build with CUDA.
+        Where the heavy stages of `fit` run. A GPU needs a build with CUDA. A view's network runs
+        there too, also in `transform`.
     random_state : int, RandomState, Generator or None
     verbose : bool
         Show progress on stderr once a fit has taken a second.

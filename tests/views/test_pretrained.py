@@ -15,9 +15,10 @@ import pandas as pd
 import pytest
 import torch
 import transformers
-from drawn_sprites import discs, wandering_discs
+from drawn_sprites import wandering_discs
 from PIL import Image
 from safetensors.torch import load_file, save_file
+from sklearn.datasets import load_sample_image
 
 import isofactor as iso
 from isofactor._cli import main
@@ -65,10 +66,10 @@ def score(found, truth=TRUTH):
     return iso.metrics.mcc(found, truth, "spearman")
 
 
-def test_the_real_weights_follow_an_object_under_changing_light():
-    rng, x = np.random.default_rng(0), np.linspace(-20, 20, 24)
-    light = rng.uniform(0.4, 1, (24, 1, 1))
-    images = light * (0.3 + 0.7 * discs(x, 0, 9, 48, 64))
+def test_the_real_weights_follow_a_camera_under_changing_light():
+    photograph, x = load_sample_image("china.jpg"), 8 * np.arange(24)
+    light = np.random.default_rng(0).uniform(0.5, 1, (24, 1, 1, 1))
+    images = light * np.stack([photograph[100:300, left : left + 260] for left in x])
     model = iso.Disentangler(1, view="dinov2", method="geodesic", n_neighbors=5).fit(images)
     assert score(model.embedding_, x[:, None]) > 0.97
 

@@ -265,8 +265,9 @@ MOST_UNEXPLAINED = 0.1
 # Samples with a shorter side are taken for tables or sets of points.
 SHORTEST_IMAGE_SIDE = 12
 # A ground is plain if the border's noise is under this share of the objects' contrast, and they
-# cover at most the second share of the pixels. Higher limits try "transport" on more photographs.
-MOST_GROUND_NOISE, MOST_COVERED = 0.25, 0.5
+# cover at most the second share of the pixels. Larger objects show their factors in inner detail,
+# which "transport" blurs: it then takes the two sides of a turning object for one.
+MOST_GROUND_NOISE, MOST_COVERED = 0.25, 0.25
 
 # The race of views
 

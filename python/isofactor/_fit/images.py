@@ -37,7 +37,7 @@ def transported(job: Job, first: Attempt) -> tuple[Attempt, str] | None:
         return None
     rival = job.searched(prepared)
     findings = rival.findings
-    if findings is None or len(findings.interpolators) > 1 or findings.verdict == "failed":
+    if findings is None or len(findings.interpolators) > 1:
         return None
     if not findings.has_angles(job.options.n_angles):
         return None
