@@ -19,7 +19,7 @@ from .result import Findings
 
 
 def transported(job: Job, first: Attempt) -> tuple[Attempt, str] | None:
-    """A fit by optimal transport and why it won, if it clearly beats one of the pixels.
+    """A fit by optimal transport and why it won, if it does better than one of the pixels.
 
     It needs a race of its own. Among eight views of the pixels, whose leading components all follow
     the object's position, its targets would be outvoted; and only the full search finds a faint
@@ -57,13 +57,15 @@ def transported(job: Job, first: Attempt) -> tuple[Attempt, str] | None:
         race.enter("raw", CoarseCandidates(race.graphs["raw"], request).quick())
 
     winner, holder = race.leader(rival.view), race.leader("raw")
-    if not winner.beats(holder, settings.VIEW_MARGIN):
+    # The leading components of the pixels hardly show a size, so a right fit gains little merit.
+    is_close = (1 + settings.VIEW_MARGIN) * winner.merit > holder.merit
+    if not (winner.beats(holder, 0) or (is_close and findings.verdict == "trusted")):
         return None
     own, other = (min(each.merit / race.full_merit, 1) for each in (winner, holder))
     return rival, (
-        f"The images have a plain ground. Its {winner.d} factor(s) explain {own:.0%} of the leading "
-        f"components of this view and the pixels, against {other:.0%} for the {holder.d} found "
-        "without it."
+        f"The images have a plain ground. Its {winner.d} factor(s) explain {own:.0%} of the "
+        f"leading components of this view and the pixels, against {other:.0%} for the {holder.d} "
+        "found without it."
     )
 
 
