@@ -147,3 +147,12 @@ def test_factors_are_counted_again_where_a_sample_looks_solid():
     model = iso.Disentangler("auto").fit(X)
     assert model.n_components_ == 2
     assert spearman(model, Z) > 0.98
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_spot_on_an_open_track_is_one_open_factor(seed):
+    position = np.random.default_rng(seed).uniform(-1, 1, 300)
+    frames = 1.0 * (np.abs(np.linspace(-1.2, 1.2, 2000) - position[:, None]) < 0.05)
+    model = iso.Disentangler("auto", view="raw").fit(frames)
+    assert model.periodic_.tolist() == [False]
+    assert iso.metrics.mcc(model.embedding_, position[:, None], "spearman") > 0.99

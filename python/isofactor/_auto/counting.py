@@ -20,14 +20,15 @@ def count_factors(piece: NeighborGraph, seed: int) -> int:
     graph = denoised_graph(piece, points, 1, seed)
     spectra = LocalSpectra.of(graph, seed)
     d, gaps = spectra.dimension(), spectra.gaps()
-    if gaps.max() < settings.GAP_OF_A_SHEET and _is_sparse_curve(graph):
+    rival = settings.RIVAL_GAP * gaps.max()
+    may_be_a_curve = len(graph) <= settings.SPARSE_POINTS or gaps[0] > rival
+    if gaps.max() < settings.GAP_OF_A_SHEET and may_be_a_curve and _is_spaced_as_a_curve(graph):
         return 1
     # With many factors the patches are large and their curvature looks like further dimensions.
     # Those are functions of the real ones, so drop factors while an embedding shows dependence.
     if gaps.max() < settings.CLEAR_GAP and graph.pieces().max() == 0:
         near = graph.nearest(settings.COUNTING_NEIGHBORS)
         coordinates = geodesic_coordinates(near if near.pieces().max() == 0 else graph, d, seed)
-        rival = settings.RIVAL_GAP * gaps.max()
         while d > 1 and gaps[d - 2] > rival and _has_spare_factor(coordinates[:, :d], seed):
             d -= 1
     return d
@@ -47,9 +48,9 @@ def recount_factors(solution: Solution) -> int:
     return min(d, int(dimension))
 
 
-def _is_sparse_curve(graph: NeighborGraph) -> bool:
+def _is_spaced_as_a_curve(graph: NeighborGraph) -> bool:
     """Even small patches of a sparse curve bend. But it has room for only two near neighbours."""
-    if len(graph) > settings.SPARSE_POINTS or graph.k <= 2:
+    if graph.k <= 2:
         return False
     second, third = np.median(graph.distances[:, 1:3], axis=0)
     return bool(third > settings.SPACING_OF_A_CURVE * second)

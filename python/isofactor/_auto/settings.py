@@ -120,6 +120,8 @@ REGULAR_GAPS = 0.7
 # The widest gap of a closed tour, in local mean gaps: if they are regular; and else beyond log n,
 # which chance passes once in 50. The local mean takes this many gaps on either side.
 WIDEST_REGULAR_GAP, WIDEST_RANDOM_GAP, GAPS_EACH_SIDE = 3.5, 4, 10
+# Nor may a gap that stands out reach this share of the typical distance between any two rows.
+GAP_OF_STRANGERS = 0.85
 
 # The score and the contest
 
@@ -176,7 +178,8 @@ VARIANCE_FLOOR = 0.02
 # in the others.
 FILLED, FILLED_IN_SMALL_PATCHES = 0.35, 0.8
 # Up to so many points with no gap above the second number are a curve if the third neighbour is
-# this much further than the second: 1.4 times on a curve, and 1.2 times on a sheet.
+# this much further than the second: 1.4 times on a curve, and 1.2 times on a sheet. So are more
+# points, if the gap after one dimension rivals the largest.
 SPARSE_POINTS, GAP_OF_A_SHEET, SPACING_OF_A_CURVE = 200, 1.3, 1.3
 # Below this log gap the count is checked, on geodesics at this k.
 CLEAR_GAP, COUNTING_NEIGHBORS = 0.5, 12

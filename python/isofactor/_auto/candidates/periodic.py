@@ -77,7 +77,8 @@ class PeriodicCandidates:
         regular = np.diff(np.log(gaps)).std() < settings.REGULAR_GAPS
         by_chance = np.log(len(gaps)) + settings.WIDEST_RANDOM_GAP
         widest = settings.WIDEST_REGULAR_GAP if regular else by_chance
-        if (gaps / np.maximum(_running_mean(gaps), gaps.mean())).max() > widest:
+        is_wide = (gaps / np.maximum(_running_mean(gaps), gaps.mean())).max() > widest
+        if is_wide or _links_strangers(gaps, distances):
             return False  # The tour jumps from one end of an open curve to the other.
         if regular:
             gaps[:] = 1  # The samples were taken at equal steps, which say more than distances do.
@@ -85,6 +86,13 @@ class PeriodicCandidates:
         angles[order, 0] = wrap(2 * np.pi * np.cumsum(gaps) / gaps.sum())
         contest.enter("tour", None, "", angles, 1)
         return bool(regular) and contest.winner.method == "tour"
+
+
+def _links_strangers(gaps: Floats, distances: Floats) -> bool:
+    """Distances between images level off, so even a jump from end to end can be a short gap."""
+    far = settings.GAP_OF_STRANGERS * np.median(distances)
+    stands_out = gaps.max() > settings.WIDEST_REGULAR_GAP * np.median(gaps)
+    return bool(len(gaps) >= settings.FEWEST_POINTS and stands_out and gaps.max() > far)
 
 
 def _running_mean(gaps: Floats) -> Floats:
