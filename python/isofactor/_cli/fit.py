@@ -65,7 +65,7 @@ def _fit_and_write(arguments: Namespace) -> None:
     model.set_params(verbose=False)
 
     with staged_output(arguments.out, _FILES, force=arguments.force) as scratch:
-        pieces = model.piece_ if model.pieces == "each" else None
+        pieces = model.piece_ if model.pieces != "raise" else None
         write_factors(scratch / _TABLE, samples.ids, model.embedding_, model.outliers_, pieces)
         write_model(model, scratch / _MODEL)
         _write_plot(scratch / _PLOT, samples, model)

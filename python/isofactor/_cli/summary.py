@@ -24,8 +24,10 @@ def summary_lines(samples: Samples, model: Disentangler, files: Sequence[Path]) 
         lines.append(f"Steps:    {', '.join(steps)}")
     lines.append(f"View:     {view_name(model.view_)}. {model.view_reason_}".removesuffix(". "))
     lines += [f"Factors:  {model.n_components_}{in_radians}", f"Method:   {method_name(model)}"]
-    if model.pieces == "each":
-        lines.append(f"Pieces:   {len(np.unique(model.piece_))}")
+    if model.pieces != "raise":
+        count = len(np.unique(model.piece_))
+        aligned = ", aligned" * (model.pieces == "align" and count > 1)
+        lines.append(f"Pieces:   {count}{aligned}")
     if model.outliers_.any():
         lines.append(f"Outliers: {model.outliers_.sum():,}")
     return [

@@ -53,7 +53,7 @@ def run_transform(arguments: Namespace) -> None:
             model.set_params(n_jobs=arguments.jobs)
             factors, piece, outliers = model._place(rows, notices, labels)
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
-        pieces = piece if model.pieces == "each" else None
+        pieces = piece if model.pieces != "raise" else None
         write_factors(scratch / out.name, samples.ids, factors, outliers, pieces)
 
     verdict, n_outliers = model.diagnostics_.verdict, int(outliers.sum())

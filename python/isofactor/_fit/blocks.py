@@ -16,7 +16,7 @@ from .._mapping.fitted_map import FittedMap, Placement
 from .._mapping.interpolator import place_on_nearest
 from .._mapping.inverse_map import InverseMap
 from .._mapping.kinds import Kinds
-from .._mapping.standardising import standardise
+from .._mapping.standardising import scaled_together, standardise
 from .._mapping.subspace_map import SubspaceMap
 from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix, as_matrix
@@ -183,11 +183,12 @@ def _standardised(placement: Placement, fitted_map: RowMap) -> RowMap:
     """Brings the factors of all rows to the published form, in place; and the map to match."""
     factors, pieces = placement.coordinates, fitted_map.kinds
     centres, scales = np.empty((2, len(pieces), factors.shape[1]))
-    for number, kinds in enumerate(pieces):
+    are_aligned = isinstance(fitted_map, FittedMap) and fitted_map.is_aligned
+    for numbers in scaled_together(len(pieces), are_aligned):
         # A column and a slice at a time, so that nothing else has a value for each row.
-        for j, kind in enumerate(kinds):
+        for j, kind in enumerate(Kinds.common(pieces[number] for number in numbers)):
             own = slice(j, j + 1)
-            centres[number, own], scales[number, own] = standardise(
-                factors[:, own], placement.piece, number, Kinds([kind]), np.ones(1), _ROWS_AT_ONCE
+            centres[numbers, own], scales[numbers, own] = standardise(
+                factors[:, own], placement.piece, numbers, Kinds([kind]), np.ones(1), _ROWS_AT_ONCE
             )
     return fitted_map.rescaled(centres, scales)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._auto import settings
+from .._auto.candidates.coarse import Proposal
 from .._auto.counting import count_factors, recount_factors
 from .._auto.request import Request
 from .._auto.solution import Solution
@@ -12,8 +13,9 @@ from .._auto.solve import solve
 from .._auto.verdict import combine
 from .._graph.embeddings import TOLERANCE
 from .._graph.methods import check_neighbor_count
-from .._mapping.interpolator import Interpolator
+from .._mapping.interpolator import Interpolator, place_on_nearest
 from .._mapping.kinds import Kinds
+from .._numerics.backend import Backend
 from .._util.checks import check_enough_rows
 from .._util.progress import Progress
 from .._util.types import Ints
@@ -47,6 +49,13 @@ def request_for(d: int, prepared: Prepared, options: FitOptions, progress: Progr
     assert options.ica is not None
     k = None if options.chooses_k else prepared.k
     return Request(d, options.method, k, options.ica, options.seed, progress, options.n_angles)
+
+
+def proposal_of_groups(findings: Findings, ids: Ints, backend: Backend) -> Proposal:
+    """The factors of aligned pieces for some rows, as an entry in the race of views."""
+    pieces, about = findings.interpolators, findings.attributes
+    factors = place_on_nearest(pieces, pieces[0].samples.rows(ids), backend.threads)[0]
+    return Proposal(about["method"], about["n_neighbors"], "", factors, pieces[0].kinds)
 
 
 def _embedding_alone(prepared: Prepared, options: FitOptions) -> Findings:

@@ -11,7 +11,7 @@ from .._util.messages import Setting
 from .._views.view import View
 
 # What can be done with rows that fall into pieces.
-PIECES = ("raise", "each")
+PIECES = ("raise", "each", "align")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from .._util.beside import Beside
 from .._util.progress import Progress
 from .._util.types import Floats
 from .._views.chain import ViewChain
+from .aligning import AligningJob
 from .attempt import Job
 from .choice import best_attempt
 from .options import FitOptions
@@ -26,7 +27,8 @@ def fit(
 ) -> FitResult:
     """If the samples are a projection already, `off_axes` is what it left out of each."""
     views, viewed = ViewChain(samples.sample_shape).extended(options.views, samples, beside)
-    job = Job(viewed, views, options, beside, backend, progress, neighbors, off_axes)
+    kind = AligningJob if options.pieces == "align" else Job
+    job = kind(viewed, views, options, beside, backend, progress, neighbors, off_axes)
     first = job.searched(job.prepared_in("raw"))
     best, reason = best_attempt(job, first)
     assert best.findings is not None

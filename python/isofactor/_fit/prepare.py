@@ -99,6 +99,7 @@ def refusal_of_pieces(prepared: Prepared, options: FitOptions) -> DisconnectedEr
 def _advice_on_pieces(options: FitOptions) -> tuple[Part, ...]:
     each = Setting("pieces", "each")
     if options.unmixes:
-        return " Use ", each, " to fit every piece alone."
+        align = Setting("pieces", "align")
+        return " Use ", each, " to fit every piece alone, or ", align, " if they share factors."
     joined = " if they should be joined, or fit each piece alone, as Disentangler("
     return " Raise ", Setting("n_neighbors"), joined, each, ") does."

@@ -6,7 +6,7 @@ from .._mapping.draft import Draft
 from .._mapping.fitted_map import LeftOut, Placement
 from .._mapping.interpolator import Interpolator, place_on_nearest
 from .._mapping.kinds import Kinds
-from .._mapping.standardising import standardise
+from .._mapping.standardising import scaled_together, standardise
 from .._mapping.subspace_map import SubspaceMap
 from .._numerics.matrix import SampleMatrix
 from .._numerics.unmixing import skew_signs
@@ -32,10 +32,12 @@ def publish(
     factors, piece = factors[distinct.first_equal], piece[distinct.first_equal]
 
     centres, scales = np.empty((2, len(interpolators), d))
-    for number, own in enumerate(interpolators):
+    for numbers in scaled_together(len(interpolators), findings.is_aligned):
         # Only fitted points have a say in the signs, so that outliers cannot flip them.
-        signs = skew_signs(own.coordinates - own.coordinates.mean(axis=0))
-        centres[number], scales[number] = standardise(factors, piece, number, own.kinds, signs, n)
+        fitted = np.vstack([interpolators[number].coordinates for number in numbers])
+        signs = skew_signs(fitted - fitted.mean(axis=0))
+        kinds = Kinds.common(interpolators[number].kinds for number in numbers)
+        centres[numbers], scales[numbers] = standardise(factors, piece, numbers, kinds, signs, n)
 
     outliers = np.zeros(n, bool)
     outliers[prepared.outliers] = True
@@ -48,4 +50,6 @@ def publish(
     left_out = LeftOut(aside, piece[left], outliers[left]) if len(left) else None
     rescaled = list(map(Interpolator.rescaled, interpolators, centres, scales))
     samples, projection = prepared.samples, prepared.projection
-    return placement, Draft(samples, projection, rescaled, left_out, prepared.packed, originals)
+    return placement, Draft(
+        samples, projection, rescaled, left_out, prepared.packed, originals, findings.is_aligned
+    )

@@ -34,6 +34,7 @@ class Draft:
     left_out: LeftOut | None
     packed: Packed | None = None  # What `pack_if_cheap` gave, if it was asked already.
     originals: SampleMatrix | None = None  # What the inverse map mixes, if not the samples.
+    is_aligned: bool = False
 
     def over(self, samples: SampleMatrix) -> "Draft":
         """The same, with no reference left to the old samples."""
@@ -45,7 +46,7 @@ class Draft:
             left_out = replace(
                 left_out, interpolator=replace(left_out.interpolator, samples=samples)
             )
-        return Draft(samples, self.projection, interpolators, left_out)
+        return Draft(samples, self.projection, interpolators, left_out, is_aligned=self.is_aligned)
 
     @serial_blas()
     def finish(self, threads: int) -> FittedMap:
@@ -72,7 +73,8 @@ class Draft:
         left_out = self.left_out and replace(
             self.left_out, interpolator=owned(self.left_out.interpolator)[0]
         )
-        return FittedMap(projection, max(residuals), list(interpolators), inverses, left_out)
+        fitted_map = FittedMap(projection, max(residuals), list(interpolators), inverses, left_out)
+        return replace(fitted_map, is_aligned=self.is_aligned)
 
     def _find_projection(self, threads: int) -> Projection | None:
         count = max(_FEWEST_AXES, _AXES_PER_FACTOR * len(self.interpolators[0].kinds))

@@ -9,7 +9,7 @@ from .._numerics.matrix import SampleMatrix
 from .._numerics.projection import Projection
 from .._util import _core
 from .._util.types import Bools, Floats, Ints
-from .interpolator import Interpolator, place_on_nearest
+from .interpolator import Interpolator, place_on_nearest, place_on_sheets
 from .inverse_map import InverseMap
 from .kinds import Kinds
 
@@ -43,6 +43,7 @@ class FittedMap:
     inverses: list[InverseMap]
     left_out: LeftOut | None
     reaches: Floats | None = None  # The pieces', if they have been measured already.
+    is_aligned: bool = False  # Whether the pieces have one set of factors.
 
     @property
     def kinds(self) -> list[Kinds]:
@@ -60,7 +61,10 @@ class FittedMap:
             samples, residuals = self.projection.apply(samples, threads)
         elif samples.is_sparse:  # They are narrow, or there would be a projection.
             samples = SampleMatrix(samples.values.toarray(), samples.sample_shape)
-        coordinates, piece, gaps = place_on_nearest(self.interpolators, samples.rows(), threads)
+        if self.is_aligned:
+            coordinates, piece, gaps = place_on_sheets(self.interpolators, samples, threads)
+        else:
+            coordinates, piece, gaps = place_on_nearest(self.interpolators, samples.rows(), threads)
         outliers = np.zeros(len(samples), bool)
         if judge:
             reach = self.measure_reaches(threads)[piece]

@@ -90,6 +90,11 @@ class Kinds(tuple[Kind, ...]):
     def joined(cls, parts: Iterable["Kinds"]) -> "Kinds":
         return cls(kind for part in parts for kind in part)
 
+    @classmethod
+    def common(cls, pieces: Iterable["Kinds"]) -> "Kinds":
+        """For rescaling pieces together: an angle in any of them must stay in radians."""
+        return cls.of(np.any([kinds.periodic for kinds in pieces], axis=0))
+
     @property
     def periodic(self) -> Bools:
         return np.array([kind.is_periodic for kind in self], bool)

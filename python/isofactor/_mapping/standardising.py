@@ -9,15 +9,21 @@ from .._util.types import Bools, Floats, Ints
 from .kinds import Kinds
 
 
+def scaled_together(n_pieces: int, are_aligned: bool) -> list[list[int]]:
+    """The numbers of the pieces that get each centre and scale."""
+    numbers = list(range(n_pieces))
+    return [numbers] if are_aligned else [[number] for number in numbers]
+
+
 def standardise(
-    factors: Floats, pieces: Ints, piece: int, kinds: Kinds, signs: Floats, rows_at_once: int
+    factors: Floats, pieces: Ints, numbers: list[int], kinds: Kinds, signs: Floats, rows_at_once: int
 ) -> tuple[Floats, Floats]:
-    """Rescales the rows of one piece in place, and returns each column's centre and scale."""
+    """Rescales the rows of some pieces in place, and returns each column's centre and scale."""
 
     def slices() -> Iterator[tuple[Floats, Bools]]:
         for start in range(0, len(factors), rows_at_once):
             rows = slice(start, start + rows_at_once)
-            yield factors[rows], pieces[rows] == piece
+            yield factors[rows], np.isin(pieces[rows], numbers)
 
     count = sum(own.sum() for _, own in slices())
     means: Any = sum(values[own].sum(axis=0) for values, own in slices()) / count

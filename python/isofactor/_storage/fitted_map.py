@@ -47,6 +47,8 @@ def pack_map(fitted_map: FittedMap, views: ViewChain, archive: Archive) -> None:
         "left_out": fitted_map.left_out is not None,
         "pieces": pieces,
     }
+    if fitted_map.is_aligned:
+        archive.header["map"]["aligned"] = True
 
 
 def unpack_map(archive: Archive, views: ViewChain, d: int) -> FittedMap:
@@ -86,9 +88,9 @@ def unpack_map(archive: Archive, views: ViewChain, d: int) -> FittedMap:
         left_out = LeftOut(
             interpolator, pieces, archive.array("left_out/outliers", "bool", len(interpolator.ids))
         )
-    return FittedMap(
-        projection, value(entries, "largest_residual", float), interpolators, inverses, left_out
-    )
+    residual = value(entries, "largest_residual", float)
+    is_aligned = "aligned" in entries and value(entries, "aligned", bool)
+    return FittedMap(projection, residual, interpolators, inverses, left_out, is_aligned=is_aligned)
 
 
 def _inverse_at(archive: Archive, place: str, n: int, width: int, unit: float | None) -> InverseMap:

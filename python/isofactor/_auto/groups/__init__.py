@@ -1,0 +1,1 @@
+"""Finds separate groups of rows, and brings their factors into line."""

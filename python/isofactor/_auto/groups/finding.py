@@ -1,0 +1,113 @@
+"""Sorts rows into groups: pieces of the graph, and sheets that lie too close to be pieces."""
+
+import numpy as np
+
+from ..._graph.neighbor_graph import NeighborGraph
+from ..._numerics.backend import Backend
+from ..._numerics.matrix import SampleMatrix
+from ..._util import _core
+from ..._util.subsets import random_subset
+from ..._util.types import Floats, Ints
+from .. import settings
+from ..subspaces.signal import Signal
+from ..subspaces.sources import Sources
+
+
+def find_groups(
+    points: Floats, pieces: list[Ints], outliers: Ints, seed: int, backend: Backend
+) -> list[Ints]:
+    """The rows of each group, largest first. Outliers that are in none are left out."""
+    groups = [sheet for piece in pieces for sheet in _sheets(points, piece, backend)]
+    groups = [level for group in groups for level in _levels(points, group, seed, backend)]
+    groups += _among_outliers(points, max(groups, key=len), outliers, backend)
+    return sorted(groups, key=lambda ids: (-len(ids), ids.min()))
+
+
+def _sheets(points: Floats, ids: Ints, backend: Backend) -> list[Ints]:
+    """The parts that short lists leave, if they lie side by side. Chance parts them end to end."""
+    for k in settings.SHEET_NEIGHBORS:
+        first, *others = _components(points, ids, k, backend)
+        sheets = [first]
+        for part in others:
+            if _is_a_group(points, part, first) and all(
+                _lies_beside(points[part], points[sheet], backend.threads) for sheet in sheets
+            ):
+                sheets.append(part)
+        if len(sheets) > 1:
+            return _grown(points, sheets, ids, backend.threads)
+    return [ids]
+
+
+def _levels(points: Floats, ids: Ints, seed: int, backend: Backend) -> list[Ints]:
+    """Sheets nearer to each other than their own rows are. Some linear source has a gap there."""
+    if len(ids) < settings.FEWEST_SPLIT_ROWS:
+        return [ids]
+    some = np.sort(ids[random_subset(len(ids), settings.SPLIT_ROWS, seed)])
+    samples, threads = SampleMatrix.flat(points), backend.threads
+    signal = Signal.of(samples, some, None, settings.AXES_BESIDE_A_TRUSTED_FIT, seed, threads)
+    scores = signal.projection.apply(samples, threads, ids)[0].values
+    sources = scores @ Sources.of(signal, seed, threads).unmixing
+    steps = np.column_stack([np.searchsorted(_cuts(source), source) for source in sources.T])
+    labels = np.unique(steps, axis=0, return_inverse=True)[1].ravel()
+    levels = [part for part in _parted(ids, labels) if len(part) >= settings.SMALLEST_GROUP]
+    return _grown(points, levels, ids, threads) if len(levels) > 1 else [ids]
+
+
+def _cuts(source: Floats) -> Floats:
+    """The middles of the gaps that are wide beside the spread of the levels between them."""
+    ascending, fewest = np.sort(source), settings.SMALLEST_GROUP
+    gaps = np.diff(ascending)
+    gaps[: fewest - 1] = gaps[len(gaps) + 1 - fewest :] = 0
+    places = np.flatnonzero(gaps > settings.LEAST_LEVEL_GAP * source.std())
+    levels = np.split(ascending, places + 1)
+    spread = np.sqrt(sum(len(level) * level.var() for level in levels) / len(source))
+    places = places[gaps[places] > settings.LEVEL_GAP_IN_SPREADS * spread]
+    return ascending[places] + gaps[places] / 2
+
+
+def _among_outliers(points: Floats, largest: Ints, outliers: Ints, backend: Backend) -> list[Ints]:
+    """Cleaning sets small pieces aside. Stray rows differ: they are nearer to other rows."""
+    if len(outliers) < settings.SMALLEST_GROUP:
+        return []
+    rows, k = SampleMatrix.flat(points), settings.SHEET_NEIGHBORS[-1]
+    lists = _core.nearest_neighbors(rows.rows(), rows.rows(outliers), k, backend.threads)[1]
+    apart = outliers[np.isin(lists, outliers).all(axis=1)]
+    if len(apart) < settings.SMALLEST_GROUP:
+        return []
+    parts = _components(points, apart, settings.SHEET_NEIGHBORS[0], backend)
+    return [part for part in parts if _is_a_group(points, part, largest)]
+
+
+def _components(points: Floats, ids: Ints, k: int, backend: Backend) -> list[Ints]:
+    graph = NeighborGraph.search(SampleMatrix.flat(points), ids, min(k, len(ids) - 1), backend)
+    return _parted(ids, graph.pieces())
+
+
+def _parted(ids: Ints, labels: Ints) -> list[Ints]:
+    """Largest first."""
+    ends = np.cumsum(np.bincount(labels))[:-1]
+    return sorted(np.split(ids[np.argsort(labels, kind="stable")], ends), key=len, reverse=True)
+
+
+def _is_a_group(points: Floats, part: Ints, largest: Ints) -> bool:
+    """A clump of repeats or the tip of a tail is too short to hold the factors."""
+    if len(part) < settings.SMALLEST_GROUP:
+        return False
+    own, usual = (np.sqrt(points[ids].var(axis=0).sum()) for ids in (part, largest))
+    return bool(own > settings.LEAST_GROUP_RADIUS * usual)
+
+
+def _lies_beside(part: Floats, sheet: Floats, threads: int) -> bool:
+    gaps = _core.nearest_neighbors(_core.Rows.dense(sheet), _core.Rows.dense(part), 1, threads)[0]
+    return bool(np.median(gaps) < settings.SIDE_BY_SIDE * gaps.min())
+
+
+def _grown(points: Floats, groups: list[Ints], ids: Ints, threads: int) -> list[Ints]:
+    """The other rows among `ids` join the nearest group."""
+    members, rows = np.concatenate(groups), SampleMatrix.flat(points)
+    labels = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    rest = np.setdiff1d(ids, members)
+    if len(rest) == 0:
+        return groups
+    nearest = _core.nearest_neighbors(rows.rows(members), rows.rows(rest), 1, threads)[1][:, 0]
+    return _parted(np.concatenate([members, rest]), np.concatenate([labels, labels[nearest]]))

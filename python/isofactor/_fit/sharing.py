@@ -1,0 +1,126 @@
+"""One set of factors for several groups: copies are fitted together, and the fits are matched."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._auto import settings, verdict
+from .._auto.groups.matching import Effects, match
+from .._auto.groups.overlaying import Overlay, overlays
+from .._auto.groups.positions import positions, principal_positions
+from .._mapping.interpolator import Interpolator
+from .._mapping.kinds import Kinds
+from .._numerics.matrix import SampleMatrix
+from .._util.types import Floats, Ints
+from .options import FitOptions
+from .prepare import DisconnectedError
+from .result import Findings
+
+
+@dataclass(frozen=True)
+class PlainFit:
+    """The ordinary fit of some points."""
+
+    factors: Floats
+    kinds: Kinds
+    diagnostics: verdict.Diagnostics
+    attributes: dict[str, Any]
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.diagnostics.verdict == "trusted"
+
+
+class Sharing:
+    def __init__(
+        self,
+        points: Floats,
+        groups: list[Ints],
+        options: FitOptions,
+        threads: int,
+        fit: Callable[[Floats, int | str], PlainFit],
+    ) -> None:
+        """`fit` takes points and `n_components`."""
+        self._groups, self._options, self._threads, self._fit = groups, options, threads, fit
+        parts = [points[ids] for ids in groups]
+        self._centres = np.array([part.mean(axis=0) for part in parts])
+        found = overlays(parts, options.seed, threads)
+        self._overlays = sorted(found, key=lambda each: -sum(map(len, each.parts)))
+
+    def findings(self, samples: SampleMatrix, k: int) -> Findings:
+        """The interpolators are over `samples`, and use `k` of them."""
+        first, *others = self._overlays
+        leader = self._leading_fit(first.points)
+        d = len(leader.kinds)
+        reference = Effects.of(first.points, leader.factors, leader.kinds)
+        fits = [(first, leader)]
+        evidence = [verdict.OverlayEvidence(first.numbers, leader.diagnostics, [])]
+        for overlay in others:
+            own = self._own_fit(overlay, d)
+            if own is None:
+                fits.append((overlay, self._borrowed(overlay, first, leader)))
+                evidence.append(verdict.OverlayEvidence(overlay.numbers, None, []))
+                continue
+            found = match(overlay.points, own.factors, own.kinds, reference)
+            fits.append((overlay, replace(own, factors=found.factors, kinds=found.kinds)))
+            evidence.append(
+                verdict.OverlayEvidence(overlay.numbers, own.diagnostics, found.unmatched)
+            )
+
+        extra = 0 if self._options.counts_factors else int(self._options.n_components) - d
+        places, pieces = positions(self._centres, extra), {}
+        for overlay, own in fits:
+            kinds = Kinds.joined([own.kinds, Kinds.all_open(extra)])
+            for number, factors in overlay.parted(own.factors).items():
+                factors = np.hstack([factors, np.tile(places[number], (len(factors), 1))])
+                pieces[number] = Interpolator(samples, self._groups[number], factors, kinds, k)
+        interpolators = [pieces[number] for number in sorted(pieces)]
+        attributes = leader.attributes | {
+            "candidates": [
+                {**tried, "piece": overlay.numbers[0]}
+                for overlay, own in fits
+                for tried in own.attributes.get("candidates", [])
+            ],
+            "periodic": np.all([piece.kinds.periodic for piece in interpolators], axis=0),
+        }
+        is_shared = all(each.diagnostics and not each.unmatched for each in evidence)
+        diagnostics = verdict.judge_alignment(evidence)
+        return Findings(
+            interpolators, diagnostics, attributes, is_aligned=True, is_shared=is_shared
+        )
+
+    def _leading_fit(self, points: Floats) -> PlainFit:
+        """Of the groups' own factors. Their positions make up any more that were asked for."""
+        if self._options.counts_factors:
+            return self._fit(points, "auto")
+        told = int(self._options.n_components)
+        spare = principal_positions(self._centres).shape[1]
+        fewest = replace(self._options, n_components="auto").fewest_factors(points.shape[1])
+        fewest = max(told - spare, fewest)
+        if fewest >= told:
+            return self._fit(points, told)
+        counted = self._fit(points, "auto")
+        d = int(np.clip(len(counted.kinds), fewest, told))
+        found = counted if d == len(counted.kinds) else self._fit(points, d)
+        if found.is_trusted:
+            return found
+        # The count may be off by one, either way.
+        others = (self._fit(points, other) for other in (d - 1, d + 1) if fewest <= other <= told)
+        return next((other for other in others if other.is_trusted), found)
+
+    def _own_fit(self, overlay: Overlay, d: int) -> PlainFit | None:
+        if len(overlay.points) < settings.FEWEST_POINTS:
+            return None
+        try:
+            return self._fit(overlay.points, d)
+        except DisconnectedError:  # So thinly sampled that it falls apart. The verdict says so.
+            return None
+
+    def _borrowed(self, overlay: Overlay, first: Overlay, leader: PlainFit) -> PlainFit:
+        """The factors of the nearest rows of the leading fit, once the means are matched."""
+        k, points = settings.INTERPOLATED_NEIGHBORS, overlay.points
+        known = Interpolator.over(first.points, leader.factors, leader.kinds, k)
+        moved = SampleMatrix.flat(points - points.mean(axis=0) + first.points.mean(axis=0))
+        return replace(leader, factors=known.place(moved.rows(), self._threads)[0], attributes={})
