@@ -322,6 +322,28 @@ FEWEST_LEVELS, LEVEL_GAP = 3, 1.0
 # standard deviations along it.
 STRIP_SHARE, STRIP_GAP = 2 / 3, 5
 
+# Groups that share their factors
+
+# A piece is parted at the first of these k that leaves sheets. Less would part any sheet by chance.
+SHEET_NEIGHBORS = (8, 5)
+# A group that is no piece has so many rows, and this share of the largest one's radius.
+SMALLEST_GROUP, LEAST_GROUP_RADIUS = 15, 0.4
+# Sheets lie side by side if the usual distance between them is within so many times the least.
+SIDE_BY_SIDE = 2.5
+# A gap between the levels of a source, in its standard deviations and in those within the levels.
+LEAST_LEVEL_GAP, LEVEL_GAP_IN_SPREADS = 0.15, 1.5
+# A surface's thickness is how far one in so many rows lies from that through the others, and at
+# least this share of its radius. So many rows of another group are measured against it.
+ROWS_PER_HELD_OUT_ROW, THINNEST_SURFACE, OVERLAY_PROBES = 5, 0.002, 500
+# In thicknesses: a centred group this near needs no registration, and one further off is no copy.
+SETTLED_MISFIT, MOST_OVERLAY_MISFIT = 1.3, 2.5
+# Factors match if their effects have this cosine, and this much more than in the other direction.
+LEAST_LIKENESS, LEAST_LEAD = 0.5, 0.1
+# Smooth functions that the rows tell apart less than this, as for a few levels, have no effect.
+EFFECT_CUTOFF = 0.05
+# A direction is a position of the groups if they spread along it by this share of the widest.
+FAINTEST_POSITION = 0.1
+
 # Measurements
 
 # Overlap compares so many points with up to 8 of like factors, one for so many points.

@@ -148,6 +148,42 @@ def combine(pieces: list[Diagnostics], kinds: list[Kinds]) -> Diagnostics:
     return combined
 
 
+class OverlayEvidence(NamedTuple):
+    """Of groups that were fitted as one."""
+
+    numbers: list[int]
+    diagnostics: Diagnostics | None  # None if they could not be fitted.
+    unmatched: list[int]  # The factors with no clear partner among those of the first overlay.
+
+
+def judge_alignment(overlays: list[OverlayEvidence]) -> Diagnostics:
+    """The worst verdict on any fit, and a doubt for groups that do not share the first's factors."""
+    judged = [each.diagnostics for each in overlays if each.diagnostics is not None]
+    worst = max(judged, key=lambda own: VERDICTS.index(own.verdict))
+    if len(overlays) == 1:
+        return worst
+    concerned: dict[str, list[int]] = {}
+    unshared = f"The groups do not share their factors with piece {overlays[0].numbers[0]}"
+    advice = " If the groups are unrelated, use ", Setting("pieces", "each"), "."
+    for numbers, own, unmatched in overlays:
+        doubts = [] if own is None else messages(own)
+        if own is None:
+            why = ", or are too small to show it. Their factors are those of its nearest samples."
+            doubts = [Message(unshared, why, *advice)]
+        elif unmatched:
+            listed = ", ".join(str(factor + 1) for factor in unmatched)
+            why = f": factor(s) {listed} act otherwise on the features, so their order, direction "
+            doubts = [Message(unshared, why, "and zero may not match.", *advice), *doubts]
+        for doubt in doubts:
+            concerned.setdefault(doubt, []).extend(numbers)
+    reasons: list[str] = [
+        Message(f"Piece{'s' * (len(own) > 1)} {', '.join(map(str, sorted(own)))}: ", reason)
+        for reason, own in concerned.items()
+    ]
+    verdict = "doubtful" if reasons and worst.verdict == "trusted" else worst.verdict
+    return Diagnostics(verdict, reasons, worst.measurements)
+
+
 class SubspaceEvidence(NamedTuple):
     numbers: list[int]  # Of its factors, as they are published.
     diagnostics: Diagnostics | None  # None for a line, which has no local checks.

@@ -50,7 +50,8 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
         "--pieces",
         choices=PIECES,
         default="raise",
-        help="if the samples fall into separate groups: stop (default), or fit each group alone",
+        help="if the samples fall into separate groups: stop (default), fit each group alone, or "
+        "align the groups on one set of factors",
     )
     parser.add_argument(
         "--view",

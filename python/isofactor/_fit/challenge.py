@@ -22,7 +22,7 @@ from .._util import _core
 from .._util.subsets import random_subset
 from .._views.catalogue import applies
 from .attempt import Attempt, Job
-from .factors import findings_of, request_for
+from .factors import findings_of, proposal_of_groups, request_for
 from .prepare import refusal_of_pieces
 from .result import Findings
 
@@ -121,6 +121,9 @@ class Challenge:
         if view not in self._attempts:
             self._attempts[view] = job.searched(job.prepared_in(view))
         findings = self._attempts[view].findings
+        if findings is not None and findings.is_aligned:
+            race.enter(view, [proposal_of_groups(findings, race.ids, job.backend)], is_searched=True)
+            return True
         is_whole = findings is not None and len(findings.interpolators) == 1
         if findings is not None and is_whole:
             race.enter(view, self._searched(findings), is_searched=True)
@@ -164,7 +167,8 @@ class Challenge:
         attempt = self._attempts.get(winner.view) or job.prepared_in(winner.view)
         prepared, findings = attempt.prepared, attempt.findings
         kinds = [] if findings is None else [each.kinds for each in findings.interpolators]
-        if winner.is_searched and kinds == [winner.found.kinds]:
+        is_aligned = findings is not None and findings.is_aligned  # No coarse fit knows groups.
+        if is_aligned or (winner.is_searched and kinds == [winner.found.kinds]):
             return attempt
         remarks = [verdict.NO_LOOP if winner.is_searched else verdict.COARSE]
         if len(prepared.pieces) > 1:

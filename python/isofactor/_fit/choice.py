@@ -21,7 +21,9 @@ def best_attempt(job: Job, first: Attempt) -> tuple[Attempt, str]:
     has_rows = len(first.prepared.fitted_ids) >= settings.FEWEST_POINTS
     if findings is None and not (allows_coarse and has_rows):
         raise refusal_of_pieces(first.prepared, options)
-    if findings is not None and len(findings.interpolators) > 1:
+    if findings is not None and findings.is_aligned:
+        allows_coarse = False  # The groups' own fits have faced them.
+    elif findings is not None and len(findings.interpolators) > 1:
         return _with_declared_angles(job, first), IN_PIECES
     if findings is not None and findings.has_angles(options.n_angles):
         if not (has_rows and (allows_coarse or options.chooses_view)):
