@@ -44,7 +44,7 @@ def fit_anndata(
     n_pcs : principal components to keep; 30 for counts, and otherwise no PCA.
     batch : the name of a column of ``obs``, or a label for each cell. Batches are levelled.
     key_added : replaces "isofactor" in the names above.
-    **parameters : passed to `Disentangler`, such as ``pieces="each"``. After any of the three
+    **parameters : passed to `Disentangler`, such as ``pieces="align"``. After any of the three
         steps above, `view` is "raw" unless it is given.
 
     Returns

@@ -39,8 +39,9 @@ class Disentangler(ManifoldEstimator):
         With a named method, an integer runs exactly that method and then ICA.
     ica : {"entropy", "fastica"}
         As `ICA`'s `algorithm`.
-    pieces : {"raise", "each"}
-        What to do with data that fall into disconnected pieces: refuse, or fit each alone.
+    pieces : {"raise", "each", "align"}
+        What to do with data that fall into separate groups: refuse, fit each alone, or give them
+        one set of factors. With "align", any factors beyond the groups' own say where each lies.
     view : str, scikit-learn transformer, or a list of them
         How rows are compared. "auto" chooses, without labels, among "raw", "standardize", "rank",
         "log", "sqrt", "cosine", "correlation" and "hellinger"; it means "raw" if `method` and
@@ -65,7 +66,8 @@ class Disentangler(ManifoldEstimator):
     ----------
     embedding_ : ndarray of shape (n, n_components_)
         The factors, longest extent in the data first. An open factor has zero mean and unit
-        variance within each piece; a periodic one is an angle in [-π, π).
+        variance within each piece, or over all if they are aligned; a periodic one is an angle in
+        [-π, π).
     diagnostics_ : Diagnostics
         The verdict and its reasons. Any verdict but "trusted" also issues a `VerdictWarning`.
     periodic_ : ndarray of bool, shape (n_components_,)
@@ -185,7 +187,7 @@ class Disentangler(ManifoldEstimator):
     def inverse_transform(self, Z: Any, *, piece: int | None = None) -> Floats:
         """Make samples for factors, by linear interpolation among the nearest training rows.
 
-        Each piece has factors of its own, so a model of several needs to be told the `piece`.
+        The same factors occur in every piece, so a model of several needs to be told the `piece`.
         """
         factors, last = self._read_factors(Z), int(self.piece_.max())
         if piece is None and last > 0:

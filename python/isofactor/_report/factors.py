@@ -42,7 +42,7 @@ class Factor:
 
 @dataclass(frozen=True)
 class Piece:
-    """A piece without its outliers. Its factors have nothing to do with another piece's."""
+    """A piece without its outliers. Only if it was aligned do its factors match another's."""
 
     number: int
     rows: Ints

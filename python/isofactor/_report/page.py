@@ -100,7 +100,11 @@ def _by_piece(data: ReportData, pieces: list[Piece], panels: list[Html]) -> Html
     total = int(data.model.piece_.max()) + 1
     if total == 1:
         return panels[0]
-    remark = "Each piece was fitted alone, so its factors are its own."
+    remark = (
+        "The pieces were aligned on one set of factors, which is shown within each."
+        if data.model.pieces == "align"
+        else "Each piece was fitted alone, so its factors are its own."
+    )
     if len(pieces) < total:
         remark += f" Of {total:,} pieces, this section covers the {len(pieces)} with most samples."
     folds = [

@@ -26,7 +26,7 @@ _PACKAGES = ("isofactor", "numpy", "scipy", "scikit-learn")
 def verdict_section(data: ReportData) -> Html:
     diagnostics = data.model.diagnostics_
     notices = join(tag("h3", "Notices"), _bullets(data.notices, "notices")) if data.notices else ""
-    scope = " This is the verdict on the worst piece." * bool(data.model.piece_.max() > 0)
+    scope = " This is the verdict on the worst piece." * _has_several_fits(data.model)
     return join(
         tag(
             "div",
@@ -42,6 +42,13 @@ def verdict_section(data: ReportData) -> Html:
         "" if data.whole is None else note(_PART.format(len(data.ids))),
         notices,
     )
+
+
+def _has_several_fits(model: Disentangler) -> bool:
+    """Aligned pieces that are copies of each other were fitted as one."""
+    if model.pieces == "align":
+        return len({candidate["piece"] for candidate in model.candidates_}) > 1
+    return bool(model.piece_.max() > 0)
 
 
 def candidates_section(model: Disentangler) -> Html:
@@ -72,7 +79,7 @@ def measurements_section(model: Disentangler) -> Html:
         [name, _figure(value), MEASUREMENTS.get(name, "")]
         for name, value in model.diagnostics_.measurements.items()
     ]
-    whose = " They are those of the worst piece." * bool(model.piece_.max() > 0)
+    whose = " They are those of the worst piece." * _has_several_fits(model)
     return join(
         note(f"The figures behind the verdict.{whose}"), table(["Name", "Value", "Meaning"], rows)
     )

@@ -42,20 +42,29 @@ def _levels(points: Floats, ids: Ints, seed: int, backend: Backend) -> list[Ints
     """Sheets nearer to each other than their own rows are. Some linear source has a gap there."""
     if len(ids) < settings.FEWEST_SPLIT_ROWS:
         return [ids]
+    for most in settings.LEVEL_AXES:
+        levels = _cut_at_gaps(points, ids, most, seed, backend.threads)
+        if len(levels) > 1:  # A gap that other levels blurred may show without them.
+            levels = _grown(points, levels, ids, backend.threads)
+            return [part for level in levels for part in _levels(points, level, seed, backend)]
+    return [ids]
+
+
+def _cut_at_gaps(points: Floats, ids: Ints, most_axes: int, seed: int, threads: int) -> list[Ints]:
     some = np.sort(ids[random_subset(len(ids), settings.SPLIT_ROWS, seed)])
-    samples, threads = SampleMatrix.flat(points), backend.threads
-    signal = Signal.of(samples, some, None, settings.AXES_BESIDE_A_TRUSTED_FIT, seed, threads)
+    samples = SampleMatrix.flat(points)
+    signal = Signal.of(samples, some, None, most_axes, seed, threads)
     scores = signal.projection.apply(samples, threads, ids)[0].values
     sources = scores @ Sources.of(signal, seed, threads).unmixing
-    steps = np.column_stack([np.searchsorted(_cuts(source), source) for source in sources.T])
+    fewest = max(settings.SMALLEST_GROUP, settings.LEVEL_ROWS_PER_AXIS * sources.shape[1])
+    steps = np.column_stack([np.searchsorted(_cuts(each, fewest), each) for each in sources.T])
     labels = np.unique(steps, axis=0, return_inverse=True)[1].ravel()
-    levels = [part for part in _parted(ids, labels) if len(part) >= settings.SMALLEST_GROUP]
-    return _grown(points, levels, ids, threads) if len(levels) > 1 else [ids]
+    return [part for part in _parted(ids, labels) if len(part) >= fewest]
 
 
-def _cuts(source: Floats) -> Floats:
+def _cuts(source: Floats, fewest: int) -> Floats:
     """The middles of the gaps that are wide beside the spread of the levels between them."""
-    ascending, fewest = np.sort(source), settings.SMALLEST_GROUP
+    ascending = np.sort(source)
     gaps = np.diff(ascending)
     gaps[: fewest - 1] = gaps[len(gaps) + 1 - fewest :] = 0
     places = np.flatnonzero(gaps > settings.LEAST_LEVEL_GAP * source.std())
