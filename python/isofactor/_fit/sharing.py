@@ -13,6 +13,7 @@ from .._auto.groups.positions import positions, principal_positions
 from .._mapping.interpolator import Interpolator
 from .._mapping.kinds import Kinds
 from .._numerics.matrix import SampleMatrix
+from .._util.checks import MOST_COMPONENTS
 from .._util.types import Floats, Ints
 from .options import FitOptions
 from .prepare import DisconnectedError
@@ -93,22 +94,24 @@ class Sharing:
 
     def _leading_fit(self, points: Floats) -> PlainFit:
         """Of the groups' own factors. Their positions make up any more that were asked for."""
-        if self._options.counts_factors:
-            return self._fit(points, "auto")
-        told = int(self._options.n_components)
-        spare = principal_positions(self._centres).shape[1]
-        fewest = replace(self._options, n_components="auto").fewest_factors(points.shape[1])
-        fewest = max(told - spare, fewest)
-        if fewest >= told:
-            return self._fit(points, told)
+        options = self._options
+        fewest = replace(options, n_components="auto").fewest_factors(points.shape[1])
+        most = MOST_COMPONENTS
+        if not options.counts_factors:
+            most = int(options.n_components)
+            fewest = max(most - principal_positions(self._centres).shape[1], fewest)
+        if fewest >= most:
+            return self._fit(points, most)
         counted = self._fit(points, "auto")
-        d = int(np.clip(len(counted.kinds), fewest, told))
-        found = counted if d == len(counted.kinds) else self._fit(points, d)
-        if found.is_trusted:
+        d = int(np.clip(len(counted.kinds), fewest, most))
+        if counted.is_trusted and d == len(counted.kinds):
+            return counted
+        found = self._fit(points, d)  # As the other groups will be.
+        seen = int(found.diagnostics.measurements.get("local_dimension") or d)
+        if found.is_trusted or seen in (d, len(counted.kinds)) or not fewest <= seen <= most:
             return found
-        # The count may be off by one, either way.
-        others = (self._fit(points, other) for other in (d - 1, d + 1) if fewest <= other <= told)
-        return next((other for other in others if other.is_trusted), found)
+        recounted = self._fit(points, seen)
+        return recounted if recounted.is_trusted else found
 
     def _own_fit(self, overlay: Overlay, d: int) -> PlainFit | None:
         if len(overlay.points) < settings.FEWEST_POINTS:

@@ -16,7 +16,12 @@ def scaled_together(n_pieces: int, are_aligned: bool) -> list[list[int]]:
 
 
 def standardise(
-    factors: Floats, pieces: Ints, numbers: list[int], kinds: Kinds, signs: Floats, rows_at_once: int
+    factors: Floats,
+    pieces: Ints,
+    numbers: list[int],
+    kinds: Kinds,
+    signs: Floats,
+    rows_at_once: int,
 ) -> tuple[Floats, Floats]:
     """Rescales the rows of some pieces in place, and returns each column's centre and scale."""
 

@@ -11,6 +11,7 @@ from .._util.types import Floats, Ints
 
 _MOST_PIECES, _MOST_PANELS = 6, 20
 _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS = 15, 3, 30
+_ROUNDING = 1e-9
 
 
 def factor_name(index: int) -> str:
@@ -52,12 +53,20 @@ class Piece:
 def explained_pieces(model: Disentangler) -> list[Piece]:
     """The largest pieces, as many as a reader can go through."""
     fitting = int(np.clip(_MOST_PANELS // model.n_components_, 1, _MOST_PIECES))
-    pieces = []
+    pieces, shown = [], _own_factors(model)
     for number in np.unique(model.piece_[~model.outliers_])[:fitting]:
         rows = np.flatnonzero((model.piece_ == number) & ~model.outliers_)
         factors = [
             Factor(factor_name(j), model.embedding_[rows, j].astype(np.float64), bool(periodic))
-            for j, periodic in enumerate(model.periodic_)
+            for j, periodic in enumerate(model.periodic_[:shown])
         ]
         pieces.append(Piece(int(number), rows, factors))
     return pieces
+
+
+def _own_factors(model: Disentangler) -> int:
+    """How many vary within a piece. Any later ones say where the aligned pieces lie."""
+    if model.pieces != "align":
+        return model.n_components_
+    varying = np.flatnonzero(np.ptp(model.embedding_[model.piece_ == 0], axis=0) > _ROUNDING)
+    return int(varying.max(initial=0)) + 1

@@ -105,6 +105,8 @@ def _by_piece(data: ReportData, pieces: list[Piece], panels: list[Html]) -> Html
         if data.model.pieces == "align"
         else "Each piece was fitted alone, so its factors are its own."
     )
+    if len(pieces[0].factors) < data.model.n_components_:
+        remark += " The factors that are left out here only say where each piece lies."
     if len(pieces) < total:
         remark += f" Of {total:,} pieces, this section covers the {len(pieces)} with most samples."
     folds = [

@@ -19,20 +19,15 @@ def find_groups(
     """The rows of each group, largest first. Outliers that are in none are left out."""
     groups = [sheet for piece in pieces for sheet in _sheets(points, piece, backend)]
     groups = [level for group in groups for level in _levels(points, group, seed, backend)]
-    groups += _among_outliers(points, max(groups, key=len), outliers, backend)
+    groups += _among_outliers(points, groups, outliers, backend)
     return sorted(groups, key=lambda ids: (-len(ids), ids.min()))
 
 
 def _sheets(points: Floats, ids: Ints, backend: Backend) -> list[Ints]:
     """The parts that short lists leave, if they lie side by side. Chance parts them end to end."""
     for k in settings.SHEET_NEIGHBORS:
-        first, *others = _components(points, ids, k, backend)
-        sheets = [first]
-        for part in others:
-            if _is_a_group(points, part, first) and all(
-                _lies_beside(points[part], points[sheet], backend.threads) for sheet in sheets
-            ):
-                sheets.append(part)
+        parts = _components(points, ids, k, backend)
+        sheets = _side_by_side(points, parts, settings.SMALLEST_GROUP, backend.threads)
         if len(sheets) > 1:
             return _grown(points, sheets, ids, backend.threads)
     return [ids]
@@ -59,7 +54,21 @@ def _cut_at_gaps(points: Floats, ids: Ints, most_axes: int, seed: int, threads: 
     fewest = max(settings.SMALLEST_GROUP, settings.LEVEL_ROWS_PER_AXIS * sources.shape[1])
     steps = np.column_stack([np.searchsorted(_cuts(each, fewest), each) for each in sources.T])
     labels = np.unique(steps, axis=0, return_inverse=True)[1].ravel()
-    return [part for part in _parted(ids, labels) if len(part) >= fewest]
+    # Enough axes can also make a step across one curved sheet.
+    return _side_by_side(points, _parted(ids, labels), fewest, threads)
+
+
+def _side_by_side(points: Floats, parts: list[Ints], fewest: int, threads: int) -> list[Ints]:
+    """Of parts that come largest first. One that continues an earlier part joins it."""
+    sheets = parts[:1]
+    for part in (part for part in parts[1:] if len(part) >= fewest):
+        gaps = [_nearest(points, sheet, part, threads)[0].min() for sheet in sheets]
+        nearest = int(np.argmin(gaps))
+        if _is_long(points, part, sheets[0]) and _is_apart(points, part, sheets[nearest], threads):
+            sheets.append(part)
+        else:
+            sheets[nearest] = np.concatenate([sheets[nearest], part])
+    return sheets
 
 
 def _cuts(source: Floats, fewest: int) -> Floats:
@@ -74,7 +83,9 @@ def _cuts(source: Floats, fewest: int) -> Floats:
     return ascending[places] + gaps[places] / 2
 
 
-def _among_outliers(points: Floats, largest: Ints, outliers: Ints, backend: Backend) -> list[Ints]:
+def _among_outliers(
+    points: Floats, groups: list[Ints], outliers: Ints, backend: Backend
+) -> list[Ints]:
     """Cleaning sets small pieces aside. Stray rows differ: they are nearer to other rows."""
     if len(outliers) < settings.SMALLEST_GROUP:
         return []
@@ -83,8 +94,14 @@ def _among_outliers(points: Floats, largest: Ints, outliers: Ints, backend: Back
     apart = outliers[np.isin(lists, outliers).all(axis=1)]
     if len(apart) < settings.SMALLEST_GROUP:
         return []
-    parts = _components(points, apart, settings.SHEET_NEIGHBORS[0], backend)
-    return [part for part in parts if _is_a_group(points, part, largest)]
+    fitted, largest = np.concatenate(groups), max(groups, key=len)
+    return [
+        part
+        for part in _components(points, apart, settings.SHEET_NEIGHBORS[0], backend)
+        if len(part) >= settings.SMALLEST_GROUP
+        and _is_long(points, part, largest)
+        and _is_apart(points, part, fitted, backend.threads)
+    ]
 
 
 def _components(points: Floats, ids: Ints, k: int, backend: Backend) -> list[Ints]:
@@ -98,17 +115,31 @@ def _parted(ids: Ints, labels: Ints) -> list[Ints]:
     return sorted(np.split(ids[np.argsort(labels, kind="stable")], ends), key=len, reverse=True)
 
 
-def _is_a_group(points: Floats, part: Ints, largest: Ints) -> bool:
-    """A clump of repeats or the tip of a tail is too short to hold the factors."""
-    if len(part) < settings.SMALLEST_GROUP:
-        return False
-    own, usual = (np.sqrt(points[ids].var(axis=0).sum()) for ids in (part, largest))
-    return bool(own > settings.LEAST_GROUP_RADIUS * usual)
+def _radius(points: Floats, ids: Ints) -> float:
+    return float(np.sqrt(points[ids].var(axis=0).sum()))
 
 
-def _lies_beside(part: Floats, sheet: Floats, threads: int) -> bool:
-    gaps = _core.nearest_neighbors(_core.Rows.dense(sheet), _core.Rows.dense(part), 1, threads)[0]
-    return bool(np.median(gaps) < settings.SIDE_BY_SIDE * gaps.min())
+def _is_long(points: Floats, part: Ints, largest: Ints) -> bool:
+    """A clump of repeats is too short to hold the factors."""
+    return _radius(points, part) > settings.LEAST_GROUP_RADIUS * _radius(points, largest)
+
+
+def _is_apart(points: Floats, part: Ints, sheet: Ints, threads: int) -> bool:
+    """Whether the part is far from the sheet or lies beside it, and does not continue it."""
+    gaps, shadow = _nearest(points, sheet, part, threads)
+    if gaps.min() > _radius(points, part):
+        return True
+    rows, some = SampleMatrix.flat(points), sheet[:: len(sheet) // settings.OVERLAY_PROBES + 1]
+    spacing = _core.nearest_neighbors(rows.rows(sheet), rows.rows(some.copy()), 2, threads)[0][:, 1]
+    most = max(settings.SIDE_BY_SIDE * gaps.min(), settings.INTERLEAVED * np.median(spacing))
+    return bool(np.median(gaps) < most) and _is_long(points, shadow, part)
+
+
+def _nearest(points: Floats, among: Ints, ids: Ints, threads: int) -> tuple[Floats, Ints]:
+    """For each of `ids`, the distance to the nearest row of `among`, and that row."""
+    rows = SampleMatrix.flat(points)
+    gaps, found = _core.nearest_neighbors(rows.rows(among), rows.rows(ids), 1, threads)
+    return gaps[:, 0], among[found[:, 0]]
 
 
 def _grown(points: Floats, groups: list[Ints], ids: Ints, threads: int) -> list[Ints]:

@@ -58,24 +58,27 @@ class _Surface:
 
     def laid_on(self, group: Floats) -> Floats | None:
         """The group's points on this surface, or None if no shift puts them there."""
-        centred = group - group.mean(axis=0) + self._points.mean(axis=0)
-        choices = [centred]
+        moved = group - group.mean(axis=0) + self._points.mean(axis=0)
+        misfit = self._misfit(moved)
         # The means match only if both groups cover the factors alike.
-        is_apart = self._misfit(centred) > settings.SETTLED_MISFIT
-        if is_apart and len(self._points) >= settings.SMALLEST_GROUP:
-            choices.append(self._registered(group))
-        best = min(choices, key=self._misfit)
-        return best if self._misfit(best) <= settings.MOST_OVERLAY_MISFIT else None
+        if misfit > settings.SETTLED_MISFIT and len(self._points) >= settings.SMALLEST_GROUP:
+            registered = moved + self._registration(group)
+            if (less := self._misfit(registered)) < misfit:
+                moved, misfit = registered, less
+        is_large = len(group) >= settings.ROWS_TO_STAND_ALONE
+        most = settings.MISFIT_OF_A_COPY if is_large else settings.MISFIT_OF_A_SMALL_COPY
+        return moved if misfit <= most else None
 
-    def _registered(self, group: Floats) -> Floats:
+    def _registration(self, group: Floats) -> Floats:
+        """Where the group's mean belongs, from this surface's, if both are levelled as batches."""
         n, both = len(self._points), SampleMatrix.flat(np.vstack([self._points, group]))
         batches = Batches.of(np.arange(len(both)) >= n, len(both))
         beside = Beside(self._threads, self._seed, batches=batches)
         own, other = np.split(Levels.fit(both, beside).apply(both, beside).values, [n])
-        # Levelling also scales this surface's columns, which is undone for both.
+        # Levelling also scales this surface's columns.
         spread = own.std(axis=0)
         gains = np.divide(self._points.std(axis=0), spread, np.ones(len(spread)), where=spread > 0)
-        return (other - own.mean(axis=0)) * gains + self._points.mean(axis=0)
+        return (other.mean(axis=0) - own.mean(axis=0)) * gains
 
     def _misfit(self, group: Floats) -> float:
         some = group[random_subset(len(group), settings.OVERLAY_PROBES, self._seed)]
