@@ -328,15 +328,22 @@ STRIP_SHARE, STRIP_GAP = 2 / 3, 5
 SHEET_NEIGHBORS = (8, 5)
 # A group that is no piece has so many rows, and this share of the largest one's radius.
 SMALLEST_GROUP, LEAST_GROUP_RADIUS = 15, 0.4
-# Sheets lie side by side if the usual distance between them is within so many times the least.
-SIDE_BY_SIDE = 2.5
+# Sheets lie side by side if the usual distance between them is within so many times the least, or
+# the second number times the spacing of the rows.
+SIDE_BY_SIDE, INTERLEAVED = 2.5, 1.5
 # A gap between the levels of a source, in its standard deviations and in those within the levels.
 LEAST_LEVEL_GAP, LEVEL_GAP_IN_SPREADS = 0.15, 1.5
+# Levels are sought among so many leading axes, in turn. ICA is surer of few; faint gaps need many.
+LEVEL_AXES = (8, 32)
+# A level needs so many rows for each axis, since with each ICA can set a few rows apart by chance.
+LEVEL_ROWS_PER_AXIS = 4
 # A surface's thickness is how far one in so many rows lies from that through the others, and at
 # least this share of its radius. So many rows of another group are measured against it.
 ROWS_PER_HELD_OUT_ROW, THINNEST_SURFACE, OVERLAY_PROBES = 5, 0.002, 500
-# In thicknesses: a centred group this near needs no registration, and one further off is no copy.
-SETTLED_MISFIT, MOST_OVERLAY_MISFIT = 1.3, 2.5
+# A centred group within so many thicknesses needs no registration.
+SETTLED_MISFIT = 1.3
+# A group further off is no copy. One with under so many rows gains more by being taken for one.
+MISFIT_OF_A_COPY, MISFIT_OF_A_SMALL_COPY, ROWS_TO_STAND_ALONE = 1.6, 2.5, 200
 # Factors match if their effects have this cosine, and this much more than in the other direction.
 LEAST_LIKENESS, LEAST_LEAD = 0.5, 0.1
 # Smooth functions that the rows tell apart less than this, as for a few levels, have no effect.

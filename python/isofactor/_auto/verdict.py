@@ -157,7 +157,7 @@ class OverlayEvidence(NamedTuple):
 
 
 def judge_alignment(overlays: list[OverlayEvidence]) -> Diagnostics:
-    """The worst verdict on any fit, and a doubt for groups that do not share the first's factors."""
+    """The worst verdict on any fit, and a doubt for groups without the first one's factors."""
     judged = [each.diagnostics for each in overlays if each.diagnostics is not None]
     worst = max(judged, key=lambda own: VERDICTS.index(own.verdict))
     if len(overlays) == 1:

@@ -122,7 +122,9 @@ class Challenge:
             self._attempts[view] = job.searched(job.prepared_in(view))
         findings = self._attempts[view].findings
         if findings is not None and findings.is_aligned:
-            race.enter(view, [proposal_of_groups(findings, race.ids, job.backend)], is_searched=True)
+            race.enter(
+                view, [proposal_of_groups(findings, race.ids, job.backend)], is_searched=True
+            )
             return True
         is_whole = findings is not None and len(findings.interpolators) == 1
         if findings is not None and is_whole:
