@@ -62,6 +62,11 @@ def test_the_position_of_the_group_is_a_factor_only_if_asked_for(three):
     assert score(factors[:, 2:], labels[:, None]) > 0.999
 
 
+def test_a_curve_that_short_lists_break_is_no_group():
+    along = np.random.default_rng(0).normal(size=(800, 1)) + 4 * (np.arange(800) % 2)[:, None]
+    assert not align(np.hstack([along, np.cos(along), np.sin(along)]), 1).piece_.any()
+
+
 @pytest.mark.parametrize("gap", [0.4, 0.05])
 def test_close_sheets_are_groups_too(gap):
     X, Z, labels = shifted([350, 300], gap)

@@ -6,6 +6,8 @@ import numpy as np
 
 from .._auto import settings
 from .._auto.groups.finding import find_groups
+from .._auto.statistics.independence import dependence
+from .._auto.statistics.ranks import ranks
 from .._auto.verdict import VERDICTS
 from .._numerics.matrix import SampleMatrix
 from .._numerics.projection import MOST_AXES, find_projection
@@ -14,6 +16,7 @@ from .._util.types import Floats, Ints
 from .._views.chain import ViewChain
 from .attempt import Attempt, Job
 from .choice import best_attempt
+from .factors import find_factors
 from .prepare import Prepared
 from .publish import publish
 from .result import Findings
@@ -36,10 +39,8 @@ class AligningJob(Job):
         found = aligned.findings
         assert found is not None
         # Gaps that the graph reaches across are believed only if the fit bears them out.
-        is_parted = len(prepared.pieces) > 1 or len(aligned.prepared.outliers) < len(
-            prepared.outliers
-        )
-        if is_parted or found.verdict == "trusted":
+        has_small_pieces = len(aligned.prepared.outliers) < len(prepared.outliers)
+        if len(prepared.pieces) > 1 or has_small_pieces or found.verdict == "trusted":
             return aligned
         ordinary = super().searched(attempt)
         assert ordinary.findings is not None
@@ -72,11 +73,25 @@ class AligningJob(Job):
         views, beside = ViewChain(samples.sample_shape), Beside(threads, options.seed)
         job = Job(samples, views, options, beside, self.backend, self.progress, None, None)
         best = best_attempt(job, job.searched(job.prepared_in("raw")))[0]
-        found = best.findings
-        assert found is not None
-        assert found.diagnostics is not None
-        factors = publish(best.prepared, found, None, threads)[0].coordinates
-        return PlainFit(factors, found.interpolators[0].kinds, found.diagnostics, found.attributes)
+        assert best.findings is not None
+        found = _published(best.prepared, best.findings, threads)
+        d = len(found.kinds)
+        is_split = best.findings.subspaces is not None and len(best.prepared.pieces) == 1
+        if found.is_trusted or not is_split or d >= settings.SPLIT_FIRST or options.n_angles:
+            return found
+        # A doubtful split can leave two factors mixed, which no other group's would then match.
+        ordinary = find_factors(best.prepared, options, d, self.progress)
+        return min(found, _published(best.prepared, ordinary, threads), key=_dependence)
+
+
+def _published(prepared: Prepared, found: Findings, threads: int) -> PlainFit:
+    assert found.diagnostics is not None
+    factors = publish(prepared, found, None, threads)[0].coordinates
+    return PlainFit(factors, found.interpolators[0].kinds, found.diagnostics, found.attributes)
+
+
+def _dependence(found: PlainFit) -> float:
+    return dependence(ranks(found.factors), found.kinds)
 
 
 def _is_better(aligned: Findings, ordinary: Findings) -> bool:

@@ -104,9 +104,7 @@ class Sharing:
             return self._fit(points, most)
         counted = self._fit(points, "auto")
         d = int(np.clip(len(counted.kinds), fewest, most))
-        if counted.is_trusted and d == len(counted.kinds):
-            return counted
-        found = self._fit(points, d)  # As the other groups will be.
+        found = counted if d == len(counted.kinds) else self._fit(points, d)
         seen = int(found.diagnostics.measurements.get("local_dimension") or d)
         if found.is_trusted or seen in (d, len(counted.kinds)) or not fewest <= seen <= most:
             return found

@@ -1,6 +1,8 @@
 """Sorts rows into groups: pieces of the graph, and sheets that lie too close to be pieces."""
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ..._graph.neighbor_graph import NeighborGraph
 from ..._numerics.backend import Backend
@@ -59,16 +61,24 @@ def _cut_at_gaps(points: Floats, ids: Ints, most_axes: int, seed: int, threads: 
 
 
 def _side_by_side(points: Floats, parts: list[Ints], fewest: int, threads: int) -> list[Ints]:
-    """Of parts that come largest first. One that continues an earlier part joins it."""
-    sheets = parts[:1]
-    for part in (part for part in parts[1:] if len(part) >= fewest):
-        gaps = [_nearest(points, sheet, part, threads)[0].min() for sheet in sheets]
-        nearest = int(np.argmin(gaps))
-        if _is_long(points, part, sheets[0]) and _is_apart(points, part, sheets[nearest], threads):
-            sheets.append(part)
-        else:
-            sheets[nearest] = np.concatenate([sheets[nearest], part])
-    return sheets
+    """Joins the parts that continue each other, from the narrowest gap up."""
+    parts = [part for part in parts if len(part) >= fewest]
+    if not 1 < len(parts) <= settings.MOST_SHEETS:
+        return []
+    members, starts = np.concatenate(parts), np.cumsum([0, *map(len, parts[:-1])])
+    gaps = [
+        np.minimum.reduceat(_nearest(points, own, members, threads)[0], starts) for own in parts
+    ]
+    tree = minimum_spanning_tree(csr_array(np.array(gaps))).tocoo()
+    sheets, owners = dict(enumerate(parts)), np.arange(len(parts))
+    for edge in np.argsort(tree.data, kind="stable"):
+        ends = owners[[tree.row[edge], tree.col[edge]]].tolist()
+        smaller, larger = sorted(ends, key=lambda owner: len(sheets[owner]))
+        part, sheet = sheets[smaller], sheets[larger]
+        if not (_is_long(points, part, sheet) and _is_apart(points, part, sheet, threads)):
+            sheets[larger] = np.concatenate([sheet, sheets.pop(smaller)])
+            owners[owners == smaller] = larger
+    return list(sheets.values())
 
 
 def _cuts(source: Floats, fewest: int) -> Floats:
