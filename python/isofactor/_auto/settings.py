@@ -326,6 +326,8 @@ STRIP_SHARE, STRIP_GAP = 2 / 3, 5
 
 # A piece is parted at the first of these k that leaves sheets. Less would part any sheet by chance.
 SHEET_NEIGHBORS = (8, 5)
+# More parts than this are the scraps of a curve, or clumps of repeats.
+MOST_SHEETS = 64
 # A group that is no piece has so many rows, and this share of the largest one's radius.
 SMALLEST_GROUP, LEAST_GROUP_RADIUS = 15, 0.4
 # Sheets lie side by side if the usual distance between them is within so many times the least, or
