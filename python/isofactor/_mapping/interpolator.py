@@ -46,14 +46,14 @@ class Interpolator:
             placed[:, j] = kind.interpolate(self.coordinates[:, j][indices], weights)
         return placed, distances[:, 0]
 
-    def distances_off(self, queries: Floats, threads: int) -> Floats:
-        """How far new rows lie from the surface through the points, which must be dense."""
+    def residuals(self, queries: Floats, threads: int) -> Floats:
+        """The steps to new rows from the surface through the points, which must be dense."""
         asked = SampleMatrix.flat(queries).rows()
         _, indices, weights = self._weigh(self.rows, asked, threads)
         left = queries.astype(np.float64)
         for points, shares in zip(indices.T, weights.T, strict=True):
             left -= shares[:, None] * self.samples.values[self.ids[points]]
-        return np.linalg.norm(left, axis=1)
+        return left
 
     def surround(self, coordinates: Floats, threads: int) -> tuple[Ints, Floats]:
         """The points nearest to new coordinates, and the weights that mix them into those."""
@@ -93,7 +93,7 @@ def place_on_sheets(
     interpolators: list[Interpolator], queries: SampleMatrix, threads: int
 ) -> tuple[Floats, Ints, Floats]:
     """The same by the closest surface. On close sheets, the nearest point may be on another."""
-    off = [interpolator.distances_off(queries.values, threads) for interpolator in interpolators]
+    off = [np.linalg.norm(own.residuals(queries.values, threads), axis=1) for own in interpolators]
     piece = np.argmin(off, axis=0)
     placed, gaps = np.empty((len(piece), len(interpolators[0].kinds))), np.empty(len(piece))
     for number in np.unique(piece):

@@ -54,16 +54,17 @@ class _Surface:
         )
         # On an exactly flat sheet, rounding would be the yardstick.
         floor = settings.THINNEST_SURFACE * np.sqrt(points.var(axis=0).sum())
-        self._thickness = max(float(np.median(self._distances(held_out))), floor, 1e-300)
+        distances = np.linalg.norm(self._known.residuals(held_out, threads), axis=1)
+        self._thickness = max(float(np.median(distances)), floor, 1e-300)
 
     def laid_on(self, group: Floats) -> Floats | None:
         """The group's points on this surface, or None if no shift puts them there."""
-        moved = group - group.mean(axis=0) + self._points.mean(axis=0)
-        misfit = self._misfit(moved)
+        centred = group - group.mean(axis=0) + self._points.mean(axis=0)
+        moved, misfit = self._settled(centred)
         # The means match only if both groups cover the factors alike.
         if misfit > settings.SETTLED_MISFIT and len(self._points) >= settings.SMALLEST_GROUP:
-            registered = moved + self._registration(group)
-            if (less := self._misfit(registered)) < misfit:
+            registered, less = self._settled(centred + self._registration(group))
+            if less < misfit:
                 moved, misfit = registered, less
         is_large = len(group) >= settings.ROWS_TO_STAND_ALONE
         most = settings.MISFIT_OF_A_COPY if is_large else settings.MISFIT_OF_A_SMALL_COPY
@@ -80,9 +81,17 @@ class _Surface:
         gains = np.divide(self._points.std(axis=0), spread, np.ones(len(spread)), where=spread > 0)
         return (other.mean(axis=0) - own.mean(axis=0)) * gains
 
-    def _misfit(self, group: Floats) -> float:
+    def _settled(self, group: Floats) -> tuple[Floats, float]:
+        """The group, shifted towards the surface while that helps; and its misfit there."""
         some = group[random_subset(len(group), settings.OVERLAY_PROBES, self._seed)]
-        return float(np.median(self._distances(some))) / self._thickness
-
-    def _distances(self, points: Floats) -> Floats:
-        return self._known.distances_off(points, self._threads)
+        shift = best = np.zeros(group.shape[1])
+        least = np.inf
+        for _ in range(settings.SETTLING_STEPS):
+            residuals = self._known.residuals(some + shift, self._threads)
+            distances = np.linalg.norm(residuals, axis=1)
+            if (usual := float(np.median(distances))) > (1 - settings.SETTLING_GAIN) * least:
+                break
+            best, least = shift, usual
+            # Rows beyond the surface's edge would drag the rest along.
+            shift = shift - residuals[distances <= settings.STRAY_RESIDUAL * usual].mean(axis=0)
+        return group + best, least / self._thickness
