@@ -342,6 +342,9 @@ LEVEL_ROWS_PER_AXIS = 4
 # A surface's thickness is how far one in so many rows lies from that through the others, and at
 # least this share of its radius. So many rows of another group are measured against it.
 ROWS_PER_HELD_OUT_ROW, THINNEST_SURFACE, OVERLAY_PROBES = 5, 0.002, 500
+# A group moves by its mean residual up to so many times, while each gains this share. Rows with
+# over so many times the median residual have no say.
+SETTLING_STEPS, SETTLING_GAIN, STRAY_RESIDUAL = 30, 0.02, 3
 # A centred group within so many thicknesses needs no registration.
 SETTLED_MISFIT = 1.3
 # A group further off is no copy. One with under so many rows gains more by being taken for one.
