@@ -10,6 +10,7 @@ import isofactor as iso
 from isofactor._cli import main
 
 pytestmark = pytest.mark.filterwarnings("error::isofactor.VerdictWarning")
+QUICK = {"method": "ltsa", "n_neighbors": 12}
 
 
 def sheet(Z, bend=1.0):
@@ -56,8 +57,8 @@ def test_the_refusal_names_both_ways():
 
 def test_the_position_of_the_group_is_a_factor_only_if_asked_for(three):
     X, Z, labels, _ = three
-    assert align(X, "auto").n_components_ == 2
-    factors = align(X, 3).embedding_
+    assert align(X, "auto", **QUICK).n_components_ == 2
+    factors = align(X, 3, **QUICK).embedding_
     assert score(factors[:, :2], Z) > 0.99
     assert score(factors[:, 2:], labels[:, None]) > 0.999
 
@@ -127,7 +128,7 @@ def test_connected_data_give_the_ordinary_fit(d):
 
 def test_a_named_method_aligns_too(three):
     X, Z, *_ = three
-    assert score(align(X, method="ltsa", n_neighbors=12).embedding_, Z) > 0.99
+    assert score(align(X, **QUICK).embedding_, Z) > 0.99
 
 
 def test_a_view_is_chosen_for_groups():
@@ -165,7 +166,7 @@ def test_a_dask_array_keeps_one_scale():
 
 def test_anndata_gets_the_pieces(three):
     adata = pytest.importorskip("anndata").AnnData(three[0])
-    iso.fit_anndata(adata, pieces="align", n_jobs=1)
+    iso.fit_anndata(adata, pieces="align", n_jobs=1, **QUICK)
     np.testing.assert_array_equal(adata.obs["isofactor_piece"].cat.codes, three[2])
 
 
@@ -173,7 +174,8 @@ def test_the_command(three, tmp_path, monkeypatch, capsys):
     X, _, labels, _ = three
     monkeypatch.chdir(tmp_path)
     np.save("groups.npy", X)
-    assert main(["fit", "groups.npy", "-o", "out", "-d", "3", "--pieces", "align"]) == 0
+    flags = ["-d", "3", "--pieces", "align", "--method", "ltsa", "-k", "12"]
+    assert main(["fit", "groups.npy", "-o", "out", *flags]) == 0
     assert "Pieces:   3, aligned" in capsys.readouterr().out
     np.testing.assert_array_equal(pd.read_csv("out/factors.csv")["piece"], labels)
     report = (tmp_path / "out/report.html").read_text()
