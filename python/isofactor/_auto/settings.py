@@ -336,7 +336,7 @@ SIDE_BY_SIDE, INTERLEAVED = 2.5, 1.5
 # A gap between the levels of a source, in its standard deviations and in those within the levels.
 LEAST_LEVEL_GAP, LEVEL_GAP_IN_SPREADS = 0.15, 1.5
 # Levels are sought among so many leading axes, in turn. ICA is surer of few; faint gaps need many.
-LEVEL_AXES = (8, 32)
+LEVEL_AXES = (4, 6, 8, 32)
 # A level needs so many rows for each axis, since with each ICA can set a few rows apart by chance.
 LEVEL_ROWS_PER_AXIS = 4
 # A surface's thickness is how far one in so many rows lies from that through the others, and at
