@@ -95,5 +95,6 @@ def _dependence(found: PlainFit) -> float:
 
 
 def _is_better(aligned: Findings, ordinary: Findings) -> bool:
+    """Groups are sparser than all rows and so raise more doubts, but a match bears them out."""
     ours, theirs = (VERDICTS.index(str(each.verdict)) for each in (aligned, ordinary))
-    return ours < theirs or (ours == theirs and aligned.is_shared)
+    return ours < theirs or (aligned.is_shared and ordinary.verdict != "trusted")
