@@ -180,7 +180,10 @@ def judge_alignment(overlays: list[OverlayEvidence]) -> Diagnostics:
         Message(f"Piece{'s' * (len(own) > 1)} {', '.join(map(str, sorted(own)))}: ", reason)
         for reason, own in concerned.items()
     ]
-    verdict = "doubtful" if reasons and worst.verdict == "trusted" else worst.verdict
+    # Factors that match those of a fit that did not fail are no noise, however thinly sampled.
+    is_borne_out = judged[0].verdict != "failed" and not any(each.unmatched for each in overlays)
+    has_failed = worst.verdict == "failed" and not is_borne_out
+    verdict = "failed" if has_failed else "doubtful" if reasons else "trusted"
     return Diagnostics(verdict, reasons, worst.measurements)
 
 
