@@ -10,6 +10,8 @@ from .._auto import settings, verdict
 from .._auto.groups.matching import Effects, match
 from .._auto.groups.overlaying import Overlay, overlays
 from .._auto.groups.positions import positions, principal_positions
+from .._auto.statistics.independence import dependence
+from .._auto.statistics.ranks import ranks
 from .._mapping.interpolator import Interpolator
 from .._mapping.kinds import Kinds
 from .._numerics.matrix import SampleMatrix
@@ -53,7 +55,7 @@ class Sharing:
     def findings(self, samples: SampleMatrix, k: int) -> Findings:
         """The interpolators are over `samples`, and use `k` of them."""
         first, *others = self._overlays
-        leader = self._leading_fit(first.points)
+        leader = self._with_a_faint_factor(self._leading_fit(first.points))
         d = len(leader.kinds)
         reference = Effects.of(first.points, leader.factors, leader.kinds)
         fits = [(first, leader)]
@@ -110,6 +112,21 @@ class Sharing:
             return found
         recounted = self._fit(points, seen)
         return recounted if recounted.is_trusted else found
+
+    def _with_a_faint_factor(self, leader: PlainFit) -> PlainFit:
+        """A thin group can hide a factor from the count. It is real if two groups both show it."""
+        d, options = len(leader.kinds) + 1, self._options
+        if len(self._overlays) == 1 or options.counts_factors or d > int(options.n_components):
+            return leader
+        first, second = self._overlays[:2]
+        wider, other = self._own_fit(first, d), self._own_fit(second, d)
+        if wider is None or other is None:
+            return leader
+        if dependence(ranks(wider.factors), wider.kinds) > settings.DEPENDENCE_OF_A_SPARE_FACTOR:
+            return leader
+        reference = Effects.of(first.points, wider.factors, wider.kinds)
+        is_shared = not match(second.points, other.factors, other.kinds, reference).unmatched
+        return wider if is_shared else leader
 
     def _own_fit(self, overlay: Overlay, d: int) -> PlainFit | None:
         if len(overlay.points) < settings.FEWEST_POINTS:
