@@ -44,7 +44,7 @@ def fit_anndata(
     n_pcs : principal components to keep; 30 for counts, and otherwise no PCA.
     batch : the name of a column of ``obs``, or a label for each cell. Batches are levelled.
     key_added : replaces "isofactor" in the names above.
-    **parameters : passed to `Disentangler`, such as ``pieces="each"``. After any of the three
+    **parameters : passed to `Disentangler`, such as ``pieces="align"``. After any of the three
         steps above, `view` is "raw" unless it is given.
 
     Returns
@@ -91,7 +91,7 @@ def _annotate(adata: Any, model: Disentangler, name: str) -> None:
 
     adata.obsm[f"X_{name}"] = model.embedding_.copy()
     adata.obs[f"{name}_outlier"] = model.outliers_.copy()
-    if model.pieces == "each":
+    if model.pieces != "raise":
         labels = pd.Index([str(piece) for piece in range(model.piece_.max() + 1)])
         adata.obs[f"{name}_piece"] = pd.Categorical.from_codes(model.piece_, labels)
     elif f"{name}_piece" in adata.obs:

@@ -37,7 +37,7 @@ def transported(job: Job, first: Attempt) -> tuple[Attempt, str] | None:
         return None
     rival = job.searched(prepared)
     findings = rival.findings
-    if findings is None or len(findings.interpolators) > 1:
+    if findings is None or (len(findings.interpolators) > 1 and not findings.is_aligned):
         return None
     if not findings.has_angles(job.options.n_angles):
         return None
@@ -59,7 +59,9 @@ def transported(job: Job, first: Attempt) -> tuple[Attempt, str] | None:
     winner, holder = race.leader(rival.view), race.leader("raw")
     # The leading components of the pixels hardly show a size, so a right fit gains little merit.
     is_close = (1 + settings.VIEW_MARGIN) * winner.merit > holder.merit
-    if not (winner.beats(holder, 0) or (is_close and findings.verdict == "trusted")):
+    # Aligned factors leave out the group, which a fit of all rows gains merit by following.
+    is_sound = findings.is_shared or (is_close and findings.verdict == "trusted")
+    if not (winner.beats(holder, 0) or is_sound):
         return None
     own, other = (min(each.merit / race.full_merit, 1) for each in (winner, holder))
     return rival, (
@@ -85,7 +87,9 @@ def _are_images(shape: Shape) -> bool:
 
 
 def _found(findings: Findings, ids: Ints) -> Iterator[Proposal]:
-    [known], about = findings.interpolators, findings.attributes
-    order = np.argsort(known.ids)
-    factors = known.coordinates[order[np.searchsorted(known.ids, ids, sorter=order)]]
-    yield Proposal(about["method"], about["n_neighbors"], "", factors, known.kinds)
+    pieces, about = findings.interpolators, findings.attributes
+    known = np.concatenate([piece.ids for piece in pieces])
+    order = np.argsort(known)
+    places = order[np.searchsorted(known, ids, sorter=order)]
+    factors = np.vstack([piece.coordinates for piece in pieces])[places]
+    yield Proposal(about["method"], about["n_neighbors"], "", factors, pieces[0].kinds)
