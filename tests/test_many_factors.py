@@ -247,3 +247,8 @@ def test_a_split_does_not_hide_that_there_is_no_answer(draw, d, reason):
     diagnostics = iso.Disentangler(d, view="raw").fit(draw(RNG(0))).diagnostics_
     assert diagnostics.verdict != "trusted"
     assert reason in " ".join(diagnostics.reasons)
+
+
+def test_one_strong_gaussian_beside_a_lone_curve_is_counted():
+    u, v = RNG(0).normal(size=(2, 1500))
+    assert iso.Disentangler("auto", view="raw").fit(np.c_[arc(u, 0.6), 0.3 * v]).n_components_ == 2

@@ -62,6 +62,11 @@ class Sources:
         groups = sorted((g for g in groups if g[0] not in noise), key=lambda g: -strengths[g].sum())
         return cls(unmixing, values, modes, strengths, groups, gaussian)
 
+    def gaussian_variances(self, signal: Signal) -> Floats:
+        """Along the principal axes of their span, since ICA turns them arbitrarily."""
+        mixing = self.unmixing[:, self.gaussian].T * signal.spreads**2
+        return np.linalg.eigvalsh(mixing @ mixing.T)
+
     def following(self, factors: Floats, kinds: Kinds) -> Floats:
         """Above 1 for each source that depends on a factor. Splines see wiggles that modes miss."""
         n = len(factors)

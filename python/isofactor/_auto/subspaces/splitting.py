@@ -53,8 +53,7 @@ def find_split(
     sources, parts = _untangled(signal, sources, fitter, request.seed, backend.threads)
     if (len(parts) > MOST_COMPONENTS and d is None) or _share_a_hidden_factor(parts):
         return None
-    is_noise = parts[0].strength <= floor(signal.noise, 0)
-    if len(parts) == 1 and (is_noise or not _is_resolved(parts[0], is_alone=True)):
+    if len(parts) == 1 and not _is_all_there_is(parts[0], signal, sources):
         return None
     kept: list[Part] = []
     for part in parts:
@@ -95,7 +94,7 @@ def _remarks(
         remarks.append(verdict.split_into(len(joined(kept)[1]) + further))
     elif (
         rivals
-        or sources.strengths[sources.gaussian].max(initial=0) > settings.LEFT_OUT_MARGIN * least
+        or sources.gaussian_variances(signal).max(initial=0) > settings.LEFT_OUT_MARGIN * least
     ):
         remarks.append(verdict.LEFT_OUT)
     lines = [part.subspace.back[0] for part in kept if part.subspace.interpolator is None]
@@ -188,6 +187,13 @@ def _share_a_hidden_factor(parts: list[Part]) -> bool:
     left = [unexplained(part.factors, part.kinds, part.points) for part in loose]
     modes = stacked_modes(np.column_stack([np.linalg.norm(rows, axis=1) for rows in left]))
     return bool(np.triu(ties(modes, modes), 1).max() > verdict.allowed_dependence(len(modes)) ** 2)
+
+
+def _is_all_there_is(part: Part, signal: Signal, sources: Sources) -> bool:
+    """Noise has many like directions, so one strong Gaussian is more likely a second factor."""
+    if (sources.gaussian_variances(signal) > settings.FAINT * part.strength).sum() == 1:
+        return False
+    return part.strength > floor(signal.noise, 0) and _is_resolved(part, is_alone=True)
 
 
 def _is_resolved(part: Part, *, is_alone: bool) -> bool:
