@@ -19,7 +19,7 @@ def count_above_noise(signal: Signal, sources: Sources, seed: int, backend: Back
     """
     # Narrow rows have too few axes to show a floor, but their Gaussian sources tell it.
     noise = signal.noise or min(sources.strengths[sources.gaussian], default=0)
-    if not sources.groups or noise == 0:
+    if not sources.groups or noise == 0 or sources.has_one_strong_gaussian(signal):
         return None
     points = Part.spanned(signal, sources.unmixing[:, np.hstack(sources.groups)]).points
     ids = random_subset(len(points), len(points), seed)

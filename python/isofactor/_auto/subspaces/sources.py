@@ -67,6 +67,11 @@ class Sources:
         mixing = self.unmixing[:, self.gaussian].T * signal.spreads**2
         return np.linalg.eigvalsh(mixing @ mixing.T)
 
+    def has_one_strong_gaussian(self, signal: Signal) -> bool:
+        """Noise has many like directions, so that one is more likely a factor."""
+        others = self.strengths[np.hstack(self.groups)].sum()
+        return bool((self.gaussian_variances(signal) > settings.FAINT * others).sum() == 1)
+
     def following(self, factors: Floats, kinds: Kinds) -> Floats:
         """Above 1 for each source that depends on a factor. Splines see wiggles that modes miss."""
         n = len(factors)

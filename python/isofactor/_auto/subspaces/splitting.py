@@ -190,8 +190,7 @@ def _share_a_hidden_factor(parts: list[Part]) -> bool:
 
 
 def _is_all_there_is(part: Part, signal: Signal, sources: Sources) -> bool:
-    """Noise has many like directions, so one strong Gaussian is more likely a second factor."""
-    if (sources.gaussian_variances(signal) > settings.FAINT * part.strength).sum() == 1:
+    if sources.has_one_strong_gaussian(signal):
         return False
     return part.strength > floor(signal.noise, 0) and _is_resolved(part, is_alone=True)
 
