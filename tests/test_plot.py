@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+import isofactor as iso
 from isofactor import Disentangler, plot
+from isofactor._plot.decoding import reconstruct
 from isofactor.datasets import make_gene_sets
 
 Z = np.random.default_rng(0).random((500, 2))
@@ -124,3 +126,13 @@ def test_bad_input_is_refused_and_leaves_no_figure(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
     assert not plt.get_fignums()
+
+
+@pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
+def test_a_model_of_several_pieces_is_drawn():
+    flat, _ = iso.datasets.make_shapes_xy(300, size=12)
+    images = flat.reshape(-1, 12, 12) + 5.0 * (np.arange(300) % 2)[:, None, None]
+    model = iso.Disentangler(2, method="geodesic", n_neighbors=12, pieces="each").fit(images)
+    np.testing.assert_allclose(reconstruct(model, images[:4]), images[:4], atol=0.2)
+    assert iso.plot.reconstructions(model, images, n=4).axes
+    assert iso.plot.traversals(model, images, steps=3).axes

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from ._numerics.matrix import as_matrix
 from ._plot import walks
+from ._plot.decoding import reconstruct
 from ._plot.panels import draw_curves, draw_embedding
 from ._plot.sheets import draw_sheet
 from ._util.checks import check_integer
@@ -71,7 +72,7 @@ def reconstructions(
     models = _named(model)
     shown = _first_rows(X, check_integer("n", n, 1, _MOST_CELLS_ACROSS))
     originals = _dense(shown)
-    decoded = [each.inverse_transform(each.transform(shown)) for each in models.values()]
+    decoded = [reconstruct(each, shown) for each in models.values()]
     cells = np.stack([originals, *(np.reshape(row, originals.shape) for row in decoded)])
     return _sheet(cells, ["data", *models], "Reconstructions", originals, shape)
 

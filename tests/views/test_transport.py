@@ -92,3 +92,26 @@ def test_a_trusted_fit_of_pixels_stands():
     assert (model.view_, model.diagnostics_.verdict) == ("raw", "trusted")
     flat = iso.Disentangler(2).fit_transform(images.reshape(500, -1))
     np.testing.assert_array_equal(model.embedding_, flat)
+
+
+@pytest.fixture(scope="module")
+def hearts():
+    flat, _ = iso.datasets.make_sprites(400, size=32, shapes="heart", rotation=0)
+    images = flat.reshape(-1, 32, 32)
+    return images, iso.Disentangler("auto", view="transport").fit(images)
+
+
+def test_a_split_in_this_view_gives_sharp_images_back(hearts, tmp_path):
+    images, model = hearts
+    assert model.method_ in ("peeling", "subspaces")
+    decoded = model.inverse_transform(model.embedding_)
+    assert np.square(decoded - images).mean() < 0.05 * images.var(axis=0).mean()
+    iso.save(model, tmp_path / "model.npz")
+    loaded = iso.load(tmp_path / "model.npz")
+    np.testing.assert_allclose(loaded.inverse_transform(model.embedding_), decoded, atol=1e-5)
+
+
+def test_images_in_another_unit_get_a_warning(hearts):
+    images, model = hearts
+    with pytest.warns(UserWarning, match="5 of the images lie far outside"):
+        model.transform(255 * images[:5])

@@ -320,7 +320,7 @@ def _of_the_sampling(e: Evidence) -> Iterator[Doubt]:
             False,
             f"{e.n_points} distinct samples are too few to check the factors. Collect at least "
             f"{settings.FEWEST_POINTS}, and several hundred for two factors or more. If the "
-            "samples are in the columns, transpose the table.",
+            "samples are the columns of a table, transpose it.",
         )
     if e.detached_share > settings.MOST_DETACHED:
         yield Doubt(

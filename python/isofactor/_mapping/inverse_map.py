@@ -71,6 +71,22 @@ class InverseMap:
         return mixed
 
 
+@dataclass(frozen=True)
+class RowMixer:
+    """Samples for factors, from the fitted rows whose factors are nearest."""
+
+    interpolator: Interpolator  # Only its coordinates are used.
+    inverse: InverseMap
+
+    @classmethod
+    def of(cls, samples: SampleMatrix, fitted: Interpolator, threads: int) -> "RowMixer":
+        known = Interpolator.over(fitted.coordinates, fitted.coordinates, fitted.kinds, fitted.k)
+        return cls(known, InverseMap.of(samples, fitted, threads))
+
+    def lift(self, coordinates: Floats, threads: int) -> Floats:
+        return self.inverse.mix(*self.interpolator.surround(coordinates, threads))
+
+
 def _find_basis(samples: SampleMatrix, interpolator: Interpolator, threads: int) -> Basis:
     """Adds principal axes until little variance is left, or what is left is noise."""
     points = random_subset(len(interpolator.ids), ROWS_FOR_AXES, 0)

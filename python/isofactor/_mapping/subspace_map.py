@@ -12,8 +12,11 @@ from .._util.types import Floats, Ints
 from .additive import Additive
 from .fitted_map import OUTLIER_MARGIN, Placement
 from .interpolator import Interpolator
-from .inverse_map import ROWS_FOR_AXES
+from .inverse_map import ROWS_FOR_AXES, RowMixer
 from .kinds import Kinds
+
+# With more factors, no fitted row lies near enough to be mixed.
+MOST_MIXED_FACTORS = 5
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class SubspaceMap:
     order: Ints
     centre: Floats
     scale: Floats
+    mixer: RowMixer | None = None  # If set, it takes the place of `output`.
 
     @classmethod
     def of(
@@ -88,7 +92,7 @@ class SubspaceMap:
         return [Kinds.joined(each.kinds for each in self.subspaces).reordered(self.order)]
 
     def for_workers(self, threads: int) -> "SubspaceMap":
-        return replace(self, output=self.projection)
+        return replace(self, output=self.projection, mixer=None)
 
     def place(self, samples: SampleMatrix, threads: int, *, judge: bool = False) -> Placement:
         own, gaps = _placed(self.subspaces, *self.projection.apply(samples, threads), threads)
@@ -96,6 +100,8 @@ class SubspaceMap:
         return Placement(self._published(own), np.zeros(len(own), int), outliers)
 
     def lift(self, coordinates: Floats, piece: int, threads: int) -> Floats:
+        if self.mixer is not None:
+            return self.mixer.lift(coordinates, threads)
         own = np.empty_like(coordinates)
         own[:, self.order] = self.kinds[0].canonical(coordinates / self.scale + self.centre)
         scores: Floats = np.zeros((len(own), self.output.axes.shape[1]))
@@ -109,7 +115,10 @@ class SubspaceMap:
 
     def rescaled(self, centres: Floats, scales: Floats) -> "SubspaceMap":
         centre = self.centre + centres[0] / self.scale
-        return replace(self, centre=centre, scale=self.scale * scales[0])
+        mixer = self.mixer and replace(
+            self.mixer, interpolator=self.mixer.interpolator.rescaled(centres[0], scales[0])
+        )
+        return replace(self, centre=centre, scale=self.scale * scales[0], mixer=mixer)
 
     def giving(self, originals: SampleMatrix, samples: SampleMatrix, threads: int) -> "SubspaceMap":
         """With an inverse that gives the `originals` of the samples, by linear regression."""

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.optimize import nnls
 
-from .._manifold import ManifoldEstimator
+from .._manifold import ManifoldEstimator, warning_of_notices
 from .._mapping.fitted_map import FittedMap
 from .._mapping.interpolator import Interpolator
+from .._mapping.inverse_map import RowMixer
 from .._util.runtime import thread_count
 from .._util.types import Floats, Ints
 
@@ -23,10 +24,24 @@ def decode(model: Any, codes: Floats) -> Floats:
     if isinstance(model, ManifoldEstimator):
         threads = thread_count(model.n_jobs)
         fitted = model._map.get(threads)
-        if isinstance(fitted, FittedMap) and len(fitted.interpolators) == 1:
-            points, weights = _convex_surround(fitted.interpolators[0], codes, threads)
-            return model._views.undo(fitted.inverses[0].mix(points, weights))
+        if isinstance(fitted, FittedMap):  # The first piece is the largest.
+            mixer: RowMixer | None = RowMixer(fitted.interpolators[0], fitted.inverses[0])
+        else:
+            mixer = fitted.mixer
+        if mixer is not None:
+            points, weights = _convex_surround(mixer.interpolator, codes, threads)
+            return model._views.undo(mixer.inverse.mix(points, weights))
     return np.asarray(model.inverse_transform(codes))
+
+
+def reconstruct(model: Any, X: Any) -> Floats:
+    """Each row from its factors, in its own piece."""
+    if not np.any(getattr(model, "piece_", 0)):
+        return np.asarray(model.inverse_transform(model.transform(X)))
+    with warning_of_notices(3) as notices:
+        codes, pieces, _ = model._place(model._conformed(X, notices), notices, judge=False)
+    rows = zip(codes[:, None], pieces.tolist(), strict=True)
+    return np.concatenate([model.inverse_transform(code, piece=piece) for code, piece in rows])
 
 
 def _convex_surround(

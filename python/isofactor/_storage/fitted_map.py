@@ -11,6 +11,7 @@ from .._mapping.kinds import Kinds
 from .._numerics.projection import Projection
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_NEIGHBORS
+from .._util.types import Floats
 from .._views.chain import ViewChain
 
 _REAL = "float32 float64"
@@ -35,10 +36,8 @@ def pack_map(fitted_map: FittedMap, views: ViewChain, archive: Archive) -> None:
             "periodic": interpolator.kinds.periodic,
         }
         basis = inverse.basis
-        if basis is not None:
-            own |= {"scores": inverse.rows, "centre": basis.centre, "axes": basis.axes}
-        elif fitted_map.projection is not None or not views.can_undo:
-            own["samples"] = inverse.rows
+        if basis is not None or fitted_map.projection is not None or not views.can_undo:
+            own |= inverse_arrays(inverse)
         arrays.update({f"piece{number}/{name}": array for name, array in own.items()})
         pieces.append({"neighbors": interpolator.k, "unit": basis and basis.unit})
     archive.header["map"] = {
@@ -76,7 +75,7 @@ def unpack_map(archive: Archive, views: ViewChain, d: int) -> FittedMap:
             inverses.append(InverseMap(interpolator.samples.values))
         else:
             unit = value(piece, "unit", float, type(None))
-            inverses.append(_inverse_at(archive, place, len(interpolator.ids), mixed_width, unit))
+            inverses.append(inverse_at(archive, place, len(interpolator.ids), mixed_width, unit))
     require(len(interpolators) > 0, "it has no piece")
     left_out = None
     if value(entries, "left_out", bool):
@@ -93,7 +92,13 @@ def unpack_map(archive: Archive, views: ViewChain, d: int) -> FittedMap:
     return FittedMap(projection, residual, interpolators, inverses, left_out, is_aligned=is_aligned)
 
 
-def _inverse_at(archive: Archive, place: str, n: int, width: int, unit: float | None) -> InverseMap:
+def inverse_arrays(inverse: InverseMap) -> dict[str, Floats]:
+    if inverse.basis is None:
+        return {"samples": inverse.rows}
+    return {"scores": inverse.rows, "centre": inverse.basis.centre, "axes": inverse.basis.axes}
+
+
+def inverse_at(archive: Archive, place: str, n: int, width: int, unit: float | None) -> InverseMap:
     if unit is None:
         return InverseMap(archive.array(f"{place}/samples", _REAL, n, width))
     require(0 < unit < np.inf, f"{place} has the unit {unit}")

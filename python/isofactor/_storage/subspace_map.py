@@ -1,17 +1,20 @@
 """A map by subspaces as arrays in an archive, and back."""
 
+from dataclasses import replace
 from math import prod
 
 import numpy as np
 
 from .._mapping.additive import Additive
 from .._mapping.interpolator import Interpolator
+from .._mapping.inverse_map import RowMixer
 from .._mapping.kinds import Kinds
 from .._mapping.subspace_map import Subspace, SubspaceMap
 from .._numerics.projection import Projection
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_NEIGHBORS
 from .._views.chain import ViewChain
+from .fitted_map import inverse_arrays, inverse_at
 
 _MOST_STEPS = 100
 
@@ -37,6 +40,14 @@ def pack_subspaces(packed: SubspaceMap, views: ViewChain, archive: Archive) -> N
         arrays.update({f"subspace{number}/{name}": array for name, array in own.items()})
         entries.append({"neighbors": known and known.k, "steps": stronger and stronger.steps})
     archive.header["subspaces"] = entries
+    if packed.mixer is not None:
+        known, inverse = packed.mixer.interpolator, packed.mixer.inverse
+        mixed = {"coordinates": known.coordinates, **inverse_arrays(inverse)}
+        arrays.update({f"mixer/{name}": array for name, array in mixed.items()})
+        archive.header["mixer"] = {
+            "neighbors": known.k,
+            "unit": inverse.basis and inverse.basis.unit,
+        }
 
 
 def unpack_subspaces(archive: Archive, views: ViewChain, d: int) -> SubspaceMap:
@@ -59,7 +70,19 @@ def unpack_subspaces(archive: Archive, views: ViewChain, d: int) -> SubspaceMap:
     )
     require(sorted(order) == list(range(d)) and bool(scale.all()), "its factors are garbled")
     reaches = archive.array("subspaces/reaches", "float64", 1 + len(subspaces))
-    return SubspaceMap(projection, output, subspaces, reaches, order, centre, scale)
+    built = SubspaceMap(projection, output, subspaces, reaches, order, centre, scale)
+    if "mixer" not in archive.header:
+        return built
+    return replace(built, mixer=_mixer_at(archive, built.kinds[0], len(output.centre)))
+
+
+def _mixer_at(archive: Archive, kinds: Kinds, width: int) -> RowMixer:
+    entry = value(archive.header, "mixer", dict)
+    k, unit = value(entry, "neighbors", int), value(entry, "unit", float, type(None))
+    require(1 <= k <= MOST_NEIGHBORS, f"its mixer has {k} neighbours")
+    coordinates = archive.array("mixer/coordinates", "float64", None, len(kinds))
+    known = Interpolator.over(coordinates, coordinates, kinds, k)
+    return RowMixer(known, inverse_at(archive, "mixer", len(coordinates), width, unit))
 
 
 def _subspace_at(

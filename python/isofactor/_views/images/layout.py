@@ -40,7 +40,8 @@ class ImageLayout:
                 Setting("view", view),
                 " needs images: an array of the shape (n, height, width), or with up to "
                 f"{_MOST_CHANNELS} channels before or after those two. Each sample has the shape "
-                f"{shape}. Flat rows take X.reshape(len(X), height, width, -1).",
+                f"{shape}. A table needs another view. In Python, flat images take "
+                "X.reshape(len(X), height, width, -1).",
             )
         return layout
 

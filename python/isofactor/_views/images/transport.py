@@ -25,6 +25,11 @@ _COLOUR_LENGTH = 0.25
 # begins no lower than the second share of the contrast, since far specks weigh on the quantiles.
 _NOISE_QUANTILE, _LEAST_NOISE = 0.9, 0.02
 _SURVEYED_IMAGES, _SURVEYED_VALUES = 200, 1 << 22
+_MOST_CONTRAST = 30  # Times the fitted one. Bytes are 255 times their floats.
+_OUT_OF_RANGE = (
+    "{rows} of the images lie far outside the range of values that the view was fitted on. Give "
+    "all images in one unit, such as 0 to 255."
+)
 _PLAIN_ADVICE = "It needs an object on a plain ground, which reaches the border."
 
 
@@ -93,10 +98,11 @@ class Transport(FittedView):
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         layout = ImageLayout.required(X.sample_shape, self.name)
         values, masses = np.empty((len(X), *self.output_shape(X.sample_shape))), np.empty(len(X))
-        length = _COLOUR_LENGTH * np.sqrt(layout.height * layout.width)
+        length, beyond = _COLOUR_LENGTH * np.sqrt(layout.height * layout.width), 0
         for rows, images in layout.blocks(X):
             beside.progress(f"transport of image {rows.start + 1:,} of {len(X):,}")
             scaled = np.clip((images - self.ground) / self.contrast, -1e30, 1e30)
+            beyond += int((np.abs(scaled).max(axis=(1, 2, 3)) > _MOST_CONTRAST).sum())
             pixels = np.ascontiguousarray(scaled, np.float32)
             quantiles, grounds, colours, masses[rows] = _core.sliced_transport(
                 pixels, _DIRECTIONS, _LEVELS, self.noise, _SHARING, beside.threads
@@ -106,6 +112,8 @@ class Transport(FittedView):
             quantiles *= np.sqrt(2 / quantiles.shape[1])
             values[rows] = np.hstack([quantiles, length * colours, length * grounds])
         self._check_blanks(masses, beside)
+        if beyond:
+            beside.notices.append(Tally(_OUT_OF_RANGE, beyond))
         return SampleMatrix.flat(values)
 
     def describe(self) -> str:
