@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.metrics import adjusted_rand_score
 
 import isofactor as iso
 from real_data import located
@@ -43,3 +44,22 @@ def test_each_person_alone(head_score):
 
 def test_three_people_in_six_batches(head_score):
     assert head_score(*PEOPLE) >= 0.95
+
+
+def test_turning_hearts(add_row):
+    X, Z = iso.datasets.make_sprites(4000, shapes="heart")
+    model = iso.Disentangler(4).fit(X.reshape(-1, 64, 64))
+    score = mixed_mcc(model.embedding_, model.periodic_, Z, np.arange(4) == 1)
+    row = {"Case": "Turning hearts", "Score": f"{score:.3f}", "View": model.view_}
+    add_row("Sprites", row | {"Verdict": model.diagnostics_.verdict})
+    assert score >= 0.99
+
+
+def test_three_shapes_share_their_position_and_scale(add_row):
+    X, Z = iso.datasets.make_sprites(3000, rotation=0)
+    model = iso.Disentangler(3, pieces="align").fit(X.reshape(-1, 64, 64))
+    score = iso.metrics.mcc(model.embedding_, Z[:, 1:], "spearman")
+    row = {"Case": "Three shapes", "Score": f"{score:.3f}", "View": model.view_}
+    add_row("Sprites", row | {"Verdict": model.diagnostics_.verdict})
+    assert score >= 0.95
+    assert adjusted_rand_score(model.piece_, Z[:, 0]) > 0.95
