@@ -133,7 +133,7 @@ def test_turntables(folder, add_row):
     outcomes = [evaluate(f"object {n}", X[shuffled], Z[shuffled, None], 1) for n, (X, Z) in objects]
     for outcome in outcomes:
         add_row("COIL-20", outcome.row)
-    assert sum(outcome.score >= 0.95 for outcome in outcomes) >= 15
+    assert sum(outcome.score >= 0.95 for outcome in outcomes) >= 16
     assert not any(outcome.trusted and outcome.score < 0.95 for outcome in outcomes)
 
 

@@ -94,9 +94,18 @@ class Challenge:
         findings = self._attempts[view].findings if view in self._attempts else None
         if findings is None or not findings.has_angles(self._job.options.n_angles):
             return True
+        if findings.attributes["method"] == "tour" and self._has_short_steps(view):
+            return False
         assert findings.diagnostics is not None
         measured = findings.diagnostics.measurements.get("misfit") or 0
         return findings.verdict != "trusted" and measured > misfit
+
+    def _has_short_steps(self, view: str) -> bool:
+        """Then a tour follows the loop, and not the noise. A coarse ring would explain more of an
+        object that looks alike from two sides, but by going round twice."""
+        graph = self._race.graphs[view]
+        between_any = np.sqrt(2 * graph.samples.values.var(axis=0).sum())
+        return bool(np.median(graph.distances[:, 1]) < settings.SHORT_STEPS * between_any)
 
     def _is_credible(self, view: str) -> bool:
         """Whether a lead in merit is the view's doing. Data that no factors describe, such as a

@@ -78,7 +78,7 @@ class PeriodicCandidates:
         by_chance = np.log(len(gaps)) + settings.WIDEST_RANDOM_GAP
         widest = settings.WIDEST_REGULAR_GAP if regular else by_chance
         is_wide = (gaps / np.maximum(_running_mean(gaps), gaps.mean())).max() > widest
-        if is_wide or _links_strangers(gaps, distances):
+        if is_wide or (not regular and _links_strangers(gaps, distances)):
             return False  # The tour jumps from one end of an open curve to the other.
         if regular:
             gaps[:] = 1  # The samples were taken at equal steps, which say more than distances do.
