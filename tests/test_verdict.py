@@ -51,9 +51,22 @@ UNANSWERABLE = {
 }
 
 
+# Neighbours alone cannot answer these, but they are made from independent causes.
+ANSWERED_BY_A_SPLIT = {"correlated": lambda rng: rng.random((N, 2)), "two groups": barely_linked}
+
+
+@pytest.mark.parametrize("case", ANSWERED_BY_A_SPLIT)
+def test_a_split_finds_the_causes_behind_a_shear_or_a_gap(case):
+    model = iso.Disentangler(2).fit(UNANSWERABLE[case][0](np.random.default_rng(0)))
+    causes = ANSWERED_BY_A_SPLIT[case](np.random.default_rng(0))
+    assert iso.metrics.mcc(model.embedding_, causes, "spearman") > 0.98
+
+
 @pytest.mark.parametrize("case", UNANSWERABLE)
-def test_says_why_there_is_no_answer(case):
+def test_says_why_there_is_no_answer(case, monkeypatch):
     make, d, advice = UNANSWERABLE[case]
+    if case in ANSWERED_BY_A_SPLIT:
+        monkeypatch.setattr("isofactor._auto.settings.FEWEST_SPLIT_ROWS", np.inf)
     with pytest.warns(iso.VerdictWarning, match=advice):
         model = iso.Disentangler(d).fit(make(np.random.default_rng(0)))
     assert model.diagnostics_.verdict in ("doubtful", "failed")

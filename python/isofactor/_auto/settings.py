@@ -120,7 +120,7 @@ REGULAR_GAPS = 0.7
 # The widest gap of a closed tour, in local mean gaps: if they are regular; and else beyond log n,
 # which chance passes once in 50. The local mean takes this many gaps on either side.
 WIDEST_REGULAR_GAP, WIDEST_RANDOM_GAP, GAPS_EACH_SIDE = 3.5, 4, 10
-# Nor may a random gap that stands out reach this share of the typical distance between any two rows.
+# Nor may a random gap that stands out reach this share of the typical distance between rows.
 GAP_OF_STRANGERS = 0.85
 # No coarse ring replaces a tour whose typical step is below this share of that distance.
 SHORT_STEPS = 0.4

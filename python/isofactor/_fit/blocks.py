@@ -8,16 +8,17 @@ from math import prod
 
 import numpy as np
 
+from .._auto.settings import INTERPOLATED_NEIGHBORS
 from .._auto.verdict import with_coverage
 from .._blocks import Blocks, holding_sample, rows_at_hand
 from .._blocks.sampling import Sample, draw_sample
 from .._mapping.draft import Draft, LazyMap, RowMap
 from .._mapping.fitted_map import FittedMap, Placement
-from .._mapping.interpolator import place_on_nearest
-from .._mapping.inverse_map import InverseMap
+from .._mapping.interpolator import Interpolator, place_on_nearest
+from .._mapping.inverse_map import InverseMap, RowMixer
 from .._mapping.kinds import Kinds
 from .._mapping.standardising import scaled_together, standardise
-from .._mapping.subspace_map import SubspaceMap
+from .._mapping.subspace_map import MOST_MIXED_FACTORS, SubspaceMap
 from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix, as_matrix
 from .._util.beside import Beside
@@ -171,12 +172,22 @@ def _subspaces_of(found: SubspaceMap, sample: Sample, mixed: Sample, threads: in
         found = found.giving(
             as_matrix(mixed.values, threads), as_matrix(sample.values, threads), threads
         )
+        if len(found.order) <= MOST_MIXED_FACTORS:
+            found = replace(found, mixer=_mixer_of(found, sample, mixed, threads))
     if mixed.projection is not None:
         found = replace(found, output=mixed.projection.then(found.output))
     if sample.projection is None or sample.off_axes is None:
         return found
     reaches = np.r_[np.hypot(found.reaches[0], sample.off_axes.max()), found.reaches[1:]]
     return replace(found, projection=sample.projection.then(found.projection), reaches=reaches)
+
+
+def _mixer_of(found: SubspaceMap, sample: Sample, mixed: Sample, threads: int) -> RowMixer:
+    factors = found.place(as_matrix(sample.values, threads), threads).coordinates
+    known = Interpolator.over(factors, factors, found.kinds[0], INTERPOLATED_NEIGHBORS)
+    if mixed.projection is None:
+        return RowMixer.of(as_matrix(mixed.values, threads), known, threads)
+    return RowMixer(known, InverseMap.of_scores(mixed.values, mixed.projection))
 
 
 def _standardised(placement: Placement, fitted_map: RowMap) -> RowMap:

@@ -97,8 +97,12 @@ class Challenge:
         if findings.attributes["method"] == "tour" and self._has_short_steps(view):
             return False
         assert findings.diagnostics is not None
-        measured = findings.diagnostics.measurements.get("misfit") or 0
-        return findings.verdict != "trusted" and measured > misfit
+        measured = findings.diagnostics.measurements
+        # What only many rows resolve, such as a tight roll, is a blur on the rows of the race.
+        is_fine = (measured["n_points"] or 0) > settings.FIRST_SAMPLE_OF_MANY_FACTORS
+        if is_fine and measured.get("local_dimension") == measured["n_factors"]:
+            return False
+        return findings.verdict != "trusted" and (measured.get("misfit") or 0) > misfit
 
     def _has_short_steps(self, view: str) -> bool:
         """Then a tour follows the loop, and not the noise. A coarse ring would explain more of an

@@ -18,8 +18,7 @@ from .neighbor_graph import NeighborGraph
 
 def check_indices(indices: Any, n: int | None = None) -> Ints:
     """Neighbour lists as the core takes them: one row of distinct other rows for each row."""
-    array = _as_lists(indices, n)
-    return _proper(array[_others(array)].reshape(len(array), -1))
+    return _proper(_as_lists(indices, n))
 
 
 def check_neighbors(neighbors: Any, n: int | None = None) -> tuple[Floats, Ints]:
