@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 import time
 
@@ -122,7 +123,10 @@ def test_the_thread_count_changes_nothing():
     np.testing.assert_array_equal(*(rotation(white, "entropy", 0, threads) for threads in (1, 3)))
 
 
-def test_answers_an_interrupt():
+def test_answers_an_interrupt(request):
+    # A shell starts background jobs with this signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     white = whiten(np.random.default_rng(0).standard_normal((20_000, 256)))
     timer, start = threading.Timer(0.2, _thread.interrupt_main), time.monotonic()
     timer.start()

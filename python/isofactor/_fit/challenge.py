@@ -94,7 +94,9 @@ class Challenge:
         findings = self._attempts[view].findings if view in self._attempts else None
         if findings is None or not findings.has_angles(self._job.options.n_angles):
             return True
-        if findings.attributes["method"] == "tour" and self._has_short_steps(view):
+        is_tour = findings.attributes["method"] == "tour"
+        # A ring is declared because noise fills it, and then short steps mean nothing.
+        if is_tour and self._job.options.n_angles is None and self._has_short_steps(view):
             return False
         assert findings.diagnostics is not None
         measured = findings.diagnostics.measurements
