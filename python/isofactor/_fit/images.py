@@ -87,9 +87,5 @@ def _are_images(shape: Shape) -> bool:
 
 
 def _found(findings: Findings, ids: Ints) -> Iterator[Proposal]:
-    pieces, about = findings.interpolators, findings.attributes
-    known = np.concatenate([piece.ids for piece in pieces])
-    order = np.argsort(known)
-    places = order[np.searchsorted(known, ids, sorter=order)]
-    factors = np.vstack([piece.coordinates for piece in pieces])[places]
-    yield Proposal(about["method"], about["n_neighbors"], "", factors, pieces[0].kinds)
+    about, kinds = findings.attributes, findings.interpolators[0].kinds
+    yield Proposal(about["method"], about["n_neighbors"], "", findings.factors_of(ids), kinds)

@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from .._auto.verdict import Diagnostics
 from .._mapping.draft import Draft, RowMap
 from .._mapping.fitted_map import Placement
 from .._mapping.interpolator import Interpolator
 from .._mapping.subspace_map import SubspaceMap
+from .._util.types import Floats, Ints
 from .._views.chain import ViewChain
 
 
@@ -26,6 +29,13 @@ class Findings:
     @property
     def verdict(self) -> str | None:
         return None if self.diagnostics is None else self.diagnostics.verdict
+
+    def factors_of(self, ids: Ints) -> Floats:
+        """Of rows that were fitted, in any piece."""
+        known = np.concatenate([piece.ids for piece in self.interpolators])
+        order = np.argsort(known)
+        places = order[np.searchsorted(known, ids, sorter=order)]
+        return np.vstack([piece.coordinates for piece in self.interpolators])[places]
 
     def has_angles(self, declared: int | None) -> bool:
         return all(declared in (None, piece.kinds.n_angles) for piece in self.interpolators)

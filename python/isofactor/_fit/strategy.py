@@ -24,7 +24,7 @@ from .._numerics.projection import MOST_AXES
 from .._util.checks import MOST_COMPONENTS
 from .._util.progress import Progress
 from .._util.subsets import random_subset
-from .._util.types import Floats, Ints
+from .._util.types import Ints
 from .factors import find_factors, findings_of, local_count, request_for
 from .options import FitOptions
 from .prepare import Prepared
@@ -138,7 +138,7 @@ class _Strategy:
         if first is None or not self._is_trusted or _may_be_a_coil(first):
             return True
         return self._sources.has_a_group_beyond(
-            self._factors_of(first), first.interpolators[0].kinds
+            first.factors_of(self._ids), first.interpolators[0].kinds
         )
 
     def _is_better(self, split: Split) -> bool:
@@ -179,7 +179,7 @@ class _Strategy:
         """The ordinary fit's factors, and any weaker ones until only noise is left."""
         signal, factors, kinds = (
             self._signal,
-            self._factors_of(strong),
+            strong.factors_of(self._ids),
             strong.interpolators[0].kinds,
         )
         known = Interpolator.over(signal.scores, factors, kinds, settings.INTERPOLATED_NEIGHBORS)
@@ -213,12 +213,6 @@ class _Strategy:
             [] if self._told is None else [verdict.PEELED_AFTER_FAILURE],
         )
         return self._findings(parts, "peeling", diagnostics)
-
-    def _factors_of(self, findings: Findings) -> Floats:
-        """Of the rows that subspaces are learned on."""
-        [found] = findings.interpolators
-        order = np.argsort(found.ids)
-        return found.coordinates[order[np.searchsorted(found.ids, self._ids, sorter=order)]]
 
     def _noise(self) -> Findings:
         line = Part.spanned(
