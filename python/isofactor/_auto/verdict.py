@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,6 +99,10 @@ class Diagnostics:
         A sentence or two for each check that did not pass, gravest first. Empty if trusted.
     measurements : dict
         The figures that the checks looked at; of the worst piece, if there are several.
+    factors : tuple of str
+        A verdict for each factor, in the order of `embedding_`.
+    advice : dict or None
+        Settings of `Disentangler` that were tried on a sample of the rows, and did better.
 
     Examples
     --------
@@ -111,8 +115,20 @@ class Diagnostics:
     verdict: str
     reasons: list[str]
     measurements: dict[str, float | None]
+    factors: tuple[str, ...] = ()
+    advice: dict[str, Any] | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._fill_factors()
+
+    def _fill_factors(self) -> None:
+        """Without verdicts of their own, as in released files, the factors share the whole's."""
+        count = int(self.measurements.get("n_factors") or 0)
+        vars(self).update(factors=tuple(self.factors) or (self.verdict,) * count)
 
     def __post_init__(self) -> None:
+        self._fill_factors()
         # Users get plain text, which any serialiser takes. The command needs the settings in it.
         vars(self).update(_messages=self.reasons, reasons=list(map(str, self.reasons)))
 

@@ -17,7 +17,10 @@ def unpack_diagnostics(entries: dict[str, Any]) -> Diagnostics:
     verdict = value(entries, "verdict", str)
     require(verdict in VERDICTS, "the verdict is garbled")
     reasons: list[str] = [unpack_message(reason) for reason in value(entries, "reasons", list)]
-    return Diagnostics(verdict, reasons, value(entries, "measurements", dict))
+    factors = tuple(value(entries, "factors", list)) if "factors" in entries else ()
+    require(all(own in VERDICTS for own in factors), "a factor's verdict is garbled")
+    advice = value(entries, "advice", dict, type(None)) if "advice" in entries else None
+    return Diagnostics(verdict, reasons, value(entries, "measurements", dict), factors, advice)
 
 
 def pack_message(text: str) -> list[Any]:
