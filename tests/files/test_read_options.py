@@ -126,7 +126,7 @@ def test_rows_and_columns_of_a_transposed_table_go_aside(tmp_path):
 
 
 def test_a_workbook_reads_as_the_table(tmp_path):
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as writer:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as writer:
         CELLS.to_excel(writer, sheet_name="cells", startrow=2, startcol=1)
         writer.sheets["cells"]["A1"] = "Run 12"
         writer.book.create_sheet("unused")
@@ -134,7 +134,7 @@ def test_a_workbook_reads_as_the_table(tmp_path):
 
 
 def test_a_sheet_of_notes_is_passed_over_with_a_notice(tmp_path):
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as writer:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as writer:
         writer.book.create_sheet("Read me")["A1"] = "Measured in May 2024"
         CELLS.to_excel(writer, sheet_name="cells")
     with pytest.warns(UserWarning, match='Read the sheet "cells"'):
@@ -142,7 +142,7 @@ def test_a_sheet_of_notes_is_passed_over_with_a_notice(tmp_path):
 
 
 def test_several_sheets_need_a_key(tmp_path):
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as writer:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as writer:
         (2 * CELLS).to_excel(writer, sheet_name="day 1")
         CELLS.to_excel(writer, sheet_name="day 2")
     with pytest.raises(ValueError, match='--key: "day 1", "day 2"'):
@@ -152,7 +152,7 @@ def test_several_sheets_need_a_key(tmp_path):
 
 @pytest.mark.parametrize("cell", [None, "low", "=B2*2"])
 def test_a_bad_cell_in_a_workbook_is_named_by_its_row(tmp_path, cell):
-    CELLS.to_excel(tmp_path / "t.xlsx", startrow=3)
+    CELLS.to_excel(tmp_path / "t.xlsx", startrow=3, engine="openpyxl")
     book = openpyxl.load_workbook(tmp_path / "t.xlsx")
     book.active["D7"] = cell
     book.save(tmp_path / "t.xlsx")

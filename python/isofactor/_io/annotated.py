@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._blocks import in_blocks, is_lazy
 from .arrays import Stored, as_samples, as_text, list_arrays, with_columns
@@ -15,6 +14,7 @@ from .libraries import import_extra, parsing
 from .options import ReadOptions
 from .samples import Samples, name_some
 from .stores import Store
+from .typed_columns import as_aside
 
 
 def is_h5ad(root: Any) -> bool:
@@ -119,11 +119,4 @@ def _samples(
         described = described.iloc[:, :0]
     named = options.named_columns(list(described.columns))
     kept = named if options.aside else described.columns
-    return with_columns(samples, {str(name): _column(described[name]) for name in kept}, options)
-
-
-def _column(series: Any) -> NDArray[Any]:
-    """Categories become text even if they are numbers, so that nothing takes them for amounts."""
-    if series.dtype.kind in "iuf":
-        return series.to_numpy(np.float64, na_value=np.nan)
-    return np.array(as_text(series.astype(object).where(series.notna(), "")))
+    return with_columns(samples, {str(name): as_aside(described[name]) for name in kept}, options)

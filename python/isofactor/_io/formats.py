@@ -10,7 +10,7 @@ import numpy as np
 
 from .._util.checks import check_missing
 from .._util.errors import within
-from . import compression
+from . import compression, parquet
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
 from .films import is_film, read_film
@@ -21,7 +21,7 @@ from .image_files import is_image_name
 from .images import read_images
 from .matlab import read_mat
 from .numpy_files import read_npy, read_npz
-from .options import ReadOptions
+from .options import ROW_ORDER, ReadOptions
 from .samples import Samples, name_some
 from .stores import Store
 from .table import read_table, read_workbook
@@ -88,7 +88,7 @@ def read(
     codes = [str(code) for code in np.atleast_1d(np.array(na_value, object))]
     allows_gaps = check_missing(missing or ("fill" if codes else "raise"))
     options = ReadOptions(
-        key, id_column, names, transpose, size, None, allows_gaps, codes, every=every
+        key, id_column, names, transpose, size, allows_gaps=allows_gaps, na_value=codes, every=every
     )
     samples = read_samples(Path(path), options)
     for notice in samples.notices:
@@ -103,7 +103,10 @@ def read_samples(
         raise ValueError(f"{path} does not exist.")
     with within(source=path):
         options = options or ReadOptions()
-        return with_codes_as_gaps(_read(path, options, progress), options)
+        samples = with_codes_as_gaps(_read(path, options, progress), options)
+    if options.time == ROW_ORDER and ROW_ORDER in samples.aside:
+        samples.notices.append(f'Took the times from the column "{ROW_ORDER}", not from the order.')
+    return samples
 
 
 def holds_images(path: Path) -> bool:
@@ -143,6 +146,8 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
         return read_table(path, options, progress=progress)
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(path, options, progress=progress)
+    if suffix in parquet.SUFFIXES:
+        return parquet.read_parquet(path, options)
     if suffix in _HDF5_SUFFIXES:
         return _read_hdf5(path, options)
     if read_array := {".npy": read_npy, ".npz": read_npz, ".mat": read_mat}.get(suffix):

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 
 from .samples import name_some
 
+ROW_ORDER = "rows"
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -17,6 +19,8 @@ class ReadOptions:
     """The longer side, or the width and the height."""
     batch: str | None = None
     """The column that labels the batches."""
+    time: str | None = None
+    """The column of times, or "rows" for the order of the rows, unless a column has that name."""
     allows_gaps: bool = False
     na_value: Sequence[str] = ()
     """Codes that stand for a gap."""
@@ -32,7 +36,7 @@ class ReadOptions:
     @property
     def described(self) -> list[str]:
         """The columns that describe the samples and are no measurements."""
-        return [*self.aside, *([] if self.batch is None else [self.batch])]
+        return [name for name in (*self.aside, self.batch, self.time) if name is not None]
 
     def refuse(self, kind: str, *names: str) -> None:
         """Stop if the user gave one of these options, which mean nothing for this kind of input."""
@@ -42,13 +46,13 @@ class ReadOptions:
 
     def named_columns(self, available: Sequence[str], noun: str = "column") -> list[str]:
         """The ID column and those to keep aside, after checking that they exist."""
-        ids = [] if self.id_column is None else [self.id_column]
-        batch = [] if self.batch is None else [self.batch]
-        for option, names in (("id_column", ids), ("aside", self.aside), ("batch", batch)):
-            for name in names:
-                if name not in available and option not in self.remembered:
-                    raise no_such(noun, name, available)
-        return [name for name in dict.fromkeys([*ids, *self.described]) if name in available]
+        named = [("id_column", self.id_column), *(("aside", name) for name in self.aside)]
+        named += [("batch", self.batch), ("time", self.time)]
+        for option, name in named:
+            is_needed = option not in self.remembered and (option, name) != ("time", ROW_ORDER)
+            if name is not None and name not in available and is_needed:
+                raise no_such(noun, name, available)
+        return list(dict.fromkeys(name for _, name in named if name and name in available))
 
 
 def no_such(noun: str, name: str, available: Sequence[str]) -> ValueError:

@@ -16,6 +16,7 @@ _READ_OPTIONS: dict[str, tuple[type, ...]] = {
     "transpose": (bool,),
     "resize": (list, _NULL),
     "batch": (str, _NULL),
+    "time": (str, _NULL),
     "na_value": (list,),
     "every": (int, _NULL),
 }
@@ -27,7 +28,7 @@ def pack_schema(schema: InputSchema) -> dict[str, Any]:
 
 
 def unpack_schema(entries: dict[str, Any], shape: tuple[int, ...]) -> InputSchema:
-    entries = {"every": None, **entries}  # Earlier files lack it.
+    entries = {"every": None, "time": None, **entries}  # Earlier files lack these.
     read = {name: value(entries, name, *kinds) for name, kinds in _READ_OPTIONS.items()}
     names = value(entries, "feature_names", list, _NULL)
     pixel_type = value(entries, "pixel_type", str, _NULL)

@@ -4,6 +4,7 @@ Bytes become lines, lines become records, the first records give the layout, and
 the rest into columns. Every record keeps its line number for messages, which pandas would lose.
 """
 
+import re
 from pathlib import Path
 
 from ..limits import check_values
@@ -16,25 +17,30 @@ from .orientation import samples_in_columns, samples_in_rows, take_named_rows
 from .records import find_delimiter, split_records
 from .workbook import sheet_lines
 
-__all__ = ["read_table", "read_workbook"]
+__all__ = ["read_table", "read_text", "read_workbook"]
 
 # A float64 in its row, and another in the finished array.
 _BYTES_PER_CELL = 16
+_WORKBOOK_DATE = r"|\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+"
 
 
 def read_table(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
     options.refuse("a table", "key")
     notices: list[str] = []
     lines = read_lines(path, notices)
-    return _read(lines, find_delimiter(lines), options, notices, progress)
+    return read_text(lines, find_delimiter(lines), options, notices, progress)
 
 
 def read_workbook(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
     notices: list[str] = []
-    return _read(sheet_lines(path, options, notices), "\t", options, notices, progress)
+    samples = read_text(sheet_lines(path, options, notices), "\t", options, notices, progress)
+    for name, column in samples.aside.items():
+        if column.dtype == object and all(re.fullmatch(_WORKBOOK_DATE, cell) for cell in column):
+            samples.aside[name] = column.astype("datetime64[us]")
+    return samples
 
 
-def _read(
+def read_text(
     lines: list[str], delimiter: str, options: ReadOptions, notices: list[str], progress: bool
 ) -> Samples:
     options.refuse("a table", "resize")
