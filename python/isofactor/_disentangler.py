@@ -1,6 +1,7 @@
 """The main job: samples in, independent factors out."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 from ._auto.verdict import Diagnostics, VerdictWarning
@@ -10,6 +11,7 @@ from ._fit.result import FitResult
 from ._graph.methods import METHODS
 from ._io.schema import InputSchema, labels_in
 from ._manifold import ManifoldEstimator, warning_of_notices
+from ._mapping.fitted_map import Placement
 from ._numerics.unmixing import ALGORITHMS
 from ._util.checks import (
     MOST_COMPONENTS,
@@ -182,10 +184,15 @@ class Disentangler(ManifoldEstimator):
         seen on that batch's own rows. For a Dask array the result is a Dask array, and only some
         rows of such new batches are computed.
         """
-        column = self._schema.options.batch if batch is None and self._schema else batch
-        if isinstance(column, str):  # The name of a column that comes with X.
-            batch = labels_in(X, column, batch)
-        return self._transform(X, batch)
+        return self._transform(X, self._labels(X, batch))
+
+    def score_samples(self, X: Any, *, batch: Any = None) -> Any:
+        """How much each row is like the training rows; higher is more alike.
+
+        It is minus the row's distance from them in the model's view, in a unit that puts most of
+        them between -1 and 0. The arguments are those of `transform`, and Dask arrays stay lazy.
+        """
+        return self._transform(X, self._labels(X, batch), score=True)
 
     def inverse_transform(self, Z: Any, *, piece: int | None = None) -> Floats:
         """Make samples for factors, by linear interpolation among the nearest training rows.
@@ -208,11 +215,19 @@ class Disentangler(ManifoldEstimator):
         batch: Any = None,
         preprocessing: tuple[View, ...] = (),
         schema: InputSchema | None = None,
-    ) -> None:
+        score: bool = False,
+    ) -> Placement:
         """`fit` with no warnings, and with what the command and `fit_anndata` know besides."""
         options = self._options(preprocessing, has_neighbors=neighbors is not None)
-        self._run(X, options, notices, neighbors, batch, self.verbose)
+        options = replace(options, scores_rows=score)
+        placement = self._run(X, options, notices, neighbors, batch, self.verbose)
         self._schema = schema
+        return placement
+
+    def _labels(self, X: Any, batch: Any) -> Any:
+        """`batch`, or the column that it or the model names, if that comes with X."""
+        column = self._schema.options.batch if batch is None and self._schema else batch
+        return labels_in(X, column, batch) if isinstance(column, str) else batch
 
     def _options(self, preprocessing: tuple[View, ...], has_neighbors: bool) -> FitOptions:
         method = METHODS.get(check_choice("method", self.method, ("auto", *METHODS)))

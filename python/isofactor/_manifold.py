@@ -13,7 +13,7 @@ from ._estimator import Estimator, has_feature_names
 from ._fit.blocks import fit_blocks
 from ._fit.options import FitOptions
 from ._fit.pipeline import fit
-from ._fit.placing import place_blocks, place_lazily
+from ._fit.placing import place_blocks, place_lazily, place_rows
 from ._fit.result import FitResult
 from ._io.schema import InputSchema
 from ._mapping.draft import LazyMap
@@ -51,14 +51,16 @@ class ManifoldEstimator(Estimator):
         """
         return self._transform(X, None)
 
-    def _transform(self, X: Any, batch: Any) -> Any:
+    def _transform(self, X: Any, batch: Any, *, score: bool = False) -> Any:
+        """The rows' coordinates, or their scores."""
         check_is_fitted(self)
         with warning_of_notices(stacklevel=4) as notices:
             X, threads = self._conformed(X, notices), thread_count(self.n_jobs)
             if not is_lazy(X):
-                return self._place(X, notices, batch, judge=False).coordinates
+                placed = self._place(X, notices, batch, judge=False, score=score)
+                return placed.scores if score else placed.coordinates
             blocks = self._blocks_of(X, notices, batch)
-            return place_lazily(blocks, self._views, self._map.get(threads), threads)
+            return place_lazily(blocks, self._views, self._map.get(threads), threads, score=score)
 
     @serial_blas()
     def _run(
@@ -69,7 +71,7 @@ class ManifoldEstimator(Estimator):
         neighbors: Any,
         batch: Any = None,
         verbose: bool = False,
-    ) -> None:
+    ) -> Placement:
         """Fits, and keeps the result. A fit that fails leaves none, not even an earlier one."""
         self._forget()
         try:
@@ -92,6 +94,7 @@ class ManifoldEstimator(Estimator):
                     result = fit(samples, options, beside, backend, say, neighbors)
                 self._keep(result, backend.threads)
                 self.devices_ = backend.devices()
+                return result.placement
         except BaseException:
             self._forget()
             raise
@@ -112,20 +115,26 @@ class ManifoldEstimator(Estimator):
 
     @serial_blas()
     def _place(
-        self, X: Any, notices: list[str], batch: Any = None, *, judge: bool = True
+        self,
+        X: Any,
+        notices: list[str],
+        batch: Any = None,
+        *,
+        judge: bool = True,
+        score: bool = False,
     ) -> Placement:
         """The rows' coordinates, pieces, and whether they are far from the training rows."""
         threads = thread_count(self.n_jobs)
         if is_lazy(X):
             blocks = self._blocks_of(X, notices, batch)
-            return place_blocks(blocks, self._views, self._map.get(threads), threads)
+            return place_blocks(blocks, self._views, self._map.get(threads), threads, score=score)
         self._check_batch(batch)
         samples = self._checked(X, read_for(self._views.views, X, threads), fitting=False)
         beside = Beside(threads, notices=notices, batches=_batches(batch, len(samples)))
         with progress_line(getattr(self, "verbose", False)) as say:
             beside = replace(beside, device=str(self.device), progress=say)
             viewed = self._views.apply(samples, beside)
-        return self._map.get(threads).place(viewed, threads, judge=judge)
+        return place_rows(viewed, self._map.get(threads), threads, judge=judge, score=score)
 
     def _blocks_of(self, X: Any, notices: list[str], batch: Any) -> Blocks:
         self._check_batch(batch)

@@ -39,7 +39,7 @@ def test_a_table_gives_the_estimators_factors_under_its_own_ids(roll, tmp_path, 
     assert main(["fit", "roll.csv", "-o", "out", *LTSA, "--seed", "3", "--jobs", "1"]) == 0
 
     model = iso.Disentangler(2, method="ltsa", n_neighbors=12, random_state=3).fit(X)
-    assert list(written()) == ["id", *FACTORS, "outlier"]
+    assert list(written()) == ["id", *FACTORS, "outlier", "score"]
     assert written()["id"].tolist() == ids
     np.testing.assert_allclose(written()[FACTORS], model.embedding_, atol=1e-6)
     assert mcc(written()[FACTORS], Z, "spearman") > 0.98
@@ -61,7 +61,7 @@ def test_a_folder_of_images_gives_the_squares_position(tmp_path):
 
 def test_without_flags_everything_is_chosen(roll):
     assert main(["fit", "roll.npy", "-o", "out"]) == 0
-    assert list(written()) == ["id", *FACTORS, "outlier"]
+    assert list(written()) == ["id", *FACTORS, "outlier", "score"]
     assert mcc(written()[FACTORS], roll[1], "spearman") > 0.98
 
 
@@ -70,7 +70,7 @@ def test_separate_groups_need_the_pieces_flag(roll, capsys):
     assert main(["fit", "two.npy", "-o", "out", *LTSA]) == 1
     assert "--pieces each" in capsys.readouterr().err
     assert main(["fit", "two.npy", "-o", "out", *LTSA, "--pieces", "each"]) == 0
-    assert list(written())[-2:] == ["outlier", "piece"]
+    assert list(written())[-3:] == ["outlier", "piece", "score"]
     assert written()["piece"].value_counts().tolist() == [1000, 800]
 
 

@@ -54,7 +54,10 @@ def test_columns_are_matched_by_name_and_scaled_as_in_the_fit(table, capsys):
     frame, out = table
     frame.iloc[50:10:-1, ::-1].assign(extra=[None, 1.5] * 20).to_csv("t.tsv.gz", sep="\t")
     new = transformed(f"{out}/model.npz t.tsv.gz")
-    assert (list(new), list(new.index)) == ([*FACTORS, "outlier"], list(frame.index[50:10:-1]))
+    assert (list(new), list(new.index)) == (
+        [*FACTORS, "outlier", "score"],
+        list(frame.index[50:10:-1]),
+    )
     assert_same_factors(new, fitted(out))
     assert 'does not use them: column "extra"' in capsys.readouterr().err
 

@@ -61,12 +61,16 @@ def _fit_and_write(arguments: Namespace) -> None:
             notices.append(_COUNTS_HINT)
         schema = InputSchema.of(samples, options, holds_images(arguments.input))
         views = requested_preprocessing(arguments)
-        model._fit(values, notices, batch=labels, preprocessing=views, schema=schema)
+        placed = model._fit(
+            values, notices, batch=labels, preprocessing=views, schema=schema, score=True
+        )
     model.set_params(verbose=False)
 
     with staged_output(arguments.out, _FILES, force=arguments.force) as scratch:
         pieces = model.piece_ if model.pieces != "raise" else None
-        write_factors(scratch / _TABLE, samples.ids, model.embedding_, model.outliers_, pieces)
+        write_factors(
+            scratch / _TABLE, samples.ids, model.embedding_, model.outliers_, pieces, placed.scores
+        )
         write_model(model, scratch / _MODEL)
         _write_plot(scratch / _PLOT, samples, model)
         _write_report(scratch / _REPORT, arguments.input, samples, model, notices)

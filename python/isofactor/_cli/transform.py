@@ -51,10 +51,10 @@ def run_transform(arguments: Namespace) -> None:
                 notices.append(_ONE_BATCH)
                 labels = np.full(len(samples.ids), max(levels.names, key=len) + " (new)")
             model.set_params(n_jobs=arguments.jobs)
-            factors, piece, outliers = model._place(rows, notices, labels)
+            factors, piece, outliers, scores = model._place(rows, notices, labels, score=True)
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
         pieces = piece if model.pieces != "raise" else None
-        write_factors(scratch / out.name, samples.ids, factors, outliers, pieces)
+        write_factors(scratch / out.name, samples.ids, factors, outliers, pieces, scores)
 
     verdict, n_outliers = model.diagnostics_.verdict, int(outliers.sum())
     if arguments.json:

@@ -49,7 +49,8 @@ def fit_blocks(
         raise InputError(Setting("view", "precomputed"), why)
     if not options.views:
         options.fewest_factors(max(prod(blocks.sample_shape), 1))  # Before anything is read.
-    blocks = _holding(blocks, options)
+    blocks, score = _holding(blocks, options), options.scores_rows
+    options = replace(options, scores_rows=False)  # The workers score them all.
     fit_sample = partial(_fit_sample, n=n, backend=backend, progress=progress)
     rows, values = rows_at_hand(blocks)
     assert rows is not None
@@ -82,7 +83,7 @@ def fit_blocks(
             assert isinstance(result.map, SubspaceMap)
             fitted_map = _subspaces_of(result.map, sample, mixed, threads)
 
-    placement = place_blocks(blocks, views, fitted_map, threads)
+    placement = place_blocks(blocks, views, fitted_map, threads, score=score)
     uncovered = int(placement.outliers.sum() - placement.outliers[rows].sum())
     assert result.findings.diagnostics is not None
     diagnostics = with_coverage(result.findings.diagnostics, n - len(rows), uncovered)

@@ -28,6 +28,7 @@ class FitOptions:
     chooses_view: bool = False  # Whether views compete after those.
     n_angles: int | None = None  # None leaves their number open.
     sample_size: int = SAMPLE_SIZE
+    scores_rows: bool = False  # While the rows are at hand in their view, which may be costly.
 
     @property
     def unmixes(self) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._mapping.draft import Draft, LazyMap, RowMap
 from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix
 from .._util.beside import Beside
@@ -37,6 +38,11 @@ def fit(
 
     progress("preparing the model")
     originals = best.views.originals(samples, beside.silent())
+    row_map: Draft | RowMap
     placement, row_map = publish(best.prepared, best.findings, originals, backend.threads)
+    if options.scores_rows:
+        row_map = LazyMap.of(row_map, backend.threads).get(backend.threads)
+        scores = row_map.score(best.prepared.samples, backend.threads)
+        placement = placement._replace(scores=scores)
     choice = ViewChoice(best.view, reason if options.chooses_view else "")
     return FitResult(best.views, placement, row_map, advised(best), choice)

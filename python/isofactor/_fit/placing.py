@@ -11,7 +11,7 @@ import numpy as np
 from .._blocks import Blocks
 from .._mapping.draft import RowMap
 from .._mapping.fitted_map import Placement
-from .._numerics.matrix import as_matrix
+from .._numerics.matrix import SampleMatrix, as_matrix
 from .._util.beside import Batches, Beside
 from .._util.errors import among_rows
 from .._util.runtime import serial_blas
@@ -25,22 +25,35 @@ _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 24, 1 << 15
 _ROWS_OF_A_NEW_BATCH = 2000
 
 
-def place_blocks(blocks: Blocks, views: ViewChain, fitted_map: RowMap, threads: int) -> Placement:
+def place_blocks(
+    blocks: Blocks, views: ViewChain, fitted_map: RowMap, threads: int, *, score: bool = False
+) -> Placement:
     if blocks.shape[0] == 0:
         as_matrix(np.empty(blocks.shape), 1)  # It words the refusal.
-    whole, views = _unfilled(blocks.shape[0], fitted_map), _adapted(views, blocks, threads)
-    finish = partial(_place, views, fitted_map.for_workers(threads), True)
+    whole, views = _unfilled(blocks.shape[0], fitted_map, score), _adapted(views, blocks, threads)
+    finish = partial(_place, views, fitted_map.for_workers(threads), judge=True, score=score)
     for rows, placed in blocks.map(finish, "Placing"):
         _fill(whole, rows, placed)
     return whole
 
 
-def place_lazily(blocks: Blocks, views: ViewChain, fitted_map: RowMap, threads: int) -> Any:
-    """A Dask array of factors."""
+def place_lazily(
+    blocks: Blocks, views: ViewChain, fitted_map: RowMap, threads: int, *, score: bool = False
+) -> Any:
+    """A Dask array of factors, or of scores."""
     from .._blocks.lazy import map_lazily
 
-    finish = partial(_factors, _adapted(views, blocks, threads), fitted_map.for_workers(threads))
-    return map_lazily(blocks, finish, len(fitted_map.kinds[0]))
+    parts = _adapted(views, blocks, threads), fitted_map.for_workers(threads)
+    if score:
+        return map_lazily(blocks, partial(_scores, *parts), 1)[:, 0]
+    return map_lazily(blocks, partial(_factors, *parts), len(fitted_map.kinds[0]))
+
+
+def place_rows(
+    viewed: SampleMatrix, fitted_map: RowMap, threads: int, *, judge: bool, score: bool
+) -> Placement:
+    placed = fitted_map.place(viewed, threads, judge=judge)
+    return placed._replace(scores=fitted_map.score(viewed, threads)) if score else placed
 
 
 def some_of_each_batch(batches: Batches, most: int, known: Collection[str] = ()) -> Ints:
@@ -66,29 +79,42 @@ def _adapted(views: ViewChain, blocks: Blocks, threads: int) -> ViewChain:
 
 
 def _factors(views: ViewChain, fitted_map: RowMap, values: Any, beside: Beside) -> Floats:
-    return _place(views, fitted_map, False, values, beside).coordinates
+    return _place(views, fitted_map, values, beside).coordinates
+
+
+def _scores(views: ViewChain, fitted_map: RowMap, values: Any, beside: Beside) -> Floats:
+    return np.reshape(_place(views, fitted_map, values, beside, score=True).scores, (-1, 1))
 
 
 def _place(
-    views: ViewChain, fitted_map: RowMap, judge: bool, values: Any, beside: Beside
+    views: ViewChain,
+    fitted_map: RowMap,
+    values: Any,
+    beside: Beside,
+    *,
+    judge: bool = False,
+    score: bool = False,
 ) -> Placement:
     n = values.shape[0]
     step = int(np.clip(_VALUES_AT_ONCE // prod(values.shape[1:]), 1, _ROWS_AT_ONCE))
-    whole = _unfilled(n, fitted_map)
+    whole = _unfilled(n, fitted_map, score)
     for start in range(0, n, step):
         rows = range(start, min(start + step, n))
         with among_rows(rows):
             viewed = views.apply(
                 read_for(views.views, values[start : rows.stop], 1), beside.take(rows)
             )
-        _fill(whole, rows, fitted_map.place(viewed, 1, judge=judge))
+        _fill(whole, rows, place_rows(viewed, fitted_map, 1, judge=judge, score=score))
     return whole
 
 
-def _unfilled(n: int, fitted_map: RowMap) -> Placement:
-    return Placement(np.empty((n, len(fitted_map.kinds[0]))), np.empty(n, int), np.empty(n, bool))
+def _unfilled(n: int, fitted_map: RowMap, score: bool) -> Placement:
+    factors, scores = np.empty((n, len(fitted_map.kinds[0]))), np.empty(n) if score else None
+    return Placement(factors, np.empty(n, int), np.empty(n, bool), scores)
 
 
 def _fill(whole: Placement, rows: range, placed: Placement) -> None:
+    array: Any
     for array, part in zip(whole, placed, strict=True):
-        array[rows.start : rows.stop] = part
+        if array is not None:
+            array[rows.start : rows.stop] = part

@@ -29,7 +29,7 @@ def publish(
         factors[own.ids], piece[own.ids] = own.coordinates, number
     left = distinct.ids[piece[distinct.ids] < 0]
     if len(left) and subspaces is not None:
-        factors[left], piece[left], _ = subspaces.place(prepared.samples.take(left), threads)
+        factors[left], piece[left], *_ = subspaces.place(prepared.samples.take(left), threads)
     elif len(left):
         factors[left], piece[left], _ = place_on_nearest(interpolators, working.rows(left), threads)
     factors, piece = factors[distinct.first_equal], piece[distinct.first_equal]

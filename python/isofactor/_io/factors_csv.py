@@ -20,6 +20,7 @@ def write_factors(
     factors: NDArray[np.floating],
     outliers: NDArray[np.bool_],
     pieces: NDArray[np.integer] | None = None,
+    scores: NDArray[np.floating] | None = None,
 ) -> None:
     columns: dict[str, NDArray[Any]] = {
         f"factor_{number}": factor for number, factor in enumerate(factors.T, start=1)
@@ -27,6 +28,8 @@ def write_factors(
     columns["outlier"] = outliers
     if pieces is not None:
         columns["piece"] = pieces
+    if scores is not None:
+        columns["score"] = scores
     # A file name can hold bytes that are not valid UTF-8.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")

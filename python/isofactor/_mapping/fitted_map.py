@@ -22,6 +22,7 @@ class Placement(NamedTuple):
     coordinates: Floats
     piece: Ints
     outliers: Bools
+    scores: Floats | None = None  # They cost a further search, so only the command asks for them.
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,7 @@ class FittedMap:
 
     def place(self, samples: SampleMatrix, threads: int, *, judge: bool = False) -> Placement:
         """New rows are marked as outliers only with `judge`, which costs a further search."""
-        residuals: Floats = np.zeros(len(samples))
-        if self.projection is not None:
-            samples, residuals = self.projection.apply(samples, threads)
-        elif samples.is_sparse:  # They are narrow, or there would be a projection.
-            samples = SampleMatrix(samples.values.toarray(), samples.sample_shape)
+        samples, residuals = self._projected(samples, threads)
         if self.is_aligned:
             coordinates, piece, gaps = place_on_sheets(self.interpolators, samples, threads)
         else:
@@ -79,6 +76,16 @@ class FittedMap:
             piece[same], outliers[same] = self.left_out.piece[twin], self.left_out.outliers[twin]
         return Placement(coordinates, piece, outliers)
 
+    def score(self, samples: SampleMatrix, threads: int) -> Floats:
+        """Minus each row's distance from the closest piece, in units of that piece's spacing."""
+        samples, residuals = self._projected(samples, threads)
+        units = np.hypot(self.measure_reaches(threads), self.largest_residual)
+        least = np.full(len(samples), np.inf)
+        for interpolator, unit in zip(self.interpolators, units, strict=True):
+            distances = np.hypot(interpolator.remoteness(samples.rows(), threads), residuals)
+            least = np.minimum(least, distances / unit)
+        return -least
+
     def rescaled(self, centres: Floats, scales: Floats) -> "FittedMap":
         """With a centre and a scale for each factor of each piece."""
         pieces = list(map(Interpolator.rescaled, self.interpolators, centres, scales))
@@ -95,3 +102,11 @@ class FittedMap:
         if self.reaches is not None:
             return self.reaches
         return np.array([interpolator.reach(threads) for interpolator in self.interpolators])
+
+    def _projected(self, samples: SampleMatrix, threads: int) -> tuple[SampleMatrix, Floats]:
+        """Dense rows as the interpolators hold them, and how far each lay off the axes."""
+        if self.projection is not None:
+            return self.projection.apply(samples, threads)
+        if samples.is_sparse:  # They are narrow, or there would be a projection.
+            samples = SampleMatrix(samples.values.toarray(), samples.sample_shape)
+        return samples, np.zeros(len(samples))

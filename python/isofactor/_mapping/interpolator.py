@@ -10,6 +10,7 @@ from .._util.types import Floats, Ints
 from .kinds import Kinds
 
 _RIDGE = 1e-3
+_REACHED = 11  # A point itself, and ten neighbours.
 _SNAP = 0.02  # As a share of the neighbourhood's radius.
 
 
@@ -36,8 +37,12 @@ class Interpolator:
     def reach(self, threads: int) -> float:
         """A distance within which nine points in ten have ten neighbours."""
         some = self.samples.rows(self.ids[:: len(self.ids) // 1000 + 1])
-        distances = _core.nearest_neighbors(self.rows, some, min(11, len(self.ids)), threads)[0]
-        return float(np.quantile(distances[:, -1], 0.9))
+        return float(np.quantile(self._distances(some, threads)[:, -1], 0.9))
+
+    def remoteness(self, queries: _core.Rows, threads: int) -> Floats:
+        """Each row's RMS distance to ten points. The nearest is skipped: it may be that row."""
+        others = self._distances(queries, threads)[:, 1:]
+        return np.sqrt(np.einsum("nk,nk->n", others, others) / others.shape[1])
 
     def place(
         self, queries: _core.Rows, threads: int, *, snap: bool = False
@@ -75,6 +80,9 @@ class Interpolator:
 
     def rescaled(self, centre: Floats, scale: Floats) -> "Interpolator":
         return replace(self, coordinates=(self.coordinates - centre) * scale)
+
+    def _distances(self, queries: _core.Rows, threads: int) -> Floats:
+        return _core.nearest_neighbors(self.rows, queries, min(_REACHED, len(self.ids)), threads)[0]
 
     def _weigh(
         self, rows: _core.Rows, queries: _core.Rows, threads: int

@@ -33,18 +33,26 @@ class Subspace:
 
     def place(self, scores: Floats, earlier: Floats, threads: int) -> tuple[Floats, Floats]:
         """Its factors, and how far each row lies from the fitted ones, or from a line's middle."""
-        points = (
-            scores if self.stronger is None else self.stronger.remainder(scores, earlier)
-        ) @ self.into
+        points = self._points(scores, earlier)
         if self.interpolator is None:
             return points, np.abs(points[:, 0])
         return self.interpolator.place(_core.Rows.dense(points), threads, snap=True)
+
+    def remoteness(self, scores: Floats, earlier: Floats, threads: int) -> Floats:
+        points = self._points(scores, earlier)
+        if self.interpolator is None:
+            return np.abs(points[:, 0])
+        return self.interpolator.remoteness(_core.Rows.dense(points), threads)
 
     def lift(self, factors: Floats, threads: int) -> Floats:
         if self.interpolator is None:
             return factors @ self.back
         near, weights = self.interpolator.surround(factors, threads)
         return np.einsum("nk,nkc->nc", weights, self.interpolator.samples.values[near]) @ self.back
+
+    def _points(self, scores: Floats, earlier: Floats) -> Floats:
+        left = scores if self.stronger is None else self.stronger.remainder(scores, earlier)
+        return left @ self.into
 
 
 @dataclass(frozen=True)
@@ -98,6 +106,16 @@ class SubspaceMap:
         own, gaps = _placed(self.subspaces, *self.projection.apply(samples, threads), threads)
         outliers = np.asarray((gaps > OUTLIER_MARGIN * self.reaches).any(axis=1) & judge)
         return Placement(self._published(own), np.zeros(len(own), int), outliers)
+
+    def score(self, samples: SampleMatrix, threads: int) -> Floats:
+        """Minus each row's distance, off the axes or in a subspace: the largest for its reach."""
+        scores, off_axes = self.projection.apply(samples, threads)
+        own = _placed(self.subspaces, scores, off_axes, threads)[0]
+        largest, start = off_axes / self.reaches[0], 0
+        for each, reach in zip(self.subspaces, self.reaches[1:], strict=True):
+            distances = each.remoteness(scores.values, own[:, :start], threads)
+            largest, start = np.maximum(largest, distances / reach), start + len(each.kinds)
+        return -largest
 
     def lift(self, coordinates: Floats, piece: int, threads: int) -> Floats:
         if self.mixer is not None:

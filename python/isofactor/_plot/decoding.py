@@ -39,7 +39,7 @@ def reconstruct(model: Any, X: Any) -> Floats:
     if not np.any(getattr(model, "piece_", 0)):
         return np.asarray(model.inverse_transform(model.transform(X)))
     with warning_of_notices(3) as notices:
-        codes, pieces, _ = model._place(model._conformed(X, notices), notices, judge=False)
+        codes, pieces, *_ = model._place(model._conformed(X, notices), notices, judge=False)
     rows = zip(codes[:, None], pieces.tolist(), strict=True)
     return np.concatenate([model.inverse_transform(code, piece=piece) for code, piece in rows])
 
