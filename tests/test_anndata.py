@@ -1,4 +1,5 @@
 import anndata
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,3 +56,40 @@ def test_a_backed_object_is_read(adata, tmp_path):
     for each in (adata, backed):
         iso.fit_anndata(each, counts=True, **QUICK)
     np.testing.assert_array_equal(backed.obsm["X_isofactor"], adata.obsm["X_isofactor"])
+
+
+def saved_and_read(adata, folder):
+    adata.write_h5ad(folder / "a.h5ad")
+    return anndata.read_h5ad(folder / "a.h5ad")
+
+
+def test_every_gene_gets_its_shares_and_every_factor_its_verdict(adata, tmp_path):
+    model = iso.fit_anndata(adata, counts=True, n_genes=150, **QUICK)
+    saved = saved_and_read(adata, tmp_path)
+    pd.testing.assert_frame_equal(
+        saved.varm["isofactor"], iso.explain(model, adata), check_index_type=False
+    )
+    assert list(saved.uns["isofactor"]["factors"]) == list(model.diagnostics_.factors)
+    assert saved.uns["isofactor"]["advice"] == (model.diagnostics_.advice or {})
+
+
+@pytest.mark.parametrize("form", ["in memory", "backed", "dask", "a layer"])
+def test_a_corrected_representation_is_explained_by_genes_and_not_by_depth(form, tmp_path):
+    random = np.random.default_rng(0)
+    means = np.ones((500, 60))
+    means[:, 7], means[:, 30] = 1 + 8 * TRUTH[:, 0], 1 + 8 * TRUTH[:, 1]
+    depth = np.exp(2 * TRUTH[:, :1])
+    counts = sparse.csr_matrix(random.poisson(2 * means * depth).astype(np.float32))
+    adata = anndata.AnnData(counts, var=pd.DataFrame(index=[f"g{j}" for j in range(60)]))
+    adata.obsm["X_harmony"] = TRUTH * [2, 1]
+    if form == "backed":
+        adata.write_h5ad(tmp_path / "a.h5ad")
+        adata = anndata.read_h5ad(tmp_path / "a.h5ad", backed="r")
+    elif form == "dask":
+        adata.X = da.from_array(counts.toarray(), 200)
+    elif form == "a layer":
+        adata.layers["counts"], adata.X = counts, None
+    iso.fit_anndata(adata, key="X_harmony", sample_size=400, **QUICK)
+    shares = adata.varm["isofactor"]
+    assert shares.idxmax().tolist() == ["g7", "g30"]
+    assert shares.drop(index=["g7", "g30"]).max().max() < 0.1

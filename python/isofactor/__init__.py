@@ -10,8 +10,10 @@ from ._auto.verdict import Diagnostics, VerdictWarning
 from ._core import ConvergenceError
 from ._disentangler import Disentangler
 from ._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEigenmaps
+from ._explain.shares import explain
 from ._ica import ICA
 from ._io import Samples, read
+from ._reporting import report
 from ._saving import load, save
 from ._stages import alignment_matrix, hessian_matrix, knn_graph, laplacian, smallest_eigenpairs
 
@@ -31,6 +33,7 @@ __all__ = [
     "VerdictWarning",
     "alignment_matrix",
     "datasets",
+    "explain",
     "fit_anndata",
     "hessian_matrix",
     "knn_graph",
@@ -38,6 +41,7 @@ __all__ = [
     "load",
     "metrics",
     "read",
+    "report",
     "save",
     "smallest_eigenpairs",
 ]

@@ -1,20 +1,30 @@
 """Factors for an AnnData object."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ._blocks import holding_sample, rows_at_hand
+from ._blocks import holding_sample, in_blocks, is_lazy, rows_at_hand
 from ._blocks.sampling import check_sample_size
 from ._disentangler import Disentangler
+from ._explain.factors import factor_verdicts
+from ._explain.rows import Described, cut_down
+from ._explain.shares import share_table
 from ._io import ReadOptions
 from ._io.annotated import read_anndata
 from ._io.schema import InputSchema
 from ._manifold import warning_of_notices
+from ._numerics.matrix import as_matrix
+from ._util.beside import Beside
 from ._util.checks import check_missing, seed_from
+from ._util.subsets import random_subset
 from ._views.catalogue import is_plain, view_name
-from ._views.counts import looks_like_counts
+from ._views.counts import LogCounts, looks_like_counts, narrowed
+from ._views.entries import entries_of
 from ._views.preprocessing import preprocessing
+
+_ENTRIES_CHECKED = 100_000
 
 
 def fit_anndata(
@@ -31,8 +41,9 @@ def fit_anndata(
 ) -> Disentangler:
     """Find the cells' factors, and put them in ``adata.obsm["X_isofactor"]``.
 
-    The outliers go to ``obs["isofactor_outlier"]``, any pieces to ``obs["isofactor_piece"]`` and
-    the verdict to ``uns["isofactor"]``. No matrix is changed.
+    The outliers go to ``obs["isofactor_outlier"]``, any pieces to ``obs["isofactor_piece"]``, the
+    verdict to ``uns["isofactor"]``, and the share of each gene's variance that each factor explains
+    to ``varm["isofactor"]``. No matrix is changed.
 
     Parameters
     ----------
@@ -81,9 +92,39 @@ def fit_anndata(
         schema = InputSchema.of(samples, options, from_images=False)
         labels = batch if column is None else samples.aside[column]
         model._fit(X, notices, batch=labels, preprocessing=views, schema=schema)
+        shares = _gene_shares(adata, model, X, samples.feature_names, notices)
     model._warn_of_verdict()
     _annotate(adata, model, key_added)
+    if shares is not None:
+        adata.varm[key_added] = shares.set_axis(adata.var_names)
+    elif key_added in adata.varm:
+        del adata.varm[key_added]
     return model
+
+
+def _gene_shares(
+    adata: Any, model: Disentangler, fitted: Any, names: Sequence[str] | None, notices: list[str]
+) -> Any:
+    """From the fitted matrix if its columns are the genes, and else from X or the first layer."""
+    if names is not None and list(names) == list(adata.var_names):
+        described = Described.of_fit(model, fitted, None)
+        return share_table(described.model, described.samples, None)
+    genes = adata.X if adata.X is not None else next(iter(adata.layers.values()), None)
+    if genes is None or adata.n_vars == 0:
+        if adata.n_vars:
+            notices.append("The AnnData has no matrix of genes, so nothing was written to varm.")
+        return None
+    if adata.isbacked or is_lazy(genes):  # They may not fit in memory.
+        rows = np.sort(random_subset(adata.n_obs, model.sample_size, seed_from(model.random_state)))
+        genes = in_blocks(genes).take(rows) if is_lazy(genes) else genes[rows]
+        model = cut_down(model, rows)
+    matrix = as_matrix(narrowed(genes), 1, unchecked=True)
+    entries = entries_of(matrix).ravel()
+    some = entries[:: len(entries) // _ENTRIES_CHECKED + 1]
+    if len(some) and entries.min() >= 0 and some.max() > 1 and not (some % 1).any():
+        # These are raw counts, in which every gene follows the depth.
+        matrix = LogCounts.fit(matrix, Beside()).apply(matrix, Beside())
+    return share_table(model, matrix.values, None)
 
 
 def _annotate(adata: Any, model: Disentangler, name: str) -> None:
@@ -98,6 +139,8 @@ def _annotate(adata: Any, model: Disentangler, name: str) -> None:
         del adata.obs[f"{name}_piece"]
     adata.uns[name] = {
         "verdict": model.diagnostics_.verdict,
+        "factors": np.array(factor_verdicts(model), dtype=object),
+        "advice": dict(model.diagnostics_.advice or {}),
         "reasons": np.array(model.diagnostics_.reasons, dtype=object),
         "method": model.method_,
         "view": view_name(model.view_),

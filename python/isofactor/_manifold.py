@@ -19,6 +19,7 @@ from ._io.schema import InputSchema
 from ._mapping.draft import LazyMap
 from ._mapping.fitted_map import Placement
 from ._numerics.backend import open_backend
+from ._numerics.fingerprint import fingerprint, telling_rows
 from ._util.beside import Batches, Beside
 from ._util.errors import InputError
 from ._util.messages import Setting
@@ -39,6 +40,7 @@ class ManifoldEstimator(Estimator):
     _views: ViewChain
     _map: LazyMap
     _schema: InputSchema | None = None  # Set if the input came with names or from files.
+    _fingerprint: int | None = None  # Of the training rows, if they were in memory.
 
     def fit_transform(self, X: Any, y: Any = None, *, neighbors: Any = None) -> Floats:
         """Fit, and return a copy of `embedding_`."""
@@ -90,6 +92,8 @@ class ManifoldEstimator(Estimator):
                 else:
                     samples = read_for(options.views, X, backend.threads, fewest_rows=2)
                     self._checked(X, samples, fitting=True)
+                    told = samples.take(telling_rows(len(samples), samples.width))
+                    self._fingerprint = fingerprint(told)
                     beside = replace(beside, batches=_batches(batch, len(samples)))
                     result = fit(samples, options, beside, backend, say, neighbors)
                 self._keep(result, backend.threads)

@@ -18,7 +18,7 @@ from made_counts import make_counts
 
 LTSA = ["-d", "2", "--method", "ltsa", "-k", "12"]
 FACTORS = ["factor_1", "factor_2"]
-FILES = ["factors.csv", "factors.png", "model.npz", "report.html"]
+FILES = ["factors.csv", "factors.png", "model.npz", "report.html", "features.csv"]
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_a_table_gives_the_estimators_factors_under_its_own_ids(roll, tmp_path, 
     assert written()["id"].tolist() == ids
     np.testing.assert_allclose(written()[FACTORS], model.embedding_, atol=1e-6)
     assert mcc(written()[FACTORS], Z, "spearman") > 0.98
-    assert sorted(path.name for path in tmp_path.glob("out/*")) == FILES
+    assert sorted(path.name for path in tmp_path.glob("out/*")) == sorted(FILES)
     out, err = capsys.readouterr()
     assert "ltsa, k = 12" in out
     assert f"Verdict:  {model.diagnostics_.verdict}" in out

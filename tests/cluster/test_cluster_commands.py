@@ -24,7 +24,7 @@ from isofactor.metrics import mcc
 from made_counts import make_counts
 
 FACTORS = ["factor_1", "factor_2"]
-FILES = ["factors.csv", "factors.png", "model.npz", "report.html"]
+FILES = ["factors.csv", "factors.png", "model.npz", "report.html", "features.csv"]
 X, Z = make_gene_sets(1500, genes_per_factor=24, noise=0.01)
 
 
@@ -55,7 +55,7 @@ def fit_both_ways(arguments, on_cluster, capsys):
     for out, flags in (("alone", []), ("out", on_cluster)):
         assert main(["fit", *arguments, "-d", "2", "-o", out, "--json", *flags]) == 0
         summaries.append(json.loads(capsys.readouterr().out))
-    assert sorted(path.name for path in Path("out").iterdir()) == FILES
+    assert sorted(path.name for path in Path("out").iterdir()) == sorted(FILES)
     assert_same_table("alone/factors.csv", "out/factors.csv")
     alone, summary = summaries
     assert sorted(summary["notices"]) == sorted(alone["notices"])

@@ -44,7 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_reproduce_flags(commands.add_parser("reproduce", help=reproduce, description=reproduce))
     gan = "cut manifolds with known factors out of a StyleGAN2 (needs torch)"
     add_gan_flags(commands.add_parser("gan", help=gan, description=gan))
-    info = "print the build, the BLAS and the devices"
+    info = "print the build, the BLAS and the devices; or a model's summary"
     add_info_flags(commands.add_parser("info", help=info, description=info))
     return parser
 

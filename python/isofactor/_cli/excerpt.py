@@ -1,14 +1,11 @@
-"""What the plot and the report are given of samples that stayed in their files."""
+"""What the plot is given of samples that stayed in their files."""
 
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._blocks import Blocks
-from .._disentangler import Disentangler
-from .._util.types import Ints
 
 
 class RowsOnDemand:
@@ -27,11 +24,3 @@ class RowsOnDemand:
 
 def on_demand(X: Any) -> Any:
     return RowsOnDemand(X) if isinstance(X, Blocks) else X
-
-
-def cut_down(model: Disentangler, rows: Ints) -> Disentangler:
-    """The model, with the results of these rows alone."""
-    part = copy(model)
-    for name in ("embedding_", "outliers_", "piece_"):
-        setattr(part, name, getattr(model, name)[rows])
-    return part

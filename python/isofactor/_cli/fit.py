@@ -1,32 +1,33 @@
-"""``isofactor fit``: samples in; factors, a plot, a model and a report out."""
+"""``isofactor fit``: samples in; factors, their features, a plot, a model and a report out."""
 
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from .. import Disentangler
 from .._blocks import SAMPLE_SIZE, holding_sample, rows_at_hand
+from .._explain.factors import feature_name
+from .._explain.rows import Described
+from .._explain.shares import share_table
 from .._io import Samples, holds_images, read_samples, write_factors
+from .._io.factors_csv import write_features
 from .._io.schema import InputSchema
 from .._numerics.backend import check_device
 from .._storage import write_model
-from .._util.beside import Beside
 from .._util.checks import seed_from
-from .._util.flags import with_flags
 from .._util.output import check_output, staged_output
-from .._util.runtime import thread_count
 from .._views.catalogue import is_plain
 from .._views.counts import looks_like_counts
-from .._views.gaps import Fill
-from .._views.variable_features import Selection
 from . import console
 from .cluster import reporting, requested_cluster, uses_cluster
-from .excerpt import cut_down, on_demand
+from .excerpt import on_demand
 from .inputs import batch_labels, read_options, requested_preprocessing, requested_view
-from .summary import input_settings, method_name, reasons, summary_lines, summary_record
+from .summary import input_settings, method_name, summary_lines, summary_record, verdict_in_a_line
 
-_TABLE, _PLOT, _MODEL, _REPORT = _FILES = ("factors.csv", "factors.png", "model.npz", "report.html")
+_FILES = ("factors.csv", "factors.png", "model.npz", "report.html", "features.csv")
+_TABLE, _PLOT, _MODEL, _REPORT, _FEATURES = _FILES
 _COUNTS_HINT = (
     "The values look like raw counts, in which sequencing depth hides the factors. "
     "If they are, add --counts."
@@ -73,15 +74,18 @@ def _fit_and_write(arguments: Namespace) -> None:
         )
         write_model(model, scratch / _MODEL)
         _write_plot(scratch / _PLOT, samples, model)
-        _write_report(scratch / _REPORT, arguments.input, samples, model, notices)
+        described = Described.of_fit(model, values, samples.feature_names)
+        _write_features(scratch / _FEATURES, described)
+        _write_report(scratch / _REPORT, arguments.input, samples, model, described, notices)
 
     files = [arguments.out / name for name in _FILES]
     if arguments.json:
         console.record(summary_record(samples, model, notices, files))
     elif not arguments.quiet:
-        console.result("\n".join(summary_lines(samples, model, files)))
+        wrote = f"Wrote {', '.join(_FILES)} in {arguments.out}"
+        console.result("\n".join([*summary_lines(model), wrote]))
     elif model.diagnostics_.verdict != "trusted":
-        console.note(" ".join([f"Verdict: {model.diagnostics_.verdict}.", *reasons(model)]))
+        console.note(f"Verdict: {verdict_in_a_line(model)}")
 
 
 def _model(arguments: Namespace) -> Disentangler:
@@ -115,39 +119,34 @@ def _write_plot(path: Path, samples: Samples, model: Disentangler) -> None:
     figure.savefig(path)
 
 
+def _write_features(path: Path, described: Described) -> None:
+    names, shape = described.names, described.samples.shape[1:]
+    if names is None and len(shape) == 1:
+        names = [feature_name(j) for j in range(shape[0])]
+    elif names is None:
+        names = ["at " + " ".join(map(str, place)) for place in np.ndindex(shape)]
+    write_features(path, names, share_table(described.model, described.samples, None).to_numpy())
+
+
 def _write_report(
-    path: Path, source: Path, samples: Samples, model: Disentangler, notices: list[str]
+    path: Path,
+    source: Path,
+    samples: Samples,
+    model: Disentangler,
+    described: Described,
+    notices: list[str],
 ) -> None:
     from .._report import ReportData, render_report
 
-    rows, X = rows_at_hand(samples.values)
-    shown, names = _legible(X, samples.feature_names, model)
-    part, ids, batch = model, samples.ids, model._schema and model._schema.options.batch
+    batch = model._schema and model._schema.options.batch
     aside = {name + " (levelled)" * (name == batch): own for name, own in samples.aside.items()}
-    if rows is not None and len(rows) < len(ids):
-        part, ids = cut_down(model, rows), [ids[row] for row in rows.tolist()]
-        aside = {name: column[rows] for name, column in aside.items()}
-    data = ReportData(
-        model=part,
-        ids=ids,
-        samples=shown,
-        feature_names=names,
-        aside=aside,
+    data = ReportData.of(
+        described,
+        model,
+        samples.ids,
+        aside,
         settings=input_settings(source, model),
-        notices=list(map(with_flags, notices)),
+        notices=notices,
         title=source.absolute().name,
-        whole=None if part is model else model,
     )
     path.write_text(render_report(data), encoding="utf-8", errors="backslashreplace")
-
-
-def _legible(X: Any, names: list[str] | None, model: Disentangler) -> tuple[Any, list[str] | None]:
-    """The rows and their features' names, before any view scales or mixes the features."""
-    views = model._views.leading(lambda view: view.is_legible)
-    if X.ndim > 2:  # People know their images by the pixels as they were.
-        views = views.leading(lambda view: isinstance(view, Fill))
-    if not views.views:
-        return X, names
-    if (selection := views.find(Selection)) is not None:
-        names = [names[j] if names else f"feature {j + 1}" for j in selection.kept]
-    return views.step(X, Beside(thread_count(model.n_jobs))), names

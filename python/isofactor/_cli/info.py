@@ -1,8 +1,9 @@
-"""``isofactor info``: the build, the BLAS and the devices."""
+"""``isofactor info``: the build, the BLAS and the devices; or what a model found."""
 
 import argparse
 import platform
 from collections.abc import Iterator
+from pathlib import Path
 
 import scipy
 from threadpoolctl import threadpool_info
@@ -11,13 +12,21 @@ from .. import __version__, _core
 from .._numerics.gpu import cuda_module
 from .._util.runtime import memory_limit, thread_count
 from . import console
+from .summary import summary_lines
+from .transform import open_model
 
 
 def add_info_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", nargs="?", type=Path, metavar="MODEL", help="print this model's summary instead"
+    )
     parser.set_defaults(run=run_info)
 
 
-def run_info(_: argparse.Namespace) -> None:
+def run_info(arguments: argparse.Namespace) -> None:
+    if arguments.model is not None:
+        console.result("\n".join(summary_lines(open_model(arguments.model))))
+        return
     build = _core.build()
     lines = [
         ("isofactor", f"{__version__}, on Python {platform.python_version()}"),

@@ -8,14 +8,18 @@ import numpy as np
 
 from .. import Disentangler, __version__
 from .._auto.verdict import messages
+from .._explain.factors import factor_name, factor_verdicts
 from .._io import Samples
+from .._util.advice import advised_settings
 from .._util.flags import with_flags
 from .._views.catalogue import view_name
 
+_ADVICE = "Fit again with {}, which did better on a sample."
 
-def summary_lines(samples: Samples, model: Disentangler, files: Sequence[Path]) -> list[str]:
-    n, *shape = samples.values.shape
-    angles = [f"factor_{index + 1}" for index in np.flatnonzero(model.periodic_)]
+
+def summary_lines(model: Disentangler) -> list[str]:
+    n, shape = len(model.embedding_), model._sample_shape
+    angles = [factor_name(int(index)) for index in np.flatnonzero(model.periodic_)]
     in_radians = f" (angles in radians: {', '.join(angles)})" if angles else ""
     is_sampled = model.diagnostics_.measurements.get("uncovered_share") is not None
     fitted = f" ({model.sample_size:,} were fitted)" * is_sampled
@@ -30,12 +34,24 @@ def summary_lines(samples: Samples, model: Disentangler, files: Sequence[Path]) 
         lines.append(f"Pieces:   {count}{aligned}")
     if model.outliers_.any():
         lines.append(f"Outliers: {model.outliers_.sum():,}")
-    return [
-        *lines,
-        f"Verdict:  {model.diagnostics_.verdict}",
-        *(f"  - {reason}" for reason in reasons(model)),
-        f"Wrote {', '.join(file.name for file in files)} in {files[0].parent}",
-    ]
+    lines.append(f"Verdict:  {_verdicts(model)}")
+    lines += [f"  - {reason}" for reason in reasons(model)]
+    return lines + [f"Advice:   {sentence}" for sentence in _advice(model)]
+
+
+def verdict_in_a_line(model: Disentangler) -> str:
+    return " ".join([f"{_verdicts(model)}.", *reasons(model), *_advice(model)])
+
+
+def verdict_record(model: Disentangler) -> dict[str, Any]:
+    advice = model.diagnostics_.advice
+    return {
+        "verdict": model.diagnostics_.verdict,
+        "factors": factor_verdicts(model),
+        "reasons": reasons(model),
+        "advice": advice,
+        "advice_flags": advised_settings(advice, as_flags=True) if advice else None,
+    }
 
 
 def summary_record(
@@ -43,8 +59,7 @@ def summary_record(
 ) -> dict[str, Any]:
     measurements = model.diagnostics_.measurements.items()
     return {
-        "verdict": model.diagnostics_.verdict,
-        "reasons": reasons(model),
+        **verdict_record(model),
         "measurements": {
             name: x if x is None or np.isfinite(x) else None for name, x in measurements
         },
@@ -93,3 +108,18 @@ def method_name(model: Disentangler) -> str:
 
 def reasons(model: Disentangler) -> list[str]:
     return [with_flags(reason) for reason in messages(model.diagnostics_)]
+
+
+def _verdicts(model: Disentangler) -> str:
+    """The fit's verdict, and each factor's if they are not all the same as that."""
+    overall = model.diagnostics_.verdict
+    names: dict[str, list[str]] = {}
+    for j, verdict in enumerate(factor_verdicts(model)):
+        names.setdefault(verdict, []).append(factor_name(j))
+    each = "; ".join(f"{', '.join(own)} {verdict}" for verdict, own in names.items())
+    return overall if list(names) == [overall] else f"{overall} ({each})"
+
+
+def _advice(model: Disentangler) -> list[str]:
+    advice = model.diagnostics_.advice
+    return [_ADVICE.format(advised_settings(advice, as_flags=True))] if advice else []

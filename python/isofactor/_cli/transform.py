@@ -21,7 +21,7 @@ from .._views.batches import Levels
 from . import console
 from .cluster import reporting, requested_cluster
 from .inputs import batch_labels, read_options
-from .summary import reasons
+from .summary import verdict_in_a_line, verdict_record
 
 _BY_POSITION = (
     "Only one of the model and the input has column names, so columns were matched by position."
@@ -35,7 +35,7 @@ _ONE_BATCH = (
 def run_transform(arguments: Namespace) -> None:
     out: Path = arguments.out
     check_output(out.parent, [out.name], force=arguments.force)
-    model = _open_model(arguments.model)
+    model = open_model(arguments.model)
     options = read_options(arguments, model)
     with requested_cluster(arguments):
         samples = read_samples(arguments.input, options, progress=not arguments.quiet)
@@ -60,8 +60,7 @@ def run_transform(arguments: Namespace) -> None:
     if arguments.json:
         console.record(
             {
-                "verdict": verdict,
-                "reasons": reasons(model),
+                **verdict_record(model),
                 "n_samples": len(factors),
                 "n_components": model.n_components_,
                 "n_outliers": n_outliers,
@@ -72,7 +71,7 @@ def run_transform(arguments: Namespace) -> None:
         )
         return
     if verdict != "trusted":
-        console.note(" ".join([f"The model's verdict is {verdict}.", *reasons(model)]))
+        console.note(f"The model's verdict is {verdict_in_a_line(model)}")
     if n_outliers:
         console.note(f"Samples far from those of the fit: {n_outliers:,}. See the outlier column.")
     if not arguments.quiet:
@@ -90,7 +89,7 @@ def _check_orientation(samples: Samples, options: ReadOptions) -> None:
         raise ValueError(f"The input's samples have the names of the model's features. Add {flag}.")
 
 
-def _open_model(path: Path) -> Disentangler:
+def open_model(path: Path) -> Disentangler:
     if path.is_dir():
         path /= "model.npz"
     model = read_model(path)

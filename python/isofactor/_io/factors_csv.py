@@ -1,4 +1,4 @@
-"""Write the table of factors."""
+"""Write the tables of factors and of features."""
 
 import csv
 import re
@@ -30,14 +30,25 @@ def write_factors(
         columns["piece"] = pieces
     if scores is not None:
         columns["score"] = scores
+    _write_columns(path, "id", ids, columns)
+
+
+def write_features(path: Path, names: Sequence[str], shares: NDArray[np.floating]) -> None:
+    columns = {f"factor_{number}": own for number, own in enumerate(shares.round(6).T, start=1)}
+    _write_columns(path, "feature", names, columns)
+
+
+def _write_columns(
+    path: Path, heading: str, names: Sequence[str], columns: dict[str, NDArray[Any]]
+) -> None:
     # A file name can hold bytes that are not valid UTF-8.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["id", *columns])
-        for start in range(0, max(len(ids), len(factors)), _ROWS_AT_ONCE):
+        writer.writerow([heading, *columns])
+        for start in range(0, max(len(names), *map(len, columns.values())), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             cells = (column[rows].tolist() for column in columns.values())
-            writer.writerows(zip(map(_as_spreadsheet_text, ids[rows]), *cells, strict=True))
+            writer.writerows(zip(map(_as_spreadsheet_text, names[rows]), *cells, strict=True))
 
 
 def _as_spreadsheet_text(name: str) -> str:

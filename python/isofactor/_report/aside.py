@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from .._explain.factors import Factor, Piece
+from .._explain.variance import explained_share
 from .charts import MOST_DOTS, box_chart, curve_chart
 from .columns import Categories, Column, Numbers
-from .factors import Factor, Piece
 from .markup import Html, join, note, table, tag
-from .variance import explained_share
 
 _MOST_COLUMNS, _FACTORS_CHARTED = 24, 3
 

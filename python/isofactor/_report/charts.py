@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._explain.factors import Factor, equal_bins
 from .._util.angles import wrap
 from .._util.types import Floats, Ints
-from .factors import Factor, equal_bins
 from .markup import Html, shorten, tag
 
 MOST_DOTS = 500

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._disentangler import Disentangler
+from .._explain.rows import Described
 
 
 @dataclass(frozen=True)
 class ReportData:
-    """A fitted model, with what is known about the rows that it was fitted on.
+    """A fitted model, with what is known about the rows whose factors it holds.
 
     Attributes
     ----------
@@ -26,8 +28,12 @@ class ReportData:
     settings : mapping of str to str
     notices : sequence of str
     title : str
+    n_given : int or None
+        The number of all rows, if everything above has been cut down to a random part of them.
     whole : Disentangler or None
-        The model of all rows, if everything above has been cut down to a random part of them.
+        The model of all those rows, if they are the fit's.
+    spells_flags : bool
+        Whether settings are named as the command's flags, or as in Python.
     """
 
     model: Disentangler
@@ -38,7 +44,26 @@ class ReportData:
     settings: Mapping[str, str] = field(default_factory=dict)
     notices: Sequence[str] = ()
     title: str = "isofactor report"
+    n_given: int | None = None
     whole: Disentangler | None = None
+    spells_flags: bool = True
+
+    @classmethod
+    def of(
+        cls,
+        described: Described,
+        model: Disentangler,
+        ids: Sequence[str],
+        aside: Mapping[str, Any],
+        **fields: Any,
+    ) -> "ReportData":
+        """`ids` and `aside` are of all the rows given, of which `described` may hold a part."""
+        _check_columns(aside, described.n_given)
+        if (rows := described.rows) is not None:
+            ids = [ids[row] for row in rows.tolist()]
+            aside = {name: pd.Series(column).iloc[rows] for name, column in aside.items()}
+            fields.update(n_given=described.n_given, whole=None if described.are_new else model)
+        return cls(described.model, ids, described.samples, described.names, aside, **fields)
 
     def __post_init__(self) -> None:
         check_is_fitted(self.model)
@@ -50,8 +75,12 @@ class ReportData:
         width = int(np.prod(shape[1:]))
         if self.feature_names is not None and len(self.feature_names) != width:
             raise ValueError(f"There are {len(self.feature_names)} names for {width} features.")
-        for name, values in self.aside.items():
-            if np.shape(values) != (n,):
-                raise ValueError(
-                    f"The model has {n} rows, but column {name!r} has shape {np.shape(values)}."
-                )
+        _check_columns(self.aside, n)
+
+
+def _check_columns(aside: Mapping[str, Any], n: int) -> None:
+    for name, values in aside.items():
+        if np.shape(values) != (n,):
+            raise ValueError(
+                f"There are {n} rows, but column {name!r} has shape {np.shape(values)}."
+            )

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._explain.factors import Factor, Piece, feature_name
+from .._explain.variance import Profile, profiles
 from .charts import MOST_DOTS, curve_chart
 from .columns import Numbers
-from .factors import Factor, Piece
 from .markup import Html, note, shorten, tag
 from .pictures import data_url, diverging
-from .variance import Profile, profiles
 
 _CURVES, _HEATMAP_ROWS, _LEAST_SHARE = 6, 24, 0.005
 _BUTTON_HINT = "Colour the samples above by this feature"
@@ -32,7 +32,7 @@ class Features:
     names: Sequence[str] | None
 
     def name(self, index: int) -> str:
-        return f"feature {index + 1}" if self.names is None else shorten(self.names[index])
+        return feature_name(index) if self.names is None else shorten(self.names[index])
 
     def columns(self, indices: list[int]) -> dict[int, Numbers]:
         """Taken together, because each visit to a CSR matrix's columns reads all of it."""

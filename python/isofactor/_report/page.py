@@ -10,10 +10,10 @@ from string import Template
 import numpy as np
 from scipy import sparse
 
+from .._explain.factors import Piece, factor_verdicts, pieces_of
 from . import aside, features, strips, summary
 from .columns import Column, Numbers, read_column
 from .data import ReportData
-from .factors import Piece, explained_pieces
 from .markup import Html, counted, join, note, shorten, tag
 from .pictures import Images, are_images
 from .points import drawing_order, pack_points
@@ -21,6 +21,7 @@ from .thumbnails import Sheet, thumbnail_sheet
 
 _MOST_BYTES = 9_800_000
 _FEATURE_VALUES_IN_ALL = 400_000
+_MOST_PIECES, _MOST_PANELS = 6, 20
 _SCRIPTS = ("unpack.js", "scales.js", "scatter.js", "tooltip.js", "explorer.js", "main.js")
 
 
@@ -28,7 +29,8 @@ def render_report(data: ReportData) -> str:
     """The whole page. As UTF-8 it is under 10 MB, and it makes no request."""
     is_sparse = sparse.issparse(data.samples)
     samples = sparse.csr_array(data.samples) if is_sparse else np.asarray(data.samples)
-    n, pieces = len(data.ids), explained_pieces(data.model)
+    readable = int(np.clip(_MOST_PANELS // data.model.n_components_, 1, _MOST_PIECES))
+    n, pieces = len(data.ids), pieces_of(data.model, readable)
     order = drawing_order(n)
 
     sheet: Sheet | None = None
@@ -39,7 +41,7 @@ def render_report(data: ReportData) -> str:
         panels = strips.strip_panels(images, list(data.ids), pieces)
         introduction = strips.INTRODUCTION + _channels_remark(samples.shape)
     else:
-        names = None if data.feature_names is None else list(data.feature_names)
+        names = None if data.feature_names is None else list(map(str, data.feature_names))
         table = features.Features(samples, names)
         room = _FEATURE_VALUES_IN_ALL // n
         panels, colours = features.feature_panels(table, pieces, room)
@@ -54,7 +56,7 @@ def render_report(data: ReportData) -> str:
         "script": script,
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
         "verdict": summary.verdict_section(data),
-        "factors": join(note(introduction), _by_piece(data, pieces, _titled(pieces, panels))),
+        "factors": join(note(introduction), _by_piece(data, pieces, _titled(data, pieces, panels))),
         "aside": aside_section,
         "candidates": summary.candidates_section(data.model),
         "measurements": summary.measurements_section(data.model),
@@ -63,7 +65,7 @@ def render_report(data: ReportData) -> str:
     }
     spent = len(_fill(**parts, points="", subset="").encode())
     points, shown = pack_points(data, columns, colours, order, _MOST_BYTES - spent)
-    subset = _subset(len((data.whole or data.model).embedding_), shown, sheet)
+    subset = _subset(data.n_given or n, shown, sheet)
     # With no "<" in it, JSON cannot end its script element.
     return _fill(**parts, points=points.replace("<", "\\u003c"), subset=subset)
 
@@ -84,12 +86,13 @@ def _channels_remark(shape: tuple[int, ...]) -> str:
     return ""
 
 
-def _titled(pieces: list[Piece], panels: list[list[Html]]) -> list[Html]:
+def _titled(data: ReportData, pieces: list[Piece], panels: list[list[Html]]) -> list[Html]:
+    badges = [summary.badge(verdict) for verdict in factor_verdicts(data.model)]
     return [
         join(
             *(
-                tag("article", tag("h3", factor.label), panel)
-                for factor, panel in zip(piece.factors, of_piece, strict=True)
+                tag("article", tag("h3", factor.label, " ", badge), panel)
+                for factor, panel, badge in zip(piece.factors, of_piece, badges, strict=False)
             )
         )
         for piece, of_piece in zip(pieces, panels, strict=True)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._explain.factors import factor_name
 from .._util.types import Floats, Ints
 from .columns import Categories, Column, Numbers
 from .data import ReportData
-from .factors import factor_name
 from .markup import shorten
 
 _MOST_POINTS, _TRIAL_POINTS = 200_000, 5000

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import rankdata
 
+from .._explain.factors import Factor, Piece, equal_bins
+from .._explain.variance import profiles
 from .._util.types import Floats, Ints
-from .factors import Factor, Piece, equal_bins
 from .markup import Html, shorten, tag
 from .pictures import Images, data_url, resized
-from .variance import profiles
 
 _FRAMES, _LONGEST_SIDE, _PIXELS_IN_ALL = 7, 256, 1_200_000
 

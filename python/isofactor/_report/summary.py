@@ -11,37 +11,63 @@ import numpy as np
 
 from .._auto.verdict import messages
 from .._disentangler import Disentangler
+from .._explain.factors import factor_name, factor_verdicts
+from .._util.advice import advised_settings
 from .._util.flags import with_flags
 from .._views.catalogue import view_name
 from .data import ReportData
-from .factors import factor_name
 from .markup import Html, counted, join, note, shorten, table, tag
-from .wording import MEASUREMENTS, METHODS, VARIANTS, VERDICTS
+from .wording import MEASUREMENTS, METHODS, SOME_TRUSTED, VARIANTS, VERDICTS
 
 _MOST_ITEMS, _MOST_CANDIDATES, _LONGEST_SENTENCE = 100, 300, 1000
 _PART = "The plots and pictures on this page are of {:,} samples, drawn at random."
 _PACKAGES = ("isofactor", "numpy", "scipy", "scikit-learn")
 
 
+def badge(verdict: str) -> Html:
+    return tag("span", verdict, class_=f"badge {verdict}")
+
+
 def verdict_section(data: ReportData) -> Html:
     diagnostics = data.model.diagnostics_
-    notices = join(tag("h3", "Notices"), _bullets(data.notices, "notices")) if data.notices else ""
+    spell = with_flags if data.spells_flags else str
+    notices = _bullets(map(spell, data.notices), "notices")
+    each = [
+        tag("li", factor_name(j), " ", badge(verdict))
+        for j, verdict in enumerate(factor_verdicts(data.model))
+    ]
     scope = " This is the verdict on the worst piece." * _has_several_fits(data.model)
     return join(
         tag(
             "div",
             tag("h2", f"Verdict: {diagnostics.verdict}"),
-            tag("p", VERDICTS[diagnostics.verdict], scope),
-            _bullets(map(with_flags, messages(diagnostics)), "reasons"),
+            tag("ul", *each, id="each-factor"),
+            tag("p", _meaning(data.model), scope),
+            _bullets(map(spell, messages(diagnostics)), "reasons"),
+            _advice(data),
             class_=f"verdict {diagnostics.verdict}",
         ),
         _facts(data),
         note(f"View: {view_name(data.model.view_)}. {why}")
         if (why := data.model.view_reason_)
         else "",
-        "" if data.whole is None else note(_PART.format(len(data.ids))),
-        notices,
+        "" if data.n_given is None else note(_PART.format(len(data.ids))),
+        join(tag("h3", "Notices"), notices) if notices else "",
     )
+
+
+def _meaning(model: Disentangler) -> str:
+    verdict = model.diagnostics_.verdict
+    is_mixed = verdict != "trusted" and "trusted" in factor_verdicts(model)
+    return SOME_TRUSTED if is_mixed else VERDICTS[verdict]
+
+
+def _advice(data: ReportData) -> Html:
+    if not (advice := data.model.diagnostics_.advice):
+        return join()
+    settings = tag("code", advised_settings(advice, as_flags=data.spells_flags))
+    why = ". That was tried on a sample, and did better."
+    return tag("p", tag("b", "Advice:"), " fit again with ", settings, why, id="advice")
 
 
 def _has_several_fits(model: Disentangler) -> bool:
@@ -102,7 +128,7 @@ def _facts(data: ReportData) -> Html:
     model, shape = data.whole or data.model, np.shape(data.samples)[1:]
     pieces = int(model.piece_.max()) + 1
     facts = {
-        "Samples": f"{len(model.embedding_):,}",
+        "Samples": f"{data.n_given or len(data.ids):,}",
         "Values in each": " \N{MULTIPLICATION SIGN} ".join(f"{size:,}" for size in shape),
         "View": view_name(model.view_),
         "Factors": str(model.n_components_),

@@ -9,6 +9,10 @@ VERDICTS = {
     "you know of the samples before you rely on them.",
     "failed": "These factors do not describe the data. Draw no conclusions from them.",
 }
+SOME_TRUSTED = (
+    "The trusted factors passed every check. Compare a doubtful one with what you know of the "
+    "samples before you rely on it, and draw no conclusions from a failed one."
+)
 
 METHODS = {
     **{name: method.title for name, method in methods.METHODS.items()},

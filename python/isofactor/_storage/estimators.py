@@ -102,6 +102,7 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
             archive.arrays[name] = np.asarray(getattr(model, name), _ARRAYS[name][0])
     if isinstance(model, ManifoldEstimator):
         archive.header["input"] = model._schema and pack_schema(model._schema)
+        archive.header["fingerprint"] = model._fingerprint
         pack_views(model._views, archive)
         row_map = model._map.get(thread_count(model.n_jobs))
         if isinstance(row_map, SubspaceMap):
@@ -133,6 +134,8 @@ def unpack_estimator(archive: Archive) -> Estimator:
         model._views = unpack_views(archive, model._sample_shape)
         if (read := value(header, "input", dict, _NULL)) is not None:
             model._schema = unpack_schema(read, model._sample_shape)
+        if "fingerprint" in header:
+            model._fingerprint = value(header, "fingerprint", int, _NULL)
         unpack = unpack_subspaces if "subspaces" in header else unpack_map
         fitted_map = unpack(archive, model._views, d)
         pieces = np.unique(getattr(model, "piece_", 0))

@@ -32,7 +32,7 @@ class Selection(FittedView):
 
     name = "selection"
     layout: ClassVar = {"kept": "int64 k", "width": "int"}
-    can_undo = is_legible = True
+    can_undo = True
 
     kept: Ints
     width: int

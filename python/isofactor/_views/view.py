@@ -32,7 +32,7 @@ class FittedView(ABC):
     takes_gaps: ClassVar[bool] = False
     # Whether, as the first view, it gets an array of integers as it is, and not a copy in floats.
     takes_integers: ClassVar[bool] = False
-    # Whether its columns are still the user's features, in units that a person would read.
+    # Whether its columns are still all the user's features, in units that a person would read.
     is_legible: ClassVar[bool] = False
 
     @abstractmethod

@@ -17,6 +17,7 @@ _FALSE_ALARMS = 0.01
 class Profile:
     deviations: Floats  # Each group's mean less the overall mean.
     shares: Floats  # Each feature's explained share of variance.
+    totals: Floats  # Each feature's sum of squares about its mean.
     luck: float  # A share that the best of as many features of Gaussian noise seldom reaches.
 
 
@@ -34,7 +35,7 @@ def profiles(samples: Any, rows: Ints, groupings: Sequence[Ints]) -> list[Profil
     for size, start in zip(sizes, starts, strict=False):
         deviations = sums[start : start + len(size)] / size[:, None] - mean
         share = np.divide(size @ deviations**2, total, out=np.zeros_like(total), where=varies)
-        found.append(_adjusted(deviations, share, n))
+        found.append(_adjusted(deviations, share, total * varies, n))
     return found
 
 
@@ -49,15 +50,15 @@ def explained_share(values: Floats, groups: Ints) -> float:
     return float(np.average(profile.shares, weights=columns.var(axis=0)))
 
 
-def _adjusted(deviations: Floats, shares: Floats, n: int) -> Profile:
+def _adjusted(deviations: Floats, shares: Floats, totals: Floats, n: int) -> Profile:
     """Any grouping explains some variance by chance, and one group per row explains it all."""
     groups = len(deviations)
     if groups in (1, n):
-        return Profile(deviations, np.zeros_like(shares), 1.0)
+        return Profile(deviations, np.zeros_like(shares), totals, 1.0)
     chance = (groups - 1) / (n - 1)
     luck = stats.beta.isf(_FALSE_ALARMS / len(shares), (groups - 1) / 2, (n - groups) / 2)
     adjusted = (shares - chance) / (1 - chance)
-    return Profile(deviations, adjusted.clip(0, 1), float(luck - chance) / (1 - chance))
+    return Profile(deviations, adjusted.clip(0, 1), totals, float(luck - chance) / (1 - chance))
 
 
 def _sums(samples: Any, rows: Ints, labels: Ints, groups: int) -> tuple[Floats, Floats]:

@@ -9,13 +9,23 @@ from scipy.stats import rankdata
 from .._disentangler import Disentangler
 from .._util.types import Floats, Ints
 
-_MOST_PIECES, _MOST_PANELS = 6, 20
 _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS = 15, 3, 30
 _ROUNDING = 1e-9
 
 
 def factor_name(index: int) -> str:
     return f"factor_{index + 1}"
+
+
+def feature_name(index: int) -> str:
+    """For a feature that has none."""
+    return f"feature {index + 1}"
+
+
+def factor_verdicts(model: Disentangler) -> list[str]:
+    """A factor with no verdict of its own has that of the whole fit."""
+    own, d = model.diagnostics_.factors, model.n_components_
+    return [*own, *[model.diagnostics_.verdict] * d][:d]
 
 
 def equal_bins(values: Floats, count: int | None = None) -> Ints:
@@ -50,11 +60,10 @@ class Piece:
     factors: list[Factor]
 
 
-def explained_pieces(model: Disentangler) -> list[Piece]:
-    """The largest pieces, as many as a reader can go through."""
-    fitting = int(np.clip(_MOST_PANELS // model.n_components_, 1, _MOST_PIECES))
+def pieces_of(model: Disentangler, most: int | None = None) -> list[Piece]:
+    """From the largest in the fit."""
     pieces, shown = [], _own_factors(model)
-    for number in np.unique(model.piece_[~model.outliers_])[:fitting]:
+    for number in np.unique(model.piece_[~model.outliers_])[:most]:
         rows = np.flatnonzero((model.piece_ == number) & ~model.outliers_)
         factors = [
             Factor(factor_name(j), model.embedding_[rows, j].astype(np.float64), bool(periodic))
@@ -68,5 +77,6 @@ def _own_factors(model: Disentangler) -> int:
     """How many vary within a piece. Any later ones say where the aligned pieces lie."""
     if model.pieces != "align":
         return model.n_components_
-    varying = np.flatnonzero(np.ptp(model.embedding_[model.piece_ == 0], axis=0) > _ROUNDING)
+    largest = model.piece_ == np.bincount(model.piece_).argmax()
+    varying = np.flatnonzero(np.ptp(model.embedding_[largest], axis=0) > _ROUNDING)
     return int(varying.max(initial=0)) + 1
