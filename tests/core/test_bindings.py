@@ -17,6 +17,7 @@ ROWS = _core.Rows.dense(np.arange(12.0).reshape(4, 3))
 LISTS = ints([1, 2], [0, 2], [1, 3], [1, 2])
 PATCHES = _core.Patches(LISTS, 4, 1)
 GRAPH = _core.symmetric_graph(np.ones((4, 2)), LISTS, 1)
+EDGES = _core.Edges(GRAPH, LISTS)
 
 CALLS = {
     "strided rows": lambda: _core.Rows.dense(np.ones((4, 6))[:, ::2]),
@@ -43,6 +44,15 @@ CALLS = {
     "short mass": lambda: _core.smallest_eigenpairs(
         GRAPH, np.ones(3), 1, 1e-6, False, "auto", 9, 1e9, 0, 1
     ),
+    "too few factors": lambda: _core.Steps(np.ones((3, 1)), np.zeros(1), LISTS, 1),
+    "too many steps": lambda: _core.Steps(np.ones((4, 1)), np.zeros(1), LISTS, 3),
+    "origin": lambda: _core.listed_distances(ROWS, ints(0, 1, 2, 4), LISTS, 1),
+    "other lists": lambda: _core.Edges(GRAPH, ints([1], [0])),
+    "short angles": lambda: EDGES.winds(np.ones(3)),
+    "short flow": lambda: EDGES.decompose(np.ones(1), 1e-3, 9),
+    "NaN angles": lambda: EDGES.crossings(np.full(4, np.nan), EDGES.flow_of(np.ones(4)), 8),
+    "short waves": lambda: EDGES.relaxed(np.ones((2, 3, 1)), 1, 1),
+    "half a patch": lambda: _core.most_isometric_weights(np.ones((3, 2)), np.eye(2), 1, 1, 1),
     "one signal": lambda: _core.entropy_by_angle(np.ones((1, 9)), 4, 1),
 }
 

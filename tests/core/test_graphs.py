@@ -59,7 +59,7 @@ def test_breadth_first_order_holds_each_point_once():
 @pytest.mark.parametrize("k", [2, 8])
 def test_shortest_paths_match_scipy(k):
     X = curved_sheet(500, 2, 4)
-    sources = np.array([3, 499, 0], np.int32)
+    sources = np.array([3, 499, 0, 3, *range(7, 500, 7)], np.int32)  # Three sweeps' worth.
     found = _core.shortest_paths(_core.symmetric_graph(*core_lists(X, k), 2), sources, 0.5, 2)
     np.testing.assert_allclose(
         found * 0.5, csgraph.dijkstra(scipy_graph(X, k), indices=sources), rtol=1e-5

@@ -12,7 +12,7 @@ from .._util.types import Floats, Ints
 from . import settings
 from .request import Request
 from .statistics.ranks import ranks
-from .statistics.scoring import close_steps, score
+from .statistics.scoring import gradient_products, score
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +47,8 @@ class Contest:
     def unmix(self, method: str, k: int | None, variant: str, embedding: Floats) -> None:
         """Enters an embedding, after ICA."""
         white, request = whiten(embedding), self.request
-        steps = close_steps(white, self.graph.indices, Kinds.all_open(request.d))
-        turn = rotation(white, request.ica, request.seed, self.graph.threads, steps.T @ steps)
+        gradients = gradient_products(white, self.graph.indices)
+        turn = rotation(white, request.ica, request.seed, self.graph.threads, gradients)
         self.enter(method, k, variant, white @ turn)
 
     def enter(

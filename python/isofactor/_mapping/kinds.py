@@ -119,6 +119,10 @@ class Kinds(tuple[Kind, ...]):
         ).T
         return zeros, signs
 
+    def periods(self, turn: float = 2 * np.pi) -> Floats:
+        """As the core takes them, with 0 for an open factor."""
+        return np.where(self.periodic, turn, 0.0)
+
     def steps(self, factors: Floats, lists: Ints, turn: float = 2 * np.pi) -> Floats:
         """From each point to those that it lists, the short way round a loop of length `turn`."""
         steps = factors[lists] - factors[:, None]

@@ -4,20 +4,17 @@ An angle's steps along the edges form a flow. What is left of the flow after tak
 gradient is the smoothest angle with the same winding, and is nothing if the angle does not wind.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import breadth_first_order
-from scipy.sparse.linalg import cg
 
 from ..._graph.embeddings import laplacian_spectrum
 from ..._graph.neighbor_graph import NeighborGraph
 from ..._mapping.kinds import ANGLE, Kinds
-from ..._numerics.spectrum import to_scipy
+from ..._util import _core
 from ..._util.angles import wrap
-from ..._util.types import Bools, Floats
+from ..._util.types import Floats
 from .. import settings
 from ..statistics.independence import dependence
 from ..statistics.ranks import ranks
@@ -38,63 +35,27 @@ class _Loop:
         angles, flow = self.angles, self.flow
         for other in others:
             turns = round(float(flow @ other.flow) / other.energy)
-            angles, flow = wrap(angles - turns * other.angles), flow - turns * other.flow
+            if turns:
+                angles, flow = wrap(angles - turns * other.angles), flow - turns * other.flow
         return _Loop(angles, flow)
 
 
-class _Edges:
-    def __init__(self, graph: NeighborGraph) -> None:
-        joined = to_scipy(graph.adjacency()).copy()
-        joined.data[:] = 1
-        self.averaging = sparse.diags_array(1 / joined.sum(axis=1)) @ joined
-        self._parents = np.maximum(breadth_first_order(joined, 0)[1], 0)
-        self._tails, self._heads = sparse.triu(joined, k=1, format="coo").coords
-        lists_tail = (graph.indices[self._heads] == self._tails[:, None]).any(axis=1)
-        self._mutual = lists_tail & (graph.indices[self._tails] == self._heads[:, None]).any(axis=1)
-        points = sparse.eye_array(len(graph), format="csr")
-        self._gradient = points[self._heads] - points[self._tails]
-        self._laplacian = (self._gradient.T @ self._gradient).tocsr()
+def _smoothed(loop: _Loop, edges: _core.Edges) -> _Loop:
+    # An early stop leaves a rougher angle with the same winding, which is scored as it is.
+    limits = settings.SMOOTHING_TOLERANCE, settings.SMOOTHING_ITERATIONS
+    potential, flow = edges.decompose(loop.flow, *limits)
+    return _Loop(wrap(loop.angles - potential), flow)
 
-    def loop(self, angles: Floats) -> _Loop:
-        return _Loop(angles, wrap(self._gradient @ angles))
 
-    def winds(self, angles: Floats) -> Bools:
-        """For each column, whether unwrapping it along a spanning tree leaves a jump somewhere."""
-        above = self._parents
-        unwrapped = wrap(angles - angles[above])
-        while above.any():  # Each pass doubles the length of the path that is summed.
-            unwrapped, above = unwrapped + unwrapped[above], above[above]
-        return np.abs(self._gradient @ unwrapped).max(axis=0) > np.pi
+def _concentration(loop: _Loop, edges: _core.Edges) -> float:
+    """The share of the energy on the few top edges, where a vortex has its core."""
+    return edges.concentration(loop.flow, settings.CORE_EDGES)
 
-    def smoothed(self, loop: _Loop) -> _Loop:
-        scaling = sparse.diags_array(1 / self._laplacian.diagonal())
-        # An early stop leaves a rougher angle with the same winding, which is scored as it is.
-        potential = cg(
-            self._laplacian,
-            self._gradient.T @ loop.flow,
-            rtol=settings.SMOOTHING_TOLERANCE,
-            maxiter=settings.SMOOTHING_ITERATIONS,
-            M=scaling,
-        )[0]
-        return _Loop(wrap(loop.angles - potential), loop.flow - self._gradient @ potential)
 
-    def concentration(self, loop: _Loop) -> float:
-        """The share of the energy on the few top edges, where a vortex has its core."""
-        energies = np.sort(loop.flow[self._mutual] ** 2)
-        return float(
-            energies[-(len(energies) // settings.CORE_EDGES + 1) :].sum()
-            / (energies.sum() + 1e-300)
-        )
-
-    def is_broad(self, loop: _Loop) -> bool:
-        """Whether many mutual edges cross every angle."""
-        starts = np.where(loop.flow > 0, loop.angles[self._tails], loop.angles[self._heads])
-        starts, spans = starts[self._mutual], np.abs(loop.flow[self._mutual])
-        cuts = np.linspace(-np.pi, np.pi, settings.CUTS, endpoint=False)
-        crossing = [np.count_nonzero((cut - starts) % (2 * np.pi) < spans) for cut in cuts]
-        return bool(
-            min(crossing) >= settings.THINNEST_CUT * np.quantile(crossing, settings.USUAL_CUT)
-        )
+def _is_broad(loop: _Loop, edges: _core.Edges) -> bool:
+    """Whether many mutual edges cross every angle."""
+    crossing = edges.crossings(loop.angles, loop.flow, settings.CUTS)
+    return bool(crossing.min() >= settings.THINNEST_CUT * np.quantile(crossing, settings.USUAL_CUT))
 
 
 def find_loops(graph: NeighborGraph, most: int, seed: int) -> list[Floats]:
@@ -105,11 +66,11 @@ def find_loops(graph: NeighborGraph, most: int, seed: int) -> list[Floats]:
     values, vectors = laplacian_spectrum(graph, count, seed, sigma, settings.LOOP_VECTOR_TOLERANCE)[
         :2
     ]
-    edges = _Edges(graph)
+    edges = _core.Edges(graph.adjacency(), graph.indices)
     loops: list[_Loop] = []
     while len(loops) < most:
-        phases = vortex_free_phases(values, vectors, edges.averaging)
-        trials = [edges.loop(angles).unwound(loops) for angles in phases.T]
+        phases = vortex_free_phases(values, vectors, edges, graph.threads)
+        trials = (_Loop(angles, edges.flow_of(angles)).unwound(loops) for angles in phases)
         loop = _first_real(edges, trials, loops, is_curve=most == 1)
         if loop is None:
             break
@@ -119,22 +80,18 @@ def find_loops(graph: NeighborGraph, most: int, seed: int) -> list[Floats]:
 
 
 def _first_real(
-    edges: _Edges, trials: list[_Loop], known: list[_Loop], is_curve: bool
+    edges: _core.Edges, trials: Iterable[_Loop], known: list[_Loop], is_curve: bool
 ) -> _Loop | None:
-    if not trials:
-        return None
     # A curve has no room for a vortex, and its gaps alone make some steps large.
     limit = np.inf if is_curve else settings.MOST_CONCENTRATION
-    winding = edges.winds(np.column_stack([trial.angles for trial in trials]))
+    rough_limit = settings.ROUGH_CONCENTRATION * limit
     hopeful = [
-        t
-        for t in compress(trials, winding)
-        if edges.concentration(t) < settings.ROUGH_CONCENTRATION * limit
+        t for t in trials if edges.winds(t.angles) and _concentration(t, edges) < rough_limit
     ]
     for trial in sorted(hopeful, key=lambda trial: trial.energy)[: settings.LOOP_TRIALS]:
-        smooth = edges.smoothed(trial).unwound(known)
+        smooth = _smoothed(trial, edges).unwound(known)
         survives = smooth.energy > settings.LEAST_SURVIVING_ENERGY * trial.energy
-        if survives and edges.concentration(smooth) < limit and edges.is_broad(smooth):
+        if survives and _concentration(smooth, edges) < limit and _is_broad(smooth, edges):
             # On a thin tube a vortex spreads its energy evenly, but its angle is no new factor.
             R = ranks(np.column_stack([loop.angles for loop in (*known, smooth)]))
             if dependence(R, Kinds([ANGLE] * R.shape[1])) < settings.MOST_LOOP_DEPENDENCE:

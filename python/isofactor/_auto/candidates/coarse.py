@@ -18,7 +18,7 @@ from ..._numerics.unmixing import rotation, whiten
 from ..._util.types import Floats
 from .. import settings
 from ..request import Request
-from ..statistics.scoring import close_steps
+from ..statistics.scoring import gradient_products
 from .rings import roundest_plane, take_angles
 
 
@@ -92,11 +92,9 @@ class CoarseCandidates:
             counts.append(1)
         for count in counts:
             angles, white = take_angles(embedding, count, request.d)
-            if width := white.shape[1]:
-                steps = close_steps(white, graph.indices, Kinds.all_open(width))
-                white = white @ rotation(
-                    white, request.ica, request.seed, graph.threads, steps.T @ steps
-                )
+            if white.shape[1]:
+                gradients = gradient_products(white, graph.indices)
+                white = white @ rotation(white, request.ica, request.seed, graph.threads, gradients)
             named = f"{variant} ring".strip() if count else variant
             kinds = Kinds.leading_angles(count, request.d)
             yield Proposal(method, k, named, np.hstack([angles, white]), kinds)

@@ -5,9 +5,9 @@ coordinate is spread over later eigenvectors. Asking for orthonormal local Jacob
 """
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ..._graph.embeddings import Tangents
+from ..._util import _core
 from ..._util.types import Floats
 from .. import settings
 
@@ -27,22 +27,12 @@ def most_isometric(tangents: Tangents, vectors: Floats, starts: list[Floats]) ->
     scale = np.sqrt(np.median((J**2).sum(axis=1), axis=0))
     scale = np.where(scale > 0, scale, 1)
     flat, basis = (J / scale).reshape(count * d, m), (vectors - vectors.mean(axis=0)) / scale
-
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        M = (flat @ weights.reshape(m, d)).reshape(count, d, d)
-        excess = M.swapaxes(1, 2) @ M - np.eye(d)
-        norms = np.sqrt(np.einsum("pij,pij->p", excess, excess) + settings.ISOMETRY_SMOOTHING)
-        slope = flat.T @ (M @ (excess / norms[:, None, None])).reshape(count * d, d)
-        return norms.mean(), 2 / count * slope.ravel()
-
-    def closest_mixture(start: Floats) -> Floats:
-        weights = np.linalg.lstsq(basis, start - start.mean(axis=0), rcond=None)[0]
-        lengths = np.linalg.norm((flat @ weights).reshape(count, d, d), axis=1)
-        return (weights / np.maximum(np.median(lengths, axis=0), 1e-300)).ravel()
-
-    options = {"ftol": settings.ISOMETRY_TOLERANCE, "maxiter": settings.ISOMETRY_ITERATIONS}
+    mixtures = np.linalg.lstsq(basis, np.hstack([s - s.mean(axis=0) for s in starts]), None)[0]
+    lengths = np.linalg.norm((flat @ mixtures).reshape(count, d, -1), axis=1)
+    mixtures /= np.maximum(np.median(lengths, axis=0), 1e-300)
+    limits = settings.ISOMETRY_SMOOTHING, settings.ISOMETRY_TOLERANCE, settings.ISOMETRY_ITERATIONS
     fits = [
-        minimize(loss, closest_mixture(start), jac=True, method="L-BFGS-B", options=options)
-        for start in starts
+        _core.most_isometric_weights(flat, start, *limits)
+        for start in np.hsplit(mixtures, len(starts))
     ]
-    return basis @ min(fits, key=lambda fit: fit.fun).x.reshape(m, d)
+    return basis @ min(fits, key=lambda fit: fit[0])[1]

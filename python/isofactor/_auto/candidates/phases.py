@@ -1,32 +1,25 @@
 """Proposes angles: complex mixtures of Laplacian eigenvectors whose modulus is nearly constant."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
+from ..._util import _core
 from ..._util.types import Floats
 from .. import settings
 
 
-def vortex_free_phases(values: Floats, vectors: Floats, averaging: Any) -> Floats:
-    """One angle a column. `averaging` is the sparse matrix that takes means over neighbours."""
+def vortex_free_phases(values: Floats, vectors: Floats, edges: _core.Edges, threads: int) -> Floats:
+    """One angle a row."""
     if len(values) < 2:
-        return vectors[:, :0]
+        return vectors.T[:0]
     waves = _nearly_circular(values, vectors / vectors.std(axis=0))
     # Where the modulus vanishes the phase has a vortex. Averaging at unit modulus draws opposite
     # vortices together until they cancel, and leaves the winding round a real hole alone.
-    flat = np.hstack([waves[0], waves[1]]).astype(np.float32)
-    averaging, count = averaging.astype(np.float32), waves.shape[2]
-    for _ in range(settings.RELAXATIONS):
-        flat /= np.tile(np.sqrt(flat[:, :count] ** 2 + flat[:, count:] ** 2) + 1e-12, 2)
-        flat = averaging @ (averaging @ flat)
-    real, imaginary = flat[:, :count], flat[:, count:]
-    sound = (
-        np.quantile(np.hypot(real, imaginary), settings.MODULUS_QUANTILE, axis=0)
-        > settings.LEAST_MODULUS
-    )
-    return np.arctan2(imaginary[:, sound], real[:, sound]).astype(np.float64)
+    real, imaginary = edges.relaxed(waves, settings.RELAXATIONS, threads)
+    moduli = np.sqrt(real * real + imaginary * imaginary)
+    sound = np.quantile(moduli, settings.MODULUS_QUANTILE, axis=1) > settings.LEAST_MODULUS
+    return np.arctan2(imaginary[sound], real[sound]).astype(np.float64)
 
 
 def without_harmonics(values: Floats, vectors: Floats, angles: Floats) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._graph.neighbor_graph import NeighborGraph
 from ..._mapping.kinds import Kinds
+from ..._util import _core
 from ..._util.angles import wrap
 from ..._util.types import Floats
 from .. import settings
@@ -21,10 +22,8 @@ def by_arc_length(factors: Floats, kinds: Kinds, graph: NeighborGraph) -> tuple[
     k = int(
         np.clip(n // settings.POINTS_PER_SLOPE_NEIGHBOR, 2, min(settings.SLOPE_NEIGHBORS, graph.k))
     )
-    steps = np.abs(kinds.steps(factors, graph.indices[:, :k]))
-    slopes = steps.sum(axis=1) / np.maximum(
-        graph.distances[:, :k].sum(axis=1, keepdims=True), 1e-300
-    )
+    sizes = _core.Steps(factors, kinds.periods(), graph.indices, k).summed_sizes()
+    slopes = sizes / np.maximum(graph.distances[:, :k].sum(axis=1, keepdims=True), 1e-300)
     mean_cosine = gamma(d / 2) / gamma((d + 1) / 2) / np.sqrt(np.pi)
     result, units = np.empty_like(factors), np.empty(d)
     fewest, most = settings.BINS

@@ -31,8 +31,7 @@ class Geometry:
         few = n // settings.POINTS_PER_ALIKE
         count = int(np.clip(few, 2, settings.ALIKE_POINTS))
         alike = self._nearest(self._factors, self._radii, probes, count + 1)[:, 1:]
-        values = graph.samples.values
-        apart = np.linalg.norm(values[graph.ids[alike]] - values[graph.ids[probes], None], axis=2)
+        apart = _core.listed_distances(graph.rows, probes, alike, graph.threads)
         radius = graph.distances[:, min(graph.k, max(few, settings.STEP_NEIGHBORS)) - 1]
         reach = np.maximum(radius[probes, None], radius[alike])
         beyond = (apart > settings.OVERLAP_REACH * reach).mean()
@@ -89,28 +88,21 @@ class Geometry:
                 n // settings.POINTS_PER_SLOPE_NEIGHBOR, 2, min(settings.METRIC_NEIGHBORS, graph.k)
             )
         )
-        steps = self._kinds.steps(self._factors, graph.indices[:, :k])
-        directions = steps * self._radii / np.maximum(graph.distances[:, :k, None], 1e-300)
-        sizes = np.linalg.norm(directions, axis=2, keepdims=True)
-        directions *= sizes <= settings.TORN_EDGE * np.median(sizes)
-        rows, columns = np.triu_indices(d)
-        products = (
-            directions[..., rows] * directions[..., columns] * np.where(rows == columns, 1, 2)
-        )
-
         turns = np.where(self._kinds.periodic, 2 * np.pi, 1)
         size = min(n, max(n // settings.POINTS_PER_REGION_POINT, settings.SMALLEST_REGION))
         regions = self._nearest(
             self.ranks * turns, 1 / turns, self._shuffled[: settings.REGIONS], size
         )
-        metrics, misfits = np.empty((len(regions), d, d)), []
-        for metric, region in zip(metrics, regions, strict=True):
-            design = products[region].reshape(-1, len(rows))
-            normal = design.T @ design
-            entries = np.linalg.lstsq(normal, design.sum(axis=0), rcond=1e-10)[0]
-            metric[rows, columns] = metric[columns, rows] = entries
-            misfits.append(np.sqrt(((design @ entries - 1) ** 2).mean()))
-        return metrics, float(np.median(misfits))
+        steps = _core.Steps(self._factors, self._kinds.periods(), graph.indices, k)
+        normal, sums = steps.metric_equations(
+            self._radii, graph.distances, regions, settings.TORN_EDGE, graph.threads
+        )
+        entries = (np.linalg.pinv(normal, 1e-10, hermitian=True) @ sums[..., None])[..., 0]
+        metrics, (rows, columns) = np.empty((len(regions), d, d)), np.triu_indices(d)
+        metrics[:, rows, columns] = metrics[:, columns, rows] = entries
+        # At the least squares solution, the residual is orthogonal to the fitted part.
+        left = 1 - (entries * sums).sum(axis=1) / (size * k)
+        return metrics, float(np.median(np.sqrt(np.maximum(left, 0))))
 
     def _nearest(self, coordinates: Floats, units: Floats, points: Ints, k: int) -> Ints:
         rows = _core.Rows.dense(self._kinds.euclidean(coordinates, units))

@@ -5,16 +5,23 @@ from scipy.spatial import KDTree
 from scipy.special import digamma
 
 from ..._mapping.kinds import Kinds
+from ..._util import _core
 from ..._util.types import Floats, Ints
 from .. import settings
 from .independence import dependence
 from .ranks import untied
 
 
-def close_steps(values: Floats, indices: Ints, kinds: Kinds, turn: float = 1.0) -> Floats:
-    """From each point to its nearest neighbours, one step a row; fewer where points are few."""
-    k = np.clip(len(indices) // settings.POINTS_PER_SCORE_NEIGHBOR, 2, settings.SCORE_NEIGHBORS)
-    return kinds.steps(values, indices[:, :k], turn).reshape(-1, values.shape[1])
+def _close_neighbors(indices: Ints) -> int:
+    """How many of each list the steps go to: fewer where points are few."""
+    fitting = max(len(indices) // settings.POINTS_PER_SCORE_NEIGHBOR, 2)
+    return int(min(fitting, settings.SCORE_NEIGHBORS, indices.shape[1]))
+
+
+def gradient_products(values: Floats, indices: Ints) -> Floats:
+    """Of each pair of open columns, summed over the steps to close neighbours."""
+    periods = np.zeros(values.shape[1])
+    return _core.Steps(values, periods, indices, _close_neighbors(indices)).products()
 
 
 def total_correlation(R: Floats, kinds: Kinds) -> float:
@@ -41,7 +48,8 @@ def score(R: Floats, kinds: Kinds, indices: Ints) -> float:
     Bending a thin sheet gains in smoothness just what it loses in total correlation, so a second,
     coarser measure of dependence settles that tie.
     """
-    roots = np.sqrt(np.abs(close_steps(untied(R), indices, kinds)))
-    roughness = float(2 * np.log(roots.mean(axis=0)).sum())
+    uniform, k = untied(R), _close_neighbors(indices)
+    roots = _core.Steps(uniform, kinds.periods(1.0), indices, k).summed_roots()
+    roughness = float(2 * np.log(np.ones(len(R)) @ roots / (len(R) * k)).sum())
     coarse = settings.DEPENDENCE_WEIGHT * dependence(R, kinds) ** 2
-    return roughness + total_correlation(R, kinds) + coarse
+    return roughness + total_correlation(uniform, kinds) + coarse
