@@ -82,7 +82,8 @@ bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
     context_.check();
     preconditioner.apply(fresh(basis_));
     if (preconditioner.exact && values_[width_ - 1] < kNearlyNull) take_plain_step();
-    step();
+    QueuedAlgebra* queued = preconditioner.exact ? nullptr : algebra_.queued();
+    queued ? step_with_one_wait(*queued) : step();
     ++iterations_;
     if (!residuals_are_small(1)) continue;
     // The images came by recurrence, so the verdict rests on a real product.
@@ -111,8 +112,32 @@ void Lobpcg::step() {
   last_residuals_ = residuals_;
   orthonormalise_fresh();
   problem_.matrix.multiply(fresh(basis_), fresh(images_));
-  rayleigh_ritz();
+  rayleigh_ritz(projected_matrix());
   write_residuals();
+}
+
+// The host waits only for the projected matrix. So it learns the residuals' norms a step late, and
+// only afterwards whether W was made orthonormal. If it was not, the host sees to it.
+void Lobpcg::step_with_one_wait(QueuedAlgebra& queued) {
+  queued.queue_orthonormalise(basis_, width_);
+  problem_.matrix.multiply(fresh(basis_), fresh(images_));
+  MatrixXd projected = projected_matrix();
+  last_values_ = values_;
+  last_residuals_ = residuals_;
+  residuals_ = Eigen::Map<const VectorXd>(queued.squared_residuals(), width_).cwiseSqrt();
+  bool is_orthonormal = true;
+  for (Size c = 0; c < width_; ++c) {
+    const double share = queued.kept_shares()[c];
+    live_[2 * width_ + c] = share > 0;
+    is_orthonormal &= share == 0 || share > 0.5;
+  }
+  if (!is_orthonormal) {
+    orthonormalise_fresh();
+    problem_.matrix.multiply(fresh(basis_), fresh(images_));
+    projected = projected_matrix();
+  }
+  rayleigh_ritz(projected);
+  queued.queue_residuals(vectors(), images_.columns(kLead, width_), values_.data(), fresh(basis_));
 }
 
 // With the earlier columns B and C = B'W, the Gram matrix of W - BC is W'W - C'C, so one pass of
@@ -143,7 +168,11 @@ void Lobpcg::orthonormalise_fresh() {
   throw ConvergenceError("the eigensolver lost the orthogonality of its basis");
 }
 
-void Lobpcg::rayleigh_ritz() {
+MatrixXd Lobpcg::projected_matrix() {
+  return inner_products(basis_.columns(kLead, 3 * width_), images_.columns(kLead, 3 * width_));
+}
+
+void Lobpcg::rayleigh_ritz(const MatrixXd& projected) {
   const Block basis = basis_.columns(kLead, 3 * width_),
               images = images_.columns(kLead, 3 * width_);
   std::vector<Size> used;
@@ -152,7 +181,7 @@ void Lobpcg::rayleigh_ritz() {
   }
   const Size count = size_of(used);
   if (count < width_) throw ConvergenceError("the eigensolver's starting vectors are dependent");
-  MatrixXd ritz = inner_products(basis, images)(used, used);
+  MatrixXd ritz = projected(used, used);
   ritz = (0.5 * (ritz + ritz.transpose())).eval();
   values_ = decompose(ritz).head(width_);
 

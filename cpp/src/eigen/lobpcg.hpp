@@ -48,8 +48,10 @@ class Lobpcg {
   void combine(const Block& in, const Eigen::MatrixXd& weights, const Block& out);
   void take_plain_step();
   void step();
+  void step_with_one_wait(QueuedAlgebra& queued);
   void orthonormalise_fresh();
-  void rayleigh_ritz();
+  Eigen::MatrixXd projected_matrix();
+  void rayleigh_ritz(const Eigen::MatrixXd& projected);
   void write_residuals();
   bool residuals_are_small(double slack) const;
 
