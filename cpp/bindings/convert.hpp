@@ -104,6 +104,7 @@ void bind_local(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_ica(py::module_& module);
 void bind_images(py::module_& module);
+void bind_time(py::module_& module);
 void bind_statistics(py::module_& module);
 void bind_candidates(py::module_& module);
 

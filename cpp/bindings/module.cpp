@@ -33,6 +33,7 @@ PYBIND11_MODULE(_core, module) {
   bind_graph(module);
   bind_ica(module);
   bind_images(module);
+  bind_time(module);
   bind_statistics(module);
   bind_candidates(module);
 }

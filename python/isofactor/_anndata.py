@@ -36,6 +36,7 @@ def fit_anndata(
     n_genes: int | None = None,
     n_pcs: int | None = None,
     batch: Any = None,
+    time: Any = None,
     key_added: str = "isofactor",
     **parameters: Any,
 ) -> Disentangler:
@@ -54,6 +55,7 @@ def fit_anndata(
     n_genes : keep only this many of the most variable genes.
     n_pcs : principal components to keep; 30 for counts, and otherwise no PCA.
     batch : the name of a column of ``obs``, or a label for each cell. Batches are levelled.
+    time : likewise a column's name, or a time for each row of a recording.
     key_added : replaces "isofactor" in the names above.
     **parameters : passed to `Disentangler`, such as ``pieces="align"``. After any of the three
         steps above, `view` is "raw" unless it is given.
@@ -80,7 +82,7 @@ def fit_anndata(
         Disentangler(n_components, **parameters),
         batch if isinstance(batch, str) else None,
     )
-    options = ReadOptions(key, batch=column)
+    options = ReadOptions(key, batch=column, time=time if isinstance(time, str) else None)
     samples, seed = read_anndata(adata, options), seed_from(model.random_state)
     with warning_of_notices(stacklevel=2) as notices:
         X = holding_sample(
@@ -91,7 +93,8 @@ def fit_anndata(
         views = preprocessing(counts=counts, n_genes=n_genes, n_pcs=n_pcs, seed=seed)
         schema = InputSchema.of(samples, options, from_images=False)
         labels = batch if column is None else samples.aside[column]
-        model._fit(X, notices, batch=labels, preprocessing=views, schema=schema)
+        times = samples.aside.get(time, time) if isinstance(time, str) else time
+        model._fit(X, notices, batch=labels, time=times, preprocessing=views, schema=schema)
         shares = _gene_shares(adata, model, X, samples.feature_names, notices)
     model._warn_of_verdict()
     _annotate(adata, model, key_added)

@@ -22,9 +22,11 @@ from ._util.checks import (
     seed_from,
 )
 from ._util.errors import InputError
+from ._util.messages import Setting
 from ._util.types import Bools, Floats, Ints, Seed
 from ._views.catalogue import listed, requested_views, resolved
 from ._views.gaps import Fill
+from ._views.time import MOST_LAGS
 from ._views.view import View
 
 
@@ -55,6 +57,9 @@ class Disentangler(ManifoldEstimator):
         What to do with NaN: refuse it, or fill it from the other columns of its row.
     periodic : int or "auto"
         How many of the factors are angles.
+    lags : int or "auto"
+        Joins each row with so many before it and after it, so that a state such as velocity or
+        phase shows. It needs `time`.
     sample_size : int
         Only for a Dask array: the factors are found on this many rows, drawn at random, and Dask's
         workers place all the others.
@@ -87,9 +92,9 @@ class Disentangler(ManifoldEstimator):
         Why that view won, in a sentence. Empty if `view` was named.
     method_ : str
         The winning method on the largest piece: a value of `method`, or "pca", "tour", "ica",
-        "subspaces" or "peeling".
+        "subspaces", "peeling" or "slow".
     n_neighbors_ : int or None
-        Its neighbourhood; None for the last five, which have no single one.
+        Its neighbourhood; None for the last six, which have no single one.
     candidates_ : list of dict
         What was tried, best first within each piece; a lower "score" is better. Empty if nothing
         was left to choose.
@@ -132,6 +137,7 @@ class Disentangler(ManifoldEstimator):
         view: Any = "auto",
         missing: str = "raise",
         periodic: int | str = "auto",
+        lags: int | str = 0,
         sample_size: int = SAMPLE_SIZE,
         n_jobs: int | None = None,
         device: str = "cpu",
@@ -146,6 +152,7 @@ class Disentangler(ManifoldEstimator):
         self.view = view
         self.missing = missing
         self.periodic = periodic
+        self.lags = lags
         self.sample_size = sample_size
         self.n_jobs = n_jobs
         self.device = device
@@ -159,40 +166,41 @@ class Disentangler(ManifoldEstimator):
         return tags
 
     def fit(
-        self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None
+        self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None, time: Any = None
     ) -> "Disentangler":
         """Find the factors of `X`; `y` is ignored.
 
         `neighbors` may be lists from `knn_graph`, scikit-learn or umap. `batch` is a label for each
-        row, and the differences between batches are removed.
+        row, and the differences between batches are removed. `time` is a number or a datetime for
+        each row, in any order; it serves to average noise out and to measure distances.
         """
         with warning_of_notices(stacklevel=2) as notices:
-            self._fit(X, notices, neighbors=neighbors, batch=batch)
+            self._fit(X, notices, neighbors=neighbors, batch=batch, time=time)
         self._warn_of_verdict()
         return self
 
     def fit_transform(
-        self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None
+        self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None, time: Any = None
     ) -> Floats:
         """Fit, and return a copy of `embedding_`."""
-        return self.fit(X, neighbors=neighbors, batch=batch).embedding_.copy()
+        return self.fit(X, neighbors=neighbors, batch=batch, time=time).embedding_.copy()
 
-    def transform(self, X: Any, *, batch: Any = None) -> Any:
+    def transform(self, X: Any, *, batch: Any = None, time: Any = None) -> Any:
         """Give new rows factors, by linear interpolation among their nearest training rows.
 
         A model that was fitted with `batch` needs it here too, and levels a batch that it has not
-        seen on that batch's own rows. For a Dask array the result is a Dask array, and only some
-        rows of such new batches are computed.
+        seen on that batch's own rows. One that smooths or has lags needs `time`. For a Dask array
+        the result is a Dask array, and only some rows of new batches are computed.
         """
-        return self._transform(X, self._labels(X, batch))
+        return self._transform(X, self._labels(X, batch), self._labels(X, time, "time"))
 
-    def score_samples(self, X: Any, *, batch: Any = None) -> Any:
+    def score_samples(self, X: Any, *, batch: Any = None, time: Any = None) -> Any:
         """How much each row is like the training rows; higher is more alike.
 
         It is minus the row's distance from them in the model's view, in a unit that puts most of
         them between -1 and 0. The arguments are those of `transform`, and Dask arrays stay lazy.
         """
-        return self._transform(X, self._labels(X, batch), score=True)
+        return self._transform(X, self._labels(X, batch), self._labels(X, time, "time"), score=True)
 
     def inverse_transform(self, Z: Any, *, piece: int | None = None) -> Floats:
         """Make samples for factors, by linear interpolation among the nearest training rows.
@@ -213,21 +221,25 @@ class Disentangler(ManifoldEstimator):
         *,
         neighbors: Any = None,
         batch: Any = None,
+        time: Any = None,
         preprocessing: tuple[View, ...] = (),
         schema: InputSchema | None = None,
         score: bool = False,
     ) -> Placement:
         """`fit` with no warnings, and with what the command and `fit_anndata` know besides."""
         options = self._options(preprocessing, has_neighbors=neighbors is not None)
+        if options.lags != 0 and time is None:
+            order = ", which says what comes before and after a row. Row numbers will do."
+            raise InputError(Setting("lags"), " needs ", Setting("time"), order)
         options = replace(options, scores_rows=score)
-        placement = self._run(X, options, notices, neighbors, batch, self.verbose)
+        placement = self._run(X, options, notices, neighbors, batch, time, self.verbose)
         self._schema = schema
         return placement
 
-    def _labels(self, X: Any, batch: Any) -> Any:
-        """`batch`, or the column that it or the model names, if that comes with X."""
-        column = self._schema.options.batch if batch is None and self._schema else batch
-        return labels_in(X, column, batch) if isinstance(column, str) else batch
+    def _labels(self, X: Any, given: Any, name: str = "batch") -> Any:
+        """What was given, or the column that it or the model names, if that comes with X."""
+        column = getattr(self._schema.options, name) if given is None and self._schema else given
+        return labels_in(X, column, given) if isinstance(column, str) else given
 
     def _options(self, preprocessing: tuple[View, ...], has_neighbors: bool) -> FitOptions:
         method = METHODS.get(check_choice("method", self.method, ("auto", *METHODS)))
@@ -247,6 +259,9 @@ class Disentangler(ManifoldEstimator):
             views=(*filling, *preprocessing, *views),
             chooses_view=ends_in_auto and not is_exact,
             n_angles=n_angles,
+            lags=None
+            if is_auto(self.lags)
+            else check_integer("lags", self.lags, 0, MOST_LAGS, or_auto=True),
             sample_size=check_sample_size(self.sample_size),
         )
 

@@ -25,6 +25,7 @@ from ._util.errors import InputError
 from ._util.messages import Setting
 from ._util.progress import progress_line
 from ._util.runtime import serial_blas, thread_count
+from ._util.times import Times
 from ._util.types import Bools, Floats
 from ._views.batches import Levels
 from ._views.chain import ViewChain, read_for
@@ -53,15 +54,15 @@ class ManifoldEstimator(Estimator):
         """
         return self._transform(X, None)
 
-    def _transform(self, X: Any, batch: Any, *, score: bool = False) -> Any:
+    def _transform(self, X: Any, batch: Any, time: Any = None, *, score: bool = False) -> Any:
         """The rows' coordinates, or their scores."""
         check_is_fitted(self)
         with warning_of_notices(stacklevel=4) as notices:
             X, threads = self._conformed(X, notices), thread_count(self.n_jobs)
             if not is_lazy(X):
-                placed = self._place(X, notices, batch, judge=False, score=score)
+                placed = self._place(X, notices, batch, time, judge=False, score=score)
                 return placed.scores if score else placed.coordinates
-            blocks = self._blocks_of(X, notices, batch)
+            blocks = self._blocks_of(X, notices, batch, time)
             return place_lazily(blocks, self._views, self._map.get(threads), threads, score=score)
 
     @serial_blas()
@@ -72,6 +73,7 @@ class ManifoldEstimator(Estimator):
         notices: list[str],
         neighbors: Any,
         batch: Any = None,
+        time: Any = None,
         verbose: bool = False,
     ) -> Placement:
         """Fits, and keeps the result. A fit that fails leaves none, not even an earlier one."""
@@ -87,14 +89,14 @@ class ManifoldEstimator(Estimator):
                         raise InputError(Setting("neighbors"), why)
                     blocks = replace(in_blocks(X), verbose=verbose, notices=notices)
                     self._read(blocks.stand_in(2), 1, fitting=True)
-                    blocks = replace(blocks, batches=_batches(batch, blocks.shape[0]))
+                    blocks = replace(blocks, **_of_rows(blocks.shape[0], batch, time))
                     result = fit_blocks(blocks, options, beside, backend, say)
                 else:
                     samples = read_for(options.views, X, backend.threads, fewest_rows=2)
                     self._checked(X, samples, fitting=True)
                     told = samples.take(telling_rows(len(samples), samples.width))
                     self._fingerprint = fingerprint(told)
-                    beside = replace(beside, batches=_batches(batch, len(samples)))
+                    beside = replace(beside, **_of_rows(len(samples), batch, time))
                     result = fit(samples, options, beside, backend, say, neighbors)
                 self._keep(result, backend.threads)
                 self.devices_ = backend.devices()
@@ -123,6 +125,7 @@ class ManifoldEstimator(Estimator):
         X: Any,
         notices: list[str],
         batch: Any = None,
+        time: Any = None,
         *,
         judge: bool = True,
         score: bool = False,
@@ -130,22 +133,29 @@ class ManifoldEstimator(Estimator):
         """The rows' coordinates, pieces, and whether they are far from the training rows."""
         threads = thread_count(self.n_jobs)
         if is_lazy(X):
-            blocks = self._blocks_of(X, notices, batch)
+            blocks = self._blocks_of(X, notices, batch, time)
             return place_blocks(blocks, self._views, self._map.get(threads), threads, score=score)
         self._check_batch(batch)
         samples = self._checked(X, read_for(self._views.views, X, threads), fitting=False)
-        beside = Beside(threads, notices=notices, batches=_batches(batch, len(samples)))
+        beside = Beside(threads, notices=notices, **_of_rows(len(samples), batch, time))
+        self._check_time(beside)
         with progress_line(getattr(self, "verbose", False)) as say:
             beside = replace(beside, device=str(self.device), progress=say)
             viewed = self._views.apply(samples, beside)
         return place_rows(viewed, self._map.get(threads), threads, judge=judge, score=score)
 
-    def _blocks_of(self, X: Any, notices: list[str], batch: Any) -> Blocks:
+    def _blocks_of(self, X: Any, notices: list[str], batch: Any, time: Any) -> Blocks:
         self._check_batch(batch)
         # Labels need the rows' numbers, so then chunks of unknown size are measured.
-        blocks = in_blocks(X, self._sample_shape if batch is None else None)
+        blocks = in_blocks(X, self._sample_shape if batch is None and time is None else None)
         self._read(blocks.stand_in(), 1, fitting=False)
-        return replace(blocks, notices=notices, batches=_batches(batch, blocks.shape[0]))
+        of_rows = _of_rows(blocks.shape[0], batch, time)
+        self._check_time(Beside(notices=notices, **of_rows))
+        return replace(blocks, notices=notices, **of_rows)
+
+    def _check_time(self, beside: Beside) -> None:
+        if (view := self._views.time_filter) is not None:
+            view.check(beside)
 
     def _check_batch(self, batch: Any) -> None:
         name = Setting("batch")
@@ -161,8 +171,12 @@ class ManifoldEstimator(Estimator):
         return self._views.undo(self._map.get(threads).lift(factors, piece, threads))
 
 
-def _batches(labels: Any, n: int) -> Batches | None:
-    return None if labels is None else Batches.of(labels, n)
+def _of_rows(n: int, batch: Any, time: Any) -> dict[str, Any]:
+    """The fields that a `Beside` and `Blocks` have alike."""
+    return {
+        "batches": None if batch is None else Batches.of(batch, n),
+        "times": None if time is None else Times.of(time, n),
+    }
 
 
 @contextmanager

@@ -337,6 +337,32 @@ HOLLOW = 0.3
 # Thin, clean strips also break at that k, but have less misfit.
 REPEAT_ROWS, REPEAT_NEIGHBORS, MISFIT_OF_REPEATS = 5000, 3, 0.6
 
+# Recordings
+
+# Rows whose steps are looked at. With fewer than the second number, steps are not used.
+TIMED_ROWS, FEWEST_TIMED_ROWS = 6000, 400
+# More factors leave too few steps in a neighbourhood to measure by.
+MOST_TIMED_FACTORS = 5
+# Slow features mix bumps round so many centres, or one for so many rows; and their ridge.
+SLOW_CENTRES, ROWS_PER_SLOW_CENTRE, SLOW_RIDGE = 100, 20, 0.01
+# Rows this many smoothing widths apart share next to no noise.
+SLOW_LAG = 3
+# Slow features win if they change by this share of what the other factors do, and keep the second
+# share of their merit.
+SLOW_MARGIN, SLOW_MERIT = 0.9, 0.5
+# The steps' metric: on so many principal axes, it ranks so many Euclidean neighbours, so often,
+# from the steps of the first so many; and paths then follow so many.
+METRIC_AXES, METRIC_CANDIDATES, METRIC_PASSES = 16, 80, 2
+POOLED_STEPS, METRIC_GRAPH_NEIGHBORS = 25, 15
+METRIC_ROUND = Round({"geodesic": (16,), "ltsa": (25,), "hlle": (25,)}, pca=True, loops=(12,))
+# Regions in which steps are made white, a floor for their variances, and the optimiser's limit.
+EVENED_REGIONS, EVENED_RIDGE, EVENED_ITERATIONS = 1200, 1e-3, 40
+# The last rotation is sought in steps of so many degrees, on so many rows and quantiles, so often.
+TURN_DEGREES, TURN_ROWS, TURN_QUANTILES, TURN_SWEEPS = 1.5, 3000, 50, 3
+# A fit whose steps depend less than this on other factors has nothing to gain from their metric.
+# Its rival must leave at most the second share of that, and keep the third of its merit.
+INDEPENDENT_STEPS, METRIC_MARGIN, METRIC_MERIT = 0.08, 0.75, 0.7
+
 # Pieces that are fitted together
 
 # The longest bridge, in root mean square radii of all rows.

@@ -13,6 +13,7 @@ from .._numerics.matrix import as_matrix
 from .._util.beside import Batches, Beside
 from .._util.errors import among_rows
 from .._util.notices import added_up
+from .._util.times import Times
 from .._util.types import Ints
 from .tasks import Part, Rows, Step, Work
 
@@ -43,6 +44,7 @@ class Blocks:
     notices: list[str] | None = None  # Gets those of the workers. Without it they are warnings.
     verbose: bool = False
     batches: Batches | None = None
+    times: Times | None = None
     has_gaps: bool = False  # Whether NaN is no fault, because a view will fill it.
 
     @property
@@ -89,7 +91,9 @@ class Blocks:
         return [replace(part, batches=self.beside(part.rows).batches) for part in parts]
 
     def beside(self, rows: Rows | None) -> Beside:
-        return Beside() if rows is None else Beside(batches=self.batches).take(rows)
+        return (
+            Beside() if rows is None else Beside(batches=self.batches, times=self.times).take(rows)
+        )
 
     def map(self, finish: Step, label: str) -> Iterator[tuple[Any, Any]]:
         """The rows' numbers and the result, for every block in the order of completion."""
@@ -113,7 +117,7 @@ class Blocks:
         check = partial(_checked, self.has_gaps)
         outcomes = self._run(parts, finish or check, "Sampling")
         try:
-            return _stacked(len(rows), ((starts[index], done.value) for index, done in outcomes))
+            return stacked(len(rows), ((starts[index], done.value) for index, done in outcomes))
         except ValueError:
             # A row that was not asked for may hold an earlier fault.
             for _ in self.map(partial(_check, self.has_gaps), "Checking"):
@@ -146,7 +150,7 @@ def _checked(has_gaps: bool, values: Any, beside: Beside) -> Any:
     return values
 
 
-def _stacked(n: int, pieces: Iterator[tuple[int, Any]]) -> Any:
+def stacked(n: int, pieces: Iterator[tuple[int, Any]]) -> Any:
     """From each piece and its first row. Dense ones are copied as they come, and not held twice."""
     whole, others = None, {}
     for start, piece in pieces:

@@ -13,6 +13,7 @@ from .._util.notices import added_up
 from .._util.types import Floats
 from .blocks import Blocks
 from .chunks import Chunks
+from .overlap import Overlapping
 from .running import task_graph
 from .tasks import Part, Step, Work, perform
 
@@ -22,8 +23,9 @@ def map_lazily(blocks: Blocks, finish: Step, width: int) -> Any:
     work = Work((*blocks.steps, finish))
     graph, name = task_graph(partial(_computed, width), blocks.parts(), work, blocks.source.array)
     mapped = da.Array(graph, name, (blocks.source.heights, (width,)), meta=np.empty((0, 0)))
-    if isinstance(blocks.source, Chunks) and not isnan(mapped.shape[0]):
-        return mapped.rechunk({0: blocks.source.given_heights}, method="tasks")
+    source = blocks.source.inner.source if isinstance(blocks.source, Overlapping) else blocks.source
+    if isinstance(source, Chunks) and not isnan(mapped.shape[0]):
+        return mapped.rechunk({0: source.given_heights}, method="tasks")
     return mapped
 
 

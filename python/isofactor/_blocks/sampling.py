@@ -11,6 +11,7 @@ from .._numerics.matrix import as_matrix
 from .._numerics.projection import Projection, find_projection
 from .._util.beside import Beside
 from .._util.checks import check_integer
+from .._util.timeline import Timeline
 from .._util.types import Bools, Floats, Ints
 from .blocks import Blocks
 
@@ -18,6 +19,8 @@ SAMPLE_SIZE, SMALLEST_SAMPLE, _LARGEST_SAMPLE = 20_000, 100, 100_000_000
 # For the rows that the caller holds whole. A larger sample gets more in proportion.
 _WHOLE_BYTES = 1 << 28
 _FEWEST_WHOLE_ROWS = 200
+# A recording is sampled in so many stretches, since its rows need their neighbours in time.
+_STRETCHES = 40
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,11 @@ def _chosen_rows(blocks: Blocks, size: int, seed: int) -> tuple[Ints, Ints]:
     n = blocks.shape[0]
     if n < 2 or prod(blocks.sample_shape) == 0:
         as_matrix(np.empty(blocks.shape), 1, fewest_rows=2)  # It words the refusal.
-    drawn = np.random.default_rng(seed).choice(n, min(size, n), replace=False)
+    if blocks.times is None:
+        drawn = np.random.default_rng(seed).choice(n, min(size, n), replace=False)
+    else:
+        line = Timeline.of(blocks.beside(range(n)))
+        drawn = line.rows[line.stretches(size // _STRETCHES + 1, size, seed)]
     row_bytes = prod(blocks.sample_shape) * (4 if np.can_cast(blocks.dtype, np.float32) else 8)
     fitting = int(_WHOLE_BYTES * max(size / SAMPLE_SIZE, 1) / row_bytes)
     whole = drawn if blocks.is_sparse else drawn[: max(fitting, _FEWEST_WHOLE_ROWS)]

@@ -23,7 +23,7 @@ from .._views.counts import looks_like_counts
 from . import console
 from .cluster import reporting, requested_cluster, uses_cluster
 from .excerpt import on_demand
-from .inputs import batch_labels, read_options, requested_preprocessing, requested_view
+from .inputs import batch_labels, read_options, requested_preprocessing, requested_view, row_times
 from .summary import input_settings, method_name, summary_lines, summary_record, verdict_in_a_line
 
 _FILES = ("factors.csv", "factors.png", "model.npz", "report.html", "features.csv")
@@ -47,6 +47,8 @@ def _fit_and_write(arguments: Namespace) -> None:
     model = _model(arguments)
     options = read_options(arguments, model)
     samples = read_samples(arguments.input, options, progress=not arguments.quiet)
+    if options.time is None and holds_images(arguments.input) and "time" in samples.aside:
+        options = replace(options, time="time")  # A film's frames come with theirs.
     notices = list(samples.notices)
     samples = reporting(samples, notices, arguments)
     with console.noting(notices):
@@ -63,7 +65,13 @@ def _fit_and_write(arguments: Namespace) -> None:
         schema = InputSchema.of(samples, options, holds_images(arguments.input))
         views = requested_preprocessing(arguments)
         placed = model._fit(
-            values, notices, batch=labels, preprocessing=views, schema=schema, score=True
+            values,
+            notices,
+            batch=labels,
+            time=row_times(samples, options),
+            preprocessing=views,
+            schema=schema,
+            score=True,
         )
     model.set_params(verbose=False)
 
@@ -97,6 +105,7 @@ def _model(arguments: Namespace) -> Disentangler:
         view=requested_view(arguments),
         missing=arguments.missing or ("fill" if arguments.na_value else "raise"),
         periodic=arguments.periodic,
+        lags=arguments.lags,
         sample_size=arguments.sample_size or SAMPLE_SIZE,
         n_jobs=arguments.jobs,
         device=arguments.device,

@@ -69,6 +69,14 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
         help="how many of the factors are angles (default: auto)",
     )
     parser.add_argument(
+        "--lags",
+        metavar="N",
+        type=partial(count_or_auto, lowest=0),
+        default=0,
+        help="join each row with N before and after it, or auto, so that a velocity or a phase "
+        "shows; needs --time, unless the input is a video (default: 0)",
+    )
+    parser.add_argument(
         "--missing",
         choices=("raise", "fill"),
         help="at an empty cell, NA or NaN: stop (default), or fill it from the other columns",
@@ -158,6 +166,12 @@ def _add_reading_flags(group: argparse._ArgumentGroup) -> None:
         metavar="COLUMN",
         help="the column that labels batches, whose differences are removed; for images in "
         "subfolders, the word folder",
+    )
+    group.add_argument(
+        "--time",
+        metavar="COLUMN",
+        help="the column of times or dates, or the word rows if the rows are evenly spaced and in "
+        "order (default for a video: its frames' times)",
     )
     group.add_argument(
         "--na-value",

@@ -4,14 +4,26 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from .._disentangler import Disentangler
 from .._io import ReadOptions, Samples
-from .._io.options import no_such
+from .._io.options import ROW_ORDER, no_such
 from .._views.preprocessing import preprocessing
 from .._views.view import View
 from .cluster import uses_cluster
 
-_READ_FLAGS = ("key", "id_column", "aside", "transpose", "resize", "batch", "na_value", "every")
+_READ_FLAGS = (
+    "key",
+    "id_column",
+    "aside",
+    "transpose",
+    "resize",
+    "batch",
+    "time",
+    "na_value",
+    "every",
+)
 
 
 def read_options(arguments: Namespace, model: Disentangler) -> ReadOptions:
@@ -44,3 +56,14 @@ def batch_labels(samples: Samples, options: ReadOptions) -> Any:
             "--batch folder needs images in two subfolders or more, and none beside those."
         )
     raise no_such("column", options.batch, list(samples.aside))
+
+
+def row_times(samples: Samples, options: ReadOptions) -> Any:
+    """None if no column is named, or if the one that a model remembers is not in this input."""
+    if options.time in samples.aside:
+        return samples.aside[options.time]
+    if options.time == ROW_ORDER:
+        return np.arange(len(samples.ids))
+    if options.time is None or "time" in options.remembered:
+        return None
+    raise no_such("column", options.time, list(samples.aside))

@@ -20,7 +20,7 @@ from .._util.output import check_output, staged_output
 from .._views.batches import Levels
 from . import console
 from .cluster import reporting, requested_cluster
-from .inputs import batch_labels, read_options
+from .inputs import batch_labels, read_options, row_times
 from .summary import verdict_in_a_line, verdict_record
 
 _BY_POSITION = (
@@ -51,7 +51,9 @@ def run_transform(arguments: Namespace) -> None:
                 notices.append(_ONE_BATCH)
                 labels = np.full(len(samples.ids), max(levels.names, key=len) + " (new)")
             model.set_params(n_jobs=arguments.jobs)
-            factors, piece, outliers, scores = model._place(rows, notices, labels, score=True)
+            factors, piece, outliers, scores = model._place(
+                rows, notices, labels, row_times(samples, options), score=True
+            )
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
         pieces = piece if model.pieces != "raise" else None
         write_factors(scratch / out.name, samples.ids, factors, outliers, pieces, scores)

@@ -26,13 +26,14 @@ from .._util.errors import InputError, among_rows, within
 from .._util.messages import Setting
 from .._util.notices import Tally
 from .._util.progress import Progress
+from .._util.timeline import Timeline
 from .._util.types import Floats
 from .._views.chain import ViewChain, read_for, takes_gaps
 from .._views.levelling import levelling
 from .._views.precomputed import ClassicalScaling
 from .options import FitOptions
 from .pipeline import fit
-from .placing import place_blocks, some_of_each_batch
+from .placing import filtered_in_time, place_blocks, some_of_each_batch
 from .prepare import DisconnectedError
 from .result import FitResult, ViewChoice
 
@@ -47,14 +48,15 @@ def fit_blocks(
     if ClassicalScaling in options.views:
         why = " needs the whole matrix at once, and cannot be fitted block by block. Load it first."
         raise InputError(Setting("view", "precomputed"), why)
-    if not options.views:
+    if not options.views and options.lags == 0:
         options.fewest_factors(max(prod(blocks.sample_shape), 1))  # Before anything is read.
     blocks, score = _holding(blocks, options), options.scores_rows
     options = replace(options, scores_rows=False)  # The workers score them all.
     fit_sample = partial(_fit_sample, n=n, backend=backend, progress=progress)
     rows, values = rows_at_hand(blocks)
     assert rows is not None
-    held = replace(beside, batches=blocks.beside(rows).batches, notices=[])
+    of_rows = blocks.beside(rows)
+    held = replace(beside, batches=of_rows.batches, times=of_rows.times, notices=[])
     with among_rows(rows):
         samples = read_for(options.views, values, threads, fewest_rows=2)
         if is_whole := len(rows) >= min(options.sample_size, n):
@@ -70,9 +72,11 @@ def fit_blocks(
     else:
         sample, rest = (
             _draw(blocks, views, options, threads),
-            replace(options, views=(), chooses_view=False),
+            replace(options, views=(), chooses_view=False, lags=0, filters=False),
         )
         rows = sample.rows
+        if blocks.times is not None:  # Batches are levelled by now, but they still part recordings.
+            beside = replace(beside, times=Timeline.of(blocks.beside(rows)).as_one_recording())
         result = fit_sample(
             as_matrix(sample.values, threads), rest, beside, off_axes=sample.off_axes
         )
@@ -93,6 +97,8 @@ def fit_blocks(
 
 def _holding(blocks: Blocks, options: FitOptions) -> Blocks:
     """With as much of the sample at hand as fits, and with some rows of even the smallest batch."""
+    if blocks.times is not None:  # Rows that are at hand were drawn without regard to it.
+        blocks = replace(blocks, held=None)
     blocks = holding_sample(blocks, options.sample_size, options.seed, takes_gaps(options.views))
     if blocks.batches is None or blocks.held is None:
         return blocks
@@ -122,7 +128,7 @@ def _learn_views(
 ) -> tuple[ViewChain, ViewChoice]:
     """On the few rows of a wide sample that could be gathered."""
     choice = ViewChoice()
-    if options.chooses_view:
+    if options.chooses_view or beside.times is not None:
         try:
             result = fit_sample(samples, options, beside)
             return result.views, result.choice
@@ -133,7 +139,8 @@ def _learn_views(
 
 
 def _draw(blocks: Blocks, views: ViewChain, options: FitOptions, threads: int) -> Sample:
-    viewed = blocks.then(views.step, []) if views.views else blocks
+    blocks, rest = filtered_in_time(blocks, views)
+    viewed = blocks.then(rest.step, []) if rest.views else blocks
     d = options.fewest_factors(prod(views.output_shape))
     return draw_sample(viewed, options.sample_size, d, options.seed, threads)
 

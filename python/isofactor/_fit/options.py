@@ -1,6 +1,6 @@
 """What a fit is asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._blocks import SAMPLE_SIZE
@@ -28,6 +28,8 @@ class FitOptions:
     chooses_view: bool = False  # Whether views compete after those.
     n_angles: int | None = None  # None leaves their number open.
     sample_size: int = SAMPLE_SIZE
+    lags: int | None = 0  # None chooses.
+    filters: bool = True  # Whether rows with times may yet be smoothed.
     scores_rows: bool = False  # While the rows are at hand in their view, which may be costly.
 
     @property
@@ -46,6 +48,9 @@ class FitOptions:
     def chooses(self) -> bool:
         """Whether candidates compete."""
         return self.method is None or self.chooses_k or bool(self.n_angles)
+
+    def in_one_view(self) -> "FitOptions":
+        return replace(self, chooses_view=False)
 
     def fewest_factors(self, width: int) -> int:
         """Until their number is known, the checks assume the fewest that the method takes."""

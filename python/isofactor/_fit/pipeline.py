@@ -10,11 +10,12 @@ from .._util.progress import Progress
 from .._util.types import Floats
 from .._views.chain import ViewChain
 from .aligning import AligningJob
-from .attempt import Job
+from .attempt import Attempt, Job
 from .choice import best_attempt
 from .images import advised
 from .options import FitOptions
 from .publish import publish
+from .recordings import best_in_time
 from .result import FitResult, ViewChoice
 
 
@@ -31,8 +32,7 @@ def fit(
     views, viewed = ViewChain(samples.sample_shape).extended(options.views, samples, beside)
     kind = AligningJob if options.pieces == "align" else Job
     job = kind(viewed, views, options, beside, backend, progress, neighbors, off_axes)
-    first = job.searched(job.prepared_in("raw"))
-    best, reason = best_attempt(job, first)
+    best, reason = _settled(job) if beside.times is None else best_in_time(job, _settled)
     assert best.findings is not None
     beside.notices.extend(best.notices)
 
@@ -46,3 +46,7 @@ def fit(
         placement = placement._replace(scores=scores)
     choice = ViewChoice(best.view, reason if options.chooses_view else "")
     return FitResult(best.views, placement, row_map, advised(best), choice)
+
+
+def _settled(job: Job) -> tuple[Attempt, str]:
+    return best_attempt(job, job.searched(job.prepared_in("raw")))

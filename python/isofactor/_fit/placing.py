@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._blocks import Blocks
+from .._blocks.overlap import with_overlap
 from .._mapping.draft import RowMap
 from .._mapping.fitted_map import Placement
 from .._numerics.matrix import SampleMatrix, as_matrix
@@ -16,6 +17,7 @@ from .._util.beside import Batches, Beside
 from .._util.errors import among_rows
 from .._util.runtime import serial_blas
 from .._util.subsets import random_subset
+from .._util.timeline import Timeline
 from .._util.types import Floats, Ints
 from .._views.batches import Levels
 from .._views.chain import ViewChain, read_for, takes_gaps
@@ -30,6 +32,7 @@ def place_blocks(
 ) -> Placement:
     if blocks.shape[0] == 0:
         as_matrix(np.empty(blocks.shape), 1)  # It words the refusal.
+    blocks, views = filtered_in_time(blocks, views)
     whole, views = _unfilled(blocks.shape[0], fitted_map, score), _adapted(views, blocks, threads)
     finish = partial(_place, views, fitted_map.for_workers(threads), judge=True, score=score)
     for rows, placed in blocks.map(finish, "Placing"):
@@ -43,6 +46,7 @@ def place_lazily(
     """A Dask array of factors, or of scores."""
     from .._blocks.lazy import map_lazily
 
+    blocks, views = filtered_in_time(blocks, views)
     parts = _adapted(views, blocks, threads), fitted_map.for_workers(threads)
     if score:
         return map_lazily(blocks, partial(_scores, *parts), 1)[:, 0]
@@ -54,6 +58,17 @@ def place_rows(
 ) -> Placement:
     placed = fitted_map.place(viewed, threads, judge=judge)
     return placed._replace(scores=fitted_map.score(viewed, threads)) if score else placed
+
+
+def filtered_in_time(blocks: Blocks, views: ViewChain) -> tuple[Blocks, ViewChain]:
+    """The blocks after any view that needs an overlap, and the views that are left."""
+    if (view := views.time_filter) is None:
+        return blocks, views
+    before, rest = views.cut(views.views.index(view))
+    own, after = rest.cut(1)
+    line = Timeline.of(blocks.beside(range(blocks.shape[0])), view.step)
+    blocks = replace(blocks, held=None, steps=(*blocks.steps, before.step))
+    return with_overlap(blocks, line, view.reach, own.step, *own.output_shape), after
 
 
 def some_of_each_batch(batches: Batches, most: int, known: Collection[str] = ()) -> Ints:

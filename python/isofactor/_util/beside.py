@@ -8,6 +8,7 @@ import numpy as np
 from .errors import InputError
 from .messages import Cell, Setting
 from .progress import Progress
+from .times import Times
 from .types import Ints
 
 
@@ -57,12 +58,17 @@ class Beside:
     seed: int = 0
     notices: list[str] = field(default_factory=list)  # Gets what a step has to say of the rows.
     batches: Batches | None = None
+    times: Times | None = None
     columns: tuple[str, ...] | None = None  # The names of a DataFrame's.
     device: str = "cpu"  # Where a view's network runs.
     progress: Progress = field(default=lambda step: None)
 
     def take(self, rows: Ints | range) -> "Beside":
-        return self if self.batches is None else replace(self, batches=self.batches.take(rows))
+        batches, times = (
+            self.batches and self.batches.take(rows),
+            self.times and self.times.take(rows),
+        )
+        return replace(self, batches=batches, times=times)
 
     def silent(self) -> "Beside":
         """For rows that are seen twice, and whose notices are given the other time."""

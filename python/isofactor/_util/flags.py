@@ -17,6 +17,8 @@ _FLAGS = {
     "na_value": "--na-value",
     "periodic": "--periodic",
     "batch": "--batch",
+    "time": "--time",
+    "lags": "--lags",
     "device": "--device",
     "outliers_": "the outlier column",
 }

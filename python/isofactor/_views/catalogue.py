@@ -22,6 +22,7 @@ from .quantiles import Quantiles
 from .row_norms import Correlation, Cosine, Hellinger
 from .scaling import UnitVariance
 from .spectrum import LogSpectrum
+from .time import Lagged, Smoothed
 from .transformer import FittedTransformer, Transformer
 from .variable_features import Selection
 from .view import FittedView, View
@@ -62,7 +63,7 @@ ALTERNATIVES: dict[str, View] = {
     for view in (Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger, Transport)
 } | {"standardize": _Unnamed(UnitVariance)}
 _STORABLE: tuple[type[FittedView], ...] = (
-    *(Fill, Levels, Log1p, LogCounts, Scores, Selection, UnitVariance),
+    *(Fill, Lagged, Levels, Log1p, LogCounts, Scores, Selection, Smoothed, UnitVariance),
     *(Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger),
     *(LogSpectrum, PointDistances, ClassicalScaling, Transport, Thumbnails, PatchFeatures),
 )

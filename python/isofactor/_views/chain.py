@@ -14,6 +14,7 @@ from .batches import Levels
 from .counts import Log1p, narrowed
 from .entries import entries_of
 from .gaps import Fill
+from .time import TimeFilter
 from .view import FittedView, Shape, View
 
 _View = TypeVar("_View", bound=FittedView)
@@ -39,6 +40,15 @@ class ViewChain:
     @property
     def can_undo(self) -> bool:
         return all(view.can_undo for view in self.views)
+
+    @property
+    def time_filter(self) -> TimeFilter | None:
+        return next((view for view in self.views if isinstance(view, TimeFilter)), None)
+
+    def cut(self, count: int) -> tuple["ViewChain", "ViewChain"]:
+        """The first so many views, and the rest."""
+        first = replace(self, views=self.views[:count])
+        return first, ViewChain(first.output_shape, self.views[count:])
 
     def extended(
         self, views: Iterable[View], X: SampleMatrix, beside: Beside

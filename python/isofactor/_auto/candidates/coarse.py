@@ -45,7 +45,7 @@ class CoarseCandidates:
         self._count = request.d + (request.d == 1 if request.n_angles is None else request.n_angles)
 
     def linear(self) -> Iterator[Proposal]:
-        return self._read("pca", None, "", self._points[:, : self._count], self._graph)
+        return self.read("pca", None, "", self._points[:, : self._count], self._graph)
 
     def quick(self) -> Iterator[Proposal]:
         yield from self.linear()
@@ -80,9 +80,9 @@ class CoarseCandidates:
         embedding = geodesic_coordinates(
             graph, self._count, self._request.seed, bridged_edges(graph)
         )
-        return self._read(GEODESIC.name, graph.k, variant, embedding, graph)
+        return self.read(GEODESIC.name, graph.k, variant, embedding, graph)
 
-    def _read(
+    def read(
         self, method: str, k: int | None, variant: str, embedding: Floats, graph: NeighborGraph
     ) -> Iterator[Proposal]:
         """With the declared angles. If none are, a single factor may still be a hollow ring."""

@@ -1,0 +1,64 @@
+"""What the views share that read a row's neighbours in time."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._numerics.matrix import SampleMatrix
+from ..._util import _core
+from ..._util.beside import Beside
+from ..._util.errors import InputError
+from ..._util.messages import Setting
+from ..._util.timeline import GAP, Timeline
+from ..._util.types import Floats
+from ..view import FittedView, Shape
+
+
+@dataclass(frozen=True, eq=False)
+class TimeFilter(FittedView):
+    """The one kind of view that does not map each row by itself: a block needs its surroundings."""
+
+    step: float  # The training rows' usual one, which also says what a gap is.
+    centre: Floats
+    axes: Floats  # What is filtered are the scores on these, or with none the columns themselves.
+
+    @property
+    @abstractmethod
+    def reach(self) -> float:
+        """How far in time a row looks."""
+
+    @abstractmethod
+    def filtered(self, values: Floats, line: Timeline, threads: int) -> Floats:
+        """Rows in the order of `line`."""
+
+    def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
+        line, threads = Timeline.of(beside, self.step), beside.threads
+        if self.axes.shape[1]:
+            values = _core.project(X.rows(line.rows), self.centre, self.axes, threads)[0]
+        else:
+            values = X.dense_copy(line.rows)
+        return SampleMatrix.flat(self.filtered(values, line, threads)[line.places])
+
+    def check(self, beside: Beside) -> None:
+        """Of a later recording."""
+        name = Setting("time")
+        if beside.times is None:
+            needs = "The model mixes each row with its neighbours in time, so it needs "
+            raise InputError(needs, name, " for new rows too.")
+        line = Timeline.of(beside)
+        ratio = line.step / self.step
+        if len(line) == 1 or ratio > GAP:
+            beside.notices.append(
+                "The rows have no neighbours as close in time as those of the fit had, so their "
+                "factors are rough. Give a whole recording, with times in the same unit."
+            )
+        elif ratio < 1 / GAP:
+            raise InputError(
+                name,
+                f" has steps {1 / ratio:,.0f} times shorter than in the fit. Give it in the same "
+                "unit, or if it is, keep fewer of the rows.",
+            )
+
+    def is_sound(self, shape: Shape) -> bool:
+        return self.step > 0 and 0 < self.reach < np.inf
