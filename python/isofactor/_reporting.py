@@ -57,6 +57,7 @@ def report(
         model,
         _ids(X, described.n_given),
         _columns(X, aside),
+        None,
         notices=[_NEW_ROWS] * described.are_new + notices,
         title=path.stem,
         spells_flags=False,

@@ -11,27 +11,34 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from ._numerics.matrix import as_matrix
 from ._plot import walks
+from ._plot.columns import Categories, Column, read_column
+from ._plot.dates import mark_dates
 from ._plot.decoding import reconstruct
-from ._plot.panels import draw_curves, draw_embedding
+from ._plot.names import literal
+from ._plot.panels import draw_categories, draw_curves, draw_embedding, legend_columns
 from ._plot.sheets import draw_sheet
 from ._util.checks import check_integer
 from ._util.types import Floats
-from .metrics._columns import Paired
+from .metrics._columns import factor_columns, real_array
 
 __all__ = ["embedding", "interpolations", "loss_curves", "reconstructions", "traversals"]
 
 _MOST_CELLS_ACROSS = 50
-_PANELS_ACROSS = 4
+_PANELS_ACROSS, _DATE_TICKS = 4, 6
 _ROWS_FOR_SCALE = 256
 
 
-def embedding(Y: ArrayLike, Z: ArrayLike, *, names: Sequence[str] | None = None) -> Figure:
-    """The found factors `Y`, once for each true factor in `Z` and coloured by it.
+def embedding(Y: ArrayLike, Z: Any, *, names: Sequence[str] | None = None) -> Figure:
+    """The found factors `Y`, once for each column of `Z` and coloured by it.
+
+    `Z` is an array, a Series, a DataFrame or a dict of columns. Numbers and dates get a colour bar.
+    Text, booleans and a pandas ``Categorical``, even of numbers, are categories with a legend.
 
     Examples
     --------
@@ -40,19 +47,31 @@ def embedding(Y: ArrayLike, Z: ArrayLike, *, names: Sequence[str] | None = None)
     >>> figure = iso.plot.embedding(iso.LTSA(2).fit_transform(X), Z, names=["angle", "height"])
     >>> figure.axes[0].get_title()
     'angle'
+    >>> figure = iso.plot.embedding(Z, ["low" if height < 10 else "high" for height in Z[:, 1]])
+    >>> [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
+    ['high', 'low']
     """
-    found, true, _ = Paired.of(Y, Z)
-    count = true.shape[1]
+    found, columns = _paired(Y, Z)
+    count = len(columns)
     if names is None:
-        names = getattr(Z, "columns", [f"true factor {j + 1}" for j in range(count)])
+        names = [column.name for column in columns]
     if isinstance(names, str) or len(names) != count:
         raise ValueError(f"names must list one name for each of the {count} true factors.")
-    rows, columns = -(-count // _PANELS_ACROSS), min(count, _PANELS_ACROSS)
-    figure = plt.figure(figsize=(4 * columns, 3.3 * rows), layout="constrained")
-    for number, name in enumerate(names):
-        axes = figure.add_subplot(rows, columns, number + 1, title=str(name))
-        known = ~np.isnan(true[:, number])
-        figure.colorbar(draw_embedding(axes, found[known], true[known], number))
+    rows, across = -(-count // _PANELS_ACROSS), min(count, _PANELS_ACROSS)
+    width = 4 + max(_legend_inches(column) for column in columns)
+    figure = plt.figure(figsize=(width * across, 3.3 * rows), layout="constrained")
+    for number, (name, column) in enumerate(zip(names, columns, strict=True)):
+        axes = figure.add_subplot(rows, across, number + 1, title=str(name))
+        if isinstance(column, Categories):
+            draw_categories(axes, found, column)
+            continue
+        known = column.present
+        true = np.broadcast_to(column.values[known, None], (known.sum(), count))
+        bar = figure.colorbar(draw_embedding(axes, found[known], true, number))
+        if column.are_dates:
+            bar.set_label(mark_dates(bar.ax.yaxis, _DATE_TICKS))
+        if column.are_dates and found.shape[1] == 1:
+            axes.set_ylabel(mark_dates(axes.yaxis, _DATE_TICKS))
     return figure
 
 
@@ -177,6 +196,47 @@ def loss_curves(model: Any) -> Figure:
         draw_curves(figure.add_subplot(1, len(terms), at + 1), curves, term, list(models))
     figure.axes[0].legend(frameon=False)
     return figure
+
+
+def _paired(Y: ArrayLike, Z: Any) -> tuple[Floats, list[Column]]:
+    """Without the rows in which a found factor is masked."""
+    found, columns = factor_columns(Y, "Y"), []
+    kept = ~np.isnan(found).any(axis=1)
+    for name, values in _columns_of(Z):
+        if len(values) != len(found):
+            raise ValueError(
+                f"Y has {len(found)} rows but Z has {len(values)}; each needs one row per sample."
+            )
+        column = read_column(name, values[kept])
+        if not column.present.any():
+            raise ValueError(f"{name!r} has no values to colour the samples by.")
+        columns.append(column)
+    if not columns:
+        raise ValueError("Z has no columns to colour the samples by.")
+    return found[kept], columns
+
+
+def _columns_of(Z: Any) -> list[tuple[str, Any]]:
+    if isinstance(Z, pd.DataFrame | Mapping):
+        return [(str(name), pd.Series(values)) for name, values in Z.items()]
+    if isinstance(Z, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        name = getattr(Z, "name", None)
+        return [("true factor 1" if name is None else str(name), pd.Series(Z))]
+    table = real_array(Z, "Z") if hasattr(Z, "detach") else np.asanyarray(Z)
+    if table.dtype.kind in "US" and not isinstance(Z, np.ndarray):
+        table = np.array(Z, object)  # Or numbers and NaN among text would become text.
+    if table.ndim not in (1, 2):
+        raise ValueError(f"Z must have a row for each sample, but its shape is {table.shape}.")
+    columns = (table[:, None] if table.ndim == 1 else table).T
+    return [(f"true factor {j + 1}", pd.Series(values)) for j, values in enumerate(columns)]
+
+
+def _legend_inches(column: Column) -> float:
+    """What it needs beyond the room of a colour bar."""
+    if not isinstance(column, Categories):
+        return 0.0
+    longest = max(len(literal(level)) for level in column.levels)
+    return max(0.0, legend_columns(column) * (0.35 + 0.07 * longest) - 0.7)
 
 
 def _named(model: Any) -> dict[str, Any]:

@@ -111,7 +111,7 @@ def test_hover_shows_the_samples_own_image_and_the_slider_moves_along_a_factor(o
 def test_a_feature_colours_the_plot_on_request(open_report):
     factors = uniform_factors(100)
     page = open_report(report_data(factors, feature_names=["eve", "sna"]))
-    page.locator("figure", has_text="sna").first.locator("button").click()
+    page.locator("figure", has_text="sna").first.get_by_text("Colour").click()
     page.fill("#find", f"sample {factors[:, 1].argmax()}")
     assert float(tooltip_values(page)["sna"]) == pytest.approx(factors[:, 1].max(), abs=1e-4)
     red, green, blue = marked_colour(page)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import Disentangler
 from .._blocks import SAMPLE_SIZE, holding_sample, rows_at_hand
-from .._explain.factors import feature_name
+from .._explain.factors import factor_verdicts, feature_name
 from .._explain.rows import Described
 from .._explain.shares import share_table
 from .._io import Samples, holds_images, read_samples, write_factors
@@ -122,6 +122,7 @@ def _write_plot(path: Path, samples: Samples, model: Disentangler) -> None:
         outliers=model.outliers_,
         periodic=model.periodic_,
         pieces=model.piece_,
+        verdicts=factor_verdicts(model),
         samples=on_demand(samples.values),
         title=f"{len(samples.ids):,} samples, {method_name(model)}: {model.diagnostics_.verdict}",
     )
@@ -154,6 +155,7 @@ def _write_report(
         model,
         samples.ids,
         aside,
+        None,
         settings=input_settings(source, model),
         notices=notices,
         title=source.absolute().name,

@@ -1,17 +1,22 @@
-"""The figure that ``isofactor fit`` writes: the factors against each other."""
+"""The figure that ``isofactor fit`` writes: the factors against each other, and against time."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from numpy.typing import NDArray
 from PIL import Image
 
+from .over_time import draw_over_time
+from .timeline import Timeline
+
 _MAX_FACTORS = 5
 _MAX_POINTS = 50_000
+_TIME_INCHES = 9.0
 _THUMBNAILS_ACROSS, _THUMBNAIL_POINTS = 5, 46
 # Matplotlib's cycle without the red, which marks outliers.
 _PIECE_COLOURS = np.array(["C0", "C1", "C2", "C4", "C5", "C6", "C7", "C8", "C9"])
@@ -25,24 +30,53 @@ def plot_factors(
     pieces: NDArray[np.integer],
     samples: NDArray[Any],
     title: str,
+    verdicts: Sequence[str] = (),
+    timeline: Timeline | None = None,
 ) -> Figure:
-    """One panel per pair of factors; a single factor is drawn against the row number."""
+    """One panel per pair of factors, and one for each against time.
+
+    Without time, a single factor is drawn against the row number.
+    """
     n, d = factors.shape
     points = factors[:, :_MAX_FACTORS]
-    labels = [f"factor_{j + 1}" + " (radians)" * bool(periodic[j]) for j in range(points.shape[1])]
-    if d == 1:
-        points, labels = np.column_stack([points, np.arange(n)]), [*labels, "row of the input"]
+    labels = [_label(j, periodic[j], verdicts[j : j + 1]) for j in range(points.shape[1])]
     if d > _MAX_FACTORS:
         title += f"\nthe first {_MAX_FACTORS} of {d} factors"
-    shown = np.ones(n, dtype=bool)
-    if n > _MAX_POINTS:
-        shown = np.random.default_rng(0).permutation(n) < _MAX_POINTS
-        title += f"\n{_MAX_POINTS:,} samples drawn at random"
+    has_pairs = d > 1 or timeline is None or _are_images(samples)
+    if n > _MAX_POINTS and has_pairs:
+        title += f"\n{_MAX_POINTS:,} samples drawn at random" + " for the dots" * bool(timeline)
 
-    side = len(labels) - 1
-    inches = max(7.0, 2.6 * side)
-    figure = Figure(figsize=(inches, inches), dpi=130, layout="constrained", facecolor="white")
+    side = max(7.0, 2.6 * (len(labels) - 1))
+    widths = [side] * has_pairs + [_TIME_INCHES] * (timeline is not None)
+    size = (sum(widths), side if has_pairs else side / 2)
+    figure = Figure(figsize=size, dpi=130, layout="constrained", facecolor="white")
     figure.suptitle(title)
+    parts = figure.subfigures(1, len(widths), squeeze=False, width_ratios=widths)[0]
+    if has_pairs:
+        _draw_pairs(parts[0], points, labels, outliers, pieces, samples)
+    if timeline is not None:
+        draw_over_time(parts[-1], timeline, points, labels, periodic, ~outliers)
+    return figure
+
+
+def _label(index: int, is_angle: Any, verdict: Sequence[str]) -> str:
+    remarks = ["radians"] * bool(is_angle) + [own for own in verdict if own != "trusted"]
+    return f"factor_{index + 1}" + f" ({', '.join(remarks)})" * bool(remarks)
+
+
+def _draw_pairs(
+    figure: SubFigure,
+    points: NDArray[np.floating],
+    labels: list[str],
+    outliers: NDArray[np.bool_],
+    pieces: NDArray[np.integer],
+    samples: NDArray[Any],
+) -> None:
+    n = len(points)
+    if len(labels) == 1:
+        points, labels = np.column_stack([points, np.arange(n)]), [*labels, "row of the input"]
+    shown = np.random.default_rng(0).permutation(n) < _MAX_POINTS
+    side = len(labels) - 1
     grid = figure.add_gridspec(side, side)
     for x, y in combinations(range(len(labels)), 2):
         axes = figure.add_subplot(grid[y - 1, x], xlabel=labels[x], ylabel=labels[y])
@@ -53,7 +87,6 @@ def plot_factors(
         figure.legend(handles, names, loc="outside lower center", ncols=5, frameon=False)
     if side == 1 and _are_images(samples):
         _add_thumbnails(figure.axes[0], points, samples, np.flatnonzero(~outliers))
-    return figure
 
 
 def _scatter(

@@ -4,17 +4,17 @@ import numpy as np
 
 from .._explain.factors import Factor, Piece
 from .._explain.variance import explained_share
+from .._plot.columns import Categories, Column, Numbers
 from .charts import MOST_DOTS, box_chart, curve_chart
-from .columns import Categories, Column, Numbers
 from .markup import Html, join, note, table, tag
 
 _MOST_COLUMNS, _FACTORS_CHARTED = 24, 3
 
 INTRODUCTION = (
-    "The fit did not see these columns. For numbers, the figure is the share of the column's "
-    "variance that the factor explains; for categories, the share of the factor's variance that "
-    f"they explain. Dots are at most {MOST_DOTS} samples drawn at random, and boxes hold the "
-    "middle 50% and 90%. Outliers and missing values are left out."
+    "The fit did not see these columns. For numbers and dates, the figure is the share of the "
+    "column's variance that the factor explains; for categories, the share of the factor's "
+    f"variance that they explain. Dots are at most {MOST_DOTS} samples drawn at random, and boxes "
+    "hold the middle 50% and 90%. Outliers and missing values are left out."
 )
 
 
@@ -76,7 +76,7 @@ def _charts(column: Column, piece: Piece, shares: list[float]) -> Html:
         if isinstance(column, Categories):
             chart = box_chart(factor, column.codes[piece.rows], column.levels)
         else:
-            chart = curve_chart(factor, column.values[piece.rows])
+            chart = curve_chart(factor, column.values[piece.rows], column.are_dates)
         caption = tag(
             "figcaption", tag("b", column.name), tag("span", f"{shares[j]:.0%} explained")
         )

@@ -9,9 +9,10 @@ from scipy import sparse
 
 from .._explain.factors import Factor, Piece, feature_name
 from .._explain.variance import Profile, profiles
+from .._plot.columns import Numbers
+from .._plot.names import shorten
 from .charts import MOST_DOTS, curve_chart
-from .columns import Numbers
-from .markup import Html, note, shorten, tag
+from .markup import Html, note, tag
 from .pictures import data_url, diverging
 
 _CURVES, _HEATMAP_ROWS, _LEAST_SHARE = 6, 24, 0.005

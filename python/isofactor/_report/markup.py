@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from html import escape
 
-LONGEST_NAME = 160
-
 
 class Html(str):
     """Markup that is safe to insert as it is."""
@@ -32,12 +30,6 @@ def table(header: Iterable[str], rows: Iterable[Iterable[str]], **attributes: ob
     head = tag("thead", tag("tr", *(tag("th", name) for name in header)))
     body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
     return tag("div", tag("table", head, body, **attributes), class_="scroll")
-
-
-def shorten(text: object, limit: int = LONGEST_NAME) -> str:
-    """Cut out the middle, since names and paths differ at either end."""
-    whole, half = str(text), (limit - 1) // 2
-    return whole if len(whole) <= limit else f"{whole[:half]}…{whole[-half:]}"
 
 
 def counted(n: int, noun: str) -> str:

@@ -11,10 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from .._explain.factors import Piece, factor_verdicts, pieces_of
+from .._plot.columns import Column, Numbers, read_column
+from .._plot.names import shorten
 from . import aside, features, strips, summary
-from .columns import Column, Numbers, read_column
 from .data import ReportData
-from .markup import Html, counted, join, note, shorten, tag
+from .markup import Html, counted, join, note, tag
+from .over_time import time_section
 from .pictures import Images, are_images
 from .points import drawing_order, pack_points
 from .thumbnails import Sheet, thumbnail_sheet
@@ -22,7 +24,7 @@ from .thumbnails import Sheet, thumbnail_sheet
 _MOST_BYTES = 9_800_000
 _FEATURE_VALUES_IN_ALL = 400_000
 _MOST_PIECES, _MOST_PANELS = 6, 20
-_SCRIPTS = ("unpack.js", "scales.js", "scatter.js", "tooltip.js", "explorer.js", "main.js")
+_SCRIPTS = ("unpack", "dates", "scales", "scatter", "tooltip", "export", "explorer", "main")
 
 
 def render_report(data: ReportData) -> str:
@@ -49,7 +51,7 @@ def render_report(data: ReportData) -> str:
         introduction = features.INTRODUCTION + full * (len(colours) == room)
     columns, aside_section = _aside_section(data, pieces)
 
-    script = "\n".join(map(_asset, _SCRIPTS))
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     parts = {
         "title": join(shorten(data.title)),
         "style": _asset("page.css"),
@@ -57,6 +59,7 @@ def render_report(data: ReportData) -> str:
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
         "verdict": summary.verdict_section(data),
         "factors": join(note(introduction), _by_piece(data, pieces, _titled(data, pieces, panels))),
+        "time": time_section(data),
         "aside": aside_section,
         "candidates": summary.candidates_section(data.model),
         "measurements": summary.measurements_section(data.model),

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._explain.factors import factor_name
+from .._plot.columns import Categories, Column, Numbers
+from .._plot.names import shorten
 from .._util.types import Floats, Ints
-from .columns import Categories, Column, Numbers
 from .data import ReportData
-from .markup import shorten
 
 _MOST_POINTS, _TRIAL_POINTS = 200_000, 5000
 _FACTOR_STEPS = 2**14 - 1
@@ -55,6 +55,7 @@ def _pack(data: ReportData, aside: list[Column], features: list[Numbers], rows: 
                     zip(model.embedding_[rows].T, model.periodic_, strict=True)
                 )
             ],
+            "time": data.timeline and _column(data.timeline.time, rows),
             "aside": [_column(column, rows) for column in aside],
             "features": [_column(column, rows) for column in features],
         }
@@ -71,6 +72,8 @@ def _column(column: Column, rows: Ints) -> dict[str, Any]:
         codes = _array(column.codes[rows], "int8")
         return {"name": column.name, "levels": column.levels, "values": codes}
     values = column.values[rows]
+    if column.are_dates:
+        return {"name": column.name, "isDate": True, "values": _array(values, "float64")}
     known = values[~np.isnan(values)]
     largest = np.abs(known).max(initial=0)
     # Single precision would blur large integers, and small changes about a large offset.

@@ -7,8 +7,9 @@ from scipy.stats import rankdata
 
 from .._explain.factors import Factor, Piece, equal_bins
 from .._explain.variance import profiles
+from .._plot.names import shorten
 from .._util.types import Floats, Ints
-from .markup import Html, shorten, tag
+from .markup import Html, tag
 from .pictures import Images, data_url, resized
 
 _FRAMES, _LONGEST_SIDE, _PIXELS_IN_ALL = 7, 256, 1_200_000

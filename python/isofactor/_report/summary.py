@@ -12,11 +12,12 @@ import numpy as np
 from .._auto.verdict import messages
 from .._disentangler import Disentangler
 from .._explain.factors import factor_name, factor_verdicts
+from .._plot.names import shorten
 from .._util.advice import advised_settings
 from .._util.flags import with_flags
 from .._views.catalogue import view_name
 from .data import ReportData
-from .markup import Html, counted, join, note, shorten, table, tag
+from .markup import Html, counted, join, note, table, tag
 from .wording import MEASUREMENTS, METHODS, SOME_TRUSTED, VARIANTS, VERDICTS
 
 _MOST_ITEMS, _MOST_CANDIDATES, _LONGEST_SENTENCE = 100, 300, 1000

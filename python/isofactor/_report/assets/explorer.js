@@ -50,17 +50,19 @@ class Explorer {
   }
 
   buildControls(thumbnails) {
-    const { factors, aside, features, row, pieces } = this.data;
+    const { factors, aside, features, time, row, pieces } = this.data;
     const levels = Array.from({ length: pieces.reduce((a, b) => Math.max(a, b)) + 1 }, (_, piece) => `${piece}`);
     this.piece = levels.length > 1 ? { name: "piece", levels, values: pieces } : null;
     const numbers = aside.filter((column) => !column.levels);
     const groups = (columns, others) => [
-      ["Factors", factors], ["Kept aside", columns], ["Features", features], ["Other", others],
+      ["Factors", factors], ["Time", time ? [time] : []], ["Kept aside", columns], ["Features", features], ["Other", others],
     ];
-    this.x = variableMenu(byId("x"), groups(numbers, [row]), factors[0]);
-    this.y = variableMenu(byId("y"), groups(numbers, [row]), factors[1] ?? numbers[0] ?? features[0] ?? row);
+    const second = factors[1] ?? numbers[0] ?? features[0] ?? row;
+    const [across, up] = time && factors.length === 1 ? [time, factors[0]] : [factors[0], second];
+    this.x = variableMenu(byId("x"), groups(numbers, [row]), across);
+    this.y = variableMenu(byId("y"), groups(numbers, [row]), up);
     const others = this.piece ? [this.piece, row, null] : [row, null];
-    const first = this.piece ?? aside[0] ?? factors[2] ?? features[0] ?? null;
+    const first = this.piece ?? aside[0] ?? factors[2] ?? (across === time ? null : time) ?? features[0] ?? null;
     this.colour = variableMenu(byId("colour"), groups(aside, others), first);
     byId("piece").append(new Option("all, overlaid", -1), ...levels.map((name) => new Option(name)));
     byId("piece").parentElement.hidden = !this.piece;
@@ -71,6 +73,8 @@ class Explorer {
     for (const id of ["x", "y", "piece"]) byId(id).addEventListener("change", () => this.zoomTo(null));
     for (const id of ["colour", "mosaic"]) byId(id).addEventListener("change", () => this.draw());
     byId("find").addEventListener("input", () => this.find(byId("find").value));
+    const name = () => `${this.y.get().name} by ${this.x.get().name}`;
+    byId("save").append(saveButtons(name, () => scatterSheet(this.scatter, this.colour.get()?.name)));
   }
 
   followPointer(canvas) {
@@ -129,7 +133,7 @@ class Explorer {
 
   describe(point) {
     const factors = this.data.factors.slice(0, FACTORS_IN_TOOLTIP);
-    const variables = new Set([...factors, this.x.get(), this.y.get(), this.colour.get(), this.piece]);
+    const variables = new Set([...factors, this.data.time, this.x.get(), this.y.get(), this.colour.get(), this.piece]);
     showTooltip(this.data, this.scatter, point, [...variables].filter(Boolean));
   }
 

@@ -14,6 +14,7 @@ function playStrip(strip) {
 }
 
 document.querySelectorAll(".strip").forEach(playStrip);
+offerSaving();
 
 const data = await unpackPoints();
 const thumbnails = await unpackThumbnails(data.ids.length);

@@ -20,6 +20,7 @@ function formatValue(variable, point) {
   const value = variable.values[point];
   if (variable.levels) return variable.levels[value] ?? "missing";
   if (Number.isNaN(value)) return "missing";
+  if (variable.isDate) return formatDate(value);
   if (variable.isFactor) return value.toFixed(2);
   return formatNumber(value, variable.values instanceof Float64Array ? 12 : 6);
 }
@@ -35,7 +36,13 @@ function extent(variable, points) {
   return low <= high ? [low, high] : [0, 0];
 }
 
+function axisTitle(variable, range) {
+  const shared = variable.isDate && sharedDate(range);
+  return variable.name + (variable.periodic ? " (radians)" : shared ? `, ${shared}` : "");
+}
+
 function ticks(variable, [low, high]) {
+  if (variable.isDate) return dateTicks([low, high]);
   if (variable.periodic && high - low > Math.PI) {
     return ["-π", "-π/2", "0", "π/2", "π"]
       .map((text, index) => [((index - 2) * Math.PI) / 2, text])
@@ -77,6 +84,7 @@ function colourScale(variable, points) {
   const gain = 255 / (high - low || 1);
   const shade = (value) => Math.max(0, Math.min(255, Math.round((value - low) * gain)));
   const digits = high - low > 0.1 * Math.abs(high) ? 4 : 9;
-  const ends = variable.periodic ? ["-π", "π"] : [low, high].map((end) => formatNumber(end, digits));
+  const written = (end) => (variable.isDate ? formatDate(end) : formatNumber(end, digits));
+  const ends = variable.periodic ? ["-π", "π"] : [low, high].map(written);
   return { rgb: (point) => table[shade(values[point])] ?? missing, swatches, ramp, ends };
 }

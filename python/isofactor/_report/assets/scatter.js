@@ -3,8 +3,8 @@
 const MOSAIC_SIDE = 64;
 const HOVER_REACH = 24;
 
-function padded([low, high], share) {
-  const margin = share * (high - low) || 0.5 * Math.abs(high) || 0.5;
+function padded(variable, [low, high]) {
+  const margin = 0.05 * (high - low) || (variable.isDate ? DAY : 0.5 * Math.abs(high)) || 0.5;
   return [low - margin, high + margin];
 }
 
@@ -20,6 +20,7 @@ class Scatter {
     const { canvas, context } = this;
     const { clientWidth: width, clientHeight: height } = canvas;
     if (!width) return;
+    this.shown = { x, y, colours, mosaic };
     this.ratio = window.devicePixelRatio;
     canvas.width = Math.round(width * this.ratio);
     canvas.height = Math.round(height * this.ratio);
@@ -28,7 +29,7 @@ class Scatter {
     context.fillStyle = "#fff";
     context.fillRect(0, 0, width, height);
 
-    this.ranges = zoom ?? [x, y].map((axis) => padded(extent(axis, points), 0.05));
+    this.ranges = zoom ?? [x, y].map((axis) => padded(axis, extent(axis, points)));
     const labels = ticks(y, this.ranges[1]).map(([, text]) => context.measureText(text).width);
     this.box = { left: 36 + Math.max(20, ...labels), right: width - 10, top: 10, bottom: height - 48 };
     this.place(x, y, points);
@@ -84,7 +85,6 @@ class Scatter {
       Object.assign(context, { fillStyle: "#47525e", textAlign: align, textBaseline: "middle" });
       context.fillText(text, a, b, right - left);
     };
-    const title = (axis) => axis.name + (axis.periodic ? " (radians)" : "");
     context.strokeStyle = "#e9edf1";
     for (const [value, text] of ticks(x, this.ranges[0])) {
       context.strokeRect(Math.round(this.toAcross(value)) + 0.5, top, 0, bottom - top);
@@ -96,11 +96,15 @@ class Scatter {
     }
     context.strokeStyle = "#b9c2cc";
     context.strokeRect(Math.round(left) + 0.5, top + 0.5, Math.round(right - left), bottom - top);
-    write(title(x), (left + right) / 2, bottom + 36, "center");
+    write(axisTitle(x, this.ranges[0]), (left + right) / 2, bottom + 36, "center");
     context.save();
     context.rotate(-Math.PI / 2);
-    write(title(y), -(top + bottom) / 2, 10, "center");
+    write(axisTitle(y, this.ranges[1]), -(top + bottom) / 2, 10, "center");
     context.restore();
+  }
+
+  get dotRadius() {
+    return Math.max(1, Math.min(5, 230 / Math.sqrt(this.visible.length)));
   }
 
   // Written straight into the pixels, because a path for each of 100,000 dots is slow.
@@ -108,7 +112,7 @@ class Scatter {
     const { canvas, context, ratio } = this;
     const image = context.getImageData(0, 0, canvas.width, canvas.height);
     const pixels = image.data;
-    const radius = ratio * Math.max(1, Math.min(5, 230 / Math.sqrt(this.visible.length)));
+    const radius = ratio * this.dotRadius;
     const [offsets, weights] = [[], []];
     for (let b = -Math.ceil(radius); b <= Math.ceil(radius); b++) {
       for (let a = -Math.ceil(radius); a <= Math.ceil(radius); a++) {
@@ -145,26 +149,28 @@ class Scatter {
     }
   }
 
-  // The image nearest to each node of a grid, drawn at its own place.
-  drawMosaic() {
-    const { across, down, context, thumbnails } = this;
-    const [width, height] = thumbnails.fit(MOSAIC_SIDE);
+  // The points with an image that are nearest to the nodes of a grid.
+  mosaicPoints() {
     const nodes = (start, end) => {
       const [first, span] = [start + 0.12 * (end - start), 0.76 * (end - start)];
       const steps = Math.max(1, Math.floor(span / (1.8 * MOSAIC_SIDE)));
       return Array.from({ length: steps + 1 }, (_, step) => first + (step * span) / steps);
     };
-    const pictured = this.visible.filter((point) => point < thumbnails.count && !this.outliers[point]);
-    for (const a of nodes(this.box.left, this.box.right)) {
-      for (const b of nodes(this.box.top, this.box.bottom)) {
-        // Within this reach of their nodes, two images cannot overlap.
-        const point = this.nearest(a, b, 0.4 * MOSAIC_SIDE, pictured);
-        if (point < 0) continue;
-        const [left, top] = [across[point] - width / 2, down[point] - height / 2];
-        context.fillStyle = "#fff";
-        context.fillRect(left - 2, top - 2, width + 4, height + 4);
-        thumbnails.draw(context, point, left, top, width, height);
-      }
+    const pictured = this.visible.filter((point) => point < this.thumbnails.count && !this.outliers[point]);
+    const { left, right, top, bottom } = this.box;
+    // Within this reach of their nodes, two images cannot overlap.
+    const near = (a) => nodes(top, bottom).map((b) => this.nearest(a, b, 0.4 * MOSAIC_SIDE, pictured));
+    return nodes(left, right).flatMap(near).filter((point) => point >= 0);
+  }
+
+  drawMosaic() {
+    const { across, down, context, thumbnails } = this;
+    const [width, height] = thumbnails.fit(MOSAIC_SIDE);
+    for (const point of this.mosaicPoints()) {
+      const [left, top] = [across[point] - width / 2, down[point] - height / 2];
+      context.fillStyle = "#fff";
+      context.fillRect(left - 2, top - 2, width + 4, height + 4);
+      thumbnails.draw(context, point, left, top, width, height);
     }
   }
 }

@@ -54,6 +54,7 @@ async function unpackPoints() {
     outliers: await unpackArray(packed.outliers),
     pieces: await unpackArray(packed.pieces),
     factors: await Promise.all(packed.factors.map(unpackFactor)),
+    time: packed.time && (await unpackColumn(packed.time)),
     aside: await Promise.all(packed.aside.map(unpackColumn)),
     features: await Promise.all(packed.features.map(unpackColumn)),
   };

@@ -1,0 +1,108 @@
+"""Columns of numbers, dates or categories, to colour by and to compare with the factors."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._util.errors import InputError
+from .._util.times import Times
+from .._util.types import Floats, Ints
+from .names import shorten
+
+_MOST_LEVELS = 20
+_NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal")
+_TIME_KINDS = ("datetime64", "datetime", "date", "period", "timedelta64", "timedelta")
+_DATE = re.compile(r"\s*([12]\d{3}([-/.])\d\d?\2\d|\d\d?([-/.])\d\d?\3[12]\d{3})")
+_ZONE = re.compile(r":\d\d(?:[.,]\d+)?\s*(?:Z|UTC|([+-])(\d\d):?(\d\d)?)\s*$")
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """NaN stands for a missing value."""
+
+    name: str
+    values: Floats
+    # Then they are seconds since 1970, on the clock of the zone that the name gives, if any.
+    are_dates: bool = False
+
+    @property
+    def present(self) -> Any:
+        return ~np.isnan(self.values)
+
+
+@dataclass(frozen=True)
+class Categories:
+    """`codes` index `levels`; -1 stands for a missing value."""
+
+    name: str
+    codes: Ints
+    levels: list[str]
+
+    @property
+    def present(self) -> Any:
+        return self.codes >= 0
+
+
+Column = Numbers | Categories
+
+
+def read_column(name: str, values: Any) -> Column:
+    series = pd.Series(values)
+    kind = pd.api.types.infer_dtype(series, skipna=True)
+    if kind in _NUMBER_KINDS:
+        numbers = pd.to_numeric(series).to_numpy(np.float64, na_value=np.nan)
+        return Numbers(shorten(name), np.where(np.isfinite(numbers), numbers, np.nan))
+
+    known = series.notna().to_numpy()
+    if kind not in _TIME_KINDS:
+        known = known & ~series.isin([""]).to_numpy()
+    given = series[known]
+    if len(given) and (kind in _TIME_KINDS or (kind == "string" and _DATE.match(given.iloc[0]))):
+        with suppress(InputError):  # Text that is not all dates, or is ambiguous, stays text.
+            times, numbers = time_column(name, given, len(given)), np.full(len(series), np.nan)
+            numbers[known] = times.values
+            return Numbers(times.name, numbers, times.are_dates)
+
+    codes, levels = pd.factorize(series.mask(~known), sort=True)
+    if len(levels) <= _MOST_LEVELS:
+        return Categories(shorten(name), codes, [shorten(level) for level in levels])
+    sizes = np.bincount(codes[codes >= 0])
+    kept = np.sort(np.argsort(-sizes, kind="stable")[: _MOST_LEVELS - 1])
+    renumbered = np.full(len(levels), len(kept))
+    renumbered[kept] = np.arange(len(kept))
+    return Categories(
+        shorten(name),
+        np.where(codes < 0, -1, renumbered[codes]),
+        [*(shorten(levels[level]) for level in kept), f"({len(levels) - len(kept):,} others)"],
+    )
+
+
+def time_column(name: str, values: Any, n: int) -> Numbers:
+    """Dates with a zone all get the first one's offset, so that no hour comes twice in autumn."""
+    times = Times.of(values, n)
+    head = getattr(values, "iloc", values)[:1]
+    first = np.asarray(head, object).item()
+    if not times.are_dates and (":" in str(first) or np.asarray(head).dtype.kind == "m"):
+        return Numbers(f"{shorten(name)} (seconds)", times.values)
+    offset = _utc_offset(first) if times.are_dates else None
+    if offset is None:
+        return Numbers(shorten(name), times.values, times.are_dates)
+    hours, minutes = divmod(abs(round(offset / 60)), 60)
+    zone = f"{'+-'[offset < 0]}{hours:02}:{minutes:02}" * (offset != 0)
+    return Numbers(f"{shorten(name)} (UTC{zone})", times.values + offset, True)
+
+
+def _utc_offset(date: Any) -> float | None:
+    """In seconds; None without a zone."""
+    if isinstance(date, datetime):
+        offset = date.utcoffset()
+        return None if offset is None else offset.total_seconds()
+    if (zone := _ZONE.search(str(date))) is None:
+        return None
+    sign, hours, minutes = zone.groups("0")
+    return (-60 if sign == "-" else 60) * (60 * int(hours) + int(minutes))

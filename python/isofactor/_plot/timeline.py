@@ -1,0 +1,135 @@
+"""A factor against time, reduced to what a picture of bounded size can show."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._util.beside import Batches
+from .._util.types import Bools, Floats, Ints
+from .columns import Numbers, time_column
+
+_LONG_GAP = 10  # In usual steps.
+_MOST_SPELLS = 5
+_COLUMNS, _ROWS_PER_COLUMN = 900, 2  # With more rows than that, each column shows their range.
+_MOST_CELLS, _MOST_DOTS = 5000, 4000
+_MARGIN = 0.01
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One factor in one recording. A line passes the `means`, and begins anew at the `starts`."""
+
+    recording: int
+    times: Floats
+    means: Floats
+    starts: Bools
+    ranges: Floats | None = None  # The least and the greatest, if each mean is of many rows.
+
+    @property
+    def alone(self) -> Bools:
+        """The points that no line reaches."""
+        return self.starts & np.r_[self.starts[1:], True]
+
+
+@dataclass(frozen=True)
+class _Run:
+    """A recording's rows in order of time, in cells that each become a point."""
+
+    recording: int
+    rows: Ints
+    times: Floats
+    after_gap: Bools
+    cells: Ints  # Where each begins among the rows.
+
+    def trace(self, factor: Floats, periodic: bool, most_dots: int) -> Trace:
+        values, is_dense = factor[self.rows], len(self.cells) < len(self.rows)
+        if is_dense and periodic:  # Angles have no least and no greatest.
+            dots = np.random.default_rng(0).permutation(len(values))[:most_dots]
+            return Trace(self.recording, self.times[dots], values[dots], np.ones(len(dots), bool))
+        if not is_dense:
+            wraps = periodic & (np.abs(np.diff(values, prepend=values[0])) > np.pi)
+            return Trace(self.recording, self.times, values, self.after_gap | wraps)
+        sizes = np.diff(self.cells, append=len(values))
+        times, means = (np.add.reduceat(own, self.cells) / sizes for own in (self.times, values))
+        ranges = np.array([end.reduceat(values, self.cells) for end in (np.minimum, np.maximum)])
+        return Trace(self.recording, times, means, self.after_gap[self.cells], ranges)
+
+
+@dataclass(frozen=True)
+class Spell:
+    """A stretch of time with an axis of its own."""
+
+    low: float
+    high: float
+    runs: list[_Run]
+
+    def traces(self, factor: Floats, periodic: bool, n_spells: int) -> list[Trace]:
+        per_row = _MOST_DOTS / n_spells / max(1, sum(len(run.rows) for run in self.runs))
+        return [run.trace(factor, periodic, int(per_row * len(run.rows)) + 1) for run in self.runs]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    time: Numbers
+    recordings: Batches
+
+    @classmethod
+    def of(cls, name: str, time: Any, batch: Any, n: int) -> "Timeline":
+        one = Batches(np.zeros(n, np.int32), ("",))
+        return cls(time_column(name, time, n), one if batch is None else Batches.of(batch, n))
+
+    def take(self, rows: Ints) -> "Timeline":
+        time = Numbers(self.time.name, self.time.values[rows], self.time.are_dates)
+        return Timeline(time, self.recordings.take(rows))
+
+    def by_piece(self, piece: Ints) -> "Timeline":
+        """For pieces whose factors are their own, which no line may join."""
+        names, count = self.recordings.names, int(piece.max()) + 1
+        both = [f"{name}, piece {k}".removeprefix(", ") for name in names for k in range(count)]
+        codes = self.recordings.codes.astype(np.int64) * count + piece
+        return self if count == 1 else Timeline(self.time, Batches(codes, tuple(both)))
+
+    def spells(self, shown: Bools) -> tuple[list[Spell], str]:
+        """Of the rows to be shown; and a remark, if there is no room for all recordings."""
+        rows = np.flatnonzero(shown)
+        rows = rows[np.argsort(self.time.values[rows], kind="stable")]
+        parts = np.split(rows, _long_pauses(self.time.values[rows]))
+        spells = [self._spell(part, _COLUMNS // len(parts)) for part in parts]
+        sizes, cells = np.zeros((2, len(self.recordings.names)))
+        for run in (run for spell in spells for run in spell.runs):
+            sizes[run.recording] += len(run.rows)
+            cells[run.recording] += len(run.cells)
+        largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        kept = set(largest[: max(1, np.sum(np.cumsum(cells[largest]) <= _MOST_CELLS))].tolist())
+        remark = f"{len(kept):,} of the {len(largest):,} recordings are drawn, the longest first."
+        spells = [Spell(s.low, s.high, [r for r in s.runs if r.recording in kept]) for s in spells]
+        return spells, remark * (len(kept) < len(largest))
+
+    def _spell(self, rows: Ints, columns: int) -> Spell:
+        first, last = self.time.values[rows[[0, -1]]]
+        margin, runs = _MARGIN * (last - first) or 0.5, []
+        width, codes = (last - first) / columns or 1.0, self.recordings.codes[rows]
+        order = np.argsort(codes, kind="stable")
+        for own in np.split(rows[order], np.flatnonzero(np.diff(codes[order])) + 1):
+            times = self.time.values[own]
+            steps = np.diff(times)
+            is_dense = len(own) > _ROWS_PER_COLUMN * max(1, (times[-1] - times[0]) / width)
+            # Among dense rows, a gap that is narrower than a column could not be seen.
+            after_gap = np.r_[True, steps > max(_LONG_GAP * _usual(steps), width * is_dense)]
+            moves_on = np.diff((times - first) // width, prepend=-1) > 0
+            cells = np.flatnonzero(after_gap | moves_on | (not is_dense))
+            runs.append(_Run(int(self.recordings.codes[own[0]]), own, times, after_gap, cells))
+        return Spell(float(first - margin), float(last + margin), runs)
+
+
+def _usual(steps: Floats) -> float:
+    return float(np.median(steps[steps > 0])) if steps.any() else 0.0
+
+
+def _long_pauses(ascending: Floats) -> Ints:
+    """Where to cut the axis: at a few gaps, each longer than all the time that was recorded."""
+    steps = np.diff(ascending)
+    recorded = steps[steps <= _LONG_GAP * _usual(steps)].sum()
+    cuts = np.flatnonzero(steps > max(recorded, _LONG_GAP * _usual(steps))) + 1
+    return cuts if len(cuts) < _MOST_SPELLS else cuts[:0]
