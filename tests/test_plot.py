@@ -2,7 +2,9 @@ from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.colors import to_rgba
 from scipy import sparse
 
 import isofactor as iso
@@ -60,6 +62,57 @@ def test_one_factor_is_drawn_against_the_true_one():
     np.testing.assert_array_equal(points, Z[:, [0, 0]] * [-1, 1])
 
 
+def legend_colours(axes):
+    legend = axes.get_legend()
+    names = [text.get_text() for text in legend.get_texts()]
+    return dict(
+        zip(names, (to_rgba(key.get_color()) for key in legend.legend_handles), strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "listed"),
+    [
+        (["b", "a", "b"], ["a", "b"]),
+        (np.array([r"$\b$", "_a", r"$\b$"]), [r"\$\b\$", "_a"]),
+        (["b", np.nan, "b"], ["b", "missing"]),
+        (np.array([True, False, True]), ["False", "True"]),
+        (pd.Categorical([10, 2, 10], [10, 5, 2]), ["10", "2"]),
+        (pd.Series(["b", "a", "b"], [7, 8, 9], "string"), ["a", "b"]),
+    ],
+)
+def test_categories_get_a_legend_in_their_colours(labels, listed):
+    figure = plot.embedding([[0, 0], [1, 1], [2, 2]], labels)
+    figure.canvas.draw()
+    (axes,) = figure.axes
+    keys, dots = legend_colours(axes), axes.collections[0]
+    assert list(keys) == listed
+    colours = dict(zip(dots.get_offsets()[:, 0], map(tuple, dots.get_facecolors()), strict=True))
+    middle = next(name for name in listed if name in ("a", "_a", "missing", "False", "2"))
+    assert colours[1] == keys.pop(middle)
+    assert [colours[0]] == [colours[2]] == list(keys.values())
+
+
+def test_a_table_may_mix_categories_numbers_and_dates():
+    found = np.column_stack([np.random.default_rng(1).random((500, 2)), Z])
+    middle = np.where(np.abs(Z[:, 1] - np.median(Z[:, 1])) < Z[:, 1].std(), "a", "c")
+    kind = np.where(Z[:, 1] > np.quantile(Z[:, 1], 0.9), "b", middle)
+    day = pd.date_range("2024-01-01", periods=500)
+    figure = plot.embedding(found, pd.DataFrame({"kind": kind, "size": Z[:, 0], "day": day}))
+    panels = {axes.get_title(): axes for axes in figure.axes}
+    assert panels["kind"].get_ylabel() == "factor 4"
+    assert list(legend_colours(panels["kind"])) == ["a", "b", "c"]
+    np.testing.assert_array_equal(panels["size"].collections[0].get_array(), Z[:, 0])
+    bar = panels["day"].collections[0].colorbar.ax
+    assert [text.get_text() for text in bar.get_yticklabels()][:3] == ["2024", "Apr", "Jul"]
+
+
+def test_one_factor_has_a_row_for_each_category():
+    (axes,) = plot.embedding([5, 6, 7], ["b", "a", "b"]).axes
+    assert [text.get_text() for text in axes.get_yticklabels()] == ["a", "b"]
+    assert dict(axes.collections[0].get_offsets().round().tolist()) == {5: 1, 6: 0, 7: 1}
+
+
 def test_reconstructions_share_the_scale_of_the_data():
     dim = TwoHalves()
     dim.transform = lambda X: TwoHalves().transform(X) / 2
@@ -113,6 +166,8 @@ def test_loss_curves_give_each_term_a_panel_and_each_model_a_colour():
     ("draw", "message"),
     [
         (lambda: plot.embedding(Z, Z[1:]), "rows"),
+        (lambda: plot.embedding(Z, [None] * len(Z)), "no values"),
+        (lambda: plot.embedding(Z, "cell type"), "a row for each sample"),
         (lambda: plot.embedding(Z, Z, names=["one"]), "names"),
         (lambda: plot.reconstructions({}, images(Z)), "empty"),
         (lambda: plot.reconstructions(TwoHalves(), images(Z), shape=(3, 3)), "shape"),

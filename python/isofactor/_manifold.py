@@ -19,6 +19,7 @@ from ._io.schema import InputSchema
 from ._mapping.draft import LazyMap
 from ._mapping.fitted_map import Placement
 from ._numerics.backend import open_backend
+from ._numerics.baseline import Baseline, quick_baseline
 from ._numerics.fingerprint import fingerprint, telling_rows
 from ._util.beside import Batches, Beside
 from ._util.errors import InputError
@@ -42,6 +43,7 @@ class ManifoldEstimator(Estimator):
     _map: LazyMap
     _schema: InputSchema | None = None  # Set if the input came with names or from files.
     _fingerprint: int | None = None  # Of the training rows, if they were in memory.
+    _baseline: Baseline | None = None  # Their columns, for the command to compare new rows with.
 
     def fit_transform(self, X: Any, y: Any = None, *, neighbors: Any = None) -> Floats:
         """Fit, and return a copy of `embedding_`."""
@@ -98,6 +100,8 @@ class ManifoldEstimator(Estimator):
                     self._fingerprint = fingerprint(told)
                     beside = replace(beside, **_of_rows(len(samples), batch, time))
                     result = fit(samples, options, beside, backend, say, neighbors)
+                    if options.unmixes and result.views.find(LogCounts) is None:
+                        self._baseline = quick_baseline(samples)
                 self._keep(result, backend.threads)
                 self.devices_ = backend.devices()
                 return result.placement

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import Disentangler
 from .._blocks import SAMPLE_SIZE, holding_sample, rows_at_hand
+from .._explain.drift import baseline_of
 from .._explain.factors import factor_verdicts, feature_name
 from .._explain.rows import Described
 from .._explain.shares import share_table
@@ -74,6 +75,7 @@ def _fit_and_write(arguments: Namespace) -> None:
             score=True,
         )
     model.set_params(verbose=False)
+    model._baseline = baseline_of(model, values)
 
     with staged_output(arguments.out, _FILES, force=arguments.force) as scratch:
         pieces = model.piece_ if model.pieces != "raise" else None

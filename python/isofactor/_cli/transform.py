@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import Disentangler, __version__
+from .._explain.drift import drift_of
 from .._io import (
     ReadOptions,
     Samples,
@@ -51,9 +52,10 @@ def run_transform(arguments: Namespace) -> None:
                 notices.append(_ONE_BATCH)
                 labels = np.full(len(samples.ids), max(levels.names, key=len) + " (new)")
             model.set_params(n_jobs=arguments.jobs)
-            factors, piece, outliers, scores = model._place(
-                rows, notices, labels, row_times(samples, options), score=True
-            )
+            placed = model._place(rows, notices, labels, row_times(samples, options), score=True)
+            drift = drift_of(model, rows, placed, options.features or samples.feature_names)
+            notices.extend([drift.sentence] if drift.sentence else [])
+    factors, piece, outliers, scores = placed
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
         pieces = piece if model.pieces != "raise" else None
         write_factors(scratch / out.name, samples.ids, factors, outliers, pieces, scores)
@@ -66,6 +68,8 @@ def run_transform(arguments: Namespace) -> None:
                 "n_samples": len(factors),
                 "n_components": model.n_components_,
                 "n_outliers": n_outliers,
+                "drift": drift.kind,
+                "moved": drift.columns,
                 "notices": list(map(with_flags, notices)),
                 "files": [str(out)],
                 "version": __version__,

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._util.types import Floats, Ints
+from .matrix import SampleMatrix
 
 _LEVELS = np.array([0.005, 0.25, 0.5, 0.75, 0.995])
 _FEWEST_ROWS, _MOST_ROWS = 200, 2000
+_QUICK_VALUES = 100_000
 FIGURES = len(_LEVELS) + 3
 
 
@@ -56,6 +58,14 @@ class Baseline:
     @property
     def count(self) -> Floats:
         return self.figures[7]
+
+
+def quick_baseline(samples: SampleMatrix) -> Baseline | None:
+    """Only of a table so narrow that it adds no time to a fit."""
+    if len(samples.sample_shape) > 1 or samples.width * _FEWEST_ROWS > _QUICK_VALUES:
+        return None
+    rows = rows_to_summarise(len(samples), samples.width, _QUICK_VALUES)
+    return Baseline.of(samples.dense_copy(rows))
 
 
 def rows_to_summarise(n: int, width: int, values: int) -> Ints:

@@ -18,6 +18,7 @@ _MOST_LEVELS = 20
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal")
 _TIME_KINDS = ("datetime64", "datetime", "date", "period", "timedelta64", "timedelta")
 _DATE = re.compile(r"\s*([12]\d{3}([-/.])\d\d?\2\d|\d\d?([-/.])\d\d?\3[12]\d{3})")
+_YEAR_LAST = re.compile(r"\s*\d\d?[-/.]\d")
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)?\s*(?:Z|UTC|([+-])(\d\d):?(\d\d)?)\s*$")
 
 
@@ -89,12 +90,22 @@ def time_column(name: str, values: Any, n: int) -> Numbers:
     first = np.asarray(head, object).item()
     if not times.are_dates and (":" in str(first) or np.asarray(head).dtype.kind == "m"):
         return Numbers(f"{shorten(name)} (seconds)", times.values)
+    if times.are_dates and _YEAR_LAST.match(str(first)) and _may_be_swapped(times.values):
+        return Numbers(
+            f"{shorten(name)} (hours from {first})", (times.offsets - times.offsets[0]) / 3600
+        )
     offset = _utc_offset(first) if times.are_dates else None
     if offset is None:
         return Numbers(shorten(name), times.values, times.are_dates)
     hours, minutes = divmod(abs(round(offset / 60)), 60)
     zone = f"{'+-'[offset < 0]}{hours:02}:{minutes:02}" * (offset != 0)
     return Numbers(f"{shorten(name)} (UTC{zone})", times.values + offset, True)
+
+
+def _may_be_swapped(seconds: Floats) -> bool:
+    """Whether day and month could stand in either order. The steps are the same in both."""
+    days = seconds.astype(np.int64).astype("M8[s]").astype("M8[D]")
+    return bool((days - days.astype("M8[M]")).astype(int).max() < 12)
 
 
 def _utc_offset(date: Any) -> float | None:

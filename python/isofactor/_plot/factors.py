@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from .over_time import draw_over_time
-from .timeline import Timeline
+from .traces import TimeAxis
 
 _MAX_FACTORS = 5
 _MAX_POINTS = 50_000
@@ -31,7 +31,7 @@ def plot_factors(
     samples: NDArray[Any],
     title: str,
     verdicts: Sequence[str] = (),
-    timeline: Timeline | None = None,
+    time_axis: TimeAxis | None = None,
 ) -> Figure:
     """One panel per pair of factors, and one for each against time.
 
@@ -42,20 +42,20 @@ def plot_factors(
     labels = [_label(j, periodic[j], verdicts[j : j + 1]) for j in range(points.shape[1])]
     if d > _MAX_FACTORS:
         title += f"\nthe first {_MAX_FACTORS} of {d} factors"
-    has_pairs = d > 1 or timeline is None or _are_images(samples)
+    has_pairs = d > 1 or time_axis is None or _are_images(samples)
     if n > _MAX_POINTS and has_pairs:
-        title += f"\n{_MAX_POINTS:,} samples drawn at random" + " for the dots" * bool(timeline)
+        title += f"\n{_MAX_POINTS:,} samples drawn at random" + " for the dots" * bool(time_axis)
 
     side = max(7.0, 2.6 * (len(labels) - 1))
-    widths = [side] * has_pairs + [_TIME_INCHES] * (timeline is not None)
+    widths = [side] * has_pairs + [_TIME_INCHES] * (time_axis is not None)
     size = (sum(widths), side if has_pairs else side / 2)
     figure = Figure(figsize=size, dpi=130, layout="constrained", facecolor="white")
     figure.suptitle(title)
     parts = figure.subfigures(1, len(widths), squeeze=False, width_ratios=widths)[0]
     if has_pairs:
         _draw_pairs(parts[0], points, labels, outliers, pieces, samples)
-    if timeline is not None:
-        draw_over_time(parts[-1], timeline, points, labels, periodic, ~outliers)
+    if time_axis is not None:
+        draw_over_time(parts[-1], time_axis, points, labels, periodic, ~outliers)
     return figure
 
 

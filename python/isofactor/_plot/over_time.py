@@ -12,7 +12,7 @@ from .._util.types import Bools, Floats
 from .dates import mark_dates
 from .names import literal
 from .panels import DISTINCT
-from .timeline import Timeline, Trace
+from .traces import TimeAxis, Trace
 
 _TICKS_IN_ALL, _MOST_LISTED = 8, 10
 _PALENESS = 0.7
@@ -20,14 +20,14 @@ _PALENESS = 0.7
 
 def draw_over_time(
     figure: SubFigure,
-    timeline: Timeline,
+    time_axis: TimeAxis,
     factors: Floats,
     labels: Sequence[str],
     periodic: Bools,
     shown: Bools,
 ) -> None:
     """A row of axes for each factor, and a column for each spell."""
-    spells, remark = timeline.spells(shown)
+    spells, remark = time_axis.spells(shown)
     grid = figure.subplots(len(labels), len(spells), sharex="col", sharey="row", squeeze=False)
     drawn = sorted({run.recording for spell in spells for run in spell.runs})
     colours = {code: DISTINCT[rank % len(DISTINCT)] for rank, code in enumerate(drawn)}
@@ -39,8 +39,8 @@ def draw_over_time(
                 _draw_trace(axes, trace, colours[trace.recording])
     for axes, spell in zip(grid[-1], spells, strict=True):
         axes.set_xlim(spell.low, spell.high)
-        most, name = max(2, _TICKS_IN_ALL // len(spells)), literal(timeline.time.name)
-        if timeline.time.are_dates:
+        most, name = max(2, _TICKS_IN_ALL // len(spells)), literal(time_axis.time.name)
+        if time_axis.time.are_dates:
             name = f"{name}\n{mark_dates(axes.xaxis, most)}".strip()
         else:
             axes.locator_params(axis="x", nbins=most)
@@ -49,7 +49,7 @@ def draw_over_time(
         figure.suptitle(remark, fontsize="medium")
     if 1 < len(drawn) <= _MOST_LISTED:
         handles = [Line2D([], [], color=colours[code]) for code in drawn]
-        names = [literal(timeline.recordings.names[code], 20) for code in drawn]
+        names = [literal(time_axis.recordings.names[code], 20) for code in drawn]
         figure.legend(handles, names, loc="outside lower center", ncols=4, frameon=False)
 
 

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._disentangler import Disentangler
 from .._explain.rows import Described
-from .._plot.timeline import Timeline
+from .._plot.traces import TimeAxis
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ReportData:
     settings : mapping of str to str
     notices : sequence of str
     title : str
-    timeline : Timeline or None
+    time_axis : TimeAxis or None
         When each row was taken, and in which recording.
     n_given : int or None
         The number of all rows, if everything above has been cut down to a random part of them.
@@ -47,7 +47,7 @@ class ReportData:
     settings: Mapping[str, str] = field(default_factory=dict)
     notices: Sequence[str] = ()
     title: str = "isofactor report"
-    timeline: Timeline | None = None
+    time_axis: TimeAxis | None = None
     n_given: int | None = None
     whole: Disentangler | None = None
     spells_flags: bool = True
@@ -59,7 +59,7 @@ class ReportData:
         model: Disentangler,
         ids: Sequence[str],
         aside: Mapping[str, Any],
-        timeline: Timeline | None,
+        time_axis: TimeAxis | None,
         **fields: Any,
     ) -> "ReportData":
         """`described` may hold only a part of the rows. The other arguments are of all."""
@@ -67,9 +67,9 @@ class ReportData:
         if (rows := described.rows) is not None:
             ids = [ids[row] for row in rows.tolist()]
             aside = {name: pd.Series(column).iloc[rows] for name, column in aside.items()}
-            timeline = timeline and timeline.take(rows)
+            time_axis = time_axis and time_axis.take(rows)
             fields.update(n_given=described.n_given, whole=None if described.are_new else model)
-        fields.update(timeline=timeline)
+        fields.update(time_axis=time_axis)
         return cls(described.model, ids, described.samples, described.names, aside, **fields)
 
     def __post_init__(self) -> None:

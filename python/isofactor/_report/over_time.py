@@ -5,7 +5,7 @@ import numpy as np
 from .._explain.factors import factor_name, factor_verdicts
 from .._plot.names import shorten
 from .._plot.panels import DISTINCT
-from .._plot.timeline import Spell, Timeline, Trace
+from .._plot.traces import Spell, TimeAxis, Trace
 from .._util.types import Floats
 from .charts import BOTTOM, Scale, across_axis, upward_axis
 from .data import ReportData
@@ -23,12 +23,12 @@ _CUT = "The axis is cut at pauses that are longer than all the recorded time."
 
 
 def time_section(data: ReportData) -> Html:
-    model, timeline = data.model, data.timeline
-    if timeline is None:
+    model, time_axis = data.model, data.time_axis
+    if time_axis is None:
         return join()
     if model.pieces == "each":
-        timeline = timeline.by_piece(model.piece_)
-    spells, remark = timeline.spells(~model.outliers_)
+        time_axis = time_axis.by_piece(model.piece_)
+    spells, remark = time_axis.spells(~model.outliers_)
     runs = [run for spell in spells for run in spell.runs]
     drawn = sorted({run.recording for run in runs})
     colours = {code: DISTINCT[rank % len(DISTINCT)] for rank, code in enumerate(drawn)}
@@ -46,25 +46,25 @@ def time_section(data: ReportData) -> Html:
         caption = tag(
             "figcaption", tag("b", factor_name(j) + " (radians)" * periodic), badge(verdict)
         )
-        figures.append(tag("figure", caption, _chart(timeline, spells, factor, y, colours)))
+        figures.append(tag("figure", caption, _chart(time_axis, spells, factor, y, colours)))
     heading = tag("h2", "The factors over time")
     return tag("section", heading, note(" ".join(filter(None, remarks))), *figures, id="time")
 
 
 def _chart(
-    timeline: Timeline, spells: list[Spell], factor: Floats, y: Scale, colours: dict[int, str]
+    time_axis: TimeAxis, spells: list[Spell], factor: Floats, y: Scale, colours: dict[int, str]
 ) -> Html:
     each, marks = (_WIDTH - _LEFT - _RIGHT + _BETWEEN) // len(spells), []
     most = max(2, _TICKS_IN_ALL // len(spells))
     for number, spell in enumerate(spells):
-        start, dated = _LEFT + number * each, timeline.time.are_dates
+        start, dated = _LEFT + number * each, time_axis.time.are_dates
         x = Scale(spell.low, spell.high, start, start + each - _BETWEEN, False, dated, most)
         marks += upward_axis(y, x, is_labelled=number == 0)
         traces = spell.traces(factor, y.periodic, len(spells))
         marks += [_band(own, x, y, colours[own.recording]) for own in traces]
         marks += [_line(own, x, y, colours[own.recording]) for own in traces]
-        marks += across_axis(x, _HEIGHT, timeline.time.name)
-    legend = _legend(timeline, colours) if 1 < len(colours) <= _MOST_LISTED else []
+        marks += across_axis(x, _HEIGHT, time_axis.time.name)
+    legend = _legend(time_axis, colours) if 1 < len(colours) <= _MOST_LISTED else []
     box = f"0 0 {_WIDTH} {_HEIGHT + 180 * bool(legend)}"
     return tag("svg", *marks, *legend, viewBox=box, class_="chart")
 
@@ -88,10 +88,10 @@ def _line(trace: Trace, x: Scale, y: Scale, colour: str) -> Html:
     )
 
 
-def _legend(timeline: Timeline, colours: dict[int, str]) -> list[Html]:
+def _legend(time_axis: TimeAxis, colours: dict[int, str]) -> list[Html]:
     each, marks = min(2400, (_WIDTH - _LEFT) // len(colours)), []
     for rank, (code, colour) in enumerate(colours.items()):
-        left, name = _LEFT + rank * each, shorten(timeline.recordings.names[code], each // 80 - 2)
+        left, name = _LEFT + rank * each, shorten(time_axis.recordings.names[code], each // 80 - 2)
         marks += [
             tag("path", d=f"M{left} {_HEIGHT + 80}h140", stroke=colour, class_="key"),
             tag("text", name, x=left + 190, y=_HEIGHT + 120, class_="start"),

@@ -55,7 +55,7 @@ def _pack(data: ReportData, aside: list[Column], features: list[Numbers], rows: 
                     zip(model.embedding_[rows].T, model.periodic_, strict=True)
                 )
             ],
-            "time": data.timeline and _column(data.timeline.time, rows),
+            "time": data.time_axis and _column(data.time_axis.time, rows),
             "aside": [_column(column, rows) for column in aside],
             "features": [_column(column, rows) for column in features],
         }

@@ -13,6 +13,7 @@ from .._ica import ICA
 from .._manifold import ManifoldEstimator
 from .._mapping.draft import LazyMap
 from .._mapping.subspace_map import SubspaceMap
+from .._numerics.baseline import FIGURES, Baseline
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_COMPONENTS, MOST_SOURCES
 from .._util.errors import InputError
@@ -103,6 +104,8 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
     if isinstance(model, ManifoldEstimator):
         archive.header["input"] = model._schema and pack_schema(model._schema)
         archive.header["fingerprint"] = model._fingerprint
+        if model._baseline is not None:
+            archive.arrays["baseline"] = model._baseline.figures
         pack_views(model._views, archive)
         row_map = model._map.get(thread_count(model.n_jobs))
         if isinstance(row_map, SubspaceMap):
@@ -136,6 +139,9 @@ def unpack_estimator(archive: Archive) -> Estimator:
             model._schema = unpack_schema(read, model._sample_shape)
         if "fingerprint" in header:
             model._fingerprint = value(header, "fingerprint", int, _NULL)
+        if "baseline" in archive.arrays:
+            columns = model.n_features_in_ if len(model._sample_shape) == 1 else 1
+            model._baseline = Baseline(archive.array("baseline", "float64", FIGURES, columns))
         unpack = unpack_subspaces if "subspaces" in header else unpack_map
         fitted_map = unpack(archive, model._views, d)
         pieces = np.unique(getattr(model, "piece_", 0))

@@ -70,25 +70,25 @@ class Spell:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class TimeAxis:
     time: Numbers
     recordings: Batches
 
     @classmethod
-    def of(cls, name: str, time: Any, batch: Any, n: int) -> "Timeline":
+    def of(cls, name: str, time: Any, batch: Any, n: int) -> "TimeAxis":
         one = Batches(np.zeros(n, np.int32), ("",))
         return cls(time_column(name, time, n), one if batch is None else Batches.of(batch, n))
 
-    def take(self, rows: Ints) -> "Timeline":
+    def take(self, rows: Ints) -> "TimeAxis":
         time = Numbers(self.time.name, self.time.values[rows], self.time.are_dates)
-        return Timeline(time, self.recordings.take(rows))
+        return TimeAxis(time, self.recordings.take(rows))
 
-    def by_piece(self, piece: Ints) -> "Timeline":
+    def by_piece(self, piece: Ints) -> "TimeAxis":
         """For pieces whose factors are their own, which no line may join."""
         names, count = self.recordings.names, int(piece.max()) + 1
         both = [f"{name}, piece {k}".removeprefix(", ") for name in names for k in range(count)]
         codes = self.recordings.codes.astype(np.int64) * count + piece
-        return self if count == 1 else Timeline(self.time, Batches(codes, tuple(both)))
+        return self if count == 1 else TimeAxis(self.time, Batches(codes, tuple(both)))
 
     def spells(self, shown: Bools) -> tuple[list[Spell], str]:
         """Of the rows to be shown; and a remark, if there is no room for all recordings."""
