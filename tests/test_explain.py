@@ -173,3 +173,27 @@ def test_a_report_names_features_and_columns_kept_aside(seed, tmp_path):
     assert re.search(r"<td>side</td><td><span.*?>(\d+)%", page)[1] in ("74", "75", "76")
     assert '<b title="bump">' in page
     assert ("not those of the fit" in page) == (seed == 1)
+
+
+def recording(n, seed):
+    """Two noisy channels of an oscillator, a minute apart."""
+    phase = 0.3 * np.arange(n) + seed
+    noise = 0.05 * np.random.default_rng(seed).normal(size=(n, 2))
+    when = pd.date_range(f"2024-05-0{seed + 1}", periods=n, freq="min", tz="Asia/Tokyo", name="at")
+    return np.c_[np.cos(phase), np.cos(phase)] + noise, when
+
+
+def test_a_saved_model_knows_the_times_of_its_own_rows_and_of_no_others(tmp_path):
+    (X, when), (later, then) = recording(400, 0), recording(400, 1)
+    fitted = iso.Disentangler(1, lags=3, periodic=1, n_jobs=1).fit(X, time=when)
+    iso.save(fitted, tmp_path / "m.npz")
+    loaded, path = iso.load(tmp_path / "m.npz"), tmp_path / "r.html"
+    for rows, given, day in [(X, {}, 1), (later, {"time": then}, 2)]:
+        assert iso.explain(loaded, rows, **given).min().item() > 0.9
+        iso.report(loaded, rows, path, **given)
+        assert re.search(
+            rf"at \(UTC\+09:00\), .*?>May 0{day}<|>May 0{day}<.*?at \(UTC", path.read_text()
+        )
+        assert np.median(loaded.score_samples(rows, time=then)) > -1.5
+    with pytest.raises(ValueError, match="time"):
+        iso.explain(loaded, later)

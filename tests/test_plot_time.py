@@ -11,6 +11,7 @@ from isofactor._plot.columns import Categories, read_column
 from isofactor._plot.dates import date_ticks
 from isofactor._plot.factors import plot_factors
 from isofactor._plot.traces import TimeAxis
+from isofactor._util.recorded import Recorded
 
 
 def seconds(*texts):
@@ -18,7 +19,7 @@ def seconds(*texts):
 
 
 def traces(time, factor, batch=None, periodic=False):
-    axis = TimeAxis.of("t", time, batch, len(factor))
+    axis = TimeAxis.of(Recorded.of("t", time, batch, len(factor)))
     spells, remark = axis.spells(np.ones(len(factor), bool))
     return [spell.traces(factor, periodic, len(spells)) for spell in spells], remark
 
@@ -138,7 +139,7 @@ def test_the_figure_has_each_factor_against_time_without_outliers(d, panels):
         samples=factors,
         title="",
         verdicts=["trusted"] * (d - 1) + ["failed"],
-        time_axis=TimeAxis.of(r"$\x$", when, None, 48),
+        time_axis=TimeAxis.of(Recorded.of(r"$\x$", when, None, 48)),
     )
     figure.savefig(BytesIO())
     last = figure.subfigs[-1].axes[-1]

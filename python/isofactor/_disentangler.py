@@ -23,6 +23,7 @@ from ._util.checks import (
 )
 from ._util.errors import InputError
 from ._util.messages import Setting
+from ._util.recorded import Recorded
 from ._util.types import Bools, Floats, Ints, Seed
 from ._views.catalogue import listed, requested_views, resolved
 from ._views.gaps import Fill
@@ -234,6 +235,9 @@ class Disentangler(ManifoldEstimator):
         options = replace(options, scores_rows=score)
         placement = self._run(X, options, notices, neighbors, batch, time, self.verbose)
         self._schema = schema
+        if time is not None:
+            name = schema and schema.options.time
+            self._recorded = Recorded.of(name, time, batch, len(self.embedding_))
         return placement
 
     def _labels(self, X: Any, given: Any, name: str = "batch") -> Any:

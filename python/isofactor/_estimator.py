@@ -12,7 +12,7 @@ from ._numerics.matrix import SampleMatrix, as_matrix
 from ._util.errors import InputError, within
 from ._util.types import Floats
 
-_FITTED = ("_map", "_views", "_schema", "_fingerprint", "_baseline")
+_FITTED = ("_map", "_views", "_schema", "_fingerprint", "_baseline", "_recorded")
 # Each brings the pickled state of an earlier release up to date, in place. `_compat` adds them.
 STATE_UPGRADES: list[Callable[[dict[str, Any]], None]] = []
 

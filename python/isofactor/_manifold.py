@@ -25,6 +25,7 @@ from ._util.beside import Batches, Beside
 from ._util.errors import InputError
 from ._util.messages import Setting
 from ._util.progress import progress_line
+from ._util.recorded import Recorded
 from ._util.runtime import serial_blas, thread_count
 from ._util.times import Times
 from ._util.types import Bools, Floats
@@ -44,6 +45,7 @@ class ManifoldEstimator(Estimator):
     _schema: InputSchema | None = None  # Set if the input came with names or from files.
     _fingerprint: int | None = None  # Of the training rows, if they were in memory.
     _baseline: Baseline | None = None  # Their columns, for the command to compare new rows with.
+    _recorded: Recorded | None = None  # Their times, for the report.
 
     def fit_transform(self, X: Any, y: Any = None, *, neighbors: Any = None) -> Floats:
         """Fit, and return a copy of `embedding_`."""

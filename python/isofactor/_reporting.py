@@ -21,7 +21,13 @@ _NEW_ROWS = (
 
 
 def report(
-    model: Disentangler, X: Any, path: FilePath, *, aside: Any = None, batch: Any = None
+    model: Disentangler,
+    X: Any,
+    path: FilePath,
+    *,
+    aside: Any = None,
+    batch: Any = None,
+    time: Any = None,
 ) -> None:
     """Write one HTML page that explains a fit, as ``isofactor fit`` does. It works offline.
 
@@ -36,7 +42,8 @@ def report(
     aside : DataFrame, Series or dict of columns
         Numbers, dates or categories to compare with the factors, in the order of the rows. By
         default, those that come with an AnnData or a result of `read`.
-    batch : as in `Disentangler.transform`. The training rows do not need it.
+    batch, time : as in `Disentangler.transform`. The training rows need neither.
+        The factors are drawn against `time`, or against the times that the model was fitted with.
 
     Examples
     --------
@@ -51,13 +58,12 @@ def report(
     if (path := Path(path)).is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     with warning_of_notices(stacklevel=2) as notices:
-        described = Described.of(model, X, notices, batch)
+        described = Described.of(model, X, notices, batch, time)
     data = ReportData.of(
         described,
         model,
         _ids(X, described.n_given),
         _columns(X, aside),
-        None,
         notices=[_NEW_ROWS] * described.are_new + notices,
         title=path.stem,
         spells_flags=False,

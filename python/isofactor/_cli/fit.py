@@ -118,13 +118,18 @@ def _model(arguments: Namespace) -> Disentangler:
 
 def _write_plot(path: Path, samples: Samples, model: Disentangler) -> None:
     from .._plot.factors import plot_factors
+    from .._plot.traces import TimeAxis
 
+    time_axis = model._recorded and TimeAxis.of(model._recorded)
+    if time_axis is not None and model.pieces == "each":
+        time_axis = time_axis.by_piece(model.piece_)
     figure = plot_factors(
         model.embedding_,
         outliers=model.outliers_,
         periodic=model.periodic_,
         pieces=model.piece_,
         verdicts=factor_verdicts(model),
+        time_axis=time_axis,
         samples=on_demand(samples.values),
         title=f"{len(samples.ids):,} samples, {method_name(model)}: {model.diagnostics_.verdict}",
     )
@@ -150,14 +155,11 @@ def _write_report(
 ) -> None:
     from .._report import ReportData, render_report
 
-    batch = model._schema and model._schema.options.batch
-    aside = {name + " (levelled)" * (name == batch): own for name, own in samples.aside.items()}
     data = ReportData.of(
         described,
         model,
         samples.ids,
-        aside,
-        None,
+        samples.aside,
         settings=input_settings(source, model),
         notices=notices,
         title=source.absolute().name,

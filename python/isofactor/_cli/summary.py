@@ -88,6 +88,7 @@ def input_settings(path: Path, model: Disentangler) -> dict[str, str]:
         "Key": options.key,
         "ID column": options.id_column,
         "Batches": options.batch,
+        "Time": options.time,
         "Codes for gaps": ", ".join(options.na_value),
         "Transposed": "yes" * options.transpose,
         "Resized to": " x ".join(map(str, resize)) if isinstance(resize, Sequence) else None,

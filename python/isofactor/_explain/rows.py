@@ -18,6 +18,7 @@ from .._numerics.fingerprint import fingerprint, telling_rows
 from .._numerics.matrix import as_matrix
 from .._util.beside import Beside
 from .._util.checks import seed_from
+from .._util.recorded import Recorded
 from .._util.runtime import thread_count
 from .._util.types import Ints
 from .._views.batches import Levels
@@ -29,7 +30,7 @@ _ALL_FAR = "Most of these rows are far from those of the fit, so their factors m
 
 @dataclass(frozen=True)
 class Described:
-    model: Disentangler  # Its factors, pieces and outliers are those of the rows here.
+    model: Disentangler  # With the results of the rows here, and the times of all that were given.
     samples: Any  # Legible.
     names: Sequence[Any] | None
     n_given: int
@@ -45,10 +46,13 @@ class Described:
         return cls(cut_down(model, rows), legible(values, model), names, X.shape[0], rows)
 
     @classmethod
-    def of(cls, model: Disentangler, X: Any, notices: list[str], batch: Any) -> "Described":
-        """X is anything that `transform` takes. The training rows need no `batch`."""
+    def of(
+        cls, model: Disentangler, X: Any, notices: list[str], batch: Any, time: Any
+    ) -> "Described":
+        """X is anything that `transform` takes. The training rows need no `batch` or `time`."""
         check_is_fitted(model)
-        batch, (X, names) = model._labels(X, batch), _named(model, X, notices)
+        batch, time = model._labels(X, batch), model._labels(X, time, "time")
+        X, names = _named(model, X, notices)
         gaps = takes_gaps(model._views.views)
         if is_lazy(X):
             X = values = holding_sample(
@@ -58,13 +62,15 @@ class Described:
             matrix = read_for(model._views.views, X, thread_count(model.n_jobs))
             values = model._checked(X, matrix, fitting=False).shaped
         if _are_training_rows(model, values, gaps):
-            return cls.of_fit(model, values, names)
+            return cls.of_fit(_timed(model, time, batch), values, names)
 
-        placed = model._place(X, notices, batch)
+        placed = model._place(X, notices, batch, time)
         if placed.outliers.mean() > 0.5:
             notices.append(_ALL_FAR)
             placed = placed._replace(outliers=np.zeros_like(placed.outliers))
-        return replace(cls.of_fit(_with_rows(model, placed), values, names), are_new=True)
+        theirs = _with_rows(model, placed)
+        theirs._recorded = None
+        return replace(cls.of_fit(_timed(theirs, time, batch), values, names), are_new=True)
 
 
 def cut_down(model: Disentangler, rows: Ints) -> Disentangler:
@@ -103,10 +109,19 @@ def _are_training_rows(model: Disentangler, X: Any, has_gaps: bool) -> bool:
     if (n, width) != (len(model.embedding_), model.n_features_in_):
         return False
     if model._fingerprint is None:  # The fit never held all its rows, or is of an earlier release.
-        return model._views.find(Levels) is not None
+        return model._views.find(Levels) is not None or model._views.time_filter is not None
     rows = telling_rows(n, width)
     told = X.take(rows) if isinstance(X, Blocks) else X[rows]
     return fingerprint(as_matrix(told, 1, unchecked=has_gaps)) == model._fingerprint
+
+
+def _timed(model: Disentangler, time: Any, batch: Any) -> Disentangler:
+    """The model with these times for its rows, unless it has its own."""
+    if time is None or model._recorded is not None:
+        return model
+    timed, name = copy(model), model._schema and model._schema.options.time
+    timed._recorded = Recorded.of(name, time, batch, len(model.embedding_))
+    return timed
 
 
 def _with_rows(model: Disentangler, placed: Placement) -> Disentangler:

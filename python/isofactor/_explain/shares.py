@@ -22,7 +22,7 @@ _FEWEST_ROWS = 4  # With fewer, every bin holds a single row.
 _MEANS_AT_ONCE = 1 << 22
 
 
-def explain(model: Any, X: Any, *, batch: Any = None) -> "pd.DataFrame":
+def explain(model: Any, X: Any, *, batch: Any = None, time: Any = None) -> "pd.DataFrame":
     """The share of each feature's variance that each factor explains, along a curve of any shape.
 
     Parameters
@@ -30,7 +30,7 @@ def explain(model: Any, X: Any, *, batch: Any = None) -> "pd.DataFrame":
     model : a fitted `Disentangler`, or another estimator with ``transform``
     X : the training rows, or any others that ``model.transform`` takes
         Of a Dask array, `sample_size` rows are drawn at random.
-    batch : as in `Disentangler.transform`. The training rows do not need it.
+    batch, time : as in `Disentangler.transform`. The training rows need neither.
 
     Returns
     -------
@@ -50,14 +50,14 @@ def explain(model: Any, X: Any, *, batch: Any = None) -> "pd.DataFrame":
     """
     if isinstance(model, Disentangler):
         with warning_of_notices(stacklevel=2) as notices:
-            described = Described.of(model, X, notices, batch)
+            described = Described.of(model, X, notices, batch, time)
         return share_table(described.model, described.samples, described.names)
     if not hasattr(model, "transform"):
         raise InputError(
             f"The call is explain(model, X), and a {type(model).__name__} is no model."
         )
-    if batch is not None:
-        raise InputError(f"A {type(model).__name__} takes no batch.")
+    if batch is not None or time is not None:
+        raise InputError(f"A {type(model).__name__} takes no batch and no time.")
     factors = np.asarray(model.transform(X))
     rows, bins = np.arange(len(factors)), [equal_bins(factor) for factor in factors.T]
     shares = _pooled_shares(as_matrix(X, 1).values, [(rows, bins)])

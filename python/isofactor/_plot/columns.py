@@ -3,14 +3,13 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._util.errors import InputError
-from .._util.times import Times
+from .._util.recorded import Recorded
 from .._util.types import Floats, Ints
 from .names import shorten
 
@@ -65,7 +64,8 @@ def read_column(name: str, values: Any) -> Column:
     given = series[known]
     if len(given) and (kind in _TIME_KINDS or (kind == "string" and _DATE.match(given.iloc[0]))):
         with suppress(InputError):  # Text that is not all dates, or is ambiguous, stays text.
-            times, numbers = time_column(name, given, len(given)), np.full(len(series), np.nan)
+            times = time_column(Recorded.of(name, given, None, len(given)))
+            numbers = np.full(len(series), np.nan)
             numbers[known] = times.values
             return Numbers(times.name, numbers, times.are_dates)
 
@@ -83,37 +83,22 @@ def read_column(name: str, values: Any) -> Column:
     )
 
 
-def time_column(name: str, values: Any, n: int) -> Numbers:
+def time_column(recorded: Recorded) -> Numbers:
     """Dates with a zone all get the first one's offset, so that no hour comes twice in autumn."""
-    times = Times.of(values, n)
-    head = getattr(values, "iloc", values)[:1]
-    first = np.asarray(head, object).item()
-    if not times.are_dates and (":" in str(first) or np.asarray(head).dtype.kind == "m"):
-        return Numbers(f"{shorten(name)} (seconds)", times.values)
-    if times.are_dates and _YEAR_LAST.match(str(first)) and _may_be_swapped(times.values):
-        return Numbers(
-            f"{shorten(name)} (hours from {first})", (times.offsets - times.offsets[0]) / 3600
-        )
-    offset = _utc_offset(first) if times.are_dates else None
-    if offset is None:
-        return Numbers(shorten(name), times.values, times.are_dates)
-    hours, minutes = divmod(abs(round(offset / 60)), 60)
-    zone = f"{'+-'[offset < 0]}{hours:02}:{minutes:02}" * (offset != 0)
-    return Numbers(f"{shorten(name)} (UTC{zone})", times.values + offset, True)
+    name, times, first = shorten(recorded.name), recorded.times, recorded.first
+    if not times.are_dates:
+        return Numbers(name + " (seconds)" * (":" in first), times.values)
+    if _YEAR_LAST.match(first) and _may_be_swapped(times.values):
+        return Numbers(f"{name} (hours from {first})", (times.offsets - times.offsets[0]) / 3600)
+    if (zone := _ZONE.search(first)) is None:
+        return Numbers(name, times.values, are_dates=True)
+    sign, hours, minutes = zone.groups("00")
+    offset = (-60 if sign == "-" else 60) * (60 * int(hours) + int(minutes))
+    name += f" (UTC{sign}{hours}:{minutes})" if offset else " (UTC)"
+    return Numbers(name, times.values + offset, are_dates=True)
 
 
 def _may_be_swapped(seconds: Floats) -> bool:
     """Whether day and month could stand in either order. The steps are the same in both."""
     days = seconds.astype(np.int64).astype("M8[s]").astype("M8[D]")
     return bool((days - days.astype("M8[M]")).astype(int).max() < 12)
-
-
-def _utc_offset(date: Any) -> float | None:
-    """In seconds; None without a zone."""
-    if isinstance(date, datetime):
-        offset = date.utcoffset()
-        return None if offset is None else offset.total_seconds()
-    if (zone := _ZONE.search(str(date))) is None:
-        return None
-    sign, hours, minutes = zone.groups("0")
-    return (-60 if sign == "-" else 60) * (60 * int(hours) + int(minutes))

@@ -1,15 +1,15 @@
 """A factor against time, reduced to what a picture of bounded size can show."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .._util.beside import Batches
+from .._util.recorded import Recorded
+from .._util.timeline import GAP
 from .._util.types import Bools, Floats, Ints
 from .columns import Numbers, time_column
 
-_LONG_GAP = 10  # In usual steps.
 _MOST_SPELLS = 5
 _COLUMNS, _ROWS_PER_COLUMN = 900, 2  # With more rows than that, each column shows their range.
 _MOST_CELLS, _MOST_DOTS = 5000, 4000
@@ -75,9 +75,9 @@ class TimeAxis:
     recordings: Batches
 
     @classmethod
-    def of(cls, name: str, time: Any, batch: Any, n: int) -> "TimeAxis":
-        one = Batches(np.zeros(n, np.int32), ("",))
-        return cls(time_column(name, time, n), one if batch is None else Batches.of(batch, n))
+    def of(cls, recorded: Recorded) -> "TimeAxis":
+        one = Batches(np.zeros(len(recorded.times.offsets), np.int32), ("",))
+        return cls(time_column(recorded), recorded.batches or one)
 
     def take(self, rows: Ints) -> "TimeAxis":
         time = Numbers(self.time.name, self.time.values[rows], self.time.are_dates)
@@ -116,7 +116,7 @@ class TimeAxis:
             steps = np.diff(times)
             is_dense = len(own) > _ROWS_PER_COLUMN * max(1, (times[-1] - times[0]) / width)
             # Among dense rows, a gap that is narrower than a column could not be seen.
-            after_gap = np.r_[True, steps > max(_LONG_GAP * _usual(steps), width * is_dense)]
+            after_gap = np.r_[True, steps > max(GAP * _usual(steps), width * is_dense)]
             moves_on = np.diff((times - first) // width, prepend=-1) > 0
             cells = np.flatnonzero(after_gap | moves_on | (not is_dense))
             runs.append(_Run(int(self.recordings.codes[own[0]]), own, times, after_gap, cells))
@@ -130,6 +130,6 @@ def _usual(steps: Floats) -> float:
 def _long_pauses(ascending: Floats) -> Ints:
     """Where to cut the axis: at a few gaps, each longer than all the time that was recorded."""
     steps = np.diff(ascending)
-    recorded = steps[steps <= _LONG_GAP * _usual(steps)].sum()
-    cuts = np.flatnonzero(steps > max(recorded, _LONG_GAP * _usual(steps))) + 1
+    recorded = steps[steps <= GAP * _usual(steps)].sum()
+    cuts = np.flatnonzero(steps > max(recorded, GAP * _usual(steps))) + 1
     return cuts if len(cuts) < _MOST_SPELLS else cuts[:0]

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._disentangler import Disentangler
 from .._explain.rows import Described
+from .._io import ReadOptions
 from .._plot.traces import TimeAxis
 
 
@@ -59,11 +60,18 @@ class ReportData:
         model: Disentangler,
         ids: Sequence[str],
         aside: Mapping[str, Any],
-        time_axis: TimeAxis | None,
         **fields: Any,
     ) -> "ReportData":
         """`described` may hold only a part of the rows. The other arguments are of all."""
         _check_columns(aside, described.n_given)
+        read = model._schema.options if model._schema else ReadOptions()
+        recorded = described.model._recorded
+        time_axis = recorded and TimeAxis.of(recorded)
+        aside = {
+            name + " (levelled)" * (name == read.batch): column
+            for name, column in aside.items()
+            if recorded is None or name != read.time  # That has a section of its own.
+        }
         if (rows := described.rows) is not None:
             ids = [ids[row] for row in rows.tolist()]
             aside = {name: pd.Series(column).iloc[rows] for name, column in aside.items()}

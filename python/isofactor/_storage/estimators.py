@@ -13,7 +13,6 @@ from .._ica import ICA
 from .._manifold import ManifoldEstimator
 from .._mapping.draft import LazyMap
 from .._mapping.subspace_map import SubspaceMap
-from .._numerics.baseline import FIGURES, Baseline
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_COMPONENTS, MOST_SOURCES
 from .._util.errors import InputError
@@ -24,6 +23,7 @@ from .diagnostics import pack_diagnostics, unpack_diagnostics
 from .fitted_map import pack_map, unpack_map
 from .schema import pack_schema, unpack_schema
 from .subspace_map import pack_subspaces, unpack_subspaces
+from .training_rows import pack_training_rows, unpack_training_rows
 from .views import pack_views, unpack_views
 
 _NULL = type(None)
@@ -103,9 +103,7 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
             archive.arrays[name] = np.asarray(getattr(model, name), _ARRAYS[name][0])
     if isinstance(model, ManifoldEstimator):
         archive.header["input"] = model._schema and pack_schema(model._schema)
-        archive.header["fingerprint"] = model._fingerprint
-        if model._baseline is not None:
-            archive.arrays["baseline"] = model._baseline.figures
+        pack_training_rows(model, archive)
         pack_views(model._views, archive)
         row_map = model._map.get(thread_count(model.n_jobs))
         if isinstance(row_map, SubspaceMap):
@@ -137,11 +135,7 @@ def unpack_estimator(archive: Archive) -> Estimator:
         model._views = unpack_views(archive, model._sample_shape)
         if (read := value(header, "input", dict, _NULL)) is not None:
             model._schema = unpack_schema(read, model._sample_shape)
-        if "fingerprint" in header:
-            model._fingerprint = value(header, "fingerprint", int, _NULL)
-        if "baseline" in archive.arrays:
-            columns = model.n_features_in_ if len(model._sample_shape) == 1 else 1
-            model._baseline = Baseline(archive.array("baseline", "float64", FIGURES, columns))
+        unpack_training_rows(model, archive)
         unpack = unpack_subspaces if "subspaces" in header else unpack_map
         fitted_map = unpack(archive, model._views, d)
         pieces = np.unique(getattr(model, "piece_", 0))
