@@ -4,7 +4,7 @@
 namespace isofactor::bindings {
 namespace {
 
-constexpr std::string_view kSolverNames[] = {"auto", "dense", "direct", "iterative"};
+constexpr std::string_view kSolverNames[] = {"auto", "dense", "direct", "iterative", "two-level"};
 
 Matrix checked_matrix(const Array<double>& values, const Array<Index>& columns,
                       const Array<Index>& starts) {
@@ -18,15 +18,18 @@ Matrix checked_matrix(const Array<double>& values, const Array<Index>& columns,
 
 py::tuple eigenpairs(const py::object& matrix, const Array<double>& mass, Size count,
                      double tolerance, bool skip_constant, std::string_view solver,
-                     Size most_iterations, double memory_bytes, std::uint64_t seed, int threads) {
+                     Size most_iterations, double memory_bytes, std::uint64_t seed, int threads,
+                     const OwnedRows* points, Size dimension) {
   std::optional<HostOperator> on_host;
   if (py::isinstance<Matrix>(matrix)) on_host.emplace(matrix.cast<const Matrix&>().view());
   const Operator& subject = on_host ? *on_host : matrix.cast<const Operator&>();
   require(mass.size() == subject.size(), "the mass must have one entry for each row");
   const auto* name = std::find(std::begin(kSolverNames), std::end(kSolverNames), solver);
   require(name != std::end(kSolverNames), "unknown solver");
-  const EigenOptions options{tolerance,       skip_constant, Solver(name - kSolverNames),
-                             most_iterations, memory_bytes,  seed};
+  EigenOptions options{tolerance,       skip_constant, Solver(name - kSolverNames),
+                       most_iterations, memory_bytes,  seed,
+                       std::nullopt};
+  if (points) options.manifold = Manifold{points->view, dimension};
   Eigenpairs found = run(threads, [&](const Context& context) {
     return smallest_eigenpairs(context, subject, mass.data(), count, options);
   });
@@ -51,7 +54,7 @@ void bind_sparse(py::module_& module) {
   });
   module.def("smallest_eigenpairs", &eigenpairs, "matrix"_a, "mass"_a, "count"_a, "tolerance"_a,
              "skip_constant"_a, "solver"_a, "most_iterations"_a, "memory_bytes"_a, "seed"_a,
-             "threads"_a);
+             "threads"_a, "points"_a = py::none(), "dimension"_a = 0);
 }
 
 }  // namespace isofactor::bindings

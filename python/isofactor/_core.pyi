@@ -108,6 +108,8 @@ def smallest_eigenpairs(
     memory_bytes: float,
     seed: int,
     threads: int,
+    points: Rows | None = None,
+    dimension: int = 0,
 ) -> tuple[_Floats, _Floats, str, int]: ...
 def least_entropy_rotation(
     sources: _Floats, gradients: _Floats | None, threads: int

@@ -2,6 +2,7 @@
 
 #include "chebyshev.hpp"
 #include "host_blocks.hpp"
+#include "host_cycle.hpp"
 #include "isofactor/eigen/operator.hpp"
 
 namespace isofactor {
@@ -39,6 +40,13 @@ class ScaledOnHost final : public ScaledOperator {
   BlockAction polynomial(const double* diagonal) override {
     const auto chebyshev = std::make_shared<Chebyshev>(context_, matrix_, diagonal);
     return [chebyshev](const Block& block) { chebyshev->apply(block); };
+  }
+
+  // Long tasks keep their neighbours in the cache.
+  Size rows_per_sweep_task() const override { return std::max<Size>(512, matrix_.size / 256); }
+
+  std::unique_ptr<CycleKernels> cycle_kernels(const CoarseSpace& space, Size width) override {
+    return std::make_unique<HostCycle>(context_, matrix_, space, width);
   }
 
   double product_cost(Size width) const override {

@@ -1,10 +1,11 @@
 #include "lobpcg.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "isofactor/support/blas.hpp"
 #include "isofactor/support/errors.hpp"
-#include "isofactor/support/random.hpp"
+#include "isofactor/support/jacobi.hpp"
 
 namespace isofactor {
 namespace {
@@ -18,15 +19,37 @@ constexpr double kNoiseFloor = 16 * kEpsilon;
 // For a matrix whose diagonal is about 1.
 constexpr double kNearlyNull = 1e-10;
 
-// Overwrites a symmetric matrix with its eigenvectors, and returns its eigenvalues, ascending.
-VectorXd decompose(MatrixXd& matrix) {
+void require_finite(const MatrixXd& matrix) {
   if (!matrix.allFinite())
     throw ConvergenceError("the eigensolver met numbers that are not finite");
+}
+
+// Overwrites a symmetric matrix with its eigenvectors, and returns its eigenvalues, ascending.
+VectorXd decompose(MatrixXd& matrix) {
+  require_finite(matrix);
   const Size size = matrix.rows();
   VectorXd values(size);
   MatrixXd lower = matrix;
   blas::eigenpairs(size, lower.data(), size, 0, size, values.data(), matrix.data());
   return values;
+}
+
+// The same, where errors of the norm's rounding would be too large. A direction of energy 1e-11
+// that is not an eigenvector would turn them into residuals of 1e-11.
+VectorXd decompose_graded(MatrixXd& matrix) {
+  require_finite(matrix);
+  const Size size = matrix.rows();
+  MatrixXd vectors = MatrixXd::Identity(size, size);
+  rotate_to_diagonal(matrix.data(), size, vectors.data(), size, [](double off, double p, double q) {
+    return off <= 4 * kEpsilon * std::sqrt(std::abs(p * q)) + 1e-40;
+  });
+  const VectorXd values = matrix.diagonal();
+  std::vector<Size> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Size a, Size b) { return values[a] < values[b]; });
+  for (Size c = 0; c < size; ++c) matrix.col(c) = vectors.col(order[c]);
+  return values(order);
 }
 
 // Given the Gram matrix of some columns, weights that combine them into orthonormal ones.
@@ -44,7 +67,7 @@ Lobpcg::Lobpcg(const Context& context, Problem problem)
     : context_(context),
       problem_(std::move(problem)),
       algebra_(problem_.matrix.algebra()),
-      width_(block_width(problem_.wanted)),
+      width_(problem_.width),
       storage_(algebra_.zeros(2 * problem_.size * (kLead + 3 * width_))),
       basis_{storage_.get(), problem_.size, kLead + 3 * width_, kLead + 3 * width_},
       images_{basis_[problem_.size], problem_.size, basis_.width, basis_.stride},
@@ -56,14 +79,7 @@ Lobpcg::Lobpcg(const Context& context, Problem problem)
       for (Size row = 0; row < lead.rows; ++row) lead[row][0] = problem_.excluded[row];
     });
   }
-  algebra_.on_host(fresh(basis_), [&](const Block& start) {
-    parallel_for(context, start.rows, grain_for(4 * width_), [&](Size begin, Size end, int) {
-      for (Size row = begin; row < end; ++row) {
-        for (Size c = 0; c < width_; ++c)
-          start[row][c] = random_signed(problem_.seed, row * width_ + c);
-      }
-    });
-  });
+  algebra_.on_host(fresh(basis_), problem_.start);
   step();
 }
 
@@ -78,6 +94,7 @@ void Lobpcg::combine(const Block& in, const MatrixXd& weights, const Block& out)
 }
 
 bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
+  is_graded_ = preconditioner.energies != nullptr;
   for (Size done = 0; done < iterations; ++done) {
     context_.check();
     preconditioner.apply(fresh(basis_));
@@ -85,11 +102,11 @@ bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
     QueuedAlgebra* queued = preconditioner.exact ? nullptr : algebra_.queued();
     queued ? step_with_one_wait(*queued) : step();
     ++iterations_;
-    if (!residuals_are_small(1)) continue;
+    if (!residuals_are_small(1, preconditioner.energies)) continue;
     // The images came by recurrence, so the verdict rests on a real product.
     problem_.matrix.multiply(vectors(), images_.columns(kLead, width_));
     write_residuals();
-    if (residuals_are_small(2)) return true;
+    if (residuals_are_small(2, preconditioner.energies)) return true;
   }
   return false;
 }
@@ -183,7 +200,7 @@ void Lobpcg::rayleigh_ritz(const MatrixXd& projected) {
   if (count < width_) throw ConvergenceError("the eigensolver's starting vectors are dependent");
   MatrixXd ritz = projected(used, used);
   ritz = (0.5 * (ritz + ritz.transpose())).eval();
-  values_ = decompose(ritz).head(width_);
+  values_ = (is_graded_ ? decompose_graded(ritz) : decompose(ritz)).head(width_);
 
   // The next P is the part of the old X that the new X leaves out, made orthonormal in the
   // coordinates of the other Ritz vectors.
@@ -213,13 +230,20 @@ void Lobpcg::write_residuals() {
 // A vector's error is its residual over the gap to the unwanted eigenvalues, which can be 1e-12 of
 // the norm. So residuals are measured against the first unwanted value, once that has settled. One
 // that is down to rounding noise on two iterations running can get no better.
-bool Lobpcg::residuals_are_small(double slack) const {
+//
+// That bound is far too high for a rough residual. The squared error is also at most its energy
+// over the gap, so energies from before the last step count where they are known.
+bool Lobpcg::residuals_are_small(double slack, const double* energies) const {
   const double next = values_[problem_.wanted], floor = slack * kNoiseFloor * problem_.norm;
   const bool settled = last_values_[problem_.wanted] - next <= 0.25 * next;
   for (Size c = 0; c < problem_.wanted; ++c) {
     const double allowed =
         std::max(slack * problem_.tolerance * next, std::min(floor, 1e-3 * next));
-    const bool accurate = settled && residuals_[c] <= allowed;
+    const double allowed_energy = problem_.tolerance * problem_.tolerance * next;
+    const bool has_little_energy =
+        energies && std::abs(energies[c]) <= allowed_energy &&
+        residuals_[c] * residuals_[c] <= slack * problem_.norm * allowed_energy;
+    const bool accurate = settled && (residuals_[c] <= allowed || has_little_energy);
     if (!accurate && !(std::max(residuals_[c], last_residuals_[c]) <= floor)) return false;
   }
   return true;

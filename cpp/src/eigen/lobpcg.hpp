@@ -14,15 +14,19 @@ class Lobpcg {
   struct Preconditioner {
     BlockAction apply;  // In place.
     bool exact;         // It is the inverse of the matrix, but for a tiny shift.
+    // If set, `apply` is within a small factor of the inverse, and leaves here r' M r for each
+    // column r, which is then about the energy of that vector's error.
+    const double* energies = nullptr;
   };
 
   struct Problem {
     Size size, wanted;
+    Size width;  // A multiple of 4, and more than are wanted.
     ScaledOperator& matrix;
     double norm;             // An upper bound on the matrix's.
     const double* excluded;  // A unit eigenvector to stay orthogonal to, or null.
     double tolerance;
-    std::uint64_t seed;
+    BlockAction start;  // Fills a block on the host with the first vectors.
   };
 
   // Spare vectors keep a cluster at the edge of the wanted ones from stalling the iteration.
@@ -53,12 +57,13 @@ class Lobpcg {
   Eigen::MatrixXd projected_matrix();
   void rayleigh_ritz(const Eigen::MatrixXd& projected);
   void write_residuals();
-  bool residuals_are_small(double slack) const;
+  bool residuals_are_small(double slack, const double* energies) const;
 
   const Context& context_;
   Problem problem_;
   BlockAlgebra& algebra_;
   Size width_, iterations_ = 0;
+  bool is_graded_ = false;  // The directions' energies span many orders of magnitude.
   std::shared_ptr<double> storage_;
   Block basis_, images_;    // images_ = A basis_.
   std::vector<bool> live_;  // Which columns of [X, P, W] are in use; the others are zero.

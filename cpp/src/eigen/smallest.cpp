@@ -6,7 +6,9 @@
 #include "isofactor/eigen/chebyshev_steps.hpp"
 #include "isofactor/sparse/cholesky.hpp"
 #include "isofactor/support/blas.hpp"
+#include "isofactor/support/random.hpp"
 #include "lobpcg.hpp"
+#include "two_level.hpp"
 
 namespace isofactor {
 namespace {
@@ -21,6 +23,12 @@ constexpr double kDenseSpeedup = 25;
 constexpr double kPlanningProducts = 100;
 // The polynomial preconditioner seldom finishes in fewer iterations.
 constexpr Size kFewestIterativeSteps = 30;
+
+// The two-level preconditioner's costs, in products with four columns: to make it, and in each
+// iteration on the CPU and beside the matrix.
+constexpr double kCoarseningProducts = 50, kCoarseSolveProducts = 2, kCycleProducts = 8;
+// The iterations that it usually needs, and the fewest that it gets.
+constexpr Size kUsualCycles = 13, kPatientCycles = 60;
 
 // S A S / unit, with S = mass^-1/2 and a mean diagonal of 1: an ordinary eigenproblem.
 struct StandardForm {
@@ -68,6 +76,72 @@ Eigenpairs solve_dense(const StandardForm& form, const double* excluded, Size co
   return result;
 }
 
+void fill_at_random(const Context& context, const Block& block, std::uint64_t seed) {
+  parallel_for(context, block.rows, grain_for(4 * block.width), [&](Size begin, Size end, int) {
+    for (Size row = begin; row < end; ++row) {
+      for (Size c = 0; c < block.width; ++c)
+        block[row][c] = random_signed(seed, row * block.width + c);
+    }
+  });
+}
+
+Eigenpairs pairs_of(const Lobpcg& solver, const StandardForm& form, Size count, Solver kind) {
+  Eigenpairs result{Buffer<double>(count), Buffer<double>(form.size * count), kind};
+  result.iterations = solver.iterations();
+  for (Size c = 0; c < count; ++c) result.values[c] = solver.value(c);
+  form.matrix->algebra().on_host(solver.vectors(), [&](const Block& vectors) {
+    for (Size row = 0; row < form.size; ++row)
+      std::copy_n(vectors[row], count, &result.vectors[row * count]);
+  });
+  return result;
+}
+
+// Before any plan is made. On a manifold of d dimensions, n rows of length r have a separator of
+// about n (r / n)^(1 / d) rows, and the factorisation takes about (2 / d)² of its cube.
+double guess_direct_cost(const StandardForm& form, Size dimension) {
+  const double rows = form.size, length = form.entries / rows;
+  const double separator = rows * std::pow(length / rows, 1.0 / dimension);
+  const double operations = std::pow(2.0 / dimension, 2) * std::pow(separator, 3);
+  return kPlanningProducts * form.entries + operations / kDenseSpeedup;
+}
+
+// Returns nothing where the other preconditioners should do the job, from the beginning.
+std::optional<Eigenpairs> solve_on_two_levels(const Context& context, const StandardForm& form,
+                                              const double* constant, Size count,
+                                              const EigenOptions& options) {
+  ScaledOperator& matrix = *form.matrix;
+  if (!options.manifold || !constant || matrix.rows_per_sweep_task() == 0 ||
+      options.manifold->dimension >= Prolongator::kMostFunctions) {
+    return std::nullopt;
+  }
+  // One spare vector is enough, since the start has the others far behind.
+  const Size width = round_up(count + 1, 4);
+  const double per_step =
+      (kCycleProducts * matrix.product_cost(4) + kCoarseSolveProducts * form.entries) * (width / 4);
+  const double direct = guess_direct_cost(form, options.manifold->dimension);
+  const bool is_cheaper = kCoarseningProducts * form.entries + kUsualCycles * per_step < direct;
+  if (options.solver != Solver::kTwoLevel && !(options.solver == Solver::kAutomatic && is_cheaper))
+    return std::nullopt;
+
+  TwoLevel cycle(context, matrix, form.diagonal.data(), constant, *options.manifold, width);
+  if (!cycle.factorise(options.memory_bytes)) return std::nullopt;
+  const Size steps = std::min<double>(options.most_iterations,
+                                      std::max<double>(kPatientCycles, direct / per_step));
+  try {
+    const auto start = [&](const Block& block) { cycle.start(block, options.seed); };
+    Lobpcg solver(context,
+                  {form.size, count, width, matrix, form.norm, constant, options.tolerance, start});
+    if (!solver.run({[&](const Block& block) { cycle.apply(block); }, false, cycle.energies()},
+                    steps))
+      return std::nullopt;
+    // The smooth start would miss an eigenvector that lives on a few rows.
+    if (cycle.weakest_local_mode() < 2 * solver.value(count - 1)) return std::nullopt;
+    return pairs_of(solver, form, count, Solver::kTwoLevel);
+  } catch (const ConvergenceError&) {  // The coarse level has too few independent vectors.
+    return std::nullopt;
+  }
+}
+
 bool run_direct(const Context& context, const StandardForm& form, const CholeskyPlan& plan,
                 Lobpcg& solver, Size iterations) {
   Cholesky factor(plan);
@@ -90,11 +164,14 @@ bool run_direct(const Context& context, const StandardForm& form, const Cholesky
 // An iteration that is cheap enough, as on a GPU, first gets as much time as the plan would take.
 Eigenpairs solve_sparse(const Context& context, const StandardForm& form, const double* excluded,
                         Size count, const EigenOptions& options) {
+  if (auto found = solve_on_two_levels(context, form, excluded, count, options))
+    return std::move(*found);
   ScaledOperator& matrix = *form.matrix;
+  const Size width = Lobpcg::block_width(count);
+  const auto start = [&](const Block& block) { fill_at_random(context, block, options.seed); };
   Lobpcg solver(context,
-                {form.size, count, matrix, form.norm, excluded, options.tolerance, options.seed});
-  const double per_step =
-      ChebyshevSteps::kDegree * matrix.product_cost(Lobpcg::block_width(count)) + 1;
+                {form.size, count, width, matrix, form.norm, excluded, options.tolerance, start});
+  const double per_step = ChebyshevSteps::kDegree * matrix.product_cost(width) + 1;
   const auto iterate_for = [&](double cost) {
     if (options.solver == Solver::kDirect || cost / per_step < kFewestIterativeSteps) return false;
     const Size steps =
@@ -109,11 +186,8 @@ Eigenpairs solve_sparse(const Context& context, const StandardForm& form, const 
   const bool can_factorise = plan && plan->peak_bytes <= options.memory_bytes;
   if (plan) converged = iterate_for(can_factorise ? plan->operations / kDenseSpeedup : kInfinity);
 
-  Eigenpairs result{Buffer<double>(count), Buffer<double>(form.size * count), Solver::kIterative};
-  if (!converged && can_factorise) {
-    result.solver = Solver::kDirect;
-    converged = run_direct(context, form, *plan, solver, options.most_iterations);
-  }
+  const bool factorises = !converged && can_factorise;
+  if (factorises) converged = run_direct(context, form, *plan, solver, options.most_iterations);
   if (!converged) {
     std::string message = "the eigensolver did not converge in " +
                           std::to_string(solver.iterations()) + " iterations";
@@ -123,13 +197,7 @@ Eigenpairs solve_sparse(const Context& context, const StandardForm& form, const 
     }
     throw ConvergenceError(message);
   }
-  result.iterations = solver.iterations();
-  for (Size c = 0; c < count; ++c) result.values[c] = solver.value(c);
-  matrix.algebra().on_host(solver.vectors(), [&](const Block& vectors) {
-    for (Size row = 0; row < form.size; ++row)
-      std::copy_n(vectors[row], count, &result.vectors[row * count]);
-  });
-  return result;
+  return pairs_of(solver, form, count, factorises ? Solver::kDirect : Solver::kIterative);
 }
 
 }  // namespace
@@ -138,6 +206,9 @@ Eigenpairs smallest_eigenpairs(const Context& context, const Operator& matrix, c
                                Size count, const EigenOptions& options) {
   require(count >= 1 && count <= matrix.size() - options.skip_constant,
           "the matrix has fewer eigenpairs than were asked for");
+  require(!options.manifold ||
+              (options.manifold->points.count == matrix.size() && options.manifold->dimension >= 1),
+          "the manifold must have a point for each row, and a dimension");
   const StandardForm form(context, matrix, mass);
   Eigen::VectorXd constant;
   if (options.skip_constant) {

@@ -2,29 +2,10 @@
 
 #include <cmath>
 
-#include "isofactor/support/simd.hpp"
+#include "isofactor/local/gram_schmidt.hpp"
 
 namespace isofactor {
 namespace {
-
-// Makes column `at` orthonormal to those before it. If it lies in their span, as on collinear
-// points, it becomes zero: a direction made of rounding noise would penalise at random.
-void orthonormalise(double* columns, Size at, Size stride) {
-  double* column = columns + at * stride;
-  const double before = dot(column, column, stride);
-  double after = before;
-  for (int pass = 0; pass < 2; ++pass) {
-    for (Size other = 0; other < at; ++other) {
-      const double* earlier = columns + other * stride;
-      add_scaled(column, -dot(earlier, column, stride), earlier, stride);
-    }
-    after = dot(column, column, stride);
-    if (after > 0.1 * before) break;
-  }
-  const double scale =
-      after > kDependentShare * before && after > 1e-300 ? 1 / std::sqrt(after) : 0;
-  for (Size a = 0; a < stride; ++a) column[a] *= scale;
-}
 
 // Orthonormal columns for [constant, linear] and, if asked, [quadratic], on one patch.
 void polynomial_basis(const double* tangents, Size size, Size stride, Size dimension,
@@ -33,14 +14,14 @@ void polynomial_basis(const double* tangents, Size size, Size stride, Size dimen
   Size at = 1;
   for (; at <= dimension; ++at) {
     std::copy_n(tangents + (at - 1) * size, size, columns + at * stride);
-    orthonormalise(columns, at, stride);
+    orthonormalise_column(columns, at, stride);
   }
   for (Size i = 1; quadratic && i <= dimension; ++i) {
     for (Size j = i; j <= dimension; ++j, ++at) {
       for (Size a = 0; a < size; ++a) {
         columns[at * stride + a] = columns[i * stride + a] * columns[j * stride + a];
       }
-      orthonormalise(columns, at, stride);
+      orthonormalise_column(columns, at, stride);
     }
   }
 }

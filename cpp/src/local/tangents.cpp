@@ -85,7 +85,28 @@ struct PairDistances {
 };
 
 // The Gram matrix of the centred members is -J D J / 2, where D holds their squared distances and
-// J subtracts the mean.
+// J subtracts the mean. Turns the solver's matrix from D into that, and returns its trace.
+double centre_distances(TopEigenpairs& solver, std::vector<double>& means) {
+  const Size size = size_of(means);
+  double mean = 0;
+  std::fill(means.begin(), means.end(), 0.0);
+  for (Size a = 0; a < size; ++a)
+    add_scaled(means.data(), 1.0 / size, solver.matrix() + a * solver.stride(), size);
+  for (Size a = 0; a < size; ++a) mean += means[a] / size;
+  for (Size a = 0; a < size; ++a) {
+    double* row = solver.matrix() + a * solver.stride();
+    for (Size b = 0; b < size; ++b) row[b] = (means[a] + means[b] - mean - row[b]) / 2;
+  }
+  return normalise(solver, size);
+}
+
+void write_scores(const TopEigenpairs& solver, double trace, Size size, Size axes, double* out) {
+  for (Size axis = 0; axis < axes; ++axis) {
+    const double length = has_extent(solver, axis) ? std::sqrt(solver.value(axis) * trace) : 0;
+    for (Size a = 0; a < size; ++a) out[axis * size + a] = length * solver.vector(axis)[a];
+  }
+}
+
 void from_distances(const Context& context, const Rows& rows, const Patches& patches,
                     Size dimension, double* out) {
   const Size size = patches.size();
@@ -113,35 +134,39 @@ void from_distances(const Context& context, const Rows& rows, const Patches& pat
                      }
                      for (Size a = 0; a < size; ++a) seat[members[a]] = size;
 
-                     double mean = 0;
-                     std::fill(means.begin(), means.end(), 0.0);
                      for (Size a = 0; a < size; ++a) {
                        double* row = solver.matrix() + a * solver.stride();
                        for (Size b = 0; b < size; ++b)
                          row[b] = half[a * (size + 1) + b] + half[b * (size + 1) + a];
-                       add_scaled(means.data(), 1.0 / size, row, size);
                      }
-                     for (Size a = 0; a < size; ++a) mean += means[a] / size;
-                     for (Size a = 0; a < size; ++a) {
-                       double* row = solver.matrix() + a * solver.stride();
-                       for (Size b = 0; b < size; ++b)
-                         row[b] = (means[a] + means[b] - mean - row[b]) / 2;
-                     }
-                     trace = normalise(solver, size);
+                     trace = centre_distances(solver, means);
                    });
                    solver.solve();
-                   for (Size axis = 0; axis < dimension; ++axis) {
-                     const double length =
-                         has_extent(solver, axis) ? std::sqrt(solver.value(axis) * trace) : 0;
-                     double* coordinates = out + (patch * dimension + axis) * size;
-                     for (Size a = 0; a < size; ++a)
-                       coordinates[a] = length * solver.vector(axis)[a];
-                   }
+                   write_scores(solver, trace, size, dimension, out + patch * dimension * size);
                  }
                });
 }
 
 }  // namespace
+
+void principal_scores(const Rows& rows, const Index* members, Size size, Size dimension,
+                      double* out) {
+  std::fill_n(out, dimension * size, 0.0);
+  const Size axes = std::min({dimension, size - 1, rows.width});
+  if (axes == 0) return;
+  TopEigenpairs solver(size, axes);
+  Ruler ruler(rows, rows);
+  for (Size a = 1; a < size; ++a) {
+    double* row = solver.matrix() + a * solver.stride();
+    ruler.measure(members[a], members, a, row);
+    for (Size b = 0; b < a; ++b) solver.matrix()[b * solver.stride() + a] = row[b];
+  }
+  std::vector<double> means(size);
+  double trace = 0;
+  vectorised([&] { trace = centre_distances(solver, means); });
+  solver.solve();
+  write_scores(solver, trace, size, axes, out);
+}
 
 Buffer<double> tangent_coordinates(const Context& context, const Rows& rows, const Patches& patches,
                                    Size dimension) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "isofactor/support/blas.hpp"
+#include "isofactor/support/jacobi.hpp"
 #include "isofactor/support/simd.hpp"
 
 namespace isofactor {
@@ -28,14 +29,6 @@ void multiply(const double* matrix, Size size, Size stride, const double* in, do
   for (; r + 16 <= stride; r += 16) multiply_rows<4>(matrix + r, size, stride, in, out + r);
   for (; r + 8 <= stride; r += 8) multiply_rows<2>(matrix + r, size, stride, in, out + r);
   if (r < stride) multiply_rows<1>(matrix + r, size, stride, in, out + r);
-}
-
-void rotate(double* x, double* y, Size count, Size step, double cosine, double sine) {
-  for (Size at = 0; at < count * step; at += step) {
-    const double old = x[at];
-    x[at] = cosine * old - sine * y[at];
-    y[at] = sine * old + cosine * y[at];
-  }
 }
 
 }  // namespace
@@ -124,23 +117,8 @@ bool TopEigenpairs::orthonormalise(const double* from) {
 void TopEigenpairs::diagonalise() {
   const Size d = wanted_;
   double* h = reduced_.data();
-  for (int sweep = 0, rotations = 1; rotations > 0 && sweep < 30; ++sweep) {
-    rotations = 0;
-    for (Size p = 0; p < d; ++p) {
-      for (Size q = p + 1; q < d; ++q) {
-        const double off = h[p * d + q];
-        if (std::abs(off) <= 1e-13 * (h[p * d + p] + h[q * d + q])) continue;
-        const double ratio = (h[q * d + q] - h[p * d + p]) / (2 * off);
-        const double tangent =
-            std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(1 + ratio * ratio));
-        const double cosine = 1 / std::sqrt(1 + tangent * tangent), sine = tangent * cosine;
-        rotate(h + p * d, h + q * d, d, 1, cosine, sine);
-        rotate(h + p, h + q, d, d, cosine, sine);
-        rotate(&vectors_[p * stride_], &vectors_[q * stride_], stride_, 1, cosine, sine);
-        ++rotations;
-      }
-    }
-  }
+  rotate_to_diagonal(h, d, vectors_.data(), stride_,
+                     [](double off, double p, double q) { return off <= 1e-13 * (p + q); });
   for (Size j = 0; j < d; ++j) {
     values_[j] = h[j * d + j];
     for (Size i = j; i > 0 && values_[i] > values_[i - 1]; --i) {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._numerics.spectrum import Spectrum
+from .._numerics.spectrum import Manifold, Spectrum
 from .._numerics.unmixing import whiten
 from .._util import _core
 from .._util.errors import InputError
@@ -34,7 +34,7 @@ class Tangents:
     """Each point's patch, in coordinates along its `d` principal axes."""
 
     def __init__(self, graph: NeighborGraph, d: int) -> None:
-        self._backend = graph.backend
+        self._backend, self._manifold = graph.backend, Manifold(graph.rows, d)
         self.members = patch_members(graph.indices)
         self.frames = graph.backend.frames(graph.samples, graph.ids, self.members, d)
 
@@ -43,7 +43,7 @@ class Tangents:
         # Without this mass, a point that few patches hold would get an eigenvector to itself.
         mass = matrix.diagonal()
         mass = np.maximum(mass, 1e-12 * (mass.mean() or 1))
-        return self._backend.spectrum(matrix, mass, count, tolerance, seed)
+        return self._backend.spectrum(matrix, mass, count, tolerance, seed, self._manifold)
 
 
 def automatic_sigma(graph: NeighborGraph) -> float:
@@ -93,7 +93,8 @@ def tangent_embedding(
     graph: NeighborGraph, d: int, seed: int, tolerance: float, *, hessian: bool
 ) -> Embedding:
     found = Tangents(graph, d).null_space(hessian, d, seed, tolerance)
-    return Embedding(found.vectors, found.values, found.solver)
+    solver = "iterative" if found.solver == "two-level" else found.solver
+    return Embedding(found.vectors, found.values, solver)
 
 
 def laplacian_embedding(

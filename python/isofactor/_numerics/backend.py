@@ -9,7 +9,7 @@ from .._util.runtime import thread_count
 from .._util.types import Floats, Ints
 from .gpu import Gpu, open_gpu, ordinal_of
 from .matrix import SampleMatrix
-from .spectrum import Spectrum, bottom_of_spectrum
+from .spectrum import Manifold, Spectrum, bottom_of_spectrum
 
 
 class Frames(Protocol):
@@ -54,14 +54,26 @@ class Backend:
         return HostFrames(samples.rows(ids), members, d, self.threads)
 
     def spectrum(
-        self, matrix: Any, mass: Floats, count: int, tolerance: float, seed: int
+        self,
+        matrix: Any,
+        mass: Floats,
+        count: int,
+        tolerance: float,
+        seed: int,
+        manifold: Manifold | None = None,
     ) -> Spectrum:
         if self._gpu and isinstance(matrix, _core.Matrix):
             matrix = self._gpu.upload(matrix)
         found = bottom_of_spectrum(
-            matrix, mass, count, tolerance=tolerance, threads=self.threads, seed=seed
+            matrix,
+            mass,
+            count,
+            tolerance=tolerance,
+            threads=self.threads,
+            seed=seed,
+            manifold=manifold,
         )
-        self._note("eigensolver", factorised=found.solver != "iterative")
+        self._note("eigensolver", factorised=found.solver in ("direct", "dense"))
         return found
 
     def _note(self, stage: str, factorised: bool = False) -> None:

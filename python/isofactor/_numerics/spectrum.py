@@ -21,6 +21,13 @@ class Spectrum(NamedTuple):
     iterations: int
 
 
+class Manifold(NamedTuple):
+    """The points behind a matrix that nearly annihilates the functions linear along them."""
+
+    points: _core.Rows
+    dimension: int
+
+
 def to_scipy(matrix: _core.Matrix) -> Any:
     """A view that shares the matrix's arrays."""
     n = len(matrix.starts) - 1
@@ -54,6 +61,7 @@ def bottom_of_spectrum(
     skip_constant: bool = True,
     solver: str = "auto",
     seed: int = 0,
+    manifold: Manifold | None = None,
 ) -> Spectrum:
     memory = _FACTOR_SHARE_OF_MEMORY * memory_limit()
     return Spectrum(
@@ -68,5 +76,6 @@ def bottom_of_spectrum(
             memory,
             seed,
             threads,
+            *(manifold or (None, 0)),
         )
     )

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "isofactor/eigen/blocks.hpp"
+#include "isofactor/eigen/coarse_space.hpp"
 #include "isofactor/sparse/csr.hpp"
 
 // All that the eigensolver needs of a symmetric sparse matrix, wherever that is stored.
@@ -18,6 +19,12 @@ class ScaledOperator {
   // A Chebyshev polynomial that stands in for the inverse, applied in place. `diagonal` is
   // positive.
   virtual BlockAction polynomial(const double* diagonal) = 0;
+  // For the two-level preconditioner: how many rows a task of its sweeps should have, or 0 if it
+  // cannot run here. The kernels must not outlive the space or this matrix.
+  virtual Size rows_per_sweep_task() const { return 0; }
+  virtual std::unique_ptr<CycleKernels> cycle_kernels(const CoarseSpace&, Size /*width*/) {
+    return nullptr;
+  }
   // The time of one product with a block, in units of the CPU's time for an entry and 8 columns.
   virtual double product_cost(Size width) const = 0;
   virtual CsrView on_host() = 0;

@@ -4,7 +4,7 @@
 
 namespace isofactor {
 
-enum class Solver { kAutomatic, kDense, kDirect, kIterative };
+enum class Solver { kAutomatic, kDense, kDirect, kIterative, kTwoLevel };
 
 struct EigenOptions {
   // The residual that is accepted, as a share of the first eigenvalue that is not wanted.
@@ -15,6 +15,8 @@ struct EigenOptions {
   Size most_iterations = 2000;
   double memory_bytes = kInfinity;  // What a factorisation may take.
   std::uint64_t seed = 0;
+  // Allows the two-level preconditioner, if the constant is skipped.
+  std::optional<Manifold> manifold;
 };
 
 struct Eigenpairs {

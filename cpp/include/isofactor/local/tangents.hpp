@@ -13,6 +13,10 @@ inline constexpr double kFlatShare = 1e-13;
 Buffer<double> tangent_coordinates(const Context& context, const Rows& rows, const Patches& patches,
                                    Size dimension);
 
+// The same for one group of rows of any size, laid out as axis by member.
+void principal_scores(const Rows& rows, const Index* members, Size size, Size dimension,
+                      double* out);
+
 // The variances of each patch along all its principal axes, descending: as many a patch as it has
 // members or the rows have columns, whichever is fewer. It is meant for a few hundred patches.
 Buffer<double> patch_variances(const Context& context, const Rows& rows,

@@ -14,6 +14,15 @@ struct CsrView {
 
   Size entries() const { return starts[size]; }
   Size row_length() const { return 1 + entries() / std::max<Size>(size, 1); }
+
+  // Starts loading a row that will be read out of turn.
+  void prefetch(Size row) const {
+    for (Size e = starts[row]; e < starts[row + 1]; e += 16) {
+      __builtin_prefetch(columns + e);
+      __builtin_prefetch(values + e);
+      __builtin_prefetch(values + std::min<Size>(e + 8, starts[row + 1] - 1));
+    }
+  }
 };
 
 struct Csr {
