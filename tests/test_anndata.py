@@ -89,7 +89,10 @@ def test_a_corrected_representation_is_explained_by_genes_and_not_by_depth(form,
         adata.X = da.from_array(counts.toarray(), 200)
     elif form == "a layer":
         adata.layers["counts"], adata.X = counts, None
-    iso.fit_anndata(adata, key="X_harmony", sample_size=400, **QUICK)
+    model = iso.fit_anndata(adata, key="X_harmony", sample_size=400, **QUICK)
     shares = adata.varm["isofactor"]
     assert shares.idxmax().tolist() == ["g7", "g30"]
     assert shares.drop(index=["g7", "g30"]).max().max() < 0.1
+    pd.testing.assert_frame_equal(iso.explain(model, adata), shares)
+    iso.report(model, adata, tmp_path / "r.html")
+    assert '<b title="g30">' in (tmp_path / "r.html").read_text()

@@ -1,30 +1,24 @@
 """Factors for an AnnData object."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ._blocks import holding_sample, in_blocks, is_lazy, rows_at_hand
+from ._blocks import holding_sample, rows_at_hand
 from ._blocks.sampling import check_sample_size
 from ._disentangler import Disentangler
 from ._explain.factors import factor_verdicts
-from ._explain.rows import Described, cut_down
+from ._explain.genes import with_genes
+from ._explain.rows import Described
 from ._explain.shares import share_table
 from ._io import ReadOptions
 from ._io.annotated import read_anndata
 from ._io.schema import InputSchema
 from ._manifold import warning_of_notices
-from ._numerics.matrix import as_matrix
-from ._util.beside import Beside
 from ._util.checks import check_missing, seed_from
-from ._util.subsets import random_subset
 from ._views.catalogue import is_plain, view_name
-from ._views.counts import LogCounts, looks_like_counts, narrowed
-from ._views.entries import entries_of
+from ._views.counts import looks_like_counts
 from ._views.preprocessing import preprocessing
-
-_ENTRIES_CHECKED = 100_000
 
 
 def fit_anndata(
@@ -95,39 +89,24 @@ def fit_anndata(
         labels = batch if column is None else samples.aside[column]
         times = samples.aside.get(time, time) if isinstance(time, str) else time
         model._fit(X, notices, batch=labels, time=times, preprocessing=views, schema=schema)
-        shares = _gene_shares(adata, model, X, samples.feature_names, notices)
+        shares = _gene_shares(adata, Described.of_fit(model, X, samples.feature_names), notices)
     model._warn_of_verdict()
     _annotate(adata, model, key_added)
     if shares is not None:
-        adata.varm[key_added] = shares.set_axis(adata.var_names)
+        adata.varm[key_added] = shares
     elif key_added in adata.varm:
         del adata.varm[key_added]
     return model
 
 
-def _gene_shares(
-    adata: Any, model: Disentangler, fitted: Any, names: Sequence[str] | None, notices: list[str]
-) -> Any:
-    """From the fitted matrix if its columns are the genes, and else from X or the first layer."""
-    if names is not None and list(names) == list(adata.var_names):
-        described = Described.of_fit(model, fitted, None)
-        return share_table(described.model, described.samples, None)
-    genes = adata.X if adata.X is not None else next(iter(adata.layers.values()), None)
-    if genes is None or adata.n_vars == 0:
-        if adata.n_vars:
-            notices.append("The AnnData has no matrix of genes, so nothing was written to varm.")
-        return None
-    if adata.isbacked or is_lazy(genes):  # They may not fit in memory.
-        rows = np.sort(random_subset(adata.n_obs, model.sample_size, seed_from(model.random_state)))
-        genes = in_blocks(genes).take(rows) if is_lazy(genes) else genes[rows]
-        model = cut_down(model, rows)
-    matrix = as_matrix(narrowed(genes), 1, unchecked=True)
-    entries = entries_of(matrix).ravel()
-    some = entries[:: len(entries) // _ENTRIES_CHECKED + 1]
-    if len(some) and entries.min() >= 0 and some.max() > 1 and not (some % 1).any():
-        # These are raw counts, in which every gene follows the depth.
-        matrix = LogCounts.fit(matrix, Beside()).apply(matrix, Beside())
-    return share_table(model, matrix.values, None)
+def _gene_shares(adata: Any, fitted: Described, notices: list[str]) -> Any:
+    are_genes = fitted.names is not None and list(fitted.names) == list(adata.var_names)
+    described = fitted if are_genes else with_genes(fitted, adata)
+    if described is not None:
+        return share_table(described.model, described.samples, None).set_axis(adata.var_names)
+    if adata.n_vars:
+        notices.append("The AnnData has no matrix of genes, so nothing was written to varm.")
+    return None
 
 
 def _annotate(adata: Any, model: Disentangler, name: str) -> None:

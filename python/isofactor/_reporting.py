@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._disentangler import Disentangler
+from ._explain.genes import genes_for_representation
 from ._explain.rows import Described
 from ._io import Samples
 from ._io.samples import RowNumbers
@@ -58,7 +59,7 @@ def report(
     if (path := Path(path)).is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     with warning_of_notices(stacklevel=2) as notices:
-        described = Described.of(model, X, notices, batch, time)
+        described = genes_for_representation(Described.of(model, X, notices, batch, time), X)
     data = ReportData.of(
         described,
         model,

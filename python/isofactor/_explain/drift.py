@@ -24,6 +24,9 @@ from .factors import feature_name
 from .rows import legible
 
 _VALUES, _BLOCKS_READ, _PIXELS_OF_EACH = 1 << 22, 4, 500
+_MOST_COLUMNS = (
+    70_000  # Room for every gene. Even a few rows of far more would be large when dense.
+)
 _MOST_NAMED, _ALL_VALUES = 3, "the values"
 _FAR_SCORE = -3  # The training rows' median is between -1 and -0.3.
 _MANY_OUTLIERS = 0.25  # Some noisy data have 15% among new rows of the same kind.
@@ -42,9 +45,11 @@ class Drift:
     sentence: str = ""
 
 
-def baseline_of(model: Disentangler, X: Any) -> Baseline:
+def baseline_of(model: Disentangler, X: Any) -> Baseline | None:
     """Of the training rows: an array, or blocks that hold a sample."""
     values = rows_at_hand(X)[1]
+    if values.ndim == 2 and values.shape[1] > _MOST_COLUMNS:
+        return None
     rows = rows_to_summarise(values.shape[0], prod(values.shape[1:]), _VALUES)
     return Baseline.of(_comparable(values[rows], model))
 
@@ -86,11 +91,12 @@ def drift_of(model: Disentangler, X: Any, placed: Placement, names: Sequence[str
         chosen = _leading(shifts, moved & (np.abs(shifts) > _LEAST_MOVE))
         return _moved("elsewhere", named(chosen), shifts[chosen]) if len(chosen) else Drift()
     # Factors move many columns at once. Where few have moved, their own shifts are exact.
-    if drifted.any() and (moved.sum() > max(2, len(moved) / 4) or not (moved & drifted).any()):
+    is_shared = moved.sum() > max(2, len(moved) / 4) or not (moved & drifted).any()
+    if are_offsets := bool(drifted.any() and is_shared):
         shifts, moved = offsets, drifted
     chosen = _leading(shifts, moved)
     is_far = is_far or bool(is_off and np.abs(shifts[chosen]).max(initial=0) > _MOST_SLIGHT)
-    return _moved("far" if is_far else "slight", named(chosen), shifts[chosen])
+    return _moved("far" if is_far else "slight", named(chosen), shifts[chosen], are_offsets)
 
 
 def _comparable(X: Any, model: Disentangler) -> Floats:
@@ -146,7 +152,7 @@ def _units(columns: list[str], changes: list[str]) -> Drift:
     return Drift("units", columns[:_MOST_NAMED], sentence)
 
 
-def _moved(kind: str, columns: list[str], shifts: Any) -> Drift:
+def _moved(kind: str, columns: list[str], shifts: Any, are_offsets: bool = False) -> Drift:
     sentence = {
         "elsewhere": "The new samples are like those of the fit, but cover them unevenly.",
         "slight": "The new samples show slight drift from those of the fit, which may bias the "
@@ -155,7 +161,8 @@ def _moved(kind: str, columns: list[str], shifts: Any) -> Drift:
     }[kind]
     each = zip(columns[:_MOST_NAMED], shifts, strict=False)
     if listed := [f"{_quoted(name)} ({shift:+.2g})" for name, shift in each]:
-        sentence += f" Moved most, in standard deviations: {', '.join(listed)}."
+        beyond = " beyond what the factors explain" * are_offsets
+        sentence += f" Moved most, in standard deviations{beyond}: {', '.join(listed)}."
     return Drift(kind, columns[:_MOST_NAMED], sentence)
 
 

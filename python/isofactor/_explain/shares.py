@@ -12,6 +12,7 @@ from .._numerics.matrix import as_matrix
 from .._util.errors import InputError
 from .._util.types import Floats, Ints
 from .factors import Piece, equal_bins, factor_name, pieces_of
+from .genes import genes_for_representation
 from .rows import Described
 from .variance import profiles
 
@@ -29,7 +30,8 @@ def explain(model: Any, X: Any, *, batch: Any = None, time: Any = None) -> "pd.D
     ----------
     model : a fitted `Disentangler`, or another estimator with ``transform``
     X : the training rows, or any others that ``model.transform`` takes
-        Of a Dask array, `sample_size` rows are drawn at random.
+        Of a Dask array, `sample_size` rows are drawn at random. Of an AnnData, the genes are
+        explained even if the model was fitted on a representation in ``obsm``.
     batch, time : as in `Disentangler.transform`. The training rows need neither.
 
     Returns
@@ -50,7 +52,7 @@ def explain(model: Any, X: Any, *, batch: Any = None, time: Any = None) -> "pd.D
     """
     if isinstance(model, Disentangler):
         with warning_of_notices(stacklevel=2) as notices:
-            described = Described.of(model, X, notices, batch, time)
+            described = genes_for_representation(Described.of(model, X, notices, batch, time), X)
         return share_table(described.model, described.samples, described.names)
     if not hasattr(model, "transform"):
         raise InputError(

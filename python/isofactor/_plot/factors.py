@@ -42,13 +42,13 @@ def plot_factors(
     labels = [_label(j, periodic[j], verdicts[j : j + 1]) for j in range(points.shape[1])]
     if d > _MAX_FACTORS:
         title += f"\nthe first {_MAX_FACTORS} of {d} factors"
-    has_pairs = d > 1 or time_axis is None or _are_images(samples)
+    has_pairs = d > 1 or time_axis is None
     if n > _MAX_POINTS and has_pairs:
         title += f"\n{_MAX_POINTS:,} samples drawn at random" + " for the dots" * bool(time_axis)
 
     side = max(7.0, 2.6 * (len(labels) - 1))
     widths = [side] * has_pairs + [_TIME_INCHES] * (time_axis is not None)
-    size = (sum(widths), side if has_pairs else side / 2)
+    size = (sum(widths), side if has_pairs else 0.7 * side)
     figure = Figure(figsize=size, dpi=130, layout="constrained", facecolor="white")
     figure.suptitle(title)
     parts = figure.subfigures(1, len(widths), squeeze=False, width_ratios=widths)[0]
@@ -56,6 +56,9 @@ def plot_factors(
         _draw_pairs(parts[0], points, labels, outliers, pieces, samples)
     if time_axis is not None:
         draw_over_time(parts[-1], time_axis, points, labels, periodic, ~outliers)
+    if time_axis is not None and len(figure.axes) == 1 and _are_images(samples):
+        places = np.column_stack([time_axis.time.values, points])
+        _add_thumbnails(figure.axes[0], places, samples, np.flatnonzero(~outliers))
     return figure
 
 
