@@ -236,7 +236,7 @@ class Disentangler(ManifoldEstimator):
         placement = self._run(X, options, notices, neighbors, batch, time, self.verbose)
         self._schema = schema
         if time is not None:
-            name = schema and schema.options.time
+            name = None if schema is None else schema.options.time
             self._recorded = Recorded.of(name, time, batch, len(self.embedding_))
         return placement
 

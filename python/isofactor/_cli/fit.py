@@ -120,7 +120,7 @@ def _write_plot(path: Path, samples: Samples, model: Disentangler) -> None:
     from .._plot.factors import plot_factors
     from .._plot.traces import TimeAxis
 
-    time_axis = model._recorded and TimeAxis.of(model._recorded)
+    time_axis = None if model._recorded is None else TimeAxis.of(model._recorded)
     if time_axis is not None and model.pieces == "each":
         time_axis = time_axis.by_piece(model.piece_)
     figure = plot_factors(

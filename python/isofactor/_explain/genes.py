@@ -42,7 +42,7 @@ def with_genes(described: Described, adata: Any) -> Described | None:
 def genes_for_representation(described: Described, X: Any) -> Described:
     """The columns of a matrix in ``obsm`` tell a reader nothing."""
     schema = described.model._schema
-    key = (schema and schema.options.key) or "X"
+    key = "X" if schema is None else schema.options.key or "X"
     if hasattr(X, "obsm") and key.removeprefix("obsm/") in X.obsm and key not in ("X", *X.layers):
         return with_genes(described, X) or described
     return described

@@ -61,7 +61,7 @@ class Described:
         else:
             matrix = read_for(model._views.views, X, thread_count(model.n_jobs))
             values = model._checked(X, matrix, fitting=False).shaped
-        if _are_training_rows(model, values, gaps):
+        if _are_training_rows(model, values, gaps, batch, time):
             return cls.of_fit(_timed(model, time, batch), values, names)
 
         placed = model._place(X, notices, batch, time)
@@ -104,12 +104,13 @@ def _named(model: Disentangler, X: Any, notices: list[str]) -> tuple[Any, Sequen
     return model._conformed(X, notices), names
 
 
-def _are_training_rows(model: Disentangler, X: Any, has_gaps: bool) -> bool:
+def _are_training_rows(model: Disentangler, X: Any, has_gaps: bool, batch: Any, time: Any) -> bool:
     n, width = X.shape[0], prod(X.shape[1:])
     if (n, width) != (len(model.embedding_), model.n_features_in_):
         return False
     if model._fingerprint is None:  # The fit never held all its rows, or is of an earlier release.
-        return model._views.find(Levels) is not None or model._views.time_filter is not None
+        lacks_batch = batch is None and model._views.find(Levels) is not None
+        return lacks_batch or (time is None and model._views.time_filter is not None)
     rows = telling_rows(n, width)
     told = X.take(rows) if isinstance(X, Blocks) else X[rows]
     return fingerprint(as_matrix(told, 1, unchecked=has_gaps)) == model._fingerprint
@@ -119,7 +120,7 @@ def _timed(model: Disentangler, time: Any, batch: Any) -> Disentangler:
     """The model with these times for its rows, unless it has its own."""
     if time is None or model._recorded is not None:
         return model
-    timed, name = copy(model), model._schema and model._schema.options.time
+    timed, name = copy(model), None if model._schema is None else model._schema.options.time
     timed._recorded = Recorded.of(name, time, batch, len(model.embedding_))
     return timed
 

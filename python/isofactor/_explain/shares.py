@@ -61,7 +61,8 @@ def explain(model: Any, X: Any, *, batch: Any = None, time: Any = None) -> "pd.D
     if batch is not None or time is not None:
         raise InputError(f"A {type(model).__name__} takes no batch and no time.")
     factors = np.asarray(model.transform(X))
-    rows, bins = np.arange(len(factors)), [equal_bins(factor) for factor in factors.T]
+    rows: Ints = np.arange(len(factors))
+    bins = [equal_bins(factor) for factor in factors.T]
     shares = _pooled_shares(as_matrix(X, 1).values, [(rows, bins)])
     return _frame(shares, getattr(X, "columns", None))
 

@@ -98,7 +98,7 @@ def _factors(views: ViewChain, fitted_map: RowMap, values: Any, beside: Beside) 
 
 
 def _scores(views: ViewChain, fitted_map: RowMap, values: Any, beside: Beside) -> Floats:
-    return np.reshape(_place(views, fitted_map, values, beside, score=True).scores, (-1, 1))
+    return np.asarray(_place(views, fitted_map, values, beside, score=True).scores)[:, None]
 
 
 def _place(

@@ -55,8 +55,10 @@ def draw_over_time(
 
 def _draw_trace(axes: Axes, trace: Trace, colour: str) -> None:
     if trace.ranges is not None:
-        pale = tuple(_PALENESS + (1 - _PALENESS) * part for part in to_rgb(colour))
-        axes.vlines(trace.times, *trace.ranges, colors=[pale], linewidth=1, zorder=1)
+        # Opaque, since translucent lines would darken where they overlap.
+        red, green, blue = (_PALENESS + (1 - _PALENESS) * part for part in to_rgb(colour))
+        low, high = trace.ranges
+        axes.vlines(trace.times, low, high, [(red, green, blue)], linewidth=1, zorder=1)
     breaks = np.flatnonzero(trace.starts)[1:]
     line = (np.insert(own, breaks, np.nan) for own in (trace.times, trace.means))
     axes.plot(*line, color=colour, linewidth=0.8)

@@ -66,7 +66,7 @@ class ReportData:
         _check_columns(aside, described.n_given)
         read = model._schema.options if model._schema else ReadOptions()
         recorded = described.model._recorded
-        time_axis = recorded and TimeAxis.of(recorded)
+        time_axis = None if recorded is None else TimeAxis.of(recorded)
         aside = {
             name + " (levelled)" * (name == read.batch): column
             for name, column in aside.items()
