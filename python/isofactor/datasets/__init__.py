@@ -7,6 +7,7 @@ rotation, in radians, have other ranges.
 """
 
 from ._faces import make_cartoon_face, make_face_colours
+from ._recording import make_recording
 from ._silhouettes import make_fingers, make_morphing, make_pivoting
 from ._sprites import make_sprites
 from ._squares import make_shapes_xc, make_shapes_xy
@@ -20,6 +21,7 @@ __all__ = [
     "make_many_curves",
     "make_morphing",
     "make_pivoting",
+    "make_recording",
     "make_shapes_xc",
     "make_shapes_xy",
     "make_sprites",
