@@ -162,13 +162,19 @@ class ManifoldEstimator(Estimator):
     def _check_time(self, beside: Beside) -> None:
         if (view := self._views.time_filter) is not None:
             view.check(beside)
+            if beside.batches is not None and self._views.find(Levels) is None:
+                beside.notices.append(
+                    "The model was fitted without batches, so their labels only kept the "
+                    "recordings apart. Nothing was levelled."
+                )
 
     def _check_batch(self, batch: Any) -> None:
         name = Setting("batch")
         if batch is None and self._views.find(Levels) is not None:
             advice = " for new rows too. A label that it has not seen is levelled on its own rows."
             raise InputError("The model was fitted with ", name, ", so it needs ", name, advice)
-        if batch is not None and self._views.find(Levels) is None:
+        # Labels also keep several recordings apart, which needs no levels.
+        if batch is not None and not (self._views.find(Levels) or self._views.time_filter):
             raise InputError("The model was fitted without ", name, ", so it cannot level batches.")
 
     @serial_blas()

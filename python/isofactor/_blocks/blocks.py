@@ -64,12 +64,11 @@ class Blocks:
         """The rows after a further step. What it has to say of any row goes to `notices` now."""
         held = self.held
         if held is None:
-            row = step(self.stand_in(), Beside(notices=notices))
+            row = step(self.stand_in(), replace(self.beside(range(1)), notices=notices))
         else:
             with among_rows(held[0]):
-                row = step(
-                    held[1], self.beside(held[0])
-                )  # The workers give the notices, for all rows.
+                # The workers give the notices, for all rows.
+                row = step(held[1], self.beside(held[0]))
             held = held[0], row
         return replace(
             self,

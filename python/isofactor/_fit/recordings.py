@@ -7,7 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from .._auto import settings
+from .._numerics.matrix import SampleMatrix
+from .._util.errors import InputError
+from .._util.messages import Setting
 from .._util.timeline import Timeline
+from .._util.types import Ints
 from .._views.catalogue import ALTERNATIVES
 from .._views.entries import entries_of
 from .._views.time import Lags, Smoothed
@@ -27,6 +31,9 @@ _SMALL_COUNT = 10
 def best_in_time(job: Job, settle: Settle) -> tuple[Attempt, str]:
     """`settle` gives the best attempt that ignores time, and why its view won."""
     options, line = job.options, Timeline.of(job.beside)
+    if options.lags != 0 and job.neighbors is not None:
+        why = " changes which rows are neighbours, so it cannot go with "
+        raise InputError(Setting("lags"), why, Setting("neighbors"), ".")
     if options.lags != 0:
         views, viewed = job.views.extended([Lags(options.lags)], job.samples, job.beside)
         if views is not job.views:
@@ -36,7 +43,7 @@ def best_in_time(job: Job, settle: Settle) -> tuple[Attempt, str]:
     found = Directions.of(job.samples, line, job.beside)
     if found.n_slow == 0:
         return settle(job)
-    is_free = options.chooses and job.neighbors is None
+    is_free = job.neighbors is None
     smoothed = _smoothed(job, found, line, settle) if is_free and options.filters else None
     job, attempt, reason = smoothed or (job, *settle(job))
     stepping = Stepping(job, attempt, line)
@@ -48,13 +55,11 @@ def best_in_time(job: Job, settle: Settle) -> tuple[Attempt, str]:
 def _smoothed(
     job: Job, found: Directions, line: Timeline, settle: Settle
 ) -> tuple[Job, Attempt, str] | None:
-    """None if there is no noise to remove, or if the rows as they are give the better fit."""
+    """None if there is no noise to remove. The rows as they are may still give the better fit."""
     options, beside = job.options, job.beside
-    some = entries_of(job.samples.take(found.line.rows[: settings.GATE_ROWS]))
-    are_counts = bool(some.size and (some >= 0).all() and (some == some.round()).all())
+    are_counts = _are_small_counts(job.samples, found.line.rows[: settings.GATE_ROWS])
     views, viewed = job.views, job.samples
-    takes_roots = are_counts and options.chooses_view and np.median(some) < _SMALL_COUNT
-    if takes_roots := takes_roots and job.samples.values.min() >= 0:
+    if takes_roots := are_counts and options.chooses_view:
         views, viewed = views.extended([ALTERNATIVES["sqrt"]], viewed, beside.silent())
         found = Directions.of(viewed, line, beside)
     fewest = options.fewest_factors(viewed.width) + (options.n_angles or 0)
@@ -62,7 +67,7 @@ def _smoothed(
     if view is None:
         return None
     job.progress("smoothing in time")
-    is_settled = takes_roots or view.axes.size > 0
+    is_settled = takes_roots or not view.keeps_columns
     smooth = replace(
         job,
         samples=view.apply(viewed, beside),
@@ -73,17 +78,24 @@ def _smoothed(
         attempt, reason = settle(smooth)
     except DisconnectedError:  # Noise may have been all that joined them.
         return None
-    assert attempt.findings is not None
-    if attempt.findings.verdict != "trusted" and not are_counts and _is_trusted_as_it_is(job):
-        return None
+    if not (_is_trusted(attempt) or are_counts):
+        # A factor that is white and Gaussian passes for noise, until the fit misses it. And
+        # transport needs the frames whole.
+        with suppress(DisconnectedError):
+            plain, why = settle(job)
+            if _is_trusted(plain) or plain.view == "transport":
+                return job, plain, why
     if takes_roots:
         return smooth, replace(attempt, view="sqrt"), _COUNTS
     return smooth, attempt, _FILTERED if is_settled else reason
 
 
-def _is_trusted_as_it_is(job: Job) -> bool:
-    """A factor that is white and Gaussian passes for noise, until the fit misses it."""
-    findings = None
-    with suppress(DisconnectedError):
-        findings = job.searched(job.prepared_in("raw")).findings
-    return findings is not None and findings.verdict == "trusted"
+def _are_small_counts(samples: SampleMatrix, rows: Ints) -> bool:
+    """The whole numbers of an image are none, however dark it is."""
+    some = entries_of(samples.take(rows))
+    are_whole = len(samples.sample_shape) == 1 and some.size and (some == some.round()).all()
+    return bool(are_whole and np.median(some) < _SMALL_COUNT and samples.values.min() >= 0)
+
+
+def _is_trusted(attempt: Attempt) -> bool:
+    return attempt.findings is not None and attempt.findings.verdict == "trusted"

@@ -19,9 +19,12 @@ from .._auto.time.slow import slow_features, unsteadiness
 from .._auto.time.step_metric import evened, flattened, graph_by_steps, step_dependence
 from .._auto.verdict import COARSE
 from .._graph.cleaning import split
+from .._graph.neighbor_graph import NeighborGraph
 from .._mapping.interpolator import Interpolator
 from .._mapping.kinds import Kinds
+from .._numerics.matrix import SampleMatrix
 from .._numerics.principal import Centred
+from .._numerics.projection import MOST_AXES, Projection, find_projection
 from .._util.timeline import Timeline
 from .._util.types import Floats, Ints
 from .._views.time import Smoothed
@@ -59,13 +62,25 @@ class Stepping:
     @cached_property
     def _request(self) -> Request:
         job, d = self._job, len(self._known.kinds)
-        return request_for(d, self._attempt.prepared, job.options, job.progress)
+        request = request_for(d, self._attempt.prepared, job.options, job.progress)
+        return request if job.options.chooses else replace(request, n_angles=0)
+
+    @cached_property
+    def _projection(self) -> Projection | None:
+        """A fit with everything named leaves wide rows as they are."""
+        if self._job.options.chooses or self._samples.width <= MOST_AXES:
+            return None
+        fitted, d = self._attempt.prepared.fitted_ids, self._request.d
+        return find_projection(self._samples, fitted, d, self._seed, self._threads)
 
     def _pairs(self, apart: int) -> Pairs:
         return Pairs.of(self._line, self._attempt.prepared.fitted_ids, apart, self._seed)
 
     def _points(self, ids: Ints) -> Floats:
-        return self._samples.dense_copy(ids.ravel()).astype(np.float64).reshape(*ids.shape, -1)
+        rows = self._samples.take(ids.ravel())
+        if self._projection is not None:
+            rows = self._projection.apply(rows, self._threads)[0]
+        return rows.dense("Measuring steps").astype(np.float64).reshape(*ids.shape, -1)
 
     def _placed(self, known: Interpolator, ids: Ints) -> Floats:
         rows = self._samples.rows(ids.ravel())
@@ -112,20 +127,23 @@ class Stepping:
         if len(pairs) < settings.FEWEST_TIMED_ROWS:
             return
 
-        def fault(known: Interpolator) -> tuple[float, float]:
-            """Of the steps, and of the values."""
+        def fault(known: Interpolator) -> float:
             here, there = self._placed(known, pairs.ids), self._placed(known, pairs.others)
             steps = pairs.steps(known.kinds.canonical(there - here[:, None]))[:, 1]
-            return step_dependence(here, steps, known.kinds), dependence(ranks(here), known.kinds)
+            return step_dependence(here, steps, known.kinds)
 
         held = fault(holder)
-        if held[0] < settings.INDEPENDENT_STEPS:
+        if held < settings.INDEPENDENT_STEPS:
             return
         self._job.progress("measuring by the steps in time")
         points, request = self._points(pairs.ids), self._request
         steps = pairs.steps(self._points(pairs.others) - points[:, None])
         by_steps = graph_by_steps(points, steps, request.d, backend)
-        graph = split(wide_graph(flattened(by_steps, request.d, self._seed), backend))[0][0]
+        flat = np.ascontiguousarray(flattened(by_steps, request.d, self._seed))
+        k = min(max(settings.WIDE_NEIGHBORS, request.k or 0), len(flat) - 1)
+        graph = split(NeighborGraph.of(SampleMatrix.flat(flat), k, backend))[0][0]
+        if request.k is not None and request.k > graph.k:
+            return
         is_open = request.method is None and request.k is None
         solution = search(graph, request, rounds=[settings.METRIC_ROUND] if is_open else None)
         rival = self._over(pairs.ids[graph.ids], solution.factors, solution.kinds)
@@ -134,10 +152,10 @@ class Stepping:
             factors = evened(here, there, pairs.spans, by_steps.indices)[graph.ids]
             rival = replace(rival, coordinates=factors)
         own, merits = fault(rival), self._merits(pairs.ids, rival, holder)
-        if (
-            own[0] < settings.METRIC_MARGIN * held[0]
-            and merits[0] > settings.METRIC_MERIT * merits[1]
-        ):
+        most = settings.METRIC_MARGIN * held
+        if self._attempt.views.find(Smoothed):
+            most = min(most, settings.METRIC_AFTER_SMOOTHING)
+        if own < most and merits[0] > settings.METRIC_MERIT * merits[1]:
             found = Proposal(
                 solution.method, solution.n_neighbors, "steps", rival.coordinates, rival.kinds
             )

@@ -52,7 +52,8 @@ def _unpack_view(archive: Archive, place: str, entry: Any, shape: Shape) -> Fitt
             require(all(type(text) is str for text in texts), f"{field} is garbled")
             sizes[axes] = len(texts)
         else:
-            state[field] = archive.array(f"{place}/{field}", kind, *map(sizes.get, axes))
+            lengths, fewest = map(sizes.get, axes), int(axes == axes.lower())
+            state[field] = archive.array(f"{place}/{field}", kind, *lengths, fewest=fewest)
             sizes.update(zip(axes, state[field].shape, strict=True))
     view = STORABLE[name](**state)
     require(view.is_sound(shape), f"its view {name!r} is garbled")

@@ -33,15 +33,15 @@ class Archive:
     header: dict[str, Any] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict)
 
-    def array(self, name: str, dtypes: str, *shape: int | None) -> NDArray[Any]:
-        """Finite and not empty. `dtypes` lists those allowed, and None stands for any length."""
+    def array(self, name: str, dtypes: str, *shape: int | None, fewest: int = 1) -> NDArray[Any]:
+        """Finite. `dtypes` lists those allowed, and None stands for any length."""
         require(name in self.arrays, f"the array {name!r} is missing")
         array = self.arrays[name]
         require(array.dtype.name in dtypes.split(), f"{name!r} holds {array.dtype}")
         fits = array.ndim == len(shape) and all(
             wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
         )
-        require(fits and array.size > 0, f"{name!r} has the shape {array.shape}")
+        require(fits and array.size >= fewest, f"{name!r} has the shape {array.shape}")
         require(bool(np.isfinite(array).all()), f"{name!r} is not finite")
         return np.ascontiguousarray(array, array.dtype.name)  # In this machine's byte order.
 

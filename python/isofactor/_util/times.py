@@ -11,7 +11,7 @@ from .messages import Cell, Setting
 from .types import Floats, Ints
 
 _TIME = Setting("time")
-_CLOCK = r"\d+:\d\d:\d\d([.]\d+)?"
+_CLOCK = r"(\d+ days?,? )?\d+:\d\d:\d\d([.]\d+)?"
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,11 @@ class Times:
         if column.dtype.kind not in "iufmM":
             column = _parsed(column.astype(str).str.strip())
 
-        first = column.min()
         if column.dtype.kind in "iuf":
             _refuse_gaps(~np.isfinite(column.to_numpy(float)))
-            return cls((column - first).to_numpy(float), float(first))
+            wide = column.to_numpy(f"{column.dtype.kind}8")  # A narrow difference may overflow.
+            return cls((wide - wide.min()).astype(float), float(wide.min()))
+        first = column.min()
         are_dates = column.dtype.kind == "M"
         origin = first.timestamp() if are_dates else first.total_seconds()
         return cls(((column - first) / pd.Timedelta(seconds=1)).to_numpy(float), origin, are_dates)
@@ -70,6 +71,14 @@ def _refuse_gaps(is_missing: Any) -> None:
         raise InputError(_TIME, " is missing", cell, ". Every row needs one.")
 
 
+def _day_first(text: Any) -> list[bool]:
+    """Whether the day may come before the month: no, yes, or either."""
+    if text[:1].str.match(r"\d{4}").all():
+        return [False]
+    is_day = text.str.extract(r"^(\d\d?)\D(\d\d?)\D").astype(float).max() > 12
+    return [bool(is_day[0])] if is_day.any() else [False, True]
+
+
 def _parsed(text: Any) -> Any:
     import pandas as pd
 
@@ -83,9 +92,9 @@ def _parsed(text: Any) -> Any:
     else:
         with warnings.catch_warnings():  # pandas warns of the very ambiguity that is settled below.
             warnings.simplefilter("ignore", UserWarning)
-            orders = (False,) if text[:1].str.match(r"\d{4}").all() else (False, True)
             readings = [
-                pd.to_datetime(text, errors="coerce", utc=True, dayfirst=own) for own in orders
+                pd.to_datetime(text, errors="coerce", utc=True, dayfirst=own)
+                for own in _day_first(text)
             ]
     whole = [reading for reading in readings if reading.notna().all()]
     if not whole:

@@ -25,7 +25,7 @@ class FittedView(ABC):
 
     name: ClassVar[str]  # In model files.
     # For each field: "bool", "int" or "float"; or "texts" or an array's dtype, with a letter for
-    # each axis, where w is the width of the rows that come in.
+    # each axis, where w is the width of the rows that come in, and a capital may be 0.
     # Loading checks a file against it.
     layout: ClassVar[dict[str, str]] = {}
     can_undo: ClassVar[bool] = False

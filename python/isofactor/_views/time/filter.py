@@ -21,6 +21,7 @@ class TimeFilter(FittedView):
 
     step: float  # The training rows' usual one, which also says what a gap is.
     centre: Floats
+    radius: float  # Rows further out are mixed only with each other, so that a glitch stays one.
     axes: Floats  # What is filtered are the scores on these, or with none the columns themselves.
 
     @property
@@ -33,12 +34,16 @@ class TimeFilter(FittedView):
         """Rows in the order of `line`."""
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
-        line, threads = Timeline.of(beside, self.step), beside.threads
-        if self.axes.shape[1]:
-            values = _core.project(X.rows(line.rows), self.centre, self.axes, threads)[0]
-        else:
-            values = X.dense_copy(line.rows)
-        return SampleMatrix.flat(self.filtered(values, line, threads)[line.places])
+        axes = self.axes if self.axes.shape[1] else np.zeros((X.width, 1))
+        scores, squares = _core.project(X.rows(None), self.centre, axes, beside.threads)
+        result = np.empty((len(X), *self.output_shape(X.sample_shape)))
+        for is_wild in (False, True):
+            if len(rows := np.flatnonzero((squares > self.radius**2) == is_wild)):
+                line = Timeline.of(beside.take(rows), self.step)
+                rows = rows[line.rows]
+                values = scores[rows] if axes is self.axes else X.dense_copy(rows)
+                result[rows] = self.filtered(values, line, beside.threads)
+        return SampleMatrix.flat(result)
 
     def check(self, beside: Beside) -> None:
         """Of a later recording."""
@@ -61,4 +66,4 @@ class TimeFilter(FittedView):
             )
 
     def is_sound(self, shape: Shape) -> bool:
-        return self.step > 0 and 0 < self.reach < np.inf
+        return self.step > 0 and self.radius >= 0 and 0 < self.reach < np.inf

@@ -13,7 +13,7 @@ from ..._util.messages import Setting
 from ..._util.timeline import Timeline
 from ..._util.types import Floats
 from ..view import Shape
-from .directions import Directions
+from .directions import Directions, chance
 from .filter import TimeFilter
 
 MOST_LAGS = 1000
@@ -26,6 +26,7 @@ _FORGOTTEN = 1 / np.e
 # And takes at most one lag for so many rows of a usual run.
 _ROWS_PER_LAG = 8
 _LEAST_NOISE = 1e-3
+_OFFSET = 100  # The size that a batch's offset is taken to have, over the signal's.
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,17 @@ class Lags:
         rank = signal_rank(variances, variances.sum(), *windows.shape)
         kept = min(int(np.clip(rank, *_WINDOW_AXES)), len(variances))
         noise = max(variances[min(kept, len(variances) - 1)], _LEAST_NOISE * variances[0])
+        variances, axes = variances[:kept], axes[:, :kept]
+        if beside.batches is not None:
+            variances, axes = _with_offsets(variances, axes, len(shifts))
         return Lagged(
             line.step,
             found.centre,
+            found.radius,
             np.ascontiguousarray(found.axes[:, :_ROW_AXES]),
             count,
-            axes[:, :kept].reshape(len(shifts), -1, kept).copy(),
-            noise / variances[:kept],
+            axes.reshape(len(shifts), -1, len(variances)).copy(),
+            noise / variances,
         )
 
 
@@ -74,6 +79,7 @@ class Lagged(TimeFilter):
     layout: ClassVar = {
         "step": "float",
         "centre": "float64 w",
+        "radius": "float",
         "axes": "float64 wk",
         "count": "int",
         "patterns": "float64 tkr",
@@ -120,6 +126,14 @@ class Lagged(TimeFilter):
         return super().is_sound(shape) and is_window and bool((self.ridge > 0).all())
 
 
+def _with_offsets(variances: Floats, axes: Floats, length: int) -> tuple[Floats, Floats]:
+    """Batches are levelled only afterwards, so a window may hold a large constant as well."""
+    constants = np.tile(np.eye(len(axes) // length), (length, 1)) * _OFFSET * variances[0] ** 0.5
+    roots = np.hstack([axes * np.sqrt(variances), constants])
+    axes, spreads, _ = np.linalg.svd(roots, full_matrices=False)
+    return np.maximum(spreads**2, variances[-1]), axes
+
+
 def _half_period(scores: Floats, found: Directions, threads: int) -> int:
     """A window of one period shows a phase as a circle. What does not swing gets its memory."""
     line = found.line
@@ -129,10 +143,10 @@ def _half_period(scores: Floats, found: Directions, threads: int) -> int:
     products = (own[~np.isnan(own)] for own in (scores[:, :1] * there for there in shifted))
     likeness = np.array([own.sum() / max(len(own), 1) for own in products])
     likeness /= max(scores[:, 0].var(), 1e-300)
-    if found.n_slow == 0 and np.abs(likeness[:3]).max() < found.chance:
+    level, least = np.abs(likeness[:3]).max(), chance(len(line))
+    if found.n_slow == 0 and level < least:
         return 0
-    level = np.abs(likeness[:3]).max()
-    if len(below := np.flatnonzero(likeness < -max(found.chance, _FORGOTTEN * level / 2))):
+    if len(below := np.flatnonzero(likeness < -max(least, _FORGOTTEN * level / 2))):
         trough = likeness[below[0] :]
         back = np.argmax(np.r_[trough > 0, True])
         return int(lags[below[0] + trough[:back].argmin()])

@@ -19,7 +19,7 @@ _WIDTHS = 2 ** np.arange(-1, 5.1, 0.5)
 _LEAST_GAIN = 0.02
 # A component that is predictable by this share must keep the second share of it.
 _CLEAR, _KEPT = 0.3, 0.5
-# White directions are dropped if they hold this share of the variance, or the rows are this wide.
+# White directions are dropped if they hold this share of the variance. Wider rows stay as scores.
 _LOUD, _WIDEST_KEPT = 0.5, 300
 # What is white is a fast factor if it has this many times the correlation that chance gives among
 # columns; if its quantiles are this far from a Gaussian's; or if its tails are this light.
@@ -33,11 +33,14 @@ class Smoothed(TimeFilter):
     layout: ClassVar = {
         "step": "float",
         "centre": "float64 w",
-        "axes": "float64 wk",
+        "radius": "float",
+        "axes": "float64 wK",
+        "loadings": "float64 KV",
         "width": "float",
         "n_fast": "int",
     }
 
+    loadings: Floats  # Back from the scores to the columns, unless those are too many.
     width: float
     n_fast: int  # The leading axes that are left as they are.
 
@@ -54,14 +57,22 @@ class Smoothed(TimeFilter):
         left = 1 - ((found.scores @ kept) ** 2).sum() / (found.scores**2).sum()
         is_loud = left > _LOUD and basis.shape[1] >= fewest
         if not is_loud:
-            kept = np.linalg.qr(fast, "complete")[0] if fast.shape[1] else np.eye(len(slow))
+            basis = kept = np.linalg.qr(fast, "complete")[0] if fast.shape[1] else np.eye(len(slow))
         width = _best_width(found.scores @ kept[:, fast.shape[1] :], found, threads)
         if width == _WIDTHS[0] and not is_loud:
             return None
-        keeps_columns = not (is_loud or fast.shape[1] or len(found.axes) > _WIDEST_KEPT)
-        axes = np.ascontiguousarray(found.axes[:, :0] if keeps_columns else found.axes @ kept)
-        step = found.line.step
-        return cls(step, found.centre, axes, float(width * step), fast.shape[1])
+        axes, loadings = found.axes @ kept, (found.axes @ basis).T.copy()
+        if len(axes) > _WIDEST_KEPT:
+            loadings = loadings[:, :0]
+        elif not (is_loud or fast.shape[1]):
+            axes, loadings = axes[:, :0], loadings[:0]
+        step, n_fast = found.line.step, fast.shape[1]
+        return cls(step, found.centre, found.radius, axes, loadings, float(width * step), n_fast)
+
+    @property
+    def keeps_columns(self) -> bool:
+        """Then other views can follow it."""
+        return self.loadings.shape[1] > 0
 
     @property
     def reach(self) -> float:
@@ -70,19 +81,22 @@ class Smoothed(TimeFilter):
     def filtered(self, values: Floats, line: Timeline, threads: int) -> Floats:
         smooth = line.smoothed(values, self.width, threads)
         smooth[:, : self.n_fast] = values[:, : self.n_fast]
-        return smooth
+        return smooth @ self.loadings + self.centre if self.loadings.size else smooth
 
     def describe(self) -> str:
         count = self.axes.shape[1]
-        smoothed = f"smoothed over {self.width / self.step:.2g} steps in time"
-        fast = f", but for {self.n_fast} that are fast" * (self.n_fast > 0)
-        return f"{count} directions, {smoothed}{fast}" if count else smoothed
+        kept = f"{count} direction(s) kept and " * (0 < count < len(self.centre))
+        fast = f" but for {self.n_fast} fast direction(s)" * (self.n_fast > 0)
+        return f"{kept}smoothed in time (width {self.width / self.step:.2g} steps){fast}"
 
     def output_shape(self, shape: Shape) -> Shape:
-        return (self.axes.shape[1] or len(self.centre),)
+        return (self.loadings.shape[1] or self.axes.shape[1],)
 
     def is_sound(self, shape: Shape) -> bool:
-        return super().is_sound(shape) and 0 <= self.n_fast <= self.axes.shape[1]
+        is_sized = self.loadings.shape[1] == len(self.centre) or (
+            self.axes.size > 0 and not self.keeps_columns
+        )
+        return super().is_sound(shape) and is_sized and 0 <= self.n_fast <= self.axes.shape[1]
 
 
 def _best_width(values: Floats, found: Directions, threads: int) -> float:
