@@ -52,13 +52,17 @@ Matrix penalty(const py::object& owner, const Array<double>& tangents, bool hess
   return {shared(patches.pairs.starts), shared(patches.pairs.columns), to_numpy(std::move(values))};
 }
 
-Array<double> weights(const OwnedRows& rows, const Array<double>& distances,
-                      const Array<Index>& indices, double ridge, int threads) {
+Array<double> weights(const OwnedRows& rows, const OwnedRows& queries,
+                      const Array<double>& distances, const Array<Index>& indices, double ridge,
+                      int threads) {
   const Table<const Index> neighbors = index_table(indices, rows.view.count);
   const Table<const double> lengths = table_like(distances, neighbors);
+  require(queries.view.count == neighbors.rows && queries.view.width == rows.view.width,
+          "each query needs a list, and the width of the rows");
   return to_numpy(run(threads,
                       [&](const Context& context) {
-                        return barycentric_weights(context, rows.view, lengths, neighbors, ridge);
+                        return barycentric_weights(context, rows.view, queries.view, lengths,
+                                                   neighbors, ridge);
                       }),
                   {neighbors.rows, neighbors.columns});
 }
@@ -72,8 +76,8 @@ void bind_local(py::module_& module) {
   module.def("tangent_coordinates", &tangents, "rows"_a, "patches"_a, "dimension"_a, "threads"_a);
   module.def("patch_variances", &variances, "rows"_a, "members"_a, "threads"_a);
   module.def("penalty_matrix", &penalty, "patches"_a, "tangents"_a, "hessian"_a, "threads"_a);
-  module.def("barycentric_weights", &weights, "rows"_a, "distances"_a, "indices"_a, "ridge"_a,
-             "threads"_a);
+  module.def("barycentric_weights", &weights, "rows"_a, "queries"_a, "distances"_a, "indices"_a,
+             "ridge"_a, "threads"_a);
 }
 
 }  // namespace isofactor::bindings

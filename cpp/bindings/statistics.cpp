@@ -1,4 +1,5 @@
 #include "convert.hpp"
+#include "isofactor/statistics/boxes.hpp"
 #include "isofactor/statistics/steps.hpp"
 
 namespace isofactor::bindings {
@@ -57,6 +58,15 @@ Array<double> distances_to_listed(const OwnedRows& rows, const Array<Index>& ori
       {lists.rows, lists.columns});
 }
 
+Array<double> reaches_of_boxes(const Array<double>& points, const Array<double>& periods,
+                               Size stride, Size rank) {
+  const Table<const double> view = table(points);
+  require(periods.size() == view.columns, "each column needs a period");
+  require(stride >= 1 && rank >= 1 && rank < view.rows, "there are too few points for that rank");
+  return to_numpy(
+      run(1, [&](const Context& c) { return box_reaches(c, view, periods.data(), stride, rank); }));
+}
+
 }  // namespace
 
 void bind_statistics(py::module_& module) {
@@ -67,6 +77,7 @@ void bind_statistics(py::module_& module) {
       .def("products", &products_of_steps)
       .def("metric_equations", &equations_of_metrics, "units"_a, "distances"_a, "regions"_a,
            "torn"_a, "threads"_a);
+  module.def("box_reaches", &reaches_of_boxes, "points"_a, "periods"_a, "stride"_a, "rank"_a);
   module.def("listed_distances", &distances_to_listed, "rows"_a, "origins"_a, "indices"_a,
              "threads"_a);
 }

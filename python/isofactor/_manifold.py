@@ -12,9 +12,9 @@ from ._blocks import Blocks, in_blocks, is_lazy
 from ._estimator import Estimator, has_feature_names
 from ._fit.blocks import fit_blocks
 from ._fit.options import FitOptions
-from ._fit.pipeline import fit
 from ._fit.placing import place_blocks, place_lazily, place_rows
 from ._fit.result import FitResult
+from ._fit.streaming import fit_in_memory
 from ._io.schema import InputSchema
 from ._mapping.draft import LazyMap
 from ._mapping.fitted_map import Placement
@@ -101,7 +101,7 @@ class ManifoldEstimator(Estimator):
                     told = samples.take(telling_rows(len(samples), samples.width))
                     self._fingerprint = fingerprint(told)
                     beside = replace(beside, **_of_rows(len(samples), batch, time))
-                    result = fit(samples, options, beside, backend, say, neighbors)
+                    result = fit_in_memory(samples, options, beside, backend, say, neighbors)
                     if options.unmixes and result.views.find(LogCounts) is None:
                         self._baseline = quick_baseline(samples)
                 self._keep(result, backend.threads)

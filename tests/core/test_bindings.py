@@ -36,7 +36,7 @@ CALLS = {
     "other rows": lambda: _core.tangent_coordinates(ROWS.select(ints(0)), PATCHES, 1, 1),
     "dimension": lambda: _core.tangent_coordinates(ROWS, PATCHES, 2, 1),
     "other tangents": lambda: _core.penalty_matrix(PATCHES, np.ones((4, 1, 3)), True, 1),
-    "weights": lambda: _core.barycentric_weights(ROWS, np.ones((4, 1)), LISTS, 1e-3, 1),
+    "weights": lambda: _core.barycentric_weights(ROWS, ROWS, np.ones((4, 1)), LISTS, 1e-3, 1),
     "negative neighbour": lambda: _core.connected_pieces(-LISTS),
     "source": lambda: _core.shortest_paths(GRAPH, ints(4), 1.0, 1),
     "one-sided pattern": lambda: _core.Matrix(np.ones(1), ints(1), ints(0, 1, 1)),

@@ -43,12 +43,13 @@ def test_patch_variances(width):
 
 
 @STORAGE
-def test_barycentric_weights(store):
-    X, queries = np.split(curved_sheet(230, 2, 9), [200])
+@pytest.mark.parametrize("width", [3, 5, 9])
+def test_barycentric_weights(store, width):
+    X, queries = np.split(curved_sheet(230, 2, width), [200])
     queries[0] = X[17]
     distances, indices = brute_force_neighbors(X, 6, queries)
     found = _core.barycentric_weights(
-        rows_of(store(X)), distances, indices.astype(np.int32), 1e-3, 2
+        rows_of(store(X)), rows_of(store(queries)), distances, indices.astype(np.int32), 1e-3, 2
     )
     assert found[0].tolist() == [1, 0, 0, 0, 0, 0]
     for weights, query, neighbors in zip(found[1:], queries[1:], indices[1:], strict=True):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from isofactor import _core
@@ -31,6 +32,14 @@ def test_metric_equations_recover_a_known_metric_despite_torn_edges():
     normal, sums = steps.metric_equations(units, distances, regions, 3, 2)
     for found in np.linalg.solve(normal, sums[..., None])[..., 0]:
         np.testing.assert_allclose(found, metric[np.triu_indices(3)], atol=1e-9)
+
+
+@pytest.mark.parametrize("n", [7, 33, 700])
+@pytest.mark.parametrize("periods", [(0, 0), (1, 0), (0, 1, 1), (1, 1, 0, 0, 1)])
+def test_box_reaches_match_a_kd_tree(n, periods):
+    points, periods = np.random.default_rng(n).random((n, len(periods))), np.array(periods, float)
+    expected = KDTree(points, boxsize=periods).query(points[::3], [6], p=np.inf)[0][:, 0]
+    np.testing.assert_allclose(_core.box_reaches(points, periods, 3, 5), expected, atol=1e-15)
 
 
 def test_listed_distances():

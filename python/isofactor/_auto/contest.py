@@ -1,6 +1,9 @@
 """Scores candidate factors of one graph against each other."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -8,11 +11,16 @@ from scipy.optimize import linear_sum_assignment
 from .._graph.neighbor_graph import NeighborGraph
 from .._mapping.kinds import Kinds
 from .._numerics.unmixing import rotation, whiten
+from .._util import _core
+from .._util.tasks import in_order
 from .._util.types import Floats, Ints
 from . import settings
 from .request import Request
+from .sampling import side_by_side
 from .statistics.ranks import ranks
 from .statistics.scoring import gradient_products, score
+
+_Found = TypeVar("_Found")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,32 +43,73 @@ class Candidate:
         return other.kinds.open[columns], correlations[rows, columns]
 
 
+@dataclass(frozen=True)
+class Entry(Generic[_Found]):
+    """The work of one method at one k, which depends on no other's."""
+
+    method: str
+    n_neighbors: int | None
+    find: Callable[[], _Found]
+
+
+class Failure(NamedTuple):
+    method: str
+    n_neighbors: int | None
+    error: _core.ConvergenceError
+
+
 class Contest:
     def __init__(self, graph: NeighborGraph, request: Request) -> None:
         self.graph, self.request = graph, request
         self.candidates: list[Candidate] = []  # Best first.
+        self.failures: list[Failure] = []
+        self.for_entries, self._at_once = side_by_side(graph)
 
     @property
     def winner(self) -> Candidate:
         return self.candidates[0]
 
-    def unmix(self, method: str, k: int | None, variant: str, embedding: Floats) -> None:
-        """Enters an embedding, after ICA."""
+    def unmixed(self, method: str, k: int | None, variant: str, embedding: Floats) -> Candidate:
+        """An embedding after ICA. Like `scored`, it changes nothing, so any thread may call it."""
         white, request = whiten(embedding), self.request
         gradients = gradient_products(white, self.graph.indices)
-        turn = rotation(white, request.ica, request.seed, self.graph.threads, gradients)
-        self.enter(method, k, variant, white @ turn)
+        turn = rotation(white, request.ica, request.seed, self.for_entries.threads, gradients)
+        return self.scored(method, k, variant, white @ turn)
 
-    def enter(
+    def scored(
         self, method: str, k: int | None, variant: str, factors: Floats, n_angles: int = 0
-    ) -> None:
+    ) -> Candidate:
         """The angles come first among the factors."""
         R, kinds = ranks(factors), Kinds.leading_angles(n_angles, self.request.d)
         bonus = settings.CLOSED_CURVE_BONUS * (self.request.d == n_angles == 1)
         total = score(R, kinds, self.graph.indices) - bonus
-        self._add(Candidate(method, k, variant, factors, kinds, R, float(total)))
+        return Candidate(method, k, variant, factors, kinds, R, float(total))
 
-    def _add(self, candidate: Candidate) -> None:
+    def enter(
+        self, method: str, k: int | None, variant: str, factors: Floats, n_angles: int = 0
+    ) -> None:
+        self.add(self.scored(method, k, variant, factors, n_angles))
+
+    def run(self, entries: Sequence[Entry[_Found]]) -> Iterator[_Found]:
+        """What each entry finds, in order. Later ones are at work while a result is used."""
+
+        def attempt(entry: Entry[_Found]) -> _Found | _core.ConvergenceError:
+            try:
+                return entry.find()
+            except _core.ConvergenceError as error:
+                return error
+
+        results = in_order([partial(attempt, entry) for entry in entries], self._at_once)
+        for entry in entries:
+            method, k = entry.method, entry.n_neighbors
+            self.request.progress(method if k is None else f"{method}, k={k}")
+            if isinstance(found := next(results), _core.ConvergenceError):
+                self.failures.append(Failure(method, k, found))
+            else:
+                yield found
+        next(results, None)  # Lets the threads end.
+
+    def add(self, candidate: Candidate) -> None:
         self.candidates.append(candidate)
         self.candidates.sort(key=lambda each: (not self.admits(each), each.score))
 
@@ -79,7 +128,7 @@ class Contest:
 
     def penalise_fold(self, candidate: Candidate) -> None:
         self.candidates.remove(candidate)
-        self._add(replace(candidate, score=candidate.score + settings.FOLD_PENALTY, folds=True))
+        self.add(replace(candidate, score=candidate.score + settings.FOLD_PENALTY, folds=True))
 
     def blend(self) -> Floats:
         """The winner's factors, with their ranks averaged with those of close rivals that agree.

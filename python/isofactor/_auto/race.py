@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from .._numerics.principal import Centred
 from .._numerics.projection import signal_rank
 from .._util.beside import Beside
 from .._util.subsets import random_subset
+from .._util.tasks import in_order
 from .._util.types import Floats, Ints
 from .._views.catalogue import ALTERNATIVES
 from .._views.chain import ViewChain
@@ -57,24 +59,41 @@ class Race:
         self._targets: list[Floats] = []
         whole, beside = X.take(ids), beside.silent().take(ids)
         some = _some_columns(whole, beside.seed)
-        for name in views:
+        self.at_once = backend.threads if backend.is_on_host else 1
+        single, beside = backend.on_one_thread(), replace(beside, threads=1)
+
+        def seen_in(name: str) -> tuple[NeighborGraph, Floats] | None:
             part = whole if name == Transport.name else some
             steps = (*([ALTERNATIVES[name]] if name != "raw" else []), *levelling(part, beside))
             viewed = ViewChain(part.sample_shape).extended(steps, part, beside)[1]
             scores, kept = _components(viewed, fewest, beside)
             # A view that makes rows equal, as ranks or norms can, has lost what tells them apart.
-            if name == "raw" or _keeps_rows_apart(scores[:, :kept]):
-                self.graphs[name] = wide_graph(scores[:, :kept], backend)
-                self._targets.append(targets_of(scores))
+            if name != "raw" and not _keeps_rows_apart(scores[:, :kept]):
+                return None
+            return replace(wide_graph(scores[:, :kept], single), backend=backend), targets_of(
+                scores
+            )
+
+        found = in_order([partial(seen_in, name) for name in views], self.at_once)
+        for seen, name in zip(found, views, strict=True):
+            if seen is not None:
+                self.graphs[name] = seen[0]
+                self._targets.append(seen[1])
 
     @property
     def full_merit(self) -> float:
         return float(np.mean([own.shape[1] for own in self._targets]))
 
     def enter(self, view: str, proposals: Iterable[Proposal], *, is_searched: bool = False) -> None:
-        for found in proposals:
-            explained = merit(found.factors, found.kinds, self._targets)
-            self.entrants.append(Entrant(view, found, explained, is_searched))
+        self.entrants += self.measured(view, proposals, is_searched=is_searched)
+
+    def measured(
+        self, view: str, proposals: Iterable[Proposal], *, is_searched: bool = False
+    ) -> list[Entrant]:
+        return [
+            Entrant(view, found, merit(found.factors, found.kinds, self._targets), is_searched)
+            for found in proposals
+        ]
 
     def shared_neighbors(self, view: str) -> float:
         """The share of a row's neighbours in this view that are also its raw neighbours."""

@@ -15,3 +15,4 @@ class Request:
     seed: int
     progress: Progress
     n_angles: int | None = None  # How many of the factors were declared to be angles.
+    is_linear: bool = False  # Whether the data are known to hold no curved manifold.

@@ -1,6 +1,7 @@
 """The rows of a large piece on which factors are chosen, counted and judged."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,16 @@ def widest_neighborhood(n: int) -> int:
     """The largest k that the automatic choice tries on n distinct rows."""
     fitting = max(n // settings.ROWS_PER_NEIGHBOR, settings.NARROWEST_WIDEST)
     return min(settings.WIDEST_NEIGHBORHOOD, n - 1, fitting)
+
+
+def side_by_side(graph: NeighborGraph) -> tuple[NeighborGraph, int]:
+    """The graph for each of several tasks, and how many of them may run at once.
+
+    On few points one task cannot keep the threads busy. On many it can, and takes much memory.
+    """
+    if len(graph) > settings.MOST_POINTS_SIDE_BY_SIDE or not graph.backend.is_on_host:
+        return graph, 1
+    return replace(graph, backend=graph.backend.on_one_thread()), graph.threads
 
 
 def first_sample_size(d: int) -> int:
@@ -53,5 +64,13 @@ def growing_samples(
             tried = True
             yield parts[0]
         size *= settings.SAMPLE_GROWTH
-    if len(piece) <= settings.LARGEST_SAMPLE or not tried:
+    if len(piece) <= settings.LARGEST_SAMPLE:
+        widest = k or widest_neighborhood(len(piece))
+        is_short = len(piece) > settings.SAMPLE_SLACK * first_sample_size(d) and piece.k < widest
+        yield (
+            NeighborGraph.search(piece.samples, piece.ids, widest, piece.backend)
+            if is_short
+            else piece
+        )
+    elif not tried:
         yield piece

@@ -1,6 +1,7 @@
 """Tries candidates on one graph until one can be trusted or none is left."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from .._graph.methods import METHODS
@@ -31,32 +32,47 @@ def search(
         n_angles = earlier.kinds.n_angles
         contest.enter(earlier.method, earlier.n_neighbors, "extended", earlier.factors, n_angles)
     solution, judged = None, 0
-    for stage in _stages(contest, rounds or _rounds(request)):
+    for stage, ends_a_round in _stages(contest, rounds or _rounds(request)):
         for enter in stage:
             enter()
         if len(contest.candidates) > judged:
             solution, judged = _conclude(contest, spectra), len(contest.candidates)
             if contest.admits(contest.winner) and _is_settled(solution):
                 break
-    assert solution is not None  # The first stage always enters a candidate.
-    return solution
+        if ends_a_round and solution and earlier and _confirms(solution, earlier):
+            break
+    if solution is None:  # The first stage enters a candidate unless none converges.
+        raise contest.failures[0].error
+    failed = [
+        {
+            "method": method,
+            "n_neighbors": k,
+            "variant": "did not converge",
+            "score": None,
+            "loops": 0,
+        }
+        for method, k, _ in contest.failures
+    ]
+    return replace(solution, candidates=solution.candidates + failed)
 
 
-def _stages(contest: Contest, plans: list[Round]) -> list[list[Callable[[], None]]]:
-    """The result is judged after each."""
+def _stages(contest: Contest, plans: list[Round]) -> list[tuple[list[Callable[[], None]], bool]]:
+    """The result is judged after each. It comes with whether it is the last of its round."""
     families = OpenCandidates(contest), PeriodicCandidates(contest)
     rounds: list[list[Callable[[], None]]] = [
         [partial(family.enter, plan) for family in families] for plan in plans
     ]
     if contest.request.n_angles == 0:
-        return [both[:1] for both in rounds]
+        return [(both[:1], True) for both in rounds]
     if contest.request.d == 1:  # A loop cut at its widest gap passes every check of an open curve.
-        return rounds
-    return [[enter] for both in rounds for enter in both]
+        return [(both, True) for both in rounds]
+    return [([enter], enter is both[-1]) for both in rounds for enter in both]
 
 
 def _rounds(request: Request) -> list[Round]:
     method, k = request.method, request.k
+    if request.is_linear:
+        return [settings.LINEAR_ROUND]
     if k is not None and method is not None:
         return [Round({method.name: (k,)}, loops=(k,))]
     if k is not None:
@@ -73,6 +89,12 @@ def _rounds(request: Request) -> list[Round]:
 def _is_settled(solution: Solution) -> bool:
     agreement = solution.diagnostics.measurements["agreement"] or 1
     return solution.diagnostics.verdict == "trusted" and agreement >= settings.SETTLED_AGREEMENT
+
+
+def _confirms(solution: Solution, earlier: Solution) -> bool:
+    """Every round was tried on the fewer points. Only a fold may yield to one of them now."""
+    overlap = solution.diagnostics.measurements["overlap"] or 0
+    return overlap <= settings.OVERLAP_OF_A_FOLD and earlier.matches(solution)
 
 
 def _unfolded_blend(contest: Contest) -> Measured:

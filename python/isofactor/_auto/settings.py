@@ -13,8 +13,10 @@ from dataclasses import dataclass, field
 WIDEST_NEIGHBORHOOD = 50
 # With few rows the widest k is one for this many rows, but no less than the second number.
 ROWS_PER_NEIGHBOR, NARROWEST_WIDEST = 4, 8
-# From this many rows the choice is made on samples, and shorter lists suffice to clean the rest.
-MANY_ROWS, NEIGHBORS_AMONG_MANY = 50_000, 24
+# From this many rows even the second search is on a sample, so shorter lists suffice to clean all.
+MANY_ROWS, NEIGHBORS_AMONG_MANY = 18_000, 24
+# Below this many, the widest lists still get a chance to join pieces, and are kept if given.
+MOST_ROWS_JOINED = 50_000
 # A named method gets at least this many neighbours beyond its fewest, or its patches are rigid.
 SPARE_NEIGHBORS = 6
 # Fitted rows that place a new one. More give smoother factors, and blur the edges.
@@ -30,6 +32,16 @@ SAMPLE_SLACK = 1.5
 SAMPLE_GROWTH, LARGEST_SAMPLE = 4, 50_000
 # Growth stops once two samples give factors with this canonical correlation.
 UNCHANGED_BY_MORE_ROWS = 0.97
+# Of far more rows, so many are fitted and the rest streamed through the map. The second number is
+# for rows whose tenth neighbour among the third is the fourth's share of the typical distance: no
+# search can prune there, and more rows bring no neighbour nearer.
+STREAMED_SAMPLE, SAMPLE_OF_STRANGERS, PROBED_ROWS, STRANGERS = 50_000, 10_000, 2000, 0.6
+# A sample that is in pieces, or less than one row in so many distinct, is drawn so much larger.
+ROWS_PER_DISTINCT_ROW, STREAMED_GROWTH = 4, 16
+# The rows that even the smallest batch gives, and the length of a recording's stretches.
+ROWS_OF_EACH_BATCH, STREAMED_STRETCH = 200, 500
+# Candidates on up to so many points run at once, each on one thread.
+MOST_POINTS_SIDE_BY_SIDE = 8000
 
 # Candidates
 
@@ -57,6 +69,8 @@ def automatic_rounds(d: int) -> list[Round]:
     ]
 
 
+# For data that do not bend.
+LINEAR_ROUND = Round(pca=True)
 # For a named method: its own sizes; or else each k, and how far it must exceed the method's fewest.
 NAMED_SIZES: dict[str, dict[str, tuple[int, ...]]] = {
     "geodesic": {"geodesic": (5, 8, 12, 20, 32), "pruned": (7, 12)},
@@ -195,6 +209,8 @@ FEWEST_SPLIT_ROWS, SPLIT_ROWS = 200, 6000
 # From this many factors, or where the tenth neighbour is this far as a share of any other row, the
 # split comes before the search.
 SPLIT_FIRST, SPARSE_NEIGHBORS = 4, 0.45
+# With so many rows, or a flat spectrum, a bend would show as a tie between sources.
+ROWS_TO_SEE_BENDS = 1000
 # Up to this width the whole covariance is cheaper than so many subspace iterations.
 WIDEST_COVARIANCE, SIGNAL_ITERATIONS = 1000, 2
 # An axis is unmixed if it has this many times the noise's variance, and this share of the first's.

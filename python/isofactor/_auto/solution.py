@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._mapping.kinds import Kinds
+from .._numerics.unmixing import whiten
 from .._util.types import Floats
+from . import settings
 from .verdict import Diagnostics
 
 
@@ -19,6 +21,14 @@ class Solution:
     n_neighbors: int | None
     diagnostics: Diagnostics
     candidates: list[dict[str, Any]] = field(default_factory=list)
+
+    def matches(self, later: "Solution") -> bool:
+        """Whether more points changed nothing, so that the doubts belong to the data."""
+        if self.kinds != later.kinds:
+            return False
+        old, new = (whiten(each.kinds.euclidean(each.factors)) for each in (self, later))
+        least = np.linalg.svd(old.T @ new / len(old), compute_uv=False).min()
+        return bool(least > settings.UNCHANGED_BY_MORE_ROWS)
 
     def in_fixed_order(self) -> tuple[Floats, Kinds]:
         """Longest extent first, and oriented in a way that ignores the order of the rows."""

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from .._graph.embeddings import TOLERANCE
 from .._graph.neighbor_graph import NeighborGraph
 from .._mapping.interpolator import Interpolator
@@ -31,11 +29,18 @@ def _solve_automatically(piece: NeighborGraph, request: Request) -> Solution:
     for sample in growing_samples(piece, request.d, request.k, request.seed):
         earlier = None if solution is None else _placed(solution, fitted, sample)
         solution, fitted = search(sample, request, earlier), sample
-        if solution.diagnostics.verdict == "trusted" or (earlier and _same(earlier, solution)):
+        if request.is_linear or _ends_growth(solution, earlier, sample):
             break
     assert solution is not None
     request.progress("placing all rows")
     return _placed(solution, fitted, piece)
+
+
+def _ends_growth(solution: Solution, earlier: Solution | None, sample: NeighborGraph) -> bool:
+    verdict = solution.diagnostics.verdict
+    # In so many dimensions, four times the rows bring no neighbour much nearer.
+    is_hopeless = verdict == "failed" and sample.spacing() > settings.SPARSE_NEIGHBORS
+    return verdict == "trusted" or is_hopeless or bool(earlier and earlier.matches(solution))
 
 
 def _solve_as_named(piece: NeighborGraph, request: Request) -> Solution:
@@ -76,12 +81,3 @@ def _placed(solution: Solution, source: NeighborGraph, target: NeighborGraph) ->
     k = settings.INTERPOLATED_NEIGHBORS
     interpolator = Interpolator(source.samples, source.ids, solution.factors, solution.kinds, k)
     return replace(solution, factors=interpolator.place(target.rows, target.threads)[0])
-
-
-def _same(earlier: Solution, later: Solution) -> bool:
-    """Whether more points changed nothing, so that the doubts belong to the data."""
-    if earlier.kinds != later.kinds:
-        return False
-    old, new = (whiten(each.kinds.euclidean(each.factors)) for each in (earlier, later))
-    least = np.linalg.svd(old.T @ new / len(old), compute_uv=False).min()
-    return bool(least > settings.UNCHANGED_BY_MORE_ROWS)

@@ -8,16 +8,14 @@ from math import prod
 
 import numpy as np
 
-from .._auto.settings import INTERPOLATED_NEIGHBORS
+from .._auto.settings import INTERPOLATED_NEIGHBORS, ROWS_OF_EACH_BATCH
 from .._auto.verdict import with_coverage
 from .._blocks import Blocks, holding_sample, rows_at_hand
 from .._blocks.sampling import Sample, draw_sample
-from .._mapping.draft import Draft, LazyMap, RowMap
-from .._mapping.fitted_map import FittedMap, Placement
+from .._mapping.draft import Draft, LazyMap
+from .._mapping.fitted_map import FittedMap
 from .._mapping.interpolator import Interpolator, place_on_nearest
 from .._mapping.inverse_map import InverseMap, RowMixer
-from .._mapping.kinds import Kinds
-from .._mapping.standardising import scaled_together, standardise
 from .._mapping.subspace_map import MOST_MIXED_FACTORS, SubspaceMap
 from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix, as_matrix
@@ -33,12 +31,9 @@ from .._views.levelling import levelling
 from .._views.precomputed import ClassicalScaling
 from .options import FitOptions
 from .pipeline import fit
-from .placing import filtered_in_time, place_blocks, some_of_each_batch
+from .placing import filtered_in_time, place_blocks, some_of_each_batch, standardised
 from .prepare import DisconnectedError
 from .result import FitResult, ViewChoice
-
-_ROWS_AT_ONCE = 1 << 16
-_ROWS_OF_EACH_BATCH = 200
 
 
 def fit_blocks(
@@ -92,7 +87,7 @@ def fit_blocks(
     assert result.findings.diagnostics is not None
     diagnostics = with_coverage(result.findings.diagnostics, n - len(rows), uncovered)
     findings = replace(result.findings, diagnostics=diagnostics)
-    return FitResult(views, placement, _standardised(placement, fitted_map), findings, choice)
+    return FitResult(views, placement, standardised(placement, fitted_map), findings, choice)
 
 
 def _holding(blocks: Blocks, options: FitOptions) -> Blocks:
@@ -103,8 +98,8 @@ def _holding(blocks: Blocks, options: FitOptions) -> Blocks:
     if blocks.batches is None or blocks.held is None:
         return blocks
     held = blocks.batches.take(blocks.held[0]).members()
-    seen = [name for name, rows in held.items() if len(rows) >= _ROWS_OF_EACH_BATCH]
-    most = int(np.clip(len(blocks.held[0]) // len(blocks.batches.names), 1, _ROWS_OF_EACH_BATCH))
+    seen = [name for name, rows in held.items() if len(rows) >= ROWS_OF_EACH_BATCH]
+    most = int(np.clip(len(blocks.held[0]) // len(blocks.batches.names), 1, ROWS_OF_EACH_BATCH))
     rows = np.union1d(blocks.held[0], some_of_each_batch(blocks.batches, most, seen))
     return replace(blocks, held=(rows, blocks.take(rows)))
 
@@ -196,18 +191,3 @@ def _mixer_of(found: SubspaceMap, sample: Sample, mixed: Sample, threads: int) -
     if mixed.projection is None:
         return RowMixer.of(as_matrix(mixed.values, threads), known, threads)
     return RowMixer(known, InverseMap.of_scores(mixed.values, mixed.projection))
-
-
-def _standardised(placement: Placement, fitted_map: RowMap) -> RowMap:
-    """Brings the factors of all rows to the published form, in place; and the map to match."""
-    factors, pieces = placement.coordinates, fitted_map.kinds
-    centres, scales = np.empty((2, len(pieces), factors.shape[1]))
-    are_aligned = isinstance(fitted_map, FittedMap) and fitted_map.is_aligned
-    for numbers in scaled_together(len(pieces), are_aligned):
-        # A column and a slice at a time, so that nothing else has a value for each row.
-        for j, kind in enumerate(Kinds.common(pieces[number] for number in numbers)):
-            own = slice(j, j + 1)
-            centres[numbers, own], scales[numbers, own] = standardise(
-                factors[:, own], placement.piece, numbers, Kinds([kind]), np.ones(1), _ROWS_AT_ONCE
-            )
-    return fitted_map.rescaled(centres, scales)

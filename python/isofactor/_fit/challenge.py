@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .._auto.counting import count_factors
 from .._auto.pieces import Separation, has_repeats, separation
 from .._auto.race import Entrant, Race
 from .._auto.request import Request
+from .._auto.sampling import side_by_side
 from .._auto.search import search
 from .._auto.solve import judged
 from .._graph.cleaning import split
@@ -20,6 +22,7 @@ from .._mapping.interpolator import Interpolator
 from .._numerics.projection import ordinary_rows
 from .._util import _core
 from .._util.subsets import random_subset
+from .._util.tasks import in_order
 from .._views.catalogue import applies
 from .attempt import Attempt, Job
 from .factors import findings_of, proposal_of_groups, request_for
@@ -42,7 +45,7 @@ class Challenge:
         job.progress("comparing views")
         fewest = prepared.d + (options.n_angles or 0)
         self._race = Race(job.samples, ids, views, fewest, job.beside, job.backend)
-        self._requests = {view: self._request(view) for view in self._race.graphs}
+        self._requests: dict[str, Request] = {}
 
     def decide(self) -> tuple[Attempt, str]:
         race, first = self._race, self._attempts["raw"]
@@ -53,9 +56,10 @@ class Challenge:
             race.enter("raw", self._coarse("raw").linear())
             return self._adopted(race.leader()), IN_PIECES
 
-        for view in race.graphs:
+        tasks = [partial(self._quick, view) for view in race.graphs]
+        for entrants, view in zip(in_order(tasks, race.at_once), race.graphs, strict=True):
             self._job.progress(f"trying the view {view}")
-            race.enter(view, self._coarse(view).quick())
+            race.entrants += entrants
         finalists = ["raw", *filter(None, [race.challenger()])]
         if not (self._allows_coarse and self._has_repeats()):
             finalists = [view for view in finalists if self._enter_final(view)]
@@ -70,15 +74,25 @@ class Challenge:
         winner = challenger if wins and self._is_credible(challenger.view) else holder
         return self._adopted(winner), self._reason(winner, holder)
 
+    def _quick(self, view: str) -> list[Entrant]:
+        graph = side_by_side(self._race.graphs[view])[0]
+        return self._race.measured(view, CoarseCandidates(graph, self._request(view)).quick())
+
     def _coarse(self, view: str) -> CoarseCandidates:
-        return CoarseCandidates(self._race.graphs[view], self._requests[view])
+        return CoarseCandidates(self._race.graphs[view], self._request(view))
 
     def _request(self, view: str) -> Request:
-        job, first, graph = self._job, self._attempts["raw"], self._race.graphs[view]
+        if view not in self._requests:
+            self._requests[view] = self._counted(view)
+        return self._requests[view]
+
+    def _counted(self, view: str) -> Request:
+        job, first = self._job, self._attempts["raw"]
+        graph = side_by_side(self._race.graphs[view])[0]
         d = first.prepared.d
         if view == "raw" and first.findings is not None:
             d = len(first.findings.interpolators[0].kinds)
-        elif job.options.counts_factors:
+        elif job.options.counts_factors and not (first.findings and first.findings.is_shapeless):
             d = max(
                 d,
                 min(
@@ -110,8 +124,8 @@ class Challenge:
         """Then a tour follows the loop, and not the noise. A coarse ring would explain more of an
         object that looks alike from two sides, but by going round twice."""
         graph = self._race.graphs[view]
-        between_any = np.sqrt(2 * graph.samples.values.var(axis=0).sum())
-        return bool(np.median(graph.distances[:, 1]) < settings.SHORT_STEPS * between_any)
+        usual_step = np.median(graph.distances[:, 1])
+        return bool(usual_step < settings.SHORT_STEPS * graph.typical_distance())
 
     def _is_credible(self, view: str) -> bool:
         """Whether a lead in merit is the view's doing. Data that no factors describe, such as a
@@ -161,7 +175,7 @@ class Challenge:
         """The rows of the race are sparser than all, so their neighbours may reach across."""
         pieces = split(graph := self._race.graphs[view])[0]
         if len(pieces) == 1:
-            found = search(pieces[0], self._requests[view])
+            found = search(pieces[0], self._request(view))
             k = settings.INTERPOLATED_NEIGHBORS
             known = Interpolator(graph.samples, pieces[0].ids, found.factors, found.kinds, k)
             yield from self._declared(known, graph.rows, found.method, found.n_neighbors)

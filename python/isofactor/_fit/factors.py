@@ -30,7 +30,9 @@ def local_count(prepared: Prepared, options: FitOptions) -> int:
     return options.check_factors(max(d, options.n_angles or 0))
 
 
-def find_factors(prepared: Prepared, options: FitOptions, d: int, progress: Progress) -> Findings:
+def find_factors(
+    prepared: Prepared, options: FitOptions, d: int, progress: Progress, *, is_linear: bool = False
+) -> Findings:
     """By the neighbour graph of each piece."""
     for piece in prepared.pieces:
         check_neighbor_count(piece.k, options.method, d, len(piece))
@@ -38,7 +40,7 @@ def find_factors(prepared: Prepared, options: FitOptions, d: int, progress: Prog
     if options.ica is None:
         return _embedding_alone(prepared, options)
 
-    request = request_for(d, prepared, options, progress)
+    request = replace(request_for(d, prepared, options, progress), is_linear=is_linear)
     solutions = [solve(piece, request) for piece in prepared.pieces]
     if options.counts_factors and prepared.d <= (fewer := max(map(recount_factors, solutions))) < d:
         solutions = [solve(piece, replace(request, d=fewer)) for piece in prepared.pieces]

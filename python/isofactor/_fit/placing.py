@@ -11,7 +11,9 @@ import numpy as np
 from .._blocks import Blocks
 from .._blocks.overlap import with_overlap
 from .._mapping.draft import RowMap
-from .._mapping.fitted_map import Placement
+from .._mapping.fitted_map import FittedMap, Placement
+from .._mapping.kinds import Kinds
+from .._mapping.standardising import scaled_together, standardise
 from .._numerics.matrix import SampleMatrix, as_matrix
 from .._util.beside import Batches, Beside
 from .._util.errors import among_rows
@@ -24,6 +26,8 @@ from .._views.chain import ViewChain, read_for, takes_gaps
 
 # A block is placed in slices, which bounds the copies and neighbour lists of a large one.
 _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 24, 1 << 15
+# Each slice builds the search's index anew. A worker's share of memory is less than the caller's.
+_ROWS_AT_ONCE_HERE = 1 << 18
 _ROWS_OF_A_NEW_BATCH = 2000
 
 
@@ -69,6 +73,40 @@ def filtered_in_time(blocks: Blocks, views: ViewChain) -> tuple[Blocks, ViewChai
     line = Timeline.of(blocks.beside(range(blocks.shape[0])), view.step)
     blocks = replace(blocks, held=None, steps=(*blocks.steps, before.step))
     return with_overlap(blocks, line, view.reach, own.step, *own.output_shape), after
+
+
+def place_in_slices(
+    samples: SampleMatrix, views: ViewChain, fitted_map: RowMap, beside: Beside, *, score: bool
+) -> Placement:
+    """All the rows of a fit, with no copy of them unless they are filtered in time."""
+    if (view := views.time_filter) is not None:
+        first, views = views.cut(views.views.index(view) + 1)
+        samples = first.apply(samples, beside)
+    n, threads = len(samples), beside.threads
+    step = int(np.clip(2 * _VALUES_AT_ONCE // samples.width, 1, _ROWS_AT_ONCE_HERE))
+    whole, fitted_map = _unfilled(n, fitted_map, score), fitted_map.for_workers(threads)
+    for start in range(0, n, step):
+        rows = range(start, min(start + step, n))
+        beside.progress(f"placing all rows, {start / n:.0%}")
+        with among_rows(rows):
+            viewed = views.apply(samples.take(slice(start, rows.stop)), beside.take(rows))
+        _fill(whole, rows, place_rows(viewed, fitted_map, threads, judge=True, score=score))
+    return whole
+
+
+def standardised(placement: Placement, fitted_map: RowMap) -> RowMap:
+    """Brings the factors of all rows to the published form, in place; and the map to match."""
+    factors, pieces = placement.coordinates, fitted_map.kinds
+    centres, scales = np.empty((2, len(pieces), factors.shape[1]))
+    are_aligned = isinstance(fitted_map, FittedMap) and fitted_map.is_aligned
+    for numbers in scaled_together(len(pieces), are_aligned):
+        # A column and a slice at a time, so that nothing else has a value for each row.
+        for j, kind in enumerate(Kinds.common(pieces[number] for number in numbers)):
+            own = slice(j, j + 1)
+            centres[numbers, own], scales[numbers, own] = standardise(
+                factors[:, own], placement.piece, numbers, Kinds([kind]), np.ones(1), _ROWS_AT_ONCE
+            )
+    return fitted_map.rescaled(centres, scales)
 
 
 def some_of_each_batch(batches: Batches, most: int, known: Collection[str] = ()) -> Ints:

@@ -15,7 +15,7 @@ from .._mapping.draft import pack_if_cheap
 from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix
 from .._numerics.packing import Packed
-from .._numerics.projection import Projection, find_projection
+from .._numerics.projection import Projection, project_all
 from .._util.checks import check_enough_rows
 from .._util.errors import InputError
 from .._util.messages import Part, Setting
@@ -52,7 +52,7 @@ def prepare(
 ) -> Prepared:
     """If the samples are a projection already, `off_axes` is what it left out of each."""
     threads, d = backend.threads, options.fewest_factors(samples.width)
-    packed = None if options.unmixes else pack_if_cheap(samples, threads)
+    packed = pack_if_cheap(samples, threads) if _packs(options, off_axes, neighbors) else None
     working = samples if packed is None else packed.samples
     distinct = Distinct.among(working, threads)
     k = _neighborhood(options, d, distinct, neighbors)
@@ -60,14 +60,22 @@ def prepare(
 
     projection, unprojected = None, working
     if options.chooses and off_axes is None:
-        projection = find_projection(samples, distinct.ids, d, options.seed, threads)
-    if projection is not None:
-        working, off_axes = projection.apply(samples, threads)
+        projected = project_all(samples, packed, distinct.ids, d, options.seed, threads)
+        projection, working, off_axes = projected or (None, working, None)
 
     drop_twins = options.method is not None and options.method.is_hessian
     if neighbors is None:
         graph = NeighborGraph.search(working, distinct.ids, k, backend)
         pieces, outliers = split(graph, off_axes, drop_twins=drop_twins)
+        widest = widest_neighborhood(len(graph))
+        if (
+            len(pieces) > 1
+            and options.chooses_k
+            and k < widest
+            and len(graph) < settings.MOST_ROWS_JOINED
+        ):
+            graph, k = NeighborGraph.search(working, distinct.ids, widest, backend), widest
+            pieces, outliers = split(graph, off_axes, drop_twins=drop_twins)
     else:
         graph = given_graph(unprojected, distinct, neighbors, k, backend)
         pieces, outliers = split(graph, drop_twins=drop_twins)
@@ -75,11 +83,17 @@ def prepare(
     return Prepared(samples, packed, projection, distinct, pieces, outliers, d, k)
 
 
+def _packs(options: FitOptions, off_axes: Floats | None, neighbors: Any) -> bool:
+    """A verdict counts columns, so it must see either all of them or their projection."""
+    return not options.unmixes or (options.chooses and off_axes is None and neighbors is None)
+
+
 def _neighborhood(options: FitOptions, d: int, distinct: Distinct, neighbors: Any) -> int:
     """The widest that the fit will need."""
     k, n, fewest = options.n_neighbors, len(distinct.ids), fewest_neighbors(options.method, d)
     if options.chooses_k:
-        k = widest_neighborhood(n) if n < settings.MANY_ROWS else settings.NEIGHBORS_AMONG_MANY
+        many = settings.MANY_ROWS if neighbors is None else settings.MOST_ROWS_JOINED
+        k = widest_neighborhood(n) if n < many else settings.NEIGHBORS_AMONG_MANY
         k = min(max(k, fewest + settings.SPARE_NEIGHBORS), n - 1)
         if neighbors is not None:
             given = check_neighbors(neighbors, len(distinct.first_equal))[1].shape[1]

@@ -23,6 +23,7 @@ class Findings:
     attributes: dict[str, Any] = field(default_factory=dict)  # Such as the winning "method".
     subspaces: SubspaceMap | None = None  # If set, it and not the interpolator places other rows.
     is_noise: bool = False
+    is_shapeless: bool = False  # Whether the rows fill many directions and bend in none.
     is_aligned: bool = False  # Whether the pieces have one set of factors, on one scale.
     is_shared: bool = False  # Whether the data bear that out.
 

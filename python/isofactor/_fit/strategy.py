@@ -55,7 +55,7 @@ class _Strategy:
         if not may_split or len(prepared.pieces) > 1:
             return self._ordinary(told or self._local_count)
 
-        if not self._seems_many:
+        if not self._seems_many and not self._is_shapeless:
             first = self._first = self._ordinary(told or self._local_count)
             if told and self._is_trusted and not _may_be_a_coil(first):
                 return first
@@ -63,7 +63,7 @@ class _Strategy:
             return self._noise()
         if self._is_worth_splitting() and (split := self._split()) and self._is_better(split):
             return self._of_split(split)
-        return self._peeled_or_ordinary()
+        return self._linear() if self._is_shapeless else self._peeled_or_ordinary()
 
     def _ordinary(self, d: int) -> Findings:
         return find_factors(self._prepared, self._options, d, self._progress)
@@ -78,11 +78,25 @@ class _Strategy:
         """Where neighbours are hardly nearer than any other row, their count means nothing."""
         if self._told is not None:
             return self._told >= settings.SPLIT_FIRST
-        piece = self._prepared.pieces[0]
-        between_any = np.sqrt(2 * piece.samples.values[self._ids].var(axis=0).sum())
-        to_tenth = np.median(piece.distances[:, min(piece.k, settings.DENSITY_NEIGHBORS) - 1])
-        is_sparse = to_tenth > settings.SPARSE_NEIGHBORS * between_any
-        return is_sparse or self._local_count >= settings.SPLIT_FIRST
+        return self._is_sparse or self._local_count >= settings.SPLIT_FIRST
+
+    @cached_property
+    def _is_sparse(self) -> bool:
+        return self._prepared.pieces[0].spacing() > settings.SPARSE_NEIGHBORS
+
+    @cached_property
+    def _is_shapeless(self) -> bool:
+        """Whether the rows are a linear mixture of many independent sources, as noise is. Then
+        there is nothing for a neighbour graph to unroll, and the search is at its slowest."""
+        if not self._is_sparse or self._options.n_angles:
+            return False
+        would_show = len(self._ids) >= settings.ROWS_TO_SEE_BENDS or self._signal.is_flat
+        return would_show and all(len(group) == 1 for group in self._sources.groups)
+
+    def _linear(self) -> Findings:
+        prepared = self._prepared
+        found = find_factors(prepared, self._options, prepared.d, self._progress, is_linear=True)
+        return replace(found, is_shapeless=True)
 
     @property
     def _is_trusted(self) -> bool:

@@ -10,6 +10,8 @@ from .._numerics.matrix import SampleMatrix
 from .._util import _core
 from .._util.types import Floats, Ints
 
+_POINTS_FOR_SPREAD = 10_000
+
 
 def patch_members(lists: Ints) -> Ints:
     """Each point, and then its neighbours."""
@@ -77,6 +79,19 @@ class NeighborGraph:
         """The same dense points, with more features and neighbours to match."""
         values = np.hstack([self.samples.values[self.ids], columns])
         return NeighborGraph.of(SampleMatrix.flat(values), self.k, self.backend)
+
+    def typical_distance(self) -> float:
+        """The root mean square distance between two of the points, which must be dense."""
+        some = np.sort(self.ids)[:: len(self) // _POINTS_FOR_SPREAD + 1]
+        return float(np.sqrt(2 * self.samples.values[some].var(axis=0, dtype=np.float64).sum()))
+
+    def spacing(self) -> float:
+        """The usual distance to the tenth neighbour, as a share of that between any two points.
+
+        Where it is high, neighbours are hardly nearer than other points.
+        """
+        to_tenth = np.median(self.distances[:, min(self.k, 10) - 1])
+        return float(to_tenth / self.typical_distance())
 
     def pieces(self) -> Ints:
         return _core.connected_pieces(self.indices)

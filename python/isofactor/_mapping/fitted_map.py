@@ -10,7 +10,7 @@ from .._numerics.projection import Projection
 from .._util import _core
 from .._util.types import Bools, Floats, Ints
 from .interpolator import Interpolator, place_on_nearest, place_on_sheets
-from .inverse_map import InverseMap
+from .inverse_map import InverseMap, RowMixer
 from .kinds import Kinds
 
 # A row this much nearer to a left-out row than to any fitted one is that row, but for rounding.
@@ -96,7 +96,7 @@ class FittedMap:
         return replace(self, interpolators=pieces, left_out=left_out)
 
     def lift(self, coordinates: Floats, piece: int, threads: int) -> Floats:
-        return self.inverses[piece].mix(*self.interpolators[piece].surround(coordinates, threads))
+        return RowMixer(self.interpolators[piece], self.inverses[piece]).lift(coordinates, threads)
 
     def measure_reaches(self, threads: int) -> Floats:
         if self.reaches is not None:

@@ -91,7 +91,7 @@ class Interpolator:
         return (
             distances,
             indices,
-            _core.barycentric_weights(rows, distances, indices, _RIDGE, threads),
+            _core.barycentric_weights(rows, queries, distances, indices, _RIDGE, threads),
         )
 
 

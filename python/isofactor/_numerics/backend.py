@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Any, Protocol
 
 from .._util import _core
@@ -10,6 +11,8 @@ from .._util.types import Floats, Ints
 from .gpu import Gpu, open_gpu, ordinal_of
 from .matrix import SampleMatrix
 from .spectrum import Manifold, Spectrum, bottom_of_spectrum
+
+_STAGES = ("neighbors", "patches", "eigensolver")
 
 
 class Frames(Protocol):
@@ -38,8 +41,19 @@ class Backend:
         self.threads, self._gpu = threads, gpu
         self._places: dict[str, set[str]] = {}
 
+    @property
+    def is_on_host(self) -> bool:
+        return self._gpu is None
+
+    def on_one_thread(self) -> "Backend":
+        """For one of several tasks that run at once. Its stages count as this one's."""
+        single = copy(self)
+        single.threads = 1
+        return single
+
     def devices(self) -> dict[str, str]:
-        return {stage: "+".join(sorted(places)) for stage, places in self._places.items()}
+        places = self._places
+        return {stage: "+".join(sorted(places[stage])) for stage in _STAGES if stage in places}
 
     def neighbors(self, samples: SampleMatrix, ids: Ints, k: int) -> tuple[Floats, Ints]:
         self._note("neighbors")

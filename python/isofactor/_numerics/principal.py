@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,20 @@ _BLOCK_OF_AXES = 64
 _NEGLIGIBLE_VARIANCE = 1e-4
 
 
+class Principal(NamedTuple):
+    axes: Floats  # Columns, strongest first.
+    energies: Floats  # The sum of the squared scores on each.
+    total: float  # That of the centred rows' squared lengths.
+    projected: tuple[Floats, Floats] | None = None  # As `project` gives, if it was needed.
+
+
 class Centred:
     """Some rows, less their mean, as a matrix that can only be multiplied."""
 
     def __init__(
         self, samples: SampleMatrix, ids: Ints | None = None, threads: int | None = None
     ) -> None:
+        self._samples, self._ids = samples, ids
         self._rows, self._threads = samples.rows(ids), threads or thread_count(None)
 
     @cached_property
@@ -37,10 +46,18 @@ class Centred:
     def principal_axes(
         self, count: int, seed: int, iterations: int = 7, widest_exact: int = _WIDEST_EXACT
     ) -> Floats:
-        """Columns, strongest first: exact for narrow rows, by subspace iteration for wide ones."""
-        n, width = len(self._rows), self._rows.width
+        return self.principal(count, seed, iterations, widest_exact).axes
+
+    def principal(
+        self, count: int, seed: int, iterations: int = 7, widest_exact: int = _WIDEST_EXACT
+    ) -> Principal:
+        """Exact for narrow rows, and by subspace iteration for wide ones."""
+        n, width, strongest = len(self._rows), self._rows.width, slice(None, -count - 1, -1)
         if width <= widest_exact:
-            return np.linalg.eigh(self._scatter())[1][:, : -count - 1 : -1]
+            variances, axes = np.linalg.eigh(self._scatter())
+            return Principal(
+                axes[:, strongest], np.maximum(variances[strongest], 0), variances.sum()
+            )
         sought = min(count + _SPARE_AXES, width, n)
         require_axes_memory(width, sought)
         scores: Floats = np.random.default_rng(seed).standard_normal((n, sought))
@@ -50,7 +67,8 @@ class Centred:
             variances, turn = np.linalg.eigh(scores.T @ scores)
             if variances.sum() >= (1 - _NEGLIGIBLE_VARIANCE) * squared_norms.sum():
                 break
-        return axes @ turn[:, : -count - 1 : -1]
+        turn, energies = turn[:, strongest], np.maximum(variances[strongest], 0)
+        return Principal(axes @ turn, energies, squared_norms.sum(), (scores @ turn, squared_norms))
 
     def blocks_of_axes(self, most: int) -> Iterator[tuple[Floats, Floats, Floats]]:
         """Orthonormal axes, about strongest first, for a caller that does not know how many.
@@ -81,12 +99,9 @@ class Centred:
         return _core.project(self._rows, self.mean, np.ascontiguousarray(axes), self._threads)
 
     def _scatter(self) -> Floats:
-        identity = np.eye(self._rows.width)
-        total = np.zeros_like(identity)
-        for part in np.array_split(
-            np.arange(len(self._rows), dtype=np.int32), len(self._rows) // 8192 + 1
-        ):
-            block = _core.project(self._rows.select(part), self.mean, identity, self._threads)[0]
+        total = np.zeros((self._rows.width, self._rows.width))
+        for block in self._samples.blocks(self._ids):
+            block -= self.mean
             total += block.T @ block
         return total
 

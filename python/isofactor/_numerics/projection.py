@@ -8,6 +8,7 @@ from .._util import _core
 from .._util.subsets import random_subset
 from .._util.types import Floats, Ints
 from .matrix import SampleMatrix
+from .packing import Packed
 from .principal import Centred
 
 _NARROWEST = 12  # Fewer columns hold too little noise to be worth removing.
@@ -38,27 +39,65 @@ class Projection:
     ) -> tuple[SampleMatrix, Floats]:
         """The projected rows, and how far each row lies off the axes."""
         axes = self.axes.astype(np.float64)
-        scores, squared_norms = _core.project(samples.rows(ids), self.centre, axes, threads)
-        off = np.sqrt(np.maximum(squared_norms - np.einsum("ij,ij->i", scores, scores), 0))
-        return SampleMatrix.flat(scores), off
+        return _with_residuals(*_core.project(samples.rows(ids), self.centre, axes, threads))
 
 
 def find_projection(
     samples: SampleMatrix, ids: Ints, d: int, seed: int, threads: int
 ) -> Projection | None:
     """The principal axes that stand above the noise, or None if the rows are best left alone."""
-    width = samples.width
-    if width < _NARROWEST and not samples.is_sparse:
+    if not _is_worth_projecting(samples):
         return None
+    return _above_noise(samples, samples.width, ids, d, seed, threads)[0]
+
+
+def project_all(
+    samples: SampleMatrix, packed: Packed | None, ids: Ints, d: int, seed: int, threads: int
+) -> tuple[Projection, SampleMatrix, Floats] | None:
+    """`find_projection`, and then `apply` to all rows. It works on the `packed` copy, if any."""
+    if not _is_worth_projecting(samples):
+        return None
+    if packed is not None and packed.samples.width <= _most_axes(d):
+        packed = None  # Its columns would be too few for the spare axes.
+    working = samples if packed is None else packed.samples
+    projection, applied = _above_noise(working, samples.width, ids, d, seed, threads)
+    applied = applied or projection.apply(working, threads)
+    if packed is not None and packed.first_row is not None:
+        centre = packed.first_row.astype(np.float64)
+        axes = np.zeros((samples.width, projection.axes.shape[1]), np.float32)
+        centre[packed.varying], axes[packed.varying] = projection.centre, projection.axes
+        projection = Projection(centre, axes)
+    return projection, *applied
+
+
+def _is_worth_projecting(samples: SampleMatrix) -> bool:
+    return samples.width >= _NARROWEST or samples.is_sparse
+
+
+def _most_axes(d: int) -> int:
+    return max(MOST_AXES, _AXES_PER_FACTOR * d)
+
+
+def _above_noise(
+    samples: SampleMatrix, width: int, ids: Ints, d: int, seed: int, threads: int
+) -> tuple[Projection, tuple[SampleMatrix, Floats] | None]:
+    """Also its `apply` to all rows, if that came for free. `width` counts constant columns too."""
     ids = np.sort(ids[random_subset(len(ids), _MOST_ROWS, seed)])
     ids = ordinary_rows(samples, ids, threads)
     centred = Centred(samples, ids, threads)
-    most = min(max(MOST_AXES, _AXES_PER_FACTOR * d), width, len(ids))
-    axes = np.ascontiguousarray(centred.principal_axes(most, seed, _ITERATIONS))
-    scores, squared_norms = _core.project(samples.rows(ids), centred.mean, axes, threads)
-    kept = signal_rank((scores**2).sum(axis=0), squared_norms.sum(), len(ids), width)
+    found = centred.principal(min(_most_axes(d), width, len(ids)), seed, _ITERATIONS)
+    kept = signal_rank(found.energies, found.total, len(ids), width)
     kept = max(kept, d) + _SPARE_AXES if width >= _NARROWEST else width
-    return Projection.onto(centred.mean, axes[:, :kept])
+    projection = Projection.onto(centred.mean, found.axes[:, :kept])
+    if found.projected is None or len(ids) < len(samples):
+        return projection, None
+    scores, squared_norms = found.projected
+    return projection, _with_residuals(np.ascontiguousarray(scores[:, :kept]), squared_norms)
+
+
+def _with_residuals(scores: Floats, squared_norms: Floats) -> tuple[SampleMatrix, Floats]:
+    off = np.sqrt(np.maximum(squared_norms - np.einsum("ij,ij->i", scores, scores), 0))
+    return SampleMatrix.flat(scores), off
 
 
 def ordinary_rows(samples: SampleMatrix, ids: Ints, threads: int) -> Ints:

@@ -1,8 +1,8 @@
 """The candidates whose factors are all open, with two ends."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,8 +13,9 @@ from ..._graph.methods import GEODESIC, METHODS, Method
 from ..._graph.neighbor_graph import NeighborGraph
 from ..._numerics.principal import Centred
 from ..._numerics.spectrum import from_scipy, to_scipy
+from ..._util.types import Floats
 from .. import settings
-from ..contest import Contest
+from ..contest import Candidate, Contest, Entry
 from ..settings import Round
 from .isometric import most_isometric
 
@@ -33,71 +34,84 @@ def connected_graphs(
             yield near
 
 
+class _Embedded(NamedTuple):
+    candidates: list[Candidate]
+    # Of a method that fits patches: their tangents, and the eigenvectors to mix.
+    mixable: tuple[Tangents, Floats] | None = None
+
+
 class OpenCandidates:
     def __init__(self, contest: Contest) -> None:
-        self._contest, self._graph = contest, contest.graph
+        self._contest, self._graph = contest, contest.for_entries
         self._d, self._seed = contest.request.d, contest.request.seed
 
     def enter(self, plan: Round) -> None:
-        graph = self._graph
+        for candidates, mixable in self._contest.run(list(self._entries(plan))):
+            if mixable is not None:
+                candidates.append(self._isometric(candidates[0], *mixable))
+            for candidate in candidates:
+                self._contest.add(candidate)
+
+    def _entries(self, plan: Round) -> Iterator[Entry[_Embedded]]:
+        graph, d = self._graph, self._d
         if plan.pca:
-            centred = Centred(graph.samples, graph.ids, graph.threads)
-            scores = centred.times(centred.principal_axes(self._d, self._seed))
-            self._contest.unmix("pca", None, "", scores)
+            yield Entry("pca", None, self._principal)
         for name, sizes in plan.sizes.items():
             if name in (GEODESIC.name, "pruned"):  # These bridge their gaps at any k.
+                find = self._pruned if name == "pruned" else self._geodesic
                 for k in sorted({min(size, graph.k) for size in sizes}):
-                    self._contest.request.progress(f"{GEODESIC.name}, k={k}")
-                    (self._enter_pruned if name == "pruned" else self._enter_geodesic)(k)
-            elif self._d >= METHODS[name].fewest_factors:
-                self._enter_method(METHODS[name], sizes, plan.vectors_per_factor)
+                    yield Entry(GEODESIC.name, k, partial(find, k))
+            elif d >= (method := METHODS[name]).fewest_factors:
+                for near in connected_graphs(graph, sizes, method.fewest_neighbors(d)):
+                    yield Entry(name, near.k, partial(self._spectral, method, near, plan))
 
-    def _enter_method(
-        self, method: Method, sizes: tuple[int, ...], vectors_per_factor: int
-    ) -> None:
-        for near in connected_graphs(self._graph, sizes, method.fewest_neighbors(self._d)):
-            self._contest.request.progress(f"{method.name}, k={near.k}")
-            if method.fits_patches:
-                self._enter_null_space(method, near, vectors_per_factor)
-            else:
-                found = method.embed(near, self._d, self._seed, settings.CANDIDATE_TOLERANCE)
-                self._contest.unmix(method.name, near.k, "", found.vectors)
+    def _principal(self) -> _Embedded:
+        centred = Centred(self._graph.samples, self._graph.ids, self._graph.threads)
+        scores = centred.times(centred.principal_axes(self._d, self._seed))
+        return _Embedded([self._contest.unmixed("pca", None, "", scores)])
 
-    def _enter_geodesic(self, k: int) -> None:
+    def _geodesic(self, k: int) -> _Embedded:
         edges = self._bridged_edges(k, mutual=False)
         coordinates = geodesic_coordinates(self._graph, self._d, self._seed, edges)
-        self._contest.unmix(GEODESIC.name, k, "", coordinates)
+        return _Embedded([self._contest.unmixed(GEODESIC.name, k, "", coordinates)])
 
-    def _enter_pruned(self, k: int) -> None:
+    def _pruned(self, k: int) -> _Embedded:
         """Short cuts between folds are seldom mutual, but the mutual edges alone give jagged paths.
 
         So their embedding serves only to hold the folds apart while neighbours are sought again.
         """
         if self._graph.is_given:
-            return
+            return _Embedded([])
         edges = self._bridged_edges(k, mutual=True)
         rough = geodesic_coordinates(self._graph, self._d, self._seed, edges)
         parted = self._graph.with_columns(rough * settings.PRUNING_WEIGHT)
         if parted.pieces().max() > 0:
-            return
+            return _Embedded([])
         times, more = settings.AFTER_PRUNING
-        for near in connected_graphs(parted, (times * k + more,)):
-            coordinates = geodesic_coordinates(near, self._d, self._seed)
-            self._contest.unmix(GEODESIC.name, k, "pruned", coordinates)
+        near = next(connected_graphs(parted, (times * k + more,)))
+        coordinates = geodesic_coordinates(near, self._d, self._seed)
+        return _Embedded([self._contest.unmixed(GEODESIC.name, k, "pruned", coordinates)])
 
-    def _enter_null_space(
-        self, method: Method, near: NeighborGraph, vectors_per_factor: int
-    ) -> None:
-        contest, d, tangents = self._contest, self._d, Tangents(near, self._d)
+    def _spectral(self, method: Method, near: NeighborGraph, plan: Round) -> _Embedded:
+        d, unmixed = self._d, partial(self._contest.unmixed, method.name, near.k, "")
+        if not method.fits_patches:
+            found = method.embed(near, d, self._seed, settings.CANDIDATE_TOLERANCE)
+            return _Embedded([unmixed(found.vectors)])
         most = settings.MOST_VECTORS + settings.MOST_VECTORS_PER_FACTOR * d
-        count = max(d, min(vectors_per_factor * d, most, len(near) // settings.POINTS_PER_VECTOR))
-        tolerance = settings.SPARE_VECTOR_TOLERANCE
-        vectors = tangents.null_space(method.is_hessian, count, self._seed, tolerance).vectors
-        flat = [each for each in contest.candidates if each.kinds.n_angles == 0]
+        count = min(plan.vectors_per_factor * d, most, len(near) // settings.POINTS_PER_VECTOR)
+        tangents, tolerance = Tangents(near, d), settings.SPARE_VECTOR_TOLERANCE
+        vectors = tangents.null_space(
+            method.is_hessian, max(d, count), self._seed, tolerance
+        ).vectors
+        return _Embedded([unmixed(vectors[:, :d])], (tangents, vectors))
+
+    def _isometric(self, plain: Candidate, tangents: Tangents, vectors: Floats) -> Candidate:
+        """It starts from the best candidates so far, and so must wait for its turn."""
+        flat = [each for each in self._contest.candidates if each.kinds.n_angles == 0]
         geodesic = [each for each in flat[1:] if each.method == GEODESIC.name]  # These never fold.
-        starts = [vectors[:, :d], *(each.factors for each in flat[:1] + geodesic[:1])]
-        contest.unmix(method.name, near.k, "", vectors[:, :d])
-        contest.unmix(method.name, near.k, "isometric", most_isometric(tangents, vectors, starts))
+        starts = [vectors[:, : self._d], *(each.factors for each in flat[:1] + geodesic[:1])]
+        mixture = most_isometric(tangents, vectors, starts)
+        return self._contest.unmixed(plain.method, plain.n_neighbors, "isometric", mixture)
 
     @cached_property
     def _spanning_tree(self) -> Any:

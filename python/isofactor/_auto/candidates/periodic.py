@@ -1,16 +1,18 @@
 """The candidates in which some factors are angles."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from ..._graph.methods import LEM
+from ..._graph.neighbor_graph import NeighborGraph
 from ..._util import _core
 from ..._util.angles import wrap
 from ..._util.types import Floats
 from .. import settings
-from ..contest import Contest
+from ..contest import Contest, Entry
 from ..settings import Round
 from .circular import find_loops
 from .open import OpenCandidates, connected_graphs
@@ -32,16 +34,20 @@ class PeriodicCandidates:
         ):
             return
         found: dict[int, Floats] = {}
-        for near in connected_graphs(graph, plan.loops):
-            contest.request.progress(f"loops, k={near.k}")
-            loops = find_loops(near, d, contest.request.seed)[: contest.request.n_angles]
+        sized = connected_graphs(contest.for_entries, plan.loops)
+        entries = [Entry("loops", near.k, partial(self._loops, near)) for near in sized]
+        for k, loops in contest.run(entries):
             if len(loops) == d:
-                contest.enter(LEM.name, near.k, "loops", np.column_stack(loops), d)
+                contest.enter(LEM.name, k, "loops", np.column_stack(loops), d)
             elif loops:
                 found[len(loops)] = np.column_stack(loops)
         for count, angles in found.items():
             if contest.winner.kinds.n_angles <= count:
                 self._enter_cut_open(angles, plan)
+
+    def _loops(self, near: NeighborGraph) -> tuple[int, list[Floats]]:
+        request = self._contest.request
+        return near.k, find_loops(near, request.d, request.seed)[: request.n_angles]
 
     def _enter_cut_open(self, angles: Floats, plan: Round) -> None:
         """Cut along its loops the manifold is a sheet, whose other factors the open methods find.
@@ -59,6 +65,7 @@ class PeriodicCandidates:
             return
         inner, d = Contest(cut, replace(contest.request, n_angles=None)), contest.request.d
         OpenCandidates(inner).enter(plan)
+        contest.failures += inner.failures
         for each in inner.candidates:
             likeness = np.abs(each.factors.T @ (angles - angles.mean(axis=0))).max(axis=1)
             factors = np.hstack([angles, each.factors[:, np.argsort(likeness)[: d - loops]]])

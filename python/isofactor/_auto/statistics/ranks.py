@@ -11,7 +11,11 @@ def ranks(factors: Floats) -> Floats:
     for column, values in zip(result.T, factors.T, strict=True):
         order = np.argsort(values)
         ascending = values[order]
-        starts = np.flatnonzero(np.r_[True, ascending[1:] != ascending[:-1]])
+        is_new = ascending[1:] != ascending[:-1]
+        if is_new.all():
+            column[order] = (np.arange(n) + 0.5) / n
+            continue
+        starts = np.flatnonzero(np.r_[True, is_new])
         counts = np.diff(starts, append=n)
         column[order] = np.repeat((starts + counts / 2) / n, counts)
     return result

@@ -1,7 +1,6 @@
 """The score that candidates are chosen by. It sees only ranks, so monotonic warps cost nothing."""
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.special import digamma
 
 from ..._mapping.kinds import Kinds
@@ -31,11 +30,8 @@ def total_correlation(R: Floats, kinds: Kinds) -> float:
         return 0.0
     R, periodic = untied(R), kinds.periodic
     rank = min(settings.ENTROPY_NEIGHBORS, n - 1)
-    queries = R[:: -(-n // settings.ENTROPY_QUERIES)]
-    tree = KDTree(
-        R, boxsize=periodic.astype(float) if periodic.any() else None, balanced_tree=False
-    )
-    reach = tree.query(queries, [rank + 1], p=np.inf)[0]
+    stride = -(-n // settings.ENTROPY_QUERIES)
+    queries, reach = R[::stride], _core.box_reaches(R, kinds.periods(1.0), stride, rank)[:, None]
     cut_at_edges = np.minimum(queries + reach, 1) - np.maximum(queries - reach, 0)
     sides = np.where(periodic, np.minimum(2 * reach, 1), cut_at_edges)
     return float(digamma(rank) - digamma(n) - np.log(sides).sum(axis=1).mean())

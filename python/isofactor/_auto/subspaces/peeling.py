@@ -56,7 +56,9 @@ def _beside(
         return None
     part = PartFitter(rest, request, backend).as_curve(sources.unmixing[:, sources.groups[0]])
     is_most = part.strength >= settings.PEELED_SHARE * rest.spreads @ rest.spreads
-    if not is_most or part.explained < settings.PEELED_EXPLAINED:
+    # A curve that winds through a ball of noise explains much of it, but fails its own checks.
+    least = settings.LEAST_EXPLAINED if part.verdict == "failed" else settings.PEELED_EXPLAINED
+    if not is_most or part.explained < least:
         return None
     squares = np.square(part.points).sum(axis=1)
     if np.square(squares).mean() > settings.PEELED_KURTOSIS * squares.mean() ** 2:
