@@ -101,7 +101,9 @@ def _streamed(
         unscored = replace(options, scores_rows=False)
         result = fit(samples.take(rows), unscored, held, backend, beside.progress)
     fitted_map, of_all = LazyMap.of(result.map, threads).get(threads), beside.silent()
-    placement = place_in_slices(samples, result.views, fitted_map, of_all, score=options.scores_rows)
+    placement = place_in_slices(
+        samples, result.views, fitted_map, of_all, score=options.scores_rows
+    )
     # The rows that a notice is about are counted among all of them.
     of_sample = [notice for notice in held.notices if not isinstance(notice, Tally)]
     beside.notices.extend(added_up([*of_sample, *of_all.notices]))
