@@ -7,6 +7,7 @@ from isofactor import datasets
 from isofactor.datasets import (
     make_gene_sets,
     make_many_curves,
+    make_recording,
     make_shapes_xc,
     make_shapes_xy,
     make_swiss_roll,
@@ -108,6 +109,15 @@ def test_swiss_roll_unrolls_without_stretching():
 def test_a_bad_argument_is_named(make, name, value):
     with pytest.raises(ValueError, match=rf"\b{name}\b"):
         make(**{"n": 10, name: value})
+
+
+def test_a_recording_walks_at_its_speed_and_continues():
+    X, Z = make_recording(4000, n_factors=3, speed=0.01)
+    np.testing.assert_allclose(np.diff(Z, axis=0).std(axis=0), 0.01, rtol=0.05)
+    assert 0 <= Z.min() < Z.max() <= 1
+    np.testing.assert_allclose(make_recording(50, n_factors=3, speed=0.01)[0], X[:50])
+    with pytest.raises(ValueError, match="speed"):
+        make_recording(10, speed=-1)
 
 
 def test_many_curves_are_an_exact_isometry_that_no_direction_follows():

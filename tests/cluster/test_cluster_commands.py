@@ -22,6 +22,7 @@ from isofactor._io import file_rows
 from isofactor.datasets import make_gene_sets, make_shapes_xy
 from isofactor.metrics import mcc
 from made_counts import make_counts
+from made_recordings import noisy_billiard
 
 FACTORS = ["factor_1", "factor_2"]
 FILES = ["factors.csv", "factors.png", "model.npz", "report.html", "features.csv"]
@@ -309,3 +310,16 @@ def test_a_half_copied_zarr_store_gets_a_notice(form, model_file, on_cluster, ca
     assert "lacks 1 of the array's 3 chunk files" in capsys.readouterr().err
     with pytest.warns(UserWarning, match="lacks 1 of"):
         iso.read("rows.zarr")
+
+
+def test_a_recording_is_smoothed_across_blocks(on_cluster):
+    rows, truth = noisy_billiard(2000, noise=0.1)
+    np.save("log.npy", rows)
+    named = ["-d", "2", "--method", "geodesic", "-k", "12", "--sample-size", "1500"]
+    assert main(["fit", "log.npy", "--time", "rows", "-o", "out", *named, *on_cluster]) == 0
+    assert main(["transform", "out", "log.npy", "-o", "here.csv"]) == 0
+    assert main(["transform", "out", "log.npy", "-o", "there.csv", *on_cluster]) == 0
+    found, *others = (pd.read_csv(f)[FACTORS] for f in ("out/factors.csv", "here.csv", "there.csv"))
+    assert mcc(found, truth, "spearman") > 0.96
+    for other in others:
+        np.testing.assert_allclose(other, found, atol=1e-4)

@@ -11,6 +11,7 @@ from made_films import moving_spot, write_film
 from PIL import Image
 
 from isofactor._cli import main
+from made_recordings import phase_agreement
 
 FRAMES = moving_spot(120)
 QUICK = "-d 1 --method geodesic -k 8 --view raw --jobs 1 --quiet"
@@ -59,3 +60,17 @@ def test_a_model_of_signed_two_channel_tiffs_takes_them_in_any_form(capsys):
     tifffile.imwrite("grey.tif", planes[:, 0])
     assert main(["transform", "out", "grey.tif", "-o", "grey.csv"]) == 1
     assert "1 channel(s), but the model was fitted on 2" in capsys.readouterr().err
+
+
+def test_lags_give_a_films_phase_by_its_own_times(tmp_path):
+    ticks = np.flatnonzero(np.random.default_rng(0).random(700) < 0.8)
+    phase = ticks * 0.2137
+    frames = moving_spot(101)[np.round(50 + 50 * np.sin(phase)).astype(int)]
+    film = write_film(tmp_path / "a.mp4", frames[:400], ticks=ticks[:400].tolist())
+    later = write_film(tmp_path / "b.mp4", frames[400:], ticks=(ticks[400:] - ticks[400]).tolist())
+    assert main(["fit", str(film), "--lags", "auto", "-d", "1", "-o", str(tmp_path / "out")]) == 0
+    assert (
+        main(["transform", str(tmp_path / "out"), str(later), "-o", str(tmp_path / "b.csv")]) == 0
+    )
+    found = pd.concat(pd.read_csv(tmp_path / name) for name in ("out/factors.csv", "b.csv"))
+    assert phase_agreement(found["factor_1"], phase) > 0.97

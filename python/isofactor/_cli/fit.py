@@ -24,7 +24,14 @@ from .._views.counts import looks_like_counts
 from . import console
 from .cluster import reporting, requested_cluster, uses_cluster
 from .excerpt import on_demand
-from .inputs import batch_labels, read_options, requested_preprocessing, requested_view, row_times
+from .inputs import (
+    batch_labels,
+    naming_lines,
+    read_options,
+    requested_preprocessing,
+    requested_view,
+    row_times,
+)
 from .summary import input_settings, method_name, summary_lines, summary_record, verdict_in_a_line
 
 _FILES = ("factors.csv", "factors.png", "model.npz", "report.html", "features.csv")
@@ -52,7 +59,7 @@ def _fit_and_write(arguments: Namespace) -> None:
         options = replace(options, time="time")  # A film's frames come with theirs.
     notices = list(samples.notices)
     samples = reporting(samples, notices, arguments)
-    with console.noting(notices):
+    with console.noting(notices), naming_lines(samples):
         # The rows that the model will draw, so that one reading serves it and the report.
         seed, labels = seed_from(arguments.seed), batch_labels(samples, options)
         values = holding_sample(samples.values, model.sample_size, seed, options.allows_gaps)

@@ -1,6 +1,8 @@
 """The flags that say how to read and preprocess an input."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from .._disentangler import Disentangler
 from .._io import ReadOptions, Samples
 from .._io.options import ROW_ORDER, no_such
+from .._util.errors import InputError
 from .._views.preprocessing import preprocessing
 from .._views.view import View
 from .cluster import uses_cluster
@@ -56,6 +59,17 @@ def batch_labels(samples: Samples, options: ReadOptions) -> Any:
             "--batch folder needs images in two subfolders or more, and none beside those."
         )
     raise no_such("column", options.batch, list(samples.aside))
+
+
+@contextmanager
+def naming_lines(samples: Samples) -> Iterator[None]:
+    """A fault in the times is named by its line, if the input has lines."""
+    try:
+        yield
+    except InputError as error:
+        if error.setting == "time" and error.cell is not None and samples._lines is not None:
+            error.cell = replace(error.cell, line=int(samples._lines[error.cell.row]))
+        raise
 
 
 def row_times(samples: Samples, options: ReadOptions) -> Any:

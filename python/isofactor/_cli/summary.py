@@ -104,7 +104,8 @@ def step_names(model: Disentangler) -> list[str]:
 def method_name(model: Disentangler) -> str:
     if model.n_neighbors_ is None:
         return model.method_
-    return f"{model.method_}, k = {model.n_neighbors_}"
+    by_steps = any(own["variant"] == "steps" for own in model.candidates_)
+    return f"{model.method_}, k = {model.n_neighbors_}" + ", by the steps in time" * by_steps
 
 
 def reasons(model: Disentangler) -> list[str]:

@@ -21,7 +21,7 @@ from .._util.output import check_output, staged_output
 from .._views.batches import Levels
 from . import console
 from .cluster import reporting, requested_cluster
-from .inputs import batch_labels, read_options, row_times
+from .inputs import batch_labels, naming_lines, read_options, row_times
 from .summary import verdict_in_a_line, verdict_record
 
 _BY_POSITION = (
@@ -43,7 +43,7 @@ def run_transform(arguments: Namespace) -> None:
         _check_orientation(samples, options)
         notices = list(samples.notices)
         samples = reporting(samples, notices, arguments)
-        with console.noting(notices):
+        with console.noting(notices), naming_lines(samples):
             rows = model._conformed(samples, notices, holds_images(arguments.input))
             if (samples.feature_names is None) != (options.features is None):
                 notices.append(_BY_POSITION)

@@ -43,6 +43,7 @@ class Samples:
     notices: list[str] = field(default_factory=list)
     feature_names: list[str] | None = None
     aside: dict[str, NDArray[Any]] = field(default_factory=dict)
+    _lines: Sequence[int] | None = None  # Each row's in a text file, for messages.
 
     def __repr__(self) -> str:
         return f"Samples(shape={self.values.shape}, aside={list(self.aside)})"

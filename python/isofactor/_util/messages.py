@@ -31,8 +31,11 @@ class Cell:
     column: int | None = None
     is_first: bool = False  # No earlier cell has the fault.
     in_block: bool = False  # The row is counted in a block whose place is not known.
+    line: int | None = None  # The row's, in a text file.
 
     def __str__(self) -> str:
+        if self.line is not None:
+            return f"{', first' * self.is_first} on line {self.line}"
         row = f"row {self.row}" + " of its block" * self.in_block
         column = "" if self.column is None else f", column {self.column}"
         return f"{', first' * self.is_first} at {row}{column} (counted from 0)"

@@ -110,7 +110,7 @@ class Lagged(TimeFilter):
             seen = self.patterns[before : len(self.patterns) - after].reshape(-1, len(self.ridge))
             own = cut[which.ravel() == number]
             normal = seen.T @ seen + np.diag(self.ridge)
-            scores[own] = np.linalg.solve(normal, (scores[own] * (1 + self.ridge)).T).T
+            scores[own] = np.linalg.solve(normal, scores[own].T).T * (1 + self.ridge)
         return scores
 
     def describe(self) -> str:
