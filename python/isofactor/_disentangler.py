@@ -6,6 +6,7 @@ from typing import Any
 
 from ._auto.verdict import Diagnostics, VerdictWarning
 from ._blocks.sampling import SAMPLE_SIZE, check_sample_size
+from ._estimator import has_feature_names
 from ._fit.options import PIECES, FitOptions
 from ._fit.result import FitResult
 from ._graph.methods import METHODS
@@ -232,7 +233,7 @@ class Disentangler(ManifoldEstimator):
         if options.lags != 0 and time is None:
             order = ", which says what comes before and after a row. Row numbers will do."
             raise InputError(Setting("lags"), " needs ", Setting("time"), order)
-        options = replace(options, scores_rows=score)
+        options = replace(options, scores_rows=score, feature_names=_names(X, schema))
         placement = self._run(X, options, notices, neighbors, batch, time, self.verbose)
         self._schema = schema
         if time is not None:
@@ -263,6 +264,7 @@ class Disentangler(ManifoldEstimator):
             views=(*filling, *preprocessing, *views),
             chooses_view=ends_in_auto and not is_exact,
             n_angles=n_angles,
+            is_declared_raw=listed(self.view) == ["raw"],
             lags=None
             if is_auto(self.lags)
             else check_integer("lags", self.lags, 0, MOST_LAGS, or_auto=True),
@@ -270,8 +272,8 @@ class Disentangler(ManifoldEstimator):
         )
 
     def _keep(self, result: FitResult, threads: int) -> None:
-        assert result.findings.diagnostics is not None
-        self.piece_, self.diagnostics_ = result.placement.piece, result.findings.diagnostics
+        assert result.diagnostics is not None
+        self.piece_, self.diagnostics_ = result.placement.piece, result.diagnostics
         self.view_ = resolved(self.view, result.views, result.choice.view)
         self.view_reason_ = result.choice.reason
         super()._keep(result, threads)
@@ -279,3 +281,9 @@ class Disentangler(ManifoldEstimator):
     def _warn_of_verdict(self) -> None:
         if self.diagnostics_.verdict != "trusted":
             warnings.warn(str(self.diagnostics_), VerdictWarning, stacklevel=3)
+
+
+def _names(X: Any, schema: InputSchema | None) -> list[str] | None:
+    if schema is not None and schema.options.features:
+        return list(schema.options.features)
+    return list(X.columns) if has_feature_names(X) else None

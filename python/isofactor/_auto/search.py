@@ -14,10 +14,10 @@ from .candidates.straightening import straightened
 from .contest import Contest
 from .evidence import Measured, gather
 from .request import Request
+from .screening import screen
 from .settings import Round
 from .solution import Solution
 from .statistics.dimension import LocalSpectra
-from .verdict import judge
 
 
 def search(
@@ -128,7 +128,7 @@ def _conclude(contest: Contest, spectra: LocalSpectra) -> Solution:
         other = Measured.of(straight, winner.kinds, graph, contest.request.seed)
         if other.geometry.shear() <= measured.geometry.shear() + settings.SHEAR_FROM_STRAIGHTENING:
             measured = other
-    diagnostics = judge(gather(measured, graph, spectra, contest.agreement()))
+    diagnostics = screen(gather(measured, graph, spectra, contest.agreement()))
     tried = [
         {
             "method": each.method,

@@ -264,6 +264,9 @@ MOST_JOINT_DEPENDENCE, JOINT_QUERIES, JOINT_NEIGHBORS = 0.35, 1000, 5
 LEFT_OUT_MARGIN, MOST_LEFT_OUT = 1.5, 2
 # From so many lines that each lie this close to one column, by cosine, nothing was ever mixed.
 FEWEST_UNMIXED, UNMIXED = 4, 0.9
+# A subspace's shape ignores an axis this many times stronger, if they correlate within so many
+# standard errors.
+FAR_STRONGER, CHANCE_ERRORS = 5, 3
 # A recount thins the rows, down to so many, until a patch has this many times the noise's variance.
 FEWEST_COUNTED_ROWS, PATCH_OVER_NOISE = 200, 3
 
@@ -451,7 +454,48 @@ TRIAL_TURNS = (20, 45, 70)
 # Groups that are not linked at this k count as detached.
 WEAK_LINK_NEIGHBORS = 10
 
-# The verdict. A measurement beyond its limit raises a doubt; beyond a grave one, the fit fails.
+# The verdict
+
+# A factor is in doubt above these; for the last two, below. benchmarks/calibrate.py sets them.
+LIMITS = {
+    "branching": 0.07,
+    "folding": 0.03,
+    "blur": 0.22,
+    "leftover": 0.3,
+    "association": 0.2,
+    "obliquity": 0.35,
+    "anisotropy": 10.0,
+    "recurrence": 0.95,
+}
+# A factor fails with this blur, or if longer ones explain this share of it.
+DROWNED, REDUNDANT = 0.45, 0.6
+# A factor this many times longer than another takes on none of its faults.
+MUCH_LONGER = 3
+# By chance, noise spreads this many times more in its strongest direction than in a usual one.
+NOISE_SPREAD = 1.4
+# The rows that are reviewed; those that the surface is fitted to, or so many for each factor; and
+# those that are compared with columns, batches and the clock.
+REVIEWED_ROWS, SURFACE_POINTS, SURFACE_POINTS_PER_FACTOR, CULPRIT_ROWS = 3000, 1200, 150, 500
+# The surface's degree in one factor, and in each of a pair. Each kind gets a term for so many rows.
+SURFACE_DEGREE, JOINT_DEGREE, ROWS_PER_SURFACE_TERM = 16, 6, 9
+# From about this blur, noise alone puts rows of like factors far apart.
+BLUR_OF_OVERLAP = 0.05
+# A recording counts as so many independent stretches.
+STRETCHES = 20
+# From this many columns, half of them keep the distances, and a retrial gets only those.
+NARROWEST_HALVED = 200
+# The rows that advice is tried on, and how far an advised count may be from the one asked for.
+TRIAL_ROWS, FURTHEST_ADVISED = 1500, 2
+# A factor is a column at this rank correlation. That column counts the rows if it has the second
+# with their numbers; it dominates with the third share of the variance, if the factors leave the
+# fourth of the standardised columns unexplained.
+SAME_AS_A_COLUMN, STEADY, DOMINANT, HIDDEN = 0.98, 0.9995, 0.8, 0.3
+# From so many columns, a factor is a gain if it follows the rows' totals and their mean this well.
+NARROWEST_WITH_A_GAIN, LIKE_A_GAIN = 12, 0.9
+# The share of a factor that batches may explain, and the rank correlation that makes it the clock.
+BATCH_SHARE, LIKE_THE_CLOCK = 0.5, 0.9
+
+# Screening. Beyond a limit the search goes on; beyond a grave one, the fit is taken to have failed.
 
 FEWEST_POINTS = 50
 MOST_DETACHED = 0.1

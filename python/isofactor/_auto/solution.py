@@ -9,7 +9,7 @@ from .._mapping.kinds import Kinds
 from .._numerics.unmixing import whiten
 from .._util.types import Floats
 from . import settings
-from .verdict import Diagnostics
+from .screening import Screen
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Solution:
     extents: Floats
     method: str
     n_neighbors: int | None
-    diagnostics: Diagnostics
+    diagnostics: Screen
     candidates: list[dict[str, Any]] = field(default_factory=list)
 
     def matches(self, later: "Solution") -> bool:

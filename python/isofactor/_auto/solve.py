@@ -12,10 +12,10 @@ from .candidates.coarse import Proposal
 from .evidence import Measured, gather
 from .request import Request
 from .sampling import denoised_graph, first_sample_size, growing_samples, sampled_points
+from .screening import screen
 from .search import search
 from .solution import Solution
 from .statistics.dimension import LocalSpectra
-from .verdict import judge
 
 
 def solve(piece: NeighborGraph, request: Request) -> Solution:
@@ -56,7 +56,7 @@ def _solve_as_named(piece: NeighborGraph, request: Request) -> Solution:
     graph, kinds = denoised_graph(piece, points, d, seed), Kinds.all_open(d)
     measured = Measured.of(factors[points], kinds, graph, seed)
     evidence = gather(measured, graph, LocalSpectra.of(graph, seed), None)
-    diagnostics = judge(evidence, had_rivals=False)
+    diagnostics = screen(evidence)
     return Solution(factors, kinds, measured.extents, method.name, piece.k, diagnostics)
 
 
@@ -65,7 +65,7 @@ def judged(
 ) -> Solution:
     """Factors of a graph's points that came from outside its search, and so are never trusted."""
     measured = Measured.of(found.factors, found.kinds, graph, seed)
-    diagnostics = judge(
+    diagnostics = screen(
         gather(measured, graph, LocalSpectra.of(graph, seed), None),
         remarks=remarks,
         can_fail=can_fail,

@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 
 from .._auto.settings import INTERPOLATED_NEIGHBORS, ROWS_OF_EACH_BATCH
-from .._auto.verdict import with_coverage
+from .._auto.verdict.judging import with_coverage
 from .._blocks import Blocks, holding_sample, rows_at_hand
 from .._blocks.sampling import Sample, draw_sample
 from .._mapping.draft import Draft, LazyMap
@@ -84,10 +84,10 @@ def fit_blocks(
 
     placement = place_blocks(blocks, views, fitted_map, threads, score=score)
     uncovered = int(placement.outliers.sum() - placement.outliers[rows].sum())
-    assert result.findings.diagnostics is not None
-    diagnostics = with_coverage(result.findings.diagnostics, n - len(rows), uncovered)
-    findings = replace(result.findings, diagnostics=diagnostics)
-    return FitResult(views, placement, standardised(placement, fitted_map), findings, choice)
+    assert result.diagnostics is not None
+    diagnostics = with_coverage(result.diagnostics, n - len(rows), uncovered)
+    fitted_map = standardised(placement, fitted_map)
+    return FitResult(views, placement, fitted_map, result.findings, choice, diagnostics)
 
 
 def _holding(blocks: Blocks, options: FitOptions) -> Blocks:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from .._auto import settings, verdict
+from .._auto import settings
 from .._auto.blending import blended
 from .._auto.candidates.coarse import CoarseCandidates, Proposal
 from .._auto.candidates.rings import with_angles
@@ -17,6 +17,7 @@ from .._auto.request import Request
 from .._auto.sampling import side_by_side
 from .._auto.search import search
 from .._auto.solve import judged
+from .._auto.verdict import reasons
 from .._graph.cleaning import split
 from .._mapping.interpolator import Interpolator
 from .._numerics.projection import ordinary_rows
@@ -201,9 +202,9 @@ class Challenge:
         is_aligned = findings is not None and findings.is_aligned  # No coarse fit knows groups.
         if is_aligned or (winner.is_searched and kinds == [winner.found.kinds]):
             return attempt
-        remarks = [verdict.NO_LOOP if winner.is_searched else verdict.COARSE]
+        remarks = [reasons.NO_LOOP if winner.is_searched else reasons.COARSE]
         if len(prepared.pieces) > 1:
-            remarks = [verdict.BRIDGED]
+            remarks = [reasons.BRIDGED]
         found = winner.found
         if self._allows_coarse:
             found = replace(found, factors=blended(winner, race.entrants))

@@ -8,9 +8,9 @@ from .._auto import settings
 from .._auto.candidates.coarse import Proposal
 from .._auto.counting import count_factors, recount_factors
 from .._auto.request import Request
+from .._auto.screening import worst
 from .._auto.solution import Solution
 from .._auto.solve import solve
-from .._auto.verdict import combine
 from .._graph.embeddings import TOLERANCE
 from .._graph.methods import check_neighbor_count
 from .._mapping.interpolator import Interpolator, place_on_nearest
@@ -21,7 +21,7 @@ from .._util.progress import Progress
 from .._util.types import Ints
 from .options import FitOptions
 from .prepare import Prepared
-from .result import Findings
+from .result import Findings, Subject
 
 
 def local_count(prepared: Prepared, options: FitOptions) -> int:
@@ -90,5 +90,6 @@ def findings_of(
         ],
         "periodic": np.all([own.periodic for own in kinds], axis=0),
     }
-    diagnostics = combine([solution.diagnostics for solution in solutions], kinds)
-    return Findings(interpolators, diagnostics, attributes)
+    screens = [solution.diagnostics for solution in solutions]
+    subjects = [Subject(known, screens[at], (at,)) for at, known in enumerate(interpolators)]
+    return Findings(interpolators, worst(screens), attributes, subjects=subjects)

@@ -1,13 +1,15 @@
 """What images get besides the choice among views of their pixels."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from .._auto import settings, verdict
+from .._auto import settings
 from .._auto.candidates.coarse import CoarseCandidates, Proposal
 from .._auto.race import Race
+from .._auto.verdict import Diagnostics
+from .._auto.verdict.judging import with_hint
+from .._auto.verdict.reasons import PIXELS
 from .._util.errors import InputError
 from .._util.subsets import random_subset
 from .._util.types import Ints
@@ -71,14 +73,12 @@ def transported(job: Job, first: Attempt) -> tuple[Attempt, str] | None:
     )
 
 
-def advised(attempt: Attempt) -> Findings:
-    """The findings, with advice if they leave doubt and the images were compared by pixels."""
-    findings = attempt.findings
-    assert findings is not None
+def advised(attempt: Attempt, diagnostics: Diagnostics) -> Diagnostics:
+    """With a hint, if there is doubt and no advice, and images were compared by their pixels."""
     shape = attempt.views.output_shape
-    if findings.diagnostics is None or shape != attempt.views.input_shape or not _are_images(shape):
-        return findings
-    return replace(findings, diagnostics=verdict.with_advice_on_images(findings.diagnostics))
+    are_pixels = shape == attempt.views.input_shape and _are_images(shape)
+    is_stuck = diagnostics.verdict != "trusted" and diagnostics.advice is None
+    return with_hint(diagnostics, PIXELS) if are_pixels and is_stuck else diagnostics
 
 
 def _are_images(shape: Shape) -> bool:

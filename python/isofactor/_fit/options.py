@@ -28,6 +28,8 @@ class FitOptions:
     chooses_view: bool = False  # Whether views compete after those.
     n_angles: int | None = None  # None leaves their number open.
     sample_size: int = SAMPLE_SIZE
+    feature_names: list[str] | None = None  # For a reason that names a column.
+    is_declared_raw: bool = False  # Then the advice may be to let views compete.
     lags: int | None = 0  # None chooses.
     filters: bool = True  # Whether rows with times may yet be smoothed.
     scores_rows: bool = False  # While the rows are at hand in their view, which may be costly.

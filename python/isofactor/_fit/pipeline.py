@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._auto.verdict import Diagnostics
 from .._mapping.draft import Draft, LazyMap, RowMap
 from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix
@@ -9,6 +10,7 @@ from .._util.beside import Beside
 from .._util.progress import Progress
 from .._util.types import Floats
 from .._views.chain import ViewChain
+from .._views.precomputed import ClassicalScaling
 from .aligning import AligningJob
 from .attempt import Attempt, Job
 from .choice import best_attempt
@@ -17,6 +19,8 @@ from .options import FitOptions
 from .publish import publish
 from .recordings import best_in_time
 from .result import FitResult, ViewChoice
+from .reviewing import review
+from .trials import Trials
 
 
 def fit(
@@ -36,6 +40,10 @@ def fit(
     assert best.findings is not None
     beside.notices.extend(best.notices)
 
+    # Columns that are a projection, or distances, are none that the user could name.
+    given = samples if off_axes is None and best.views.find(ClassicalScaling) is None else None
+    diagnostics = _verdict(job, best, given) if options.unmixes else None
+
     progress("preparing the model")
     originals = best.views.originals(samples, beside.silent())
     row_map: Draft | RowMap
@@ -45,8 +53,19 @@ def fit(
         scores = row_map.score(best.prepared.samples, backend.threads)
         placement = placement._replace(scores=scores)
     choice = ViewChoice(best.view, reason if options.chooses_view else "")
-    return FitResult(best.views, placement, row_map, advised(best), choice)
+    return FitResult(best.views, placement, row_map, best.findings, choice, diagnostics)
 
 
 def _settled(job: Job) -> tuple[Attempt, str]:
     return best_attempt(job, job.searched(job.prepared_in("raw")))
+
+
+def _verdict(job: Job, best: Attempt, given: SampleMatrix | None) -> Diagnostics:
+    job.progress("checking the factors")
+    trials = Trials(job, best, _settled)
+    diagnostics = review(job, best, given, trials.refit)
+    return (
+        diagnostics
+        if diagnostics.verdict == "trusted"
+        else advised(best, trials.advised(diagnostics))
+    )

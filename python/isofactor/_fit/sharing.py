@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .._auto import settings, verdict
+from .._auto import settings
 from .._auto.groups.matching import Effects, match
 from .._auto.groups.overlaying import Overlay, overlays
 from .._auto.groups.positions import positions, principal_positions
+from .._auto.screening import Screen, worst
 from .._auto.statistics.independence import dependence
 from .._auto.statistics.ranks import ranks
+from .._auto.verdict.reasons import Doubt, unshared
 from .._mapping.interpolator import Interpolator
 from .._mapping.kinds import Kinds
 from .._numerics.matrix import SampleMatrix
@@ -19,7 +21,7 @@ from .._util.checks import MOST_COMPONENTS
 from .._util.types import Floats, Ints
 from .options import FitOptions
 from .prepare import DisconnectedError
-from .result import Findings
+from .result import Findings, Subject
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,16 @@ class PlainFit:
 
     factors: Floats
     kinds: Kinds
-    diagnostics: verdict.Diagnostics
+    diagnostics: Screen
     attributes: dict[str, Any]
 
     @property
     def is_trusted(self) -> bool:
         return self.diagnostics.verdict == "trusted"
+
+    def subject(self, overlay: Overlay, k: int) -> Subject:
+        known = Interpolator.over(overlay.points, self.factors, self.kinds, k)
+        return Subject(known, self.diagnostics, tuple(overlay.numbers), are_rows=False)
 
 
 class Sharing:
@@ -59,18 +65,20 @@ class Sharing:
         d = len(leader.kinds)
         reference = Effects.of(first.points, leader.factors, leader.kinds)
         fits = [(first, leader)]
-        evidence = [verdict.OverlayEvidence(first.numbers, leader.diagnostics, [])]
+        subjects, doubts = [leader.subject(first, k)], []
         for overlay in others:
             own = self._own_fit(overlay, d)
             if own is None:
                 fits.append((overlay, self._borrowed(overlay, first, leader)))
-                evidence.append(verdict.OverlayEvidence(overlay.numbers, None, []))
+                why = unshared(first.numbers[0], is_fitted=False)
+                doubts.append(Doubt(why, pieces=tuple(overlay.numbers)))
                 continue
             found = match(overlay.points, own.factors, own.kinds, reference)
             fits.append((overlay, replace(own, factors=found.factors, kinds=found.kinds)))
-            evidence.append(
-                verdict.OverlayEvidence(overlay.numbers, own.diagnostics, found.unmatched)
-            )
+            subjects.append(fits[-1][1].subject(overlay, k))
+            if found.unmatched:
+                why = unshared(first.numbers[0], is_fitted=True)
+                doubts.append(Doubt(why, tuple(found.unmatched), pieces=tuple(overlay.numbers)))
 
         extra = 0 if self._options.counts_factors else int(self._options.n_components) - d
         places, pieces = positions(self._centres, extra), {}
@@ -88,10 +96,18 @@ class Sharing:
             ],
             "periodic": np.all([piece.kinds.periodic for piece in interpolators], axis=0),
         }
-        is_shared = all(each.diagnostics and not each.unmatched for each in evidence)
-        diagnostics = verdict.judge_alignment(evidence)
+        # Factors that match those of a fit that did not fail are no noise, however thinly sampled.
+        if leader.diagnostics.verdict != "failed" and not any(own.factors for own in doubts):
+            subjects = [replace(own, screen=own.screen.spared()) for own in subjects]
+        screen = worst([own.screen for own in subjects])
         return Findings(
-            interpolators, diagnostics, attributes, is_aligned=True, is_shared=is_shared
+            interpolators,
+            screen.doubted() if doubts else screen,
+            attributes,
+            is_aligned=True,
+            is_shared=not doubts,
+            subjects=subjects,
+            unshared=doubts,
         )
 
     def _leading_fit(self, points: Floats) -> PlainFit:

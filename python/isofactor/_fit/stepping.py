@@ -17,7 +17,7 @@ from .._auto.statistics.ranks import ranks
 from .._auto.time.pairs import Pairs
 from .._auto.time.slow import slow_features, unsteadiness
 from .._auto.time.step_metric import evened, flattened, graph_by_steps, step_dependence
-from .._auto.verdict import COARSE
+from .._auto.verdict.reasons import COARSE
 from .._graph.cleaning import split
 from .._graph.neighbor_graph import NeighborGraph
 from .._mapping.interpolator import Interpolator
@@ -52,7 +52,9 @@ class Stepping:
             self._try_the_metric()
 
     def judged(self) -> Attempt:
-        return self._attempt
+        """Marked so that the verdict takes neighbours in time for no independent evidence."""
+        assert self._attempt.findings is not None
+        return replace(self._attempt, findings=self._attempt.findings.marked(is_ordered=True))
 
     @property
     def _known(self) -> Interpolator:
@@ -159,7 +161,10 @@ class Stepping:
             found = Proposal(
                 solution.method, solution.n_neighbors, "steps", rival.coordinates, rival.kinds
             )
-            self._adopt(rival.ids, judged(found, graph, self._seed, [], can_fail=True), "steps")
+            self._adopt(rival.ids, judged(found, graph, self._seed, [], can_fail=False), "steps")
+            assert self._attempt.findings is not None
+            marked = self._attempt.findings.marked(step_dependence=own[0])
+            self._attempt = replace(self._attempt, findings=marked)
 
     def _adopt(self, ids: Ints, solution: Solution, variant: str = "") -> None:
         attempt, fitted = self._attempt, self._attempt.prepared.fitted_ids

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .._auto import settings, verdict
+from .._auto import screening, settings
 from .._auto.candidates.coarse import wide_graph
 from .._auto.pieces import Separation, separation
 from .._auto.request import Request
+from .._auto.screening import Screen
 from .._auto.solution import Solution
 from .._auto.statistics.independence import dependence
 from .._auto.statistics.ranks import ranks
@@ -17,7 +18,8 @@ from .._auto.subspaces.peeling import peel
 from .._auto.subspaces.recounting import count_above_noise
 from .._auto.subspaces.signal import Signal
 from .._auto.subspaces.sources import Sources
-from .._auto.subspaces.splitting import Split, find_split, joined, judge_parts
+from .._auto.subspaces.splitting import Split, find_split, joined, screen_parts
+from .._auto.verdict import reasons
 from .._mapping.interpolator import Interpolator
 from .._mapping.subspace_map import Subspace, SubspaceMap
 from .._numerics.projection import MOST_AXES
@@ -29,6 +31,7 @@ from .factors import find_factors, findings_of, local_count, request_for
 from .options import FitOptions
 from .prepare import Prepared
 from .result import Findings
+from .surplus import padded, strongest_remainder
 
 
 def best_findings(prepared: Prepared, options: FitOptions, progress: Progress) -> Findings | None:
@@ -42,7 +45,7 @@ class _Strategy:
         self._told = None if options.counts_factors else prepared.d
         self._backend = prepared.pieces[0].backend
         self._first: Findings | None = None
-        self._fewer: int | None = None  # The count of a trusted split, if more were asked for.
+        self._fewer: Split | None = None  # A trusted split, if more factors were asked for.
 
     def choose(self) -> Findings | None:
         prepared, options, told = self._prepared, self._options, self._told
@@ -130,7 +133,7 @@ class _Strategy:
     def _split(self) -> Split | None:
         split = find_split(self._signal, self._sources, self._told, self._request, self._backend)
         if split is not None and len(split.kinds) < (self._told or 0):
-            self._fewer = len(split.kinds) if split.diagnostics.verdict == "trusted" else None
+            self._fewer = split if split.diagnostics.verdict == "trusted" else None
             return None
         return split
 
@@ -179,15 +182,24 @@ class _Strategy:
         first = first or self._ordinary(told or self._local_count)
         if told is None:
             return self._peeled(first, MOST_COMPONENTS) or first
+        if first.verdict == "trusted":
+            return first
+        sound = None
         if first.verdict == "failed" and self._local_count < told:
-            peeled = self._peeled(self._ordinary(self._local_count), told)
+            sound = self._ordinary(self._local_count)
+            peeled = self._peeled(sound, told)
             if peeled is not None and len(peeled.interpolators[0].kinds) == told:
                 return peeled
-        if self._fewer is not None and first.diagnostics and first.verdict == "failed":
-            return replace(
-                first, diagnostics=verdict.with_fewer_found(first.diagnostics, self._fewer)
-            )
-        return first
+        if self._fewer is not None and (first.verdict == "failed" or self._seems_many):
+            return self._padded_split(self._fewer, told)
+        return padded(sound, first) if sound and sound.verdict == "trusted" else first
+
+    def _padded_split(self, split: Split, told: int) -> Findings:
+        parts = list(split.parts)
+        for _ in range(told - len(split.kinds)):
+            parts.append(strongest_remainder(self._signal, parts))
+        found = self._findings(parts, "subspaces", split.diagnostics)
+        return found.marked(spare=tuple(range(len(split.kinds), told)))
 
     def _peeled(self, strong: Findings, most: int) -> Findings | None:
         """The ordinary fit's factors, and any weaker ones until only noise is left."""
@@ -221,11 +233,12 @@ class _Strategy:
         factors, kinds = joined(parts)
         if len(parts) == 1 or self._options.n_angles not in (None, kinds.n_angles):
             return None
-        diagnostics = judge_parts(
-            parts,
-            dependence(ranks(factors), kinds),
-            [] if self._told is None else [verdict.PEELED_AFTER_FAILURE],
-        )
+        diagnostics = screen_parts(parts, dependence(ranks(factors), kinds))
+        if self._told is not None:
+            weak_ones = tuple(range(len(parts[0].kinds), len(kinds)))
+            diagnostics = diagnostics.doubted(
+                reasons.Doubt(reasons.PEELED_AFTER_FAILURE, weak_ones)
+            )
         return self._findings(parts, "peeling", diagnostics)
 
     def _noise(self) -> Findings:
@@ -233,19 +246,18 @@ class _Strategy:
             self._signal, np.eye(self._signal.scores.shape[1], 1) / self._signal.spreads[0]
         )
         return replace(
-            self._findings([line], "pca", verdict.judge_noise(len(self._ids))), is_noise=True
+            self._findings([line], "pca", screening.of_noise(len(self._ids))), is_noise=True
         )
 
     def _of_split(self, split: Split) -> Findings:
         is_linear = all(part.subspace.interpolator is None for part in split.parts)
         diagnostics, unsplit = split.diagnostics, self._first and self._first.diagnostics
         if unsplit and not is_linear and unsplit.measurements["n_factors"] == len(split.kinds):
-            diagnostics = verdict.with_free_rotation(diagnostics, unsplit)
+            # A sheet of Gaussian factors splits along whichever direction it happens to bend in.
+            diagnostics = diagnostics.doubted() if unsplit.is_round else diagnostics
         return self._findings(split.parts, "ica" if is_linear else "subspaces", diagnostics)
 
-    def _findings(
-        self, parts: list[Part], method: str, diagnostics: verdict.Diagnostics
-    ) -> Findings:
+    def _findings(self, parts: list[Part], method: str, diagnostics: Screen) -> Findings:
         prepared, ids = self._prepared, self._prepared.fitted_ids
         extents, subspaces = (
             np.hstack([part.extents for part in parts]),

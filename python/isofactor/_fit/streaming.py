@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._auto import settings
-from .._auto.verdict import with_coverage
+from .._auto.verdict.judging import with_coverage
 from .._blocks import SAMPLE_SIZE
 from .._graph.neighbor_graph import NeighborGraph
 from .._mapping.draft import LazyMap
@@ -108,12 +108,11 @@ def _streamed(
     of_sample = [notice for notice in held.notices if not isinstance(notice, Tally)]
     beside.notices.extend(added_up([*of_sample, *of_all.notices]))
 
-    findings = result.findings
+    diagnostics = result.diagnostics
     if beside.times is not None:  # Stretches can miss a whole state, as random rows cannot.
-        assert findings.diagnostics is not None
+        assert diagnostics is not None
         usual = placement.outliers[rows].mean()
         uncovered = max(round(placement.outliers.sum() - usual * n), 0)
-        diagnostics = with_coverage(findings.diagnostics, n - len(rows), uncovered)
-        findings = replace(findings, diagnostics=diagnostics)
+        diagnostics = with_coverage(diagnostics, n - len(rows), uncovered)
     fitted_map = standardised(placement, fitted_map)
-    return FitResult(result.views, placement, fitted_map, findings, result.choice)
+    return replace(result, placement=placement, map=fitted_map, diagnostics=diagnostics)

@@ -20,10 +20,10 @@ from .. import settings
 from ..counting import count_factors
 from ..request import Request
 from ..sampling import widest_neighborhood
+from ..screening import Screen
 from ..search import search
 from ..settings import Round
 from ..solution import Solution
-from ..verdict import Diagnostics
 from .signal import Signal
 
 
@@ -33,14 +33,16 @@ class Part:
     points: Floats  # Of the signal's rows.
     factors: Floats
     extents: Floats
-    diagnostics: Diagnostics | None = None  # None for a line, or for a curve across levels.
+    diagnostics: Screen | None = None  # None for a line, or for a curve across levels.
     explained: float = 1.0  # The share of its signal that is a function of its factors.
 
     @classmethod
     def spanned(cls, signal: Signal, unmixing: Floats) -> "Part":
         """As a line along its first axis. `unmixing` takes the scores to one group's sources."""
-        turn, lengths, back = np.linalg.svd(unmixing.T * signal.spreads**2, full_matrices=False)
-        into = unmixing @ turn * lengths
+        patterns = unmixing.T * signal.spreads**2
+        turn, lengths, _ = np.linalg.svd(_own_share(patterns, signal), full_matrices=False)
+        lengths = np.maximum(lengths, 1e-12 * lengths[0])
+        into, back = unmixing @ turn * lengths, turn.T @ patterns / lengths[:, None]
         points = signal.scores @ into
         return cls(Subspace(into, back), points, points[:, :1], lengths[:1])
 
@@ -134,6 +136,14 @@ class PartFitter:
         reach = _core.nearest_neighbors(some, rows, k, self._backend.threads)[0][:, -1]
         turns = np.random.default_rng(self._seed + 1).exponential(size=n) / (reach + 1e-300)
         return np.sort(np.argsort(turns)[:size]).astype(np.int32)
+
+
+def _own_share(patterns: Floats, signal: Signal) -> Floats:
+    """A correlation by chance with a far stronger axis would set the shape of a faint subspace."""
+    correlations = ((patterns / signal.spreads) ** 2).mean(axis=0)
+    is_chance = correlations < settings.CHANCE_ERRORS**2 / len(signal.scores)
+    own = np.linalg.norm(patterns[:, ~is_chance]) or np.inf
+    return patterns * ~(is_chance & (signal.spreads > settings.FAR_STRONGER * own))
 
 
 def graph_of(points: Floats, ids: Ints, backend: Backend, k: int | None = None) -> NeighborGraph:

@@ -11,9 +11,9 @@ from ..._util import _core
 from ..._util.types import Floats
 from .. import settings
 from ..request import Request
+from ..screening import allowed_dependence
 from ..statistics.independence import dependence
 from ..statistics.ranks import ranks
-from ..verdict import allowed_dependence
 from .parts import Part, PartFitter
 from .signal import Signal, floor
 from .sources import Sources

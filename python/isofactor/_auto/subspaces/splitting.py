@@ -11,9 +11,12 @@ from ..._mapping.kinds import Kinds
 from ..._numerics.backend import Backend
 from ..._util.checks import MOST_COMPONENTS
 from ..._util.types import Floats, Ints
-from .. import settings, verdict
+from .. import screening, settings
 from ..request import Request
+from ..screening import Screen
 from ..statistics.ties import joint_dependence, stacked_modes, ties
+from ..verdict import reasons
+from ..verdict.reasons import Doubt
 from .parts import Part, PartFitter
 from .signal import Signal, floor, unexplained
 from .sources import Sources
@@ -22,7 +25,7 @@ from .sources import Sources
 @dataclass(frozen=True)
 class Split:
     parts: list[Part]  # Strongest first.
-    diagnostics: verdict.Diagnostics
+    diagnostics: Screen
 
     @property
     def kinds(self) -> Kinds:
@@ -39,11 +42,10 @@ def find_split(
     signal: Signal, sources: Sources, d: int | None, request: Request, backend: Backend
 ) -> Split | None:
     """None unless it can be believed. It has at most `d` factors, from the strongest subspaces."""
-    doubts: list[str] = []
+    may_be_noise = False
     if len(sources.gaussian) == 1 and d == len(sources.groups) + 1:  # The others fix its direction.
         strengths = sources.strengths
-        if strengths[sources.gaussian[0]] < settings.FAINT * strengths.mean():
-            doubts.append(verdict.MAY_BE_NOISE)
+        may_be_noise = strengths[sources.gaussian[0]] < settings.FAINT * strengths.mean()
         sources = replace(
             sources, groups=[*sources.groups, sources.gaussian], gaussian=np.arange(0)
         )
@@ -65,22 +67,25 @@ def find_split(
             return None
     kinds, between = joined(kept)[1], _dependence_between(kept)
     is_as_asked = len(kinds) <= MOST_COMPONENTS and request.n_angles in (None, kinds.n_angles)
-    if not is_as_asked or between > verdict.allowed_dependence(len(signal.scores)):
+    if not is_as_asked or between > screening.allowed_dependence(len(signal.scores)):
         return None
     everything = [*kept, *parts[len(kept) :]]
     together = joint_dependence(*joined(everything), _owners(everything), backend.threads)
     if together > settings.MOST_JOINT_DEPENDENCE:
         return None
+    screen = screen_parts(kept, between)
+    if may_be_noise:
+        screen = screen.doubted()
     if request.n_angles == 0 and any(fitter.is_a_loop(part) for part in kept):
-        doubts.append(verdict.NO_LOOP)
-    remarks = _remarks(signal, sources, kept, parts[len(kept) :])
-    return None if remarks is None else Split(kept, judge_parts(kept, between, doubts + remarks))
+        screen = screen.doubted(Doubt(reasons.NO_LOOP))
+    weighed = _with_the_rest(screen, signal, sources, kept, parts[len(kept) :])
+    return None if weighed is None else Split(kept, weighed)
 
 
-def _remarks(
-    signal: Signal, sources: Sources, kept: list[Part], spare: list[Part]
-) -> list[str] | None:
-    """Doubts about which parts were taken for factors. None if that was an arbitrary pick."""
+def _with_the_rest(
+    screen: Screen, signal: Signal, sources: Sources, kept: list[Part], spare: list[Part]
+) -> Screen | None:
+    """With doubts about which parts were taken for factors. None if that was an arbitrary pick."""
     least = min(part.strength for part in kept) / settings.LEFT_OUT_MARGIN
     is_left_out = np.ones(len(sources.strengths), bool)
     is_left_out[np.hstack([*sources.groups, sources.gaussian])] = False
@@ -89,35 +94,37 @@ def _remarks(
     )
     if rivals > settings.MOST_LEFT_OUT:
         return None
-    remarks: list[str] = []
     if further := sum(part.strength > settings.FAINT * least for part in spare):
-        remarks.append(verdict.split_into(len(joined(kept)[1]) + further))
+        count = len(joined(kept)[1]) + further
+        screen = replace(screen.doubted(Doubt(reasons.further_factors(count), ())), count=count)
     elif (
         rivals
         or sources.gaussian_variances(signal).max(initial=0) > settings.LEFT_OUT_MARGIN * least
     ):
-        remarks.append(verdict.LEFT_OUT)
+        screen = screen.doubted()
     lines = [part.subspace.back[0] for part in kept if part.subspace.interpolator is None]
     if len(lines) == len(kept) >= settings.FEWEST_UNMIXED:
         directions = signal.projection.axes @ np.array(lines).T
         if np.abs(directions).max(axis=0).min() > settings.UNMIXED:
-            remarks.append(verdict.UNMIXED)
-    return remarks
+            screen = screen.doubted(Doubt(reasons.UNMIXED, grave=signal.is_flat))
+    return screen
 
 
 def joined(parts: list[Part]) -> tuple[Floats, Kinds]:
     return np.hstack([part.factors for part in parts]), Kinds.joined(part.kinds for part in parts)
 
 
-def judge_parts(parts: list[Part], between: float, remarks: list[str]) -> verdict.Diagnostics:
+def screen_parts(parts: list[Part], between: float) -> Screen:
     extents = np.hstack([part.extents for part in parts])
-    numbers = np.argsort(np.argsort(-extents, kind="stable")) + 1
+    numbers = np.argsort(np.argsort(-extents, kind="stable"))
     each = np.split(numbers, np.cumsum([len(part.kinds) for part in parts])[:-1])
     evidence = [
-        verdict.SubspaceEvidence(sorted(own.tolist()), part.diagnostics, part.kinds, part.explained)
+        screening.SubspaceEvidence(
+            tuple(own.tolist()), part.diagnostics, part.kinds, part.explained
+        )
         for own, part in zip(each, parts, strict=True)
     ]
-    return verdict.judge_subspaces(evidence, len(parts[0].factors), between, remarks)
+    return screening.of_subspaces(evidence, len(parts[0].factors), between)
 
 
 def _untangled(
@@ -186,7 +193,9 @@ def _share_a_hidden_factor(parts: list[Part]) -> bool:
         return False
     left = [unexplained(part.factors, part.kinds, part.points) for part in loose]
     modes = stacked_modes(np.column_stack([np.linalg.norm(rows, axis=1) for rows in left]))
-    return bool(np.triu(ties(modes, modes), 1).max() > verdict.allowed_dependence(len(modes)) ** 2)
+    return bool(
+        np.triu(ties(modes, modes), 1).max() > screening.allowed_dependence(len(modes)) ** 2
+    )
 
 
 def _is_all_there_is(part: Part, signal: Signal, sources: Sources) -> bool:
