@@ -123,7 +123,7 @@ def report(title, records, limits):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--write", action="store_true", help="put the limits in the settings file")
-    parser.add_argument("--seeds", type=int, default=16 * len(problems.KINDS))
+    parser.add_argument("--seeds", type=int, default=12 * len(problems.KINDS))
     parser.add_argument("--cache", help="keep the records here; empty it when the package changes")
     arguments = parser.parse_args()
     recorded, n = Memory(arguments.cache, verbose=0).cache(record), arguments.seeds

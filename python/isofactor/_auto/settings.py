@@ -458,13 +458,13 @@ WEAK_LINK_NEIGHBORS = 10
 
 # A factor is in doubt above these; for the last two, below. benchmarks/calibrate.py sets them.
 LIMITS = {
-    "branching": 0.07,
+    "branching": 0.05,
     "folding": 0.03,
     "blur": 0.22,
     "leftover": 0.3,
-    "association": 0.2,
-    "obliquity": 0.35,
-    "anisotropy": 10.0,
+    "association": 0.15,
+    "obliquity": 0.15,
+    "anisotropy": 7.0,
     "recurrence": 0.95,
 }
 # A factor fails with this blur, or if longer ones explain this share of it.

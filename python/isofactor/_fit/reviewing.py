@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .._auto import settings
+from .._auto.statistics.ties import has_levels
 from .._auto.verdict import Diagnostics, culprits, reasons
 from .._auto.verdict.judging import concerned, conclude, doubts_of, unrepeated
 from .._auto.verdict.measures import Measures
@@ -38,6 +39,8 @@ def review(
         for own in reviews
         for doubt in own.doubts()
     ]
+    if spare := findings.subjects[0].spare:
+        doubts.insert(0, Doubt(reasons.SPARE, spare, grave=True))
     doubts = [*findings.unshared, *doubts, *_angles_in_some_pieces(findings)]
     worst = max(reviews, key=lambda own: own.n_doubted).measurements
     d = len(findings.interpolators[0].kinds)
@@ -68,11 +71,9 @@ class _Review:
         self._line, self._given = (line, given) if subject.are_rows else (None, None)
         known, self._seed = subject.known, job.options.seed
         chosen = random_subset(len(known.ids), settings.REVIEWED_ROWS, self._seed)
-        self._ids, self._factors, self._kinds = (
-            known.ids[chosen],
-            known.coordinates[chosen],
-            known.kinds,
-        )
+        d = len(known.kinds) - len(subject.spare)
+        self._ids, self._factors = known.ids[chosen], known.coordinates[chosen, :d]
+        self._kinds = Kinds(known.kinds[:d])
         self.measurements: dict[str, float] = {}
         self.n_doubted = 0
 
@@ -80,19 +81,22 @@ class _Review:
         screen, n, d = self.subject.screen, *self._factors.shape
         if n < settings.FEWEST_POINTS:
             return [Doubt(reasons.too_few(n), grave=screen.verdict == "failed")]
-        spare = [Doubt(reasons.SPARE, own, True) for own in [self.subject.spare] if own]
         plain = [*self._culprits()]
         measured, self.measurements = doubts_of(
-            self._measures(), screen.measurements.get("overlap") or 0, spare + plain
+            self._measures(), screen.measurements.get("overlap") or 0, plain
         )
-        doubts, remarks = [*plain, *spare, *measured], list(screen.remarks)
+        doubts, remarks = [*plain, *measured], list(screen.remarks)
         if self._is_noise(doubts):
             self.n_doubted = d
             return [*plain, Doubt(reasons.NOISE, grave=True)]
         remarks = [own for own in remarks if own.reason != reasons.NOISE]
-        if (screen.measurements.get("detached_share") or 0) > settings.MOST_DETACHED and measured:
-            doubts.insert(len(plain), Doubt(reasons.GROUPS, ()))
-        doubts += remarks
+        if (screen.measurements.get("detached_share") or 0) > settings.MOST_DETACHED:
+            parted = tuple(np.flatnonzero(has_levels(self._factors)).tolist())
+            doubts.insert(len(plain), Doubt(reasons.GROUPS, parted or None))
+        has_a_cause = concerned(doubts, d)
+        doubts += [
+            own for own in remarks if not (own.factors and has_a_cause[[*own.factors]].all())
+        ]
         if screen.verdict != "trusted" and not (is_doubted := concerned(doubts, d)).all():
             recurrence = np.where(is_doubted, 1, self._recurrence())
             self.measurements["recurrence"] = float(recurrence.min())
@@ -150,8 +154,13 @@ class _Review:
             if projection is None
             else projection.apply(samples, threads, ids)[0].values
         )
-        points = points.astype(np.float64)
-        measures = Measures.of(points - points[0], self._factors, self._kinds, self._stretch)
+        points, is_split = (
+            points.astype(np.float64),
+            "n_subspaces" in self.subject.screen.measurements,
+        )
+        measures = Measures.of(
+            points - points[0], self._factors, self._kinds, self._stretch, is_split
+        )
         if self.subject.step_dependence is None:
             return measures
         # By the steps' metric, right angles are steps that ignore each other.

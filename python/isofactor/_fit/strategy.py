@@ -235,10 +235,9 @@ class _Strategy:
             return None
         diagnostics = screen_parts(parts, dependence(ranks(factors), kinds))
         if self._told is not None:
-            weak_ones = tuple(range(len(parts[0].kinds), len(kinds)))
-            diagnostics = diagnostics.doubted(
-                reasons.Doubt(reasons.PEELED_AFTER_FAILURE, weak_ones)
-            )
+            weak_ones = tuple(range(count := len(parts[0].kinds), len(kinds)))
+            doubt = reasons.Doubt(reasons.PEELED_AFTER_FAILURE, weak_ones)
+            diagnostics = replace(diagnostics.doubted(doubt), count=count)
         return self._findings(parts, "peeling", diagnostics)
 
     def _noise(self) -> Findings:

@@ -75,7 +75,8 @@ def find_split(
         return None
     screen = screen_parts(kept, between)
     if may_be_noise:
-        screen = screen.doubted()
+        screen = screen.doubted(Doubt(reasons.FAINT, (len(kinds) - 1,)))
+        screen = replace(screen, count=len(kinds) - 1)
     if request.n_angles == 0 and any(fitter.is_a_loop(part) for part in kept):
         screen = screen.doubted(Doubt(reasons.NO_LOOP))
     weighed = _with_the_rest(screen, signal, sources, kept, parts[len(kept) :])

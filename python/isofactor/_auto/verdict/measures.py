@@ -15,6 +15,7 @@ from ..statistics.ranks import ranks
 from .surface import Surface
 
 _BULK = 0.97  # The rows that the surface misses by most are its own fault, as in a far tail.
+_LIGHT_TAILS = 2.4  # A kurtosis; a Gaussian has 3.
 _HARMONICS = (3, 4)
 
 
@@ -32,7 +33,9 @@ class Measures:
     anisotropy: Floats
 
     @classmethod
-    def of(cls, points: Floats, factors: Floats, kinds: Kinds, stretch: Ints | None) -> "Measures":
+    def of(
+        cls, points: Floats, factors: Floats, kinds: Kinds, stretch: Ints | None, is_split: bool
+    ) -> "Measures":
         """The rows are in random order, and only the first have `points`.
 
         For a recording, `stretch` numbers each row's part of it. Only parts count as independent.
@@ -60,16 +63,18 @@ class Measures:
             dependence[a, b] = dependence[b, a] = _association(each[a], each[b], stretch)
             if not (kinds[a].is_periodic or kinds[b].is_periodic):
                 anisotropy[a, b] = anisotropy[b, a] = _anisotropy(lengths[:, [a, b]], stretch)
-        # Noise blurs the edges of the data, which the ranks then read as dependence.
+        # Noise blurs the edges of the data, which then seem dependent, and it turns directions.
         blur = floor / extents
-        dependence = np.maximum(dependence - np.maximum.outer(blur, blur) / 2, 0)
-        # Factors whose effects merely add up are told apart by that, at whatever angle.
+        from_noise = np.maximum.outer(blur, blur) / 2
+        dependence = np.maximum(dependence - from_noise, 0)
+        # A split tells factors apart by effects that merely add up, at whatever angle.
         additive, whole = (
             (own[is_usual] ** 2).sum(axis=1).mean()
             for own in (surface.additive_residuals, surface.residuals)
         )
         joint = np.sqrt(max(additive - whole, 0)) / np.minimum.outer(extents, extents)
-        shear = np.minimum(surface.cosines(), 2 * joint) * (1 - np.eye(d))
+        shear = np.minimum(surface.cosines(), 2 * joint if is_split else 1) - from_noise
+        shear = np.maximum(shear, 0) * (1 - np.eye(d))
         return cls(
             extents,
             blur,
@@ -99,8 +104,10 @@ def _left_between_like_rows(
     variances, axes = np.linalg.eigh(steps.T @ steps / (2 * len(steps)))
     # The factors have absorbed the noise along themselves.
     across = np.maximum(variances[min(len(kinds), len(variances) - 1) :], 0)
-    usual = across[(len(across) - 1) // 2]
-    return float(usual**0.5), float(across[-1] ** 0.5), residuals @ axes[:, -1]
+    usual, along = across[(len(across) - 1) // 2], residuals @ axes[:, -1]
+    if len(across) == 1 and (along**4).mean() < _LIGHT_TAILS * (along**2).mean() ** 2:
+        usual = 0  # The only direction that is left has edges, so it is no noise.
+    return float(usual**0.5), float(across[-1] ** 0.5), along
 
 
 def _inflation(terms: Floats, stretch: Ints | None) -> float:

@@ -19,6 +19,7 @@ NOISE = (
     "features, or collect more samples."
 )
 SPARE = "Nothing new shows here: the data hold fewer factors than were asked for."
+FAINT = "It is faint and Gaussian, as noise is."
 BLURRED = "The range is only a few times the noise, so the order of the samples is rough."
 BRANCHES = (
     "The samples branch or fold back, so that different ones get the same value. No factor can "
