@@ -381,9 +381,9 @@ TURN_DEGREES, TURN_ROWS, TURN_QUANTILES, TURN_SWEEPS = 1.5, 3000, 50, 3
 # A fit whose steps depend less than this on other factors has nothing to gain from their metric.
 # Its rival must leave at most the second share of that, and keep the third of its merit.
 INDEPENDENT_STEPS, METRIC_MARGIN, METRIC_MERIT = 0.08, 0.75, 0.7
-# Smoothed steps are partly noise and few are independent, so any bend lowers that figure. Then the
-# rival must also bring it below this.
-METRIC_AFTER_SMOOTHING = 0.2
+# Where regions are crossed only once or twice, any bend lowers that figure. So the rival must also
+# bring it below this.
+DEPENDENT_STEPS = 0.2
 
 # Pieces that are fitted together
 

@@ -154,16 +154,14 @@ class Stepping:
             factors = evened(here, there, pairs.spans, by_steps.indices)[graph.ids]
             rival = replace(rival, coordinates=factors)
         own, merits = fault(rival), self._merits(pairs.ids, rival, holder)
-        most = settings.METRIC_MARGIN * held
-        if self._attempt.views.find(Smoothed):
-            most = min(most, settings.METRIC_AFTER_SMOOTHING)
+        most = min(settings.METRIC_MARGIN * held, settings.DEPENDENT_STEPS)
         if own < most and merits[0] > settings.METRIC_MERIT * merits[1]:
             found = Proposal(
                 solution.method, solution.n_neighbors, "steps", rival.coordinates, rival.kinds
             )
             self._adopt(rival.ids, judged(found, graph, self._seed, [], can_fail=False), "steps")
             assert self._attempt.findings is not None
-            marked = self._attempt.findings.marked(step_dependence=own[0])
+            marked = self._attempt.findings.marked(step_dependence=own)
             self._attempt = replace(self._attempt, findings=marked)
 
     def _adopt(self, ids: Ints, solution: Solution, variant: str = "") -> None:
