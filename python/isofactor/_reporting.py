@@ -14,7 +14,7 @@ from ._io.samples import RowNumbers
 from ._manifold import warning_of_notices
 from ._util.archive import FilePath
 from ._util.errors import InputError
-from ._util.output import staged_output
+from ._util.output import check_output, staged_output
 
 _NEW_ROWS = (
     "These samples are not those of the fit. The verdict and the measurements are the fit's."
@@ -58,6 +58,7 @@ def report(
         raise InputError(f"A report needs a fitted Disentangler, not a {type(model).__name__}.")
     if (path := Path(path)).is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
+    check_output(path.parent, [path.name], force=True)
     with warning_of_notices(stacklevel=2) as notices:
         described = genes_for_representation(Described.of(model, X, notices, batch, time), X)
     data = ReportData.of(

@@ -195,3 +195,31 @@ def test_a_missing_extra_gets_one_line(tmp_path, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     assert main(["fit", "cells.h5ad", "-o", "out"]) == 1
     assert capsys.readouterr().err.endswith("pip install 'isofactor[formats]'\n")
+
+
+def test_each_factors_verdict_and_the_advice_are_printed_with_flags(roll, capsys):
+    model = iso.Disentangler(2, method="ltsa", n_neighbors=12).fit(roll[0])
+    advice = {"n_components": 1, "view": "log"}
+    model.diagnostics_ = iso.Diagnostics("doubtful", ["Why."], {}, ("trusted", "failed"), advice)
+    iso.save(model, "model.npz")
+    assert main(["info", "model.npz"]) == 0
+    assert capsys.readouterr().out.splitlines()[-3:] == [
+        "Verdict:  doubtful (factor_1 trusted; factor_2 failed)",
+        "  - Why.",
+        "Advice:   Fit again with -d 1 --view log, which did better on a sample.",
+    ]
+    assert main(["transform", "model.npz", "roll.npy", "-o", "f.csv", "--json"]) == 0
+    record = json.loads(capsys.readouterr().out)
+    assert (record["factors"], record["advice"]) == (["trusted", "failed"], advice)
+    assert record["advice_flags"] == "-d 1 --view log"
+
+
+def test_a_time_column_gives_the_figure_and_the_report_a_time_axis(roll, tmp_path):
+    when = pd.date_range("2024-05-05 12:00", periods=1000, freq="min", tz="America/New_York")
+    pd.DataFrame(roll[0], columns=list("xyz")).assign(at=when).to_csv("log.csv", index=False)
+    assert main(["fit", "log.csv", "-o", "out", "--time", "at", *LTSA]) == 0
+    section = (tmp_path / "out/report.html").read_text().partition('<section id="time">')[2]
+    assert section.count(">at (UTC-04:00), from 2024-05-05<") == 2
+    assert '<section id="aside">' not in section
+    width, height = Image.open("out/factors.png").size
+    assert width > 2 * height

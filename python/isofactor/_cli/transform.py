@@ -79,7 +79,8 @@ def run_transform(arguments: Namespace) -> None:
     if verdict != "trusted":
         console.note(f"The model's verdict is {verdict_in_a_line(model)}")
     if n_outliers:
-        console.note(f"Samples far from those of the fit: {n_outliers:,}. See the outlier column.")
+        where = "further out than" if drift.kind == "slight" else "far from"
+        console.note(f"Samples {where} those of the fit: {n_outliers:,}. See the outlier column.")
     if not arguments.quiet:
         console.result(f"Wrote {out} (samples: {len(factors):,})")
 
