@@ -39,11 +39,11 @@ def recount_factors(solution: Solution) -> int:
 
     In a sparse sample, a patch spans neighbouring layers of a rolled sheet, and looks solid.
     """
-    d, measurements = solution.factors.shape[1], solution.diagnostics.measurements
+    d, measurements = solution.factors.shape[1], solution.screen.measurements
     seen, dimension = measurements["n_points"], measurements["local_dimension"]
     assert seen is not None
     assert dimension is not None
-    if solution.diagnostics.verdict != "failed" or seen <= settings.FIRST_SAMPLE_OF_MANY_FACTORS:
+    if solution.screen.verdict != "failed" or seen <= settings.FIRST_SAMPLE_OF_MANY_FACTORS:
         return d
     return min(d, int(dimension))
 

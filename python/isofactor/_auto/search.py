@@ -87,13 +87,13 @@ def _rounds(request: Request) -> list[Round]:
 
 
 def _is_settled(solution: Solution) -> bool:
-    agreement = solution.diagnostics.measurements["agreement"] or 1
-    return solution.diagnostics.verdict == "trusted" and agreement >= settings.SETTLED_AGREEMENT
+    agreement = solution.screen.measurements["agreement"] or 1
+    return solution.screen.verdict == "trusted" and agreement >= settings.SETTLED_AGREEMENT
 
 
 def _confirms(solution: Solution, earlier: Solution) -> bool:
     """Every round was tried on the fewer points. Only a fold may yield to one of them now."""
-    overlap = solution.diagnostics.measurements["overlap"] or 0
+    overlap = solution.screen.measurements["overlap"] or 0
     return overlap <= settings.OVERLAP_OF_A_FOLD and earlier.matches(solution)
 
 
@@ -128,7 +128,7 @@ def _conclude(contest: Contest, spectra: LocalSpectra) -> Solution:
         other = Measured.of(straight, winner.kinds, graph, contest.request.seed)
         if other.geometry.shear() <= measured.geometry.shear() + settings.SHEAR_FROM_STRAIGHTENING:
             measured = other
-    diagnostics = screen(gather(measured, graph, spectra, contest.agreement()))
+    screened = screen(gather(measured, graph, spectra, contest.agreement()))
     tried = [
         {
             "method": each.method,
@@ -147,6 +147,6 @@ def _conclude(contest: Contest, spectra: LocalSpectra) -> Solution:
         measured.extents,
         winner.method,
         winner.n_neighbors,
-        diagnostics,
+        screened,
         tried,
     )

@@ -19,7 +19,7 @@ class Solution:
     extents: Floats
     method: str
     n_neighbors: int | None
-    diagnostics: Screen
+    screen: Screen
     candidates: list[dict[str, Any]] = field(default_factory=list)
 
     def matches(self, later: "Solution") -> bool:

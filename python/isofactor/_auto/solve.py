@@ -37,7 +37,7 @@ def _solve_automatically(piece: NeighborGraph, request: Request) -> Solution:
 
 
 def _ends_growth(solution: Solution, earlier: Solution | None, sample: NeighborGraph) -> bool:
-    verdict = solution.diagnostics.verdict
+    verdict = solution.screen.verdict
     # In so many dimensions, four times the rows bring no neighbour much nearer.
     is_hopeless = verdict == "failed" and sample.spacing() > settings.SPARSE_NEIGHBORS
     return verdict == "trusted" or is_hopeless or bool(earlier and earlier.matches(solution))
@@ -56,8 +56,8 @@ def _solve_as_named(piece: NeighborGraph, request: Request) -> Solution:
     graph, kinds = denoised_graph(piece, points, d, seed), Kinds.all_open(d)
     measured = Measured.of(factors[points], kinds, graph, seed)
     evidence = gather(measured, graph, LocalSpectra.of(graph, seed), None)
-    diagnostics = screen(evidence)
-    return Solution(factors, kinds, measured.extents, method.name, piece.k, diagnostics)
+    screened = screen(evidence)
+    return Solution(factors, kinds, measured.extents, method.name, piece.k, screened)
 
 
 def judged(
@@ -65,13 +65,13 @@ def judged(
 ) -> Solution:
     """Factors of a graph's points that came from outside its search, and so are never trusted."""
     measured = Measured.of(found.factors, found.kinds, graph, seed)
-    diagnostics = screen(
+    screened = screen(
         gather(measured, graph, LocalSpectra.of(graph, seed), None),
         remarks=remarks,
         can_fail=can_fail,
     )
     return Solution(
-        found.factors, found.kinds, measured.extents, found.method, found.n_neighbors, diagnostics
+        found.factors, found.kinds, measured.extents, found.method, found.n_neighbors, screened
     )
 
 

@@ -62,7 +62,7 @@ def _read(
     notices: list[str],
 ) -> Any:
     """The first part holds the block's own rows. Notices of the others come with their blocks."""
-    pieces, count = [], 0
+    pieces, count = list[Any](), 0
     for part, held in zip(parts, chunks, strict=True):
         said = [] if pieces else notices
         values = part.read(held, said)

@@ -65,7 +65,7 @@ def _chosen_rows(blocks: Blocks, size: int, seed: int) -> tuple[Ints, Ints]:
     if n < 2 or prod(blocks.sample_shape) == 0:
         as_matrix(np.empty(blocks.shape), 1, fewest_rows=2)  # It words the refusal.
     if blocks.times is None:
-        drawn = np.random.default_rng(seed).choice(n, min(size, n), replace=False)
+        drawn: Ints = np.random.default_rng(seed).choice(n, min(size, n), replace=False)
     else:
         line = Timeline.of(blocks.beside(range(n)))
         drawn = line.rows[line.stretches(size // _STRETCHES + 1, size, seed)]

@@ -72,9 +72,9 @@ def share_table(model: Disentangler, samples: Any, names: Sequence[Any] | None) 
     shares = _pooled_shares(samples, [_binned(piece) for piece in pieces_of(model)])
     if positions := range(shares.shape[1], model.n_components_):
         # These factors say where aligned pieces lie, and vary only between them.
-        rows = np.flatnonzero(~model.outliers_)
+        rows: Ints = np.flatnonzero(~model.outliers_)
         places = [model.embedding_[rows, j].round(6) for j in positions]
-        bins = [np.unique(place, return_inverse=True)[1] for place in places]
+        bins: list[Ints] = [np.unique(place, return_inverse=True)[1] for place in places]
         shares = np.hstack([shares, _pooled_shares(samples, [(rows, bins)])])
     return _frame(shares, names)
 

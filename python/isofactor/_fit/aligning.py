@@ -85,9 +85,9 @@ class AligningJob(Job):
 
 
 def _published(prepared: Prepared, found: Findings, threads: int) -> PlainFit:
-    assert found.diagnostics is not None
+    assert found.screen is not None
     factors = publish(prepared, found, None, threads)[0].coordinates
-    return PlainFit(factors, found.interpolators[0].kinds, found.diagnostics, found.attributes)
+    return PlainFit(factors, found.interpolators[0].kinds, found.screen, found.attributes)
 
 
 def _dependence(found: PlainFit) -> float:

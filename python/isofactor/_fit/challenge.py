@@ -113,8 +113,8 @@ class Challenge:
         # A ring is declared because noise fills it, and then short steps mean nothing.
         if is_tour and self._job.options.n_angles is None and self._has_short_steps(view):
             return False
-        assert findings.diagnostics is not None
-        measured = findings.diagnostics.measurements
+        assert findings.screen is not None
+        measured = findings.screen.measurements
         # What only many rows resolve, such as a tight roll, is a blur on the rows of the race.
         is_fine = (measured["n_points"] or 0) > settings.FIRST_SAMPLE_OF_MANY_FACTORS
         if is_fine and measured.get("local_dimension") == measured["n_factors"]:

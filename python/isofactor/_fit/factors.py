@@ -90,6 +90,6 @@ def findings_of(
         ],
         "periodic": np.all([own.periodic for own in kinds], axis=0),
     }
-    screens = [solution.diagnostics for solution in solutions]
+    screens = [solution.screen for solution in solutions]
     subjects = [Subject(known, screens[at], (at,)) for at, known in enumerate(interpolators)]
     return Findings(interpolators, worst(screens), attributes, subjects=subjects)

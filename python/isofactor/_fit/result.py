@@ -34,7 +34,7 @@ class Findings:
     """The factors of each piece's fitted points, and how they came about."""
 
     interpolators: list[Interpolator]
-    diagnostics: Screen | None = None  # An embedding alone has none.
+    screen: Screen | None = None  # An embedding alone has none.
     attributes: dict[str, Any] = field(default_factory=dict)  # Such as the winning "method".
     subspaces: SubspaceMap | None = None  # If set, it and not the interpolator places other rows.
     is_noise: bool = False
@@ -49,7 +49,7 @@ class Findings:
 
     @property
     def verdict(self) -> str | None:
-        return None if self.diagnostics is None else self.diagnostics.verdict
+        return None if self.screen is None else self.screen.verdict
 
     def factors_of(self, ids: Ints) -> Floats:
         """Of rows that were fitted, in any piece."""

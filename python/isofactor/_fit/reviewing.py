@@ -31,7 +31,7 @@ def review(
     """`given` are the user's own columns, if they are at hand. With no `refit` none is made."""
     findings = attempt.findings
     assert findings is not None
-    assert findings.diagnostics is not None
+    assert findings.screen is not None
     line = None if job.beside.times is None else Timeline.of(job.beside)
     reviews = [_Review(job, attempt, own, line, given, refit) for own in findings.subjects]
     doubts = [
@@ -44,7 +44,7 @@ def review(
     doubts = [*findings.unshared, *doubts, *_angles_in_some_pieces(findings)]
     worst = max(reviews, key=lambda own: own.n_doubted).measurements
     d = len(findings.interpolators[0].kinds)
-    return conclude(doubts, d, {**findings.diagnostics.measurements, **worst})
+    return conclude(doubts, d, {**findings.screen.measurements, **worst})
 
 
 def _angles_in_some_pieces(findings: Findings) -> Iterator[Doubt]:

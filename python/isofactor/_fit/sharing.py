@@ -30,16 +30,16 @@ class PlainFit:
 
     factors: Floats
     kinds: Kinds
-    diagnostics: Screen
+    screen: Screen
     attributes: dict[str, Any]
 
     @property
     def is_trusted(self) -> bool:
-        return self.diagnostics.verdict == "trusted"
+        return self.screen.verdict == "trusted"
 
     def subject(self, overlay: Overlay, k: int) -> Subject:
         known = Interpolator.over(overlay.points, self.factors, self.kinds, k)
-        return Subject(known, self.diagnostics, tuple(overlay.numbers), are_rows=False)
+        return Subject(known, self.screen, tuple(overlay.numbers), are_rows=False)
 
 
 class Sharing:
@@ -97,7 +97,7 @@ class Sharing:
             "periodic": np.all([piece.kinds.periodic for piece in interpolators], axis=0),
         }
         # Factors that match those of a fit that did not fail are no noise, however thinly sampled.
-        if leader.diagnostics.verdict != "failed" and not any(own.factors for own in doubts):
+        if leader.screen.verdict != "failed" and not any(own.factors for own in doubts):
             subjects = [replace(own, screen=own.screen.spared()) for own in subjects]
         screen = worst([own.screen for own in subjects])
         return Findings(
@@ -123,7 +123,7 @@ class Sharing:
         counted = self._fit(points, "auto")
         d = int(np.clip(len(counted.kinds), fewest, most))
         found = counted if d == len(counted.kinds) else self._fit(points, d)
-        seen = int(found.diagnostics.measurements.get("local_dimension") or d)
+        seen = int(found.screen.measurements.get("local_dimension") or d)
         if found.is_trusted or seen in (d, len(counted.kinds)) or not fewest <= seen <= most:
             return found
         recounted = self._fit(points, seen)

@@ -133,7 +133,7 @@ class _Strategy:
     def _split(self) -> Split | None:
         split = find_split(self._signal, self._sources, self._told, self._request, self._backend)
         if split is not None and len(split.kinds) < (self._told or 0):
-            self._fewer = split if split.diagnostics.verdict == "trusted" else None
+            self._fewer = split if split.screen.verdict == "trusted" else None
             return None
         return split
 
@@ -163,7 +163,7 @@ class _Strategy:
             return True
         kinds, is_trusted = (
             self._first.interpolators[0].kinds,
-            split.diagnostics.verdict == "trusted",
+            split.screen.verdict == "trusted",
         )
         if len(split.kinds) != len(kinds):
             return len(split.kinds) > len(kinds) or not self._is_trusted
@@ -198,7 +198,7 @@ class _Strategy:
         parts = list(split.parts)
         for _ in range(told - len(split.kinds)):
             parts.append(strongest_remainder(self._signal, parts))
-        found = self._findings(parts, "subspaces", split.diagnostics)
+        found = self._findings(parts, "subspaces", split.screen)
         return found.marked(spare=tuple(range(len(split.kinds), told)))
 
     def _peeled(self, strong: Findings, most: int) -> Findings | None:
@@ -219,7 +219,7 @@ class _Strategy:
                 signal.scores,
                 factors,
                 extents,
-                strong.diagnostics,
+                strong.screen,
                 explained,
             )
         ]
@@ -233,12 +233,12 @@ class _Strategy:
         factors, kinds = joined(parts)
         if len(parts) == 1 or self._options.n_angles not in (None, kinds.n_angles):
             return None
-        diagnostics = screen_parts(parts, dependence(ranks(factors), kinds))
+        screen = screen_parts(parts, dependence(ranks(factors), kinds))
         if self._told is not None:
             weak_ones = tuple(range(count := len(parts[0].kinds), len(kinds)))
             doubt = reasons.Doubt(reasons.PEELED_AFTER_FAILURE, weak_ones)
-            diagnostics = replace(diagnostics.doubted(doubt), count=count)
-        return self._findings(parts, "peeling", diagnostics)
+            screen = replace(screen.doubted(doubt), count=count)
+        return self._findings(parts, "peeling", screen)
 
     def _noise(self) -> Findings:
         line = Part.spanned(
@@ -250,13 +250,13 @@ class _Strategy:
 
     def _of_split(self, split: Split) -> Findings:
         is_linear = all(part.subspace.interpolator is None for part in split.parts)
-        diagnostics, unsplit = split.diagnostics, self._first and self._first.diagnostics
+        screen, unsplit = split.screen, self._first and self._first.screen
         if unsplit and not is_linear and unsplit.measurements["n_factors"] == len(split.kinds):
             # A sheet of Gaussian factors splits along whichever direction it happens to bend in.
-            diagnostics = diagnostics.doubted() if unsplit.is_round else diagnostics
-        return self._findings(split.parts, "ica" if is_linear else "subspaces", diagnostics)
+            screen = screen.doubted() if unsplit.is_round else screen
+        return self._findings(split.parts, "ica" if is_linear else "subspaces", screen)
 
-    def _findings(self, parts: list[Part], method: str, diagnostics: Screen) -> Findings:
+    def _findings(self, parts: list[Part], method: str, screen: Screen) -> Findings:
         prepared, ids = self._prepared, self._prepared.fitted_ids
         extents, subspaces = (
             np.hstack([part.extents for part in parts]),
@@ -279,9 +279,7 @@ class _Strategy:
             "loops": kinds.n_angles,
         }
         tried = [own, *(self._first.attributes["candidates"] if self._first else [])]
-        solution = Solution(
-            factors, kinds, extents[row_map.order], method, None, diagnostics, tried
-        )
+        solution = Solution(factors, kinds, extents[row_map.order], method, None, screen, tried)
         return replace(findings_of(prepared, [ids], [solution], self._options), subspaces=row_map)
 
 

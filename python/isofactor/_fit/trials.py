@@ -72,12 +72,12 @@ class Trials:
         """Only what some evidence points to, since each costs a fit."""
         findings, options = self._best.findings, self._job.options.in_one_view()
         assert findings is not None
-        assert findings.diagnostics is not None
-        said, seen = " ".join(messages(diagnostics)), findings.diagnostics.measurements
+        assert findings.screen is not None
+        said, seen = " ".join(messages(diagnostics)), findings.screen.measurements
         is_whole = len(findings.interpolators) == 1 and self._job.neighbors is None
         if not is_whole or (seen["n_points"] or 0) < settings.FEWEST_POINTS:
             return
-        count, d = findings.diagnostics.count, len(diagnostics.factors)
+        count, d = findings.screen.count, len(diagnostics.factors)
         if count is None and (seen.get("dimension_margin") or 0) > settings.MOST_DIMENSION_MARGIN:
             count = int(seen["local_dimension"] or d)
             count = count if abs(count - d) <= settings.FURTHEST_ADVISED else None

@@ -33,7 +33,7 @@ class Part:
     points: Floats  # Of the signal's rows.
     factors: Floats
     extents: Floats
-    diagnostics: Screen | None = None  # None for a line, or for a curve across levels.
+    screen: Screen | None = None  # None for a line, or for a curve across levels.
     explained: float = 1.0  # The share of its signal that is a function of its factors.
 
     @classmethod
@@ -56,7 +56,7 @@ class Part:
 
     @property
     def verdict(self) -> str:
-        return "trusted" if self.diagnostics is None else self.diagnostics.verdict
+        return "trusted" if self.screen is None else self.screen.verdict
 
     @property
     def is_settled(self) -> bool:
@@ -66,9 +66,7 @@ class Part:
 
     @property
     def looks_wider(self) -> bool:
-        return (
-            self.diagnostics is not None and self.diagnostics.measurements["local_dimension"] != 1
-        )
+        return self.screen is not None and self.screen.measurements["local_dimension"] != 1
 
 
 class PartFitter:
@@ -116,7 +114,7 @@ class PartFitter:
 
     def _with(self, part: Part, ids: Ints, found: Solution) -> Part:
         placed = self._placed(part, ids, found.factors, found.kinds, found.extents)
-        return replace(placed, diagnostics=found.diagnostics)
+        return replace(placed, screen=found.screen)
 
     def _placed(
         self, part: Part, ids: Ints, factors: Floats, kinds: Kinds, extents: Floats

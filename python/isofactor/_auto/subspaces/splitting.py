@@ -25,7 +25,7 @@ from .sources import Sources
 @dataclass(frozen=True)
 class Split:
     parts: list[Part]  # Strongest first.
-    diagnostics: Screen
+    screen: Screen
 
     @property
     def kinds(self) -> Kinds:
@@ -34,7 +34,7 @@ class Split:
     @property
     def is_clear(self) -> bool:
         """A lone subspace is no split, and one that branches is ordered no better alone."""
-        is_settled = self.diagnostics.verdict == "trusted" or all(p.is_settled for p in self.parts)
+        is_settled = self.screen.verdict == "trusted" or all(p.is_settled for p in self.parts)
         return len(self.parts) > 1 and is_settled
 
 
@@ -120,9 +120,7 @@ def screen_parts(parts: list[Part], between: float) -> Screen:
     numbers = np.argsort(np.argsort(-extents, kind="stable"))
     each = np.split(numbers, np.cumsum([len(part.kinds) for part in parts])[:-1])
     evidence = [
-        screening.SubspaceEvidence(
-            tuple(own.tolist()), part.diagnostics, part.kinds, part.explained
-        )
+        screening.SubspaceEvidence(tuple(own.tolist()), part.screen, part.kinds, part.explained)
         for own, part in zip(each, parts, strict=True)
     ]
     return screening.of_subspaces(evidence, len(parts[0].factors), between)
@@ -208,7 +206,7 @@ def _is_all_there_is(part: Part, signal: Signal, sources: Sources) -> bool:
 def _is_resolved(part: Part, *, is_alone: bool) -> bool:
     """Beside an unresolved subspace, tangled functions of its factors pass for further factors."""
     if is_alone:  # Nothing was split, so only a plain curve adds to the ordinary fit.
-        is_whole = part.subspace.interpolator is None or part.diagnostics is not None
+        is_whole = part.subspace.interpolator is None or part.screen is not None
         return is_whole and part.verdict == "trusted" and part.explained >= settings.ON_A_CURVE
     is_sheet = len(part.kinds) > 1 and part.verdict == "trusted"  # Which need not be additive.
     return part.verdict != "failed" and (is_sheet or part.explained >= settings.LEAST_EXPLAINED)

@@ -35,8 +35,8 @@ def graph_by_steps(points: Floats, steps: Floats, d: int, backend: Backend) -> N
             points, steps, graph.indices, settings.POOLED_STEPS, d, backend.threads
         )
         order = np.argsort(lengths, axis=1, kind="stable")
-        lengths, lists = (np.take_along_axis(own, order, 1) for own in (lengths, graph.indices))
-        graph = replace(graph, distances=lengths, indices=lists)
+        lists = np.take_along_axis(graph.indices, order, 1)
+        graph = replace(graph, distances=np.take_along_axis(lengths, order, 1), indices=lists)
     return graph
 
 

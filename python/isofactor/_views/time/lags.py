@@ -22,7 +22,7 @@ _MOST_TAPS = 50
 # The components of a row that are joined, and the range of those of a window that are kept.
 _ROW_AXES, _WINDOW_AXES = 10, (4, 20)
 # The automatic window ends where the autocorrelation is back at its lowest, or has fallen to this.
-_FORGOTTEN = 1 / np.e
+_FORGOTTEN = np.exp(-1)
 # And takes at most one lag for so many rows of a usual run.
 _ROWS_PER_LAG = 8
 _LEAST_NOISE = 1e-3

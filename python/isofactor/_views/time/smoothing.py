@@ -103,7 +103,7 @@ def _best_width(values: Floats, found: Directions, threads: int) -> float:
     """By the error over all, but never so wide that a clear component is lost."""
     if values.shape[1] == 0:
         return float(_WIDTHS[0])
-    line, errors, kept = found.line, [], []
+    line, errors, kept = found.line, list[Floats](), []
     both = np.hstack([values, found.scores @ found.unmixing[:, : found.n_slow]])
     for width in _WIDTHS:
         predicted = line.smoothed(both, width * line.step, threads, own=False)
