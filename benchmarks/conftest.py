@@ -1,4 +1,8 @@
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -19,6 +23,16 @@ def add_row(pytestconfig):
     """add_row(title, row) puts a row in a Markdown table that is printed when the run ends."""
     tables = pytestconfig.stash.setdefault(_TABLES, {})
     return lambda title, row: tables.setdefault(title, []).append(row)
+
+
+@pytest.fixture
+def worker():
+    """A fresh process, without the variables that hold OpenBLAS to slow kernels."""
+    with mock.patch.dict(os.environ):
+        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+            os.environ.pop(name, None)
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            yield lambda *call: pool.submit(*call).result()
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -4,7 +4,7 @@ import re
 import time
 import warnings
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 
@@ -47,6 +47,19 @@ def tapkee_hessian(tapkee, X, d, k):
     return tapkee.embed(columns, method="hlle", num_neighbors=k, target_dimension=d)
 
 
+def scikit_learn_isomap(manifold, X, d, k):
+    return manifold.Isomap(n_components=d, n_neighbors=k, n_jobs=-1).fit_transform(X)
+
+
+def umap_embedding(umap, X, d, k):
+    """With no seed, which would hold it to one thread."""
+    return umap.UMAP(n_neighbors=k, n_components=d).fit_transform(X)
+
+
+def automatic(X, d, k, **settings):
+    return iso.Disentangler(**{"n_components": d} | settings).fit(X).embedding_
+
+
 def faiss_neighbors(faiss, X, d, k):
     X = np.ascontiguousarray(X, np.float32)
     return faiss.knn(X, X, k + 1)[1][:, 1:]
@@ -57,11 +70,13 @@ CONTENDERS = {
     "HessianEigenmaps": (partial(ours, iso.HessianEigenmaps), None),
     "LTSA": (partial(ours, iso.LTSA), None),
     "LaplacianEigenmaps": (partial(ours, iso.LaplacianEigenmaps), None),
-    "Disentangler": (lambda X, d, k: iso.Disentangler(d).fit(X).embedding_, None),
+    "Disentangler": (automatic, None),
     "knn_graph": (lambda X, d, k: iso.knn_graph(X, k)[1], None),
     "scikit-learn hessian": (scikit_learn_hessian, "sklearn.manifold"),
     "scikit-learn spectral": (scikit_learn_spectral, "sklearn.manifold"),
     "scikit-learn neighbours": (scikit_learn_neighbors, "sklearn.neighbors"),
+    "scikit-learn isomap": (scikit_learn_isomap, "sklearn.manifold"),
+    "umap": (umap_embedding, "umap"),
     "tapkee hlle": (tapkee_hessian, "tapkee"),
     "faiss": (faiss_neighbors, "faiss"),
 }
@@ -69,13 +84,21 @@ CONTENDERS = {
 _state = {}
 
 
-def load(contender, file, k):
+def load(contender, file, k, settings=None):
     warnings.simplefilter("ignore")
     function, module = CONTENDERS[contender]
     with np.load(file) as data:
         X, _state["Z"] = data["X"], data["Z"]
     arguments = (X, _state["Z"].shape[1], k)
-    _state["job"] = partial(function, *([import_module(module)] if module else []), *arguments)
+    function = partial(function, *([import_module(module)] if module else []), **settings or {})
+    if contender == "umap":  # Compiles its kernels, also those that it uses from 4,096 rows.
+        function(np.random.default_rng(0).random((4200, 3)), 2, 5)
+    _state["job"] = partial(function, *arguments)
+    _clock_stages()
+
+
+@cache
+def _clock_stages():
     for name, stage in STAGES.items():
         setattr(_core, name, partial(_clocked, getattr(_core, name), stage))
 
@@ -100,7 +123,8 @@ def assess():
     status = Path("/proc/self/status")
     peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
     found = {"peak_gb": int(peak[1]) * 1024 / 1e9 if peak else np.nan}
-    Y, Z = _state["result"], _state["Z"]
+    some = slice(None, None, len(_state["Z"]) // 1_000_001 + 1)
+    Y, Z = _state["result"][some], _state["Z"][some]
     if Y.dtype.kind == "f":
         found |= {"linear_fit": linear_fit(Y, Z), "mcc": iso.metrics.mcc(Y, Z, "spearman")}
     return found

@@ -9,7 +9,14 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-ROWS = {"roll 3k": 3e3, "roll 20k": 2e4, "roll 100k": 1e5, "roll 300k": 3e5, "roll 1M": 1e6}
+ROWS = {
+    "roll 3k": 3e3,
+    "roll 20k": 2e4,
+    "roll 100k": 1e5,
+    "roll 300k": 3e5,
+    "roll 1M": 1e6,
+    "roll 10M": 1e7,
+}
 CURVES = {
     "scikit-learn hessian": 'scikit-learn, method="hessian"',
     "LTSA": "isofactor LTSA",

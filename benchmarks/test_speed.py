@@ -1,11 +1,7 @@
 """Speed beside the peers. The timings come first, and the ratios are then checked from them."""
 
-import multiprocessing
-import os
-from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,7 +11,23 @@ from workloads import SCALE, SPEED
 
 # Seconds above which one run is enough. LTSA always gets three, as two of its times are compared.
 LONG = 5
-AGAINST_FASTER_PEER = {"roll 20k": 25, "genes 20k": 20, "genes 20k, 3 factors": 20, "images 3k": 10}
+# How many times faster than the faster peer, on each of the SPEED workloads in turn.
+AGAINST_FASTER_PEER = {
+    "HessianEigenmaps": (100, 100, 100, 30),
+    "LTSA": (25, 20, 20, 10),
+    "Disentangler": (40, 40, 60, 15),
+}
+SIDE_BY_SIDE = [
+    *AGAINST_FASTER_PEER,
+    "LaplacianEigenmaps",
+    "knn_graph",
+    "scikit-learn hessian",
+    "scikit-learn spectral",
+    "scikit-learn neighbours",
+    "tapkee hlle",
+    "umap",
+    "faiss",
+]
 AT_SCALE = [
     ("roll 3k", "LTSA"),
     ("roll 3k", "scikit-learn hessian"),
@@ -27,6 +39,8 @@ AT_SCALE = [
         for w in ("roll 1M", "genes 100k, 5 factors")
         for c in ("LTSA", "HessianEigenmaps", "Disentangler")
     ),
+    ("roll 10M", "Disentangler"),
+    *(("noise 20k", c) for c in ("knn_graph", "scikit-learn neighbours", "faiss")),
 ]
 
 results = {}
@@ -45,18 +59,8 @@ def saved(tmp_path_factory):
     return save
 
 
-@pytest.fixture
-def worker():
-    """A fresh process, without the variables that hold OpenBLAS to slow kernels."""
-    with mock.patch.dict(os.environ):
-        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-            os.environ.pop(name, None)
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            yield lambda *call: pool.submit(*call).result()
-
-
 @pytest.mark.parametrize(
-    ("workload", "contender"), [(w, c) for w in SPEED for c in contenders.CONTENDERS] + AT_SCALE
+    ("workload", "contender"), [(w, c) for w in SPEED for c in SIDE_BY_SIDE] + AT_SCALE
 )
 def test_time(benchmark, worker, saved, add_row, workload, contender):
     if contender == "tapkee hlle" and "3 factors" in workload:
@@ -80,7 +84,7 @@ def test_time(benchmark, worker, saved, add_row, workload, contender):
     # A time counts only with a right answer.
     if contender in ("HessianEigenmaps", "LTSA"):
         assert result["linear_fit"] > 0.95
-    if contender == "Disentangler" and workload in SPEED:
+    if contender == "Disentangler":
         assert result["mcc"] >= 0.97
 
 
@@ -95,18 +99,22 @@ def faster_peer(workload):
     return min(peers, key=lambda peer: timed(workload, peer)["seconds"])
 
 
-@pytest.mark.parametrize("workload", SPEED)
-@pytest.mark.parametrize(
-    "contender", ["HessianEigenmaps", "LTSA", "Disentangler", "LaplacianEigenmaps", "knn_graph"]
-)
-def test_ratio(add_row, workload, contender):
-    if contender == "LaplacianEigenmaps":
-        peer, target = "scikit-learn spectral", 2
-    elif contender == "knn_graph":
-        peer, target = "scikit-learn neighbours", 2
-    else:
-        peer = faster_peer(workload)
-        target = 3 if contender == "Disentangler" else AGAINST_FASTER_PEER[workload]
+RATIOS = [
+    *(
+        (workload, contender, None, target)
+        for contender, targets in AGAINST_FASTER_PEER.items()
+        for workload, target in zip(SPEED, targets, strict=True)
+    ),
+    *((workload, "Disentangler", "umap", 10) for workload in SPEED),
+    *((workload, "LaplacianEigenmaps", "scikit-learn spectral", 2) for workload in SPEED),
+    *((workload, "knn_graph", "scikit-learn neighbours", 2) for workload in SPEED),
+    ("noise 20k", "knn_graph", "faiss", 1),
+]
+
+
+@pytest.mark.parametrize(("workload", "contender", "peer", "target"), RATIOS)
+def test_ratio(add_row, workload, contender, peer, target):
+    peer = peer or faster_peer(workload)
     ratio = timed(workload, peer)["seconds"] / timed(workload, contender)["seconds"]
     add_row(
         "Ratios",
@@ -128,5 +136,15 @@ def test_large_fits_take_less_than_a_peer_at_100k(workload):
     assert ours["peak_gb"] < 6
 
 
-def test_ten_times_the_rows_take_under_twenty_times_as_long():
-    assert timed("roll 1M", "LTSA")["seconds"] < 20 * timed("roll 100k", "LTSA")["seconds"]
+def test_ten_times_the_rows_take_at_most_thirteen_times_as_long():
+    assert timed("roll 1M", "LTSA")["seconds"] <= 13 * timed("roll 100k", "LTSA")["seconds"]
+
+
+@pytest.mark.parametrize("run", [("roll 1M", "LTSA"), ("roll 10M", "Disentangler")], ids=" ".join)
+def test_the_largest_fits_need_at_most_three_gigabytes(run):
+    assert timed(*run)["peak_gb"] <= 3
+
+
+def test_ten_million_rows_take_a_fraction_of_a_peers_time_at_100k():
+    peer = timed("roll 100k", "scikit-learn hessian")
+    assert timed("roll 10M", "Disentangler")["seconds"] <= 0.15 * peer["seconds"]
