@@ -63,8 +63,9 @@ class Disentangler(ManifoldEstimator):
         Joins each row with so many before it and after it, so that a state such as velocity or
         phase shows. It needs `time`.
     sample_size : int
-        Only for a Dask array: the factors are found on this many rows, drawn at random, and Dask's
-        workers place all the others.
+        For a Dask array: the factors are found on this many rows, drawn at random, and Dask's
+        workers place all the others. Of over 75,000 rows in memory, the automatic choice likewise
+        fits 50,000, or this many if that is more.
     n_jobs : int or None
         Threads; None means every core. The result does not depend on it.
     device : {"cpu", "cuda", "cuda:N"}

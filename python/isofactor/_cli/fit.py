@@ -45,8 +45,9 @@ _COUNTS_HINT = (
 def run_fit(arguments: Namespace) -> None:
     check_output(arguments.out, _FILES, force=arguments.force)
     check_device(arguments.device)  # Before the reading, which can take minutes.
-    if arguments.sample_size is not None and not uses_cluster(arguments):
-        raise ValueError("--sample-size applies only with --workers or --scheduler.")
+    if (arguments.sample_size or np.inf) <= SAMPLE_SIZE and not uses_cluster(arguments):
+        why = f"unless it is over {SAMPLE_SIZE:,}"
+        raise ValueError(f"--sample-size applies only with --workers or --scheduler, {why}.")
     with requested_cluster(arguments):
         _fit_and_write(arguments)
 
