@@ -1,5 +1,6 @@
 #include "convert.hpp"
 #include "isofactor/support/centred.hpp"
+#include "isofactor/support/packing.hpp"
 
 namespace isofactor::bindings {
 namespace {
@@ -74,6 +75,22 @@ Array<double> back_project(const OwnedRows& rows, const Array<double>& centre,
                   {rows.view.width, right.columns});
 }
 
+Array<Index> columns_that_vary(const OwnedRows& rows, int threads) {
+  require(!rows.view.sparse(), "the rows must be dense");
+  return to_numpy(run(threads, [&](const Context& c) { return varying_columns(c, rows.view); }));
+}
+
+py::array copied_columns(const OwnedRows& rows, const Array<Index>& columns, int threads) {
+  require(!rows.view.sparse(), "the rows must be dense");
+  require_below(columns, rows.view.width);
+  const Size count = columns.size();
+  py::array kept(rows.view.single_precision ? py::dtype::of<float>() : py::dtype::of<double>(),
+                 std::vector<Size>{rows.view.count, count});
+  void* out = kept.mutable_data();
+  run(threads, [&](const Context& c) { copy_columns(c, rows.view, columns.data(), count, out); });
+  return kept;
+}
+
 }  // namespace
 
 void bind_rows(py::module_& module) {
@@ -84,6 +101,8 @@ void bind_rows(py::module_& module) {
       .def("__len__", [](const OwnedRows& rows) { return rows.view.count; })
       .def_property_readonly("width", [](const OwnedRows& rows) { return rows.view.width; });
 
+  module.def("varying_columns", &columns_that_vary, "rows"_a, "threads"_a);
+  module.def("copied_columns", &copied_columns, "rows"_a, "columns"_a, "threads"_a);
   module.def("project", &project, "rows"_a, "centre"_a, "axes"_a, "threads"_a);
   module.def("back_project", &back_project, "rows"_a, "centre"_a, "scores"_a, "threads"_a);
 

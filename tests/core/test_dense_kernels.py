@@ -33,6 +33,17 @@ def test_products_with_centred_rows(store):
     )
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_constant_columns_are_found_and_left_out(dtype):
+    X = np.tile(np.random.default_rng(0).random(2500), (150, 1)).astype(dtype)
+    X[1, :1024] += 1
+    X[[149, 64, 0], [1024, 2047, 2499]] = 0
+    varying = _core.varying_columns(rows_of(X), 2)
+    assert varying.tolist() == [*range(1025), 2047, 2499]
+    kept = _core.copied_columns(rows_of(X), varying, 2)
+    np.testing.assert_array_equal(kept, X[:, varying], strict=True)
+
+
 @pytest.mark.parametrize("width", [4, 30])
 def test_patch_variances(width):
     X = curved_sheet(200, 3, width)

@@ -15,8 +15,8 @@ from .._blocks.sampling import Sample, draw_sample
 from .._mapping.draft import Draft, LazyMap
 from .._mapping.fitted_map import FittedMap
 from .._mapping.interpolator import Interpolator, place_on_nearest
-from .._mapping.inverse_map import InverseMap, RowMixer
-from .._mapping.subspace_map import MOST_MIXED_FACTORS, SubspaceMap
+from .._mapping.inverse_map import InverseMap
+from .._mapping.subspace_map import SubspaceMap
 from .._numerics.backend import Backend
 from .._numerics.matrix import SampleMatrix, as_matrix
 from .._util.beside import Beside
@@ -172,22 +172,15 @@ def _map_of(draft: Draft, sample: Sample, mixed: Sample, threads: int) -> Fitted
 def _subspaces_of(found: SubspaceMap, sample: Sample, mixed: Sample, threads: int) -> SubspaceMap:
     """The same for a map by subspaces, whose two ends are linear."""
     if mixed is not sample:
-        found = found.giving(
-            as_matrix(mixed.values, threads), as_matrix(sample.values, threads), threads
-        )
-        if len(found.order) <= MOST_MIXED_FACTORS:
-            found = replace(found, mixer=_mixer_of(found, sample, mixed, threads))
-    if mixed.projection is not None:
-        found = replace(found, output=mixed.projection.then(found.output))
+        viewed = as_matrix(sample.values, threads)
+        factors = found.place(viewed, threads).coordinates
+        known = Interpolator.over(factors, factors, found.kinds[0], INTERPOLATED_NEIGHBORS)
+        found = found.giving(as_matrix(mixed.values, threads), viewed, known, threads)
+    if mixed.projection is not None:  # So far the inverse gives scores.
+        inverse = InverseMap.of_scores(mixed.values, mixed.projection)
+        mixer = found.mixer and replace(found.mixer, inverse=inverse)
+        found = replace(found, output=mixed.projection.then(found.output), mixer=mixer)
     if sample.projection is None or sample.off_axes is None:
         return found
     reaches = np.r_[np.hypot(found.reaches[0], sample.off_axes.max()), found.reaches[1:]]
     return replace(found, projection=sample.projection.then(found.projection), reaches=reaches)
-
-
-def _mixer_of(found: SubspaceMap, sample: Sample, mixed: Sample, threads: int) -> RowMixer:
-    factors = found.place(as_matrix(sample.values, threads), threads).coordinates
-    known = Interpolator.over(factors, factors, found.kinds[0], INTERPOLATED_NEIGHBORS)
-    if mixed.projection is None:
-        return RowMixer.of(as_matrix(mixed.values, threads), known, threads)
-    return RowMixer(known, InverseMap.of_scores(mixed.values, mixed.projection))

@@ -19,6 +19,7 @@ from .._util.beside import Batches, Beside
 from .._util.errors import among_rows
 from .._util.runtime import serial_blas
 from .._util.subsets import random_subset
+from .._util.tasks import in_order
 from .._util.timeline import Timeline
 from .._util.types import Floats, Ints
 from .._views.batches import Levels
@@ -27,7 +28,7 @@ from .._views.chain import ViewChain, read_for, takes_gaps
 # A block is placed in slices, which bounds the copies and neighbour lists of a large one.
 _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 24, 1 << 15
 # Each slice builds the search's index anew. A worker's share of memory is less than the caller's.
-_ROWS_AT_ONCE_HERE = 1 << 18
+_ROWS_AT_ONCE_HERE, _SLICES_AT_ONCE = 1 << 17, 4
 _ROWS_OF_A_NEW_BATCH = 2000
 
 
@@ -85,12 +86,19 @@ def place_in_slices(
     n, threads = len(samples), beside.threads
     step = int(np.clip(2 * _VALUES_AT_ONCE // samples.width, 1, _ROWS_AT_ONCE_HERE))
     whole, fitted_map = _unfilled(n, fitted_map, score), fitted_map.for_workers(threads)
-    for start in range(0, n, step):
+    # Only the core's part of a slice uses threads. A view may be unfit for several callers.
+    at_once = 1 if views.views else min(threads, _SLICES_AT_ONCE, -(-n // step))
+
+    def place(start: int) -> int:
         rows = range(start, min(start + step, n))
-        beside.progress(f"placing all rows, {start / n:.0%}")
         with among_rows(rows):
             viewed = views.apply(samples.take(slice(start, rows.stop)), beside.take(rows))
-        _fill(whole, rows, place_rows(viewed, fitted_map, threads, judge=True, score=score))
+        placed = place_rows(viewed, fitted_map, threads // at_once, judge=True, score=score)
+        _fill(whole, rows, placed)
+        return rows.stop
+
+    for done in in_order([partial(place, start) for start in range(0, n, step)], at_once):
+        beside.progress(f"placing all rows, {done / n:.0%}")
     return whole
 
 

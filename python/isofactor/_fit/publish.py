@@ -1,16 +1,13 @@
 """From the factors of the fitted points to those of every row."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .._mapping.draft import Draft
 from .._mapping.fitted_map import LeftOut, Placement
 from .._mapping.interpolator import Interpolator, place_on_nearest
-from .._mapping.inverse_map import RowMixer
 from .._mapping.kinds import Kinds
 from .._mapping.standardising import scaled_together, standardise
-from .._mapping.subspace_map import MOST_MIXED_FACTORS, SubspaceMap
+from .._mapping.subspace_map import SubspaceMap
 from .._numerics.matrix import SampleMatrix
 from .._numerics.unmixing import skew_signs
 from .prepare import Prepared
@@ -47,10 +44,7 @@ def publish(
     placement = Placement(factors, piece, outliers[distinct.first_equal])
     if subspaces is not None:
         if originals is not None:
-            subspaces = subspaces.giving(originals, prepared.samples, threads)
-            if d <= MOST_MIXED_FACTORS:  # Samples are seldom linear in a view that has no inverse.
-                mixer = RowMixer.of(originals, interpolators[0], threads)
-                subspaces = replace(subspaces, mixer=mixer)
+            subspaces = subspaces.giving(originals, prepared.samples, interpolators[0], threads)
         return placement, subspaces.rescaled(centres, scales)
     aside = Interpolator(working, left, factors[left], Kinds.all_open(d), 1)
     left_out = LeftOut(aside, piece[left], outliers[left]) if len(left) else None

@@ -25,12 +25,14 @@ def standardise(
 ) -> tuple[Floats, Floats]:
     """Rescales the rows of some pieces in place, and returns each column's centre and scale."""
 
-    def slices() -> Iterator[tuple[Floats, Bools]]:
+    is_all = set(numbers) >= set(range(pieces.min(), pieces.max() + 1))
+
+    def slices() -> Iterator[tuple[Floats, Bools | slice]]:
         for start in range(0, len(factors), rows_at_once):
             rows = slice(start, start + rows_at_once)
-            yield factors[rows], np.isin(pieces[rows], numbers)
+            yield factors[rows], slice(None) if is_all else np.isin(pieces[rows], numbers)
 
-    count = sum(own.sum() for _, own in slices())
+    count = sum(len(values[own]) for values, own in slices())
     means: Any = sum(values[own].sum(axis=0) for values, own in slices()) / count
     # The corrected two-pass sum: `drift` is what rounding left in the mean.
     drift = sum((values[own] - means).sum(axis=0) for values, own in slices()) / count

@@ -16,7 +16,7 @@ from .inverse_map import ROWS_FOR_AXES, RowMixer
 from .kinds import Kinds
 
 # With more factors, no fitted row lies near enough to be mixed.
-MOST_MIXED_FACTORS = 5
+_MOST_MIXED_FACTORS = 5
 
 
 @dataclass(frozen=True)
@@ -138,13 +138,22 @@ class SubspaceMap:
         )
         return replace(self, centre=centre, scale=self.scale * scales[0], mixer=mixer)
 
-    def giving(self, originals: SampleMatrix, samples: SampleMatrix, threads: int) -> "SubspaceMap":
-        """With an inverse that gives the `originals` of the samples, by linear regression."""
+    def giving(
+        self, originals: SampleMatrix, samples: SampleMatrix, fitted: Interpolator, threads: int
+    ) -> "SubspaceMap":
+        """With an inverse that gives the `originals` of the samples.
+
+        They are seldom linear in a view that has no inverse, so those of the `fitted` rows are
+        mixed. Linear regression serves where none lies near enough.
+        """
         ids = random_subset(len(samples), ROWS_FOR_AXES, 0)
         scores = self.projection.apply(samples, threads, ids)[0].values
         solver = np.ascontiguousarray(np.linalg.pinv(np.c_[np.ones(len(ids)), scores]).T)
-        fitted = _core.back_project(originals.rows(ids), np.zeros(originals.width), solver, threads)
-        return replace(self, output=Projection(fitted[:, 0].copy(), fitted[:, 1:].copy()))
+        linear = _core.back_project(originals.rows(ids), np.zeros(originals.width), solver, threads)
+        is_mixed = len(self.order) <= _MOST_MIXED_FACTORS
+        mixer = RowMixer.of(originals, fitted, threads) if is_mixed else None
+        output = Projection(linear[:, 0].copy(), linear[:, 1:].copy())
+        return replace(self, output=output, mixer=mixer)
 
     def _published(self, own: Floats) -> Floats:
         return self.kinds[0].canonical((own[:, self.order] - self.centre) * self.scale)
