@@ -66,4 +66,6 @@ def test_refuses(name):
 def test_the_stub_lists_what_the_extension_has():
     stub = ast.parse(Path(_core.__file__).with_name("_core.pyi").read_text())
     declared = {node.name for node in stub.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    declared |= {node.target.id for node in stub.body if isinstance(node, ast.AnnAssign)}
+    declared -= {"_Floats", "_Ints"}
     assert declared == {name for name in dir(_core) if not name.startswith("_")}
