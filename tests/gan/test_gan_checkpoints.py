@@ -185,3 +185,25 @@ def test_an_image_too_large_for_memory_is_refused(saved, monkeypatch):
     monkeypatch.setattr("isofactor._util.runtime.memory_limit", lambda: 4e5)
     with pytest.raises(ValueError, match="one image of 128x128 would need"):
         gan.load_stylegan2(path)
+
+
+def test_a_missing_last_mapping_layer_is_announced(saved):
+    whole = untrained_tensors(channels=(4,), w_dim=8, depth=8)
+    with pytest.warns(UserWarning, match=r"last mapping layer in .* is style\.7.* missing"):
+        gan.load_stylegan2(saved({"g_ema": without("style.8", whole)}))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("witness", ["g", "args", "flat"])
+def test_the_rest_of_a_checkpoint_settles_the_depth_of_the_mapping(saved, witness):
+    whole = untrained_tensors(channels=(4,), w_dim=8, depth=3)
+
+    def load(tensors):
+        if witness == "flat":
+            return gan.load_stylegan2(saved(prefixed("g_ema.", tensors) | prefixed("g.", whole)))
+        rest = {"g": whole, "args": Namespace(n_mlp=3)}[witness]
+        return gan.load_stylegan2(saved({"g_ema": tensors, witness: rest}))
+
+    assert load(whole).z_dim == 8
+    with pytest.raises(ValueError, match=r"style\.3 is missing"):
+        load(without("style.3", whole))

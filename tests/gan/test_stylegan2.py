@@ -69,6 +69,7 @@ def reference_synthesis(t, w):
         ({"channels": (4, 1, 3), "w_dim": 6, "depth": 2, "z_dim": 9, "start": (3, 5)}, (12, 20)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The last mapping layer")
 def test_any_size_matches_the_formulas(saved, sizes, image_shape):
     tensors = untrained_tensors(**sizes)
     for name in tensors:

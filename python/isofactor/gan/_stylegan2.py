@@ -18,6 +18,8 @@ from ._weights import Weights
 
 # A layer's input, its output, and a scaled copy of each, in float32.
 _BYTES_PER_ACTIVATION = 16
+# Of the mapping network: in StyleGAN2-ADA's automatic configuration, and in all the others.
+_USUAL_DEPTHS = (2, 8)
 
 
 def load_stylegan2(path: FilePath, *, device: str | torch.device = "cpu") -> "StyleGAN2":
@@ -57,8 +59,20 @@ def load_stylegan2(path: FilePath, *, device: str | torch.device = "cpu") -> "St
         has_noise = weights.has_any("noises.")
         generator = StyleGAN2(weights, has_noise=has_noise)
         weights.check_all_taken()
+        depth, stated = len(generator._mapping), weights.stated_depth
+        if stated is not None and depth < stated:
+            raise ValueError(
+                f"the mapping layer style.{depth + 1} is missing: the rest of the checkpoint "
+                f"shows that there are {stated}."
+            )
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+    if stated is None and depth not in _USUAL_DEPTHS:
+        warnings.warn(
+            f"The last mapping layer in {path} is style.{depth}, but StyleGAN2 has 8, or sometimes "
+            "2. Unless it was trained so, layers are missing and the images will be wrong.",
+            stacklevel=2,
+        )
     if not has_noise:
         warnings.warn(
             f"{path} holds no noise maps, as early checkpoints do not. Fixed ones are used.",

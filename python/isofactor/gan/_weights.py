@@ -19,6 +19,7 @@ _LAYOUT = "a StyleGAN2 generator in the layout of rosinality/stylegan2-pytorch"
 class Weights:
     def __init__(self, checkpoint: Any) -> None:
         self._left = _generator_entries(checkpoint)
+        self.stated_depth = _stated_depth(checkpoint)
         if "input.input" not in self and "style.1.weight" not in self:
             found = name_some(list(self._left)) or "nothing"
             raise ValueError(
@@ -76,3 +77,14 @@ def _generator_entries(checkpoint: Any) -> dict[str, Any]:
     entries = {_WRAPPERS.sub("", name): entry for name, entry in (inner or entries).items()}
     entries.pop("latent_avg", None)  # Only truncation uses it.
     return entries
+
+
+def _stated_depth(checkpoint: Mapping[Any, Any]) -> int | None:
+    """The number of mapping layers, by a training checkpoint's flags or its other generator."""
+    flags, other = checkpoint.get("args"), checkpoint.get("g")
+    flags = flags if isinstance(flags, Mapping) else getattr(flags, "__dict__", {})
+    if isinstance(depth := flags.get("n_mlp"), int):
+        return depth
+    names = other if isinstance(other, Mapping) else [n for n in checkpoint if str(n)[:2] == "g."]
+    layers = (re.search(r"\bstyle\.(\d+)\.weight$", str(name)) for name in names)
+    return max((int(layer[1]) for layer in layers if layer), default=None)
