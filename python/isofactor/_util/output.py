@@ -1,10 +1,15 @@
 """Put finished files into an output folder, and nothing else."""
 
+import errno
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from .scratch import scratch_folder
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_output(folder: Path, names: Sequence[str], *, force: bool) -> None:
@@ -32,17 +37,37 @@ def check_output(folder: Path, names: Sequence[str], *, force: bool) -> None:
 def staged_output(folder: Path, names: Sequence[str], *, force: bool) -> Iterator[Path]:
     """Yield a scratch folder; if the block succeeds, move the named files from it to ``folder``."""
     created = [path for path in (folder, *folder.parents) if not path.exists()]
+    unfinished = names[0] if len(names) == 1 else ""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Inside the folder, because a rename is atomic only within one file system.
-        with tempfile.TemporaryDirectory(prefix=".isofactor-", dir=folder) as scratch:
-            yield Path(scratch)
+        with scratch_folder(folder) as scratch:
+            try:
+                yield scratch
+            except OSError as error:
+                unfinished = _unfinished(error, scratch, names)
+                raise
             # Another run may have written here since the first check.
             check_output(folder, names, force=force)
             for name in names:
-                Path(scratch, name).replace(folder / name)
-    except BaseException:
+                (scratch / name).replace(folder / name)
+    except BaseException as error:
+        name_if_full(error, folder / unfinished)
         with suppress(OSError):
             for path in created:
                 path.rmdir()
         raise
+
+
+def name_if_full(error: BaseException, path: Path) -> None:
+    """A failed write names no file, or a scratch file that means nothing to the user."""
+    if isinstance(error, OSError) and error.errno in _NO_ROOM:
+        error.filename = os.fspath(path)
+
+
+def _unfinished(error: OSError, scratch: Path, names: Sequence[str]) -> str:
+    """The file that was being written: the one that the error names, or else the newest."""
+    if (named := Path(str(error.filename)).name) in names:
+        return named
+    begun = [name for name in reversed(names) if (scratch / name).exists()]
+    return max(begun, key=lambda name: (scratch / name).stat().st_mtime_ns, default="")

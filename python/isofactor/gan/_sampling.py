@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from .._util.archive import Archive, read_archive, write_archive
-from .._util.output import check_output
+from .._util.output import check_output, name_if_full
 from .._util.types import Floats
 from ._design import Design
 from ._ganspace import PCA_SAMPLES, PCA_SEED
@@ -55,13 +55,17 @@ class Sampling:
                 self._write(str(start), images=generator.render(w, design.size, bar.update))
 
         header = {name: values.tolist() for name, values in plane._asdict().items()}
-        write_manifold(
-            self._path(_WHOLE),
-            {"settings": self._settings, **header},
-            factors,
-            generator.image_shape(design.size),
-            (self._images(start) for start in starts),
-        )
+        try:
+            write_manifold(
+                self._path(_WHOLE),
+                {"settings": self._settings, **header},
+                factors,
+                generator.image_shape(design.size),
+                (self._images(start) for start in starts),
+            )
+        except OSError as error:
+            name_if_full(error, self._out)
+            raise
         # Another run may have written there since the first check.
         check_output(self._out.parent, [self._out.name], force=self._force)
         self._path(_WHOLE).replace(self._out)
