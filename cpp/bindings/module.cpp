@@ -1,5 +1,6 @@
 #include "convert.hpp"
 #include "isofactor/support/blas.hpp"
+#include "isofactor/support/blas_threads.hpp"
 #include "isofactor/support/simd.hpp"
 
 using namespace isofactor;
@@ -22,6 +23,7 @@ PYBIND11_MODULE(_core, module) {
     return routine.get_pointer();
   });
 
+  module.def("install_thread_setters", &blas::install_thread_setters);
   module.def("build", [] {
     return py::dict("compiler"_a = ISOFACTOR_COMPILER,
                     "vectors"_a = has_avx2() ? "AVX2 kernels" : "portable kernels");

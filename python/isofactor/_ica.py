@@ -9,10 +9,11 @@ from ._numerics.matrix import SampleMatrix
 from ._numerics.principal import Centred
 from ._numerics.unmixing import ALGORITHMS, rotation, skew_signs, whitening
 from ._util import _core
+from ._util.blas import serial_blas
 from ._util.checks import MOST_SOURCES, check_choice, check_components, seed_from
 from ._util.errors import InputError
 from ._util.messages import Setting
-from ._util.runtime import serial_blas, thread_count
+from ._util.runtime import thread_count
 from ._util.types import Floats, Seed
 
 _VALUES_CHECKED = 100_000

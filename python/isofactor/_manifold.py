@@ -22,11 +22,12 @@ from ._numerics.backend import open_backend
 from ._numerics.baseline import Baseline, quick_baseline
 from ._numerics.fingerprint import fingerprint, telling_rows
 from ._util.beside import Batches, Beside
+from ._util.blas import serial_blas
 from ._util.errors import InputError
 from ._util.messages import Setting
 from ._util.progress import progress_line
 from ._util.recorded import Recorded
-from ._util.runtime import serial_blas, thread_count
+from ._util.runtime import thread_count
 from ._util.times import Times
 from ._util.types import Bools, Floats
 from ._views.batches import Levels

@@ -11,6 +11,7 @@ from ._numerics.backend import HostFrames, open_backend
 from ._numerics.matrix import as_matrix
 from ._numerics.spectrum import bottom_of_spectrum, from_scipy, to_scipy
 from ._util import _core
+from ._util.blas import serial_blas
 from ._util.checks import (
     MOST_NEIGHBORS,
     check_components,
@@ -18,7 +19,7 @@ from ._util.checks import (
     check_sigma,
 )
 from ._util.errors import InputError
-from ._util.runtime import require_memory, serial_blas, thread_count
+from ._util.runtime import require_memory, thread_count
 from ._util.types import Floats, Ints
 
 

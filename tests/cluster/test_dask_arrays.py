@@ -299,3 +299,16 @@ def test_a_worker_killed_in_each_pass_changes_nothing(client, tmp_path):
     assert len(list(tmp_path.iterdir())) >= 4
     assert set(client.run(os.getpid).values()) != before
     assert_same_fit(model)
+
+
+@pytest.mark.parametrize("method", ["transform", "score_samples"])
+def test_a_bad_row_leaves_no_store_and_spares_an_earlier_one(method, tmp_path):
+    lazily, store, spoilt = getattr(reference(), method), tmp_path / "out.zarr", X[:3000].copy()
+    spoilt[2500, 1] = np.nan
+    with pytest.raises(ValueError, match="row 2500"):
+        lazily(in_rows(spoilt)).to_zarr(str(store))
+    assert not store.exists()
+    lazily(in_rows(X[:3000])).to_zarr(str(store))
+    with pytest.raises(ValueError, match="row 2500"):
+        lazily(in_rows(spoilt)).to_zarr(str(store), overwrite=True)
+    np.testing.assert_allclose(da.from_zarr(str(store)).compute(), lazily(X[:3000]), atol=1e-9)

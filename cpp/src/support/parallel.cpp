@@ -6,6 +6,8 @@
 #include <mutex>
 #include <thread>
 
+#include "isofactor/support/blas_threads.hpp"
+
 namespace isofactor {
 namespace {
 
@@ -85,7 +87,10 @@ void parallel_tasks(const Context& context, Size count,
 
   std::vector<std::future<void>> others;
   for (int worker = 1; worker < workers; ++worker) {
-    others.push_back(std::async(std::launch::async, drain, worker));
+    others.push_back(std::async(std::launch::async, [&drain, worker] {
+      blas::limit_this_thread();
+      drain(worker);
+    }));
   }
   drain(0);
   for (const auto& other : others) {

@@ -52,7 +52,8 @@ def _holding_ctrl_c() -> Iterator[None]:
 
     Processes started within inherit the mask and never hear it: the caller stops them.
     """
-    if threading.current_thread() is not threading.main_thread():
+    has_masks = hasattr(signal, "pthread_sigmask")  # Windows has none.
+    if not has_masks or threading.current_thread() is not threading.main_thread():
         yield
         return
     resource_tracker.ensure_running()  # Starting it later would lift the mask.

@@ -18,6 +18,24 @@ from .running import task_graph
 from .tasks import Part, Step, Work, perform
 
 
+class LazyResult(da.Array):
+    """A Dask array that starts no Zarr store before every block has been computed.
+
+    Zarr reads an absent chunk as zeros, so a store that a bad row had cut short would look whole.
+    """
+
+    @classmethod
+    def of(cls, array: Any) -> "LazyResult":
+        return cls(array.dask, array.name, array.chunks, meta=array._meta)
+
+    def to_zarr(self, *arguments: Any, **options: Any) -> Any:
+        if not options.get("compute", True):
+            return da.to_zarr(self, *arguments, **options)
+        held = self.persist()  # It is only a few numbers for each row.
+        held.sum().compute()  # On a cluster, only this waits for the blocks and raises a fault.
+        return da.to_zarr(held, *arguments, **options)
+
+
 def map_lazily(blocks: Blocks, finish: Step, width: int) -> Any:
     """`finish` gives `width` floats for each row. The rows are chunked as the input's are."""
     work = Work((*blocks.steps, finish))

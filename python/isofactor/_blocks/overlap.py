@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._util.beside import Beside
+from .._util.blas import serial_blas
 from .._util.errors import among_rows
-from .._util.runtime import serial_blas
 from .._util.timeline import Timeline
 from .._util.types import Ints
 from .blocks import Blocks, stacked

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from .._util.beside import Batches, Beside
+from .._util.blas import serial_blas
 from .._util.errors import InputError, among_rows
-from .._util.runtime import serial_blas
 from .._util.types import Ints
 
 # Gives a block's rows from the values of its Dask keys, and may add to a list of notices.

@@ -16,8 +16,8 @@ from .._mapping.kinds import Kinds
 from .._mapping.standardising import scaled_together, standardise
 from .._numerics.matrix import SampleMatrix, as_matrix
 from .._util.beside import Batches, Beside
+from .._util.blas import serial_blas
 from .._util.errors import among_rows
-from .._util.runtime import serial_blas
 from .._util.subsets import random_subset
 from .._util.tasks import in_order
 from .._util.timeline import Timeline
@@ -49,13 +49,13 @@ def place_lazily(
     blocks: Blocks, views: ViewChain, fitted_map: RowMap, threads: int, *, score: bool = False
 ) -> Any:
     """A Dask array of factors, or of scores."""
-    from .._blocks.lazy import map_lazily
+    from .._blocks.lazy import LazyResult, map_lazily
 
     blocks, views = filtered_in_time(blocks, views)
     parts = _adapted(views, blocks, threads), fitted_map.for_workers(threads)
     if score:
-        return map_lazily(blocks, partial(_scores, *parts), 1)[:, 0]
-    return map_lazily(blocks, partial(_factors, *parts), len(fitted_map.kinds[0]))
+        return LazyResult.of(map_lazily(blocks, partial(_scores, *parts), 1)[:, 0])
+    return LazyResult.of(map_lazily(blocks, partial(_factors, *parts), len(fitted_map.kinds[0])))
 
 
 def place_rows(

@@ -19,6 +19,7 @@ from .hdf5 import list_datasets, open_hdf5
 from .image_blocks import images_in_blocks
 from .image_files import is_image_name
 from .images import read_images
+from .libraries import naming_the_input
 from .matlab import read_mat
 from .numpy_files import read_npy, read_npz
 from .options import ROW_ORDER, ReadOptions
@@ -101,7 +102,7 @@ def read_samples(
 ) -> Samples:
     if not path.exists():
         raise ValueError(f"{path} does not exist.")
-    with within(source=path):
+    with within(source=path), naming_the_input(path):
         options = options or ReadOptions()
         samples = with_codes_as_gaps(_read(path, options, progress), options)
     if options.time == ROW_ORDER and ROW_ORDER in samples.aside:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 
@@ -26,3 +27,16 @@ def parsing(kind: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise ValueError(f"the file is cut off, damaged or not {kind} ({error}).") from error
+
+
+@contextmanager
+def naming_the_input(path: Path) -> Iterator[None]:
+    """The system's own failures, such as a lack of memory, do not say what was being read."""
+    try:
+        yield
+    except MemoryError as error:
+        raise MemoryError(f"{path} is too large to read. {error}".strip()) from error
+    except OSError as error:
+        if error.errno is not None and error.filename is None:
+            error.filename = str(path)
+        raise

@@ -1,6 +1,6 @@
 """How large an input may be. Readers ask before they load it."""
 
-from .._util.runtime import memory_limit
+from .._util.runtime import gigabytes, memory_limit
 
 MOST_VALUES = 2_000_000_000
 MOST_TEXT_BYTES = 2_000_000_000
@@ -27,6 +27,6 @@ def check_text(size: int) -> None:
 def _check_memory(needed: int, advice: str) -> None:
     if needed > (limit := memory_limit()):
         raise ValueError(
-            f"it would need about {needed / 1e9:,.1f} GB of memory, and this machine has "
-            f"{limit / 1e9:,.1f} GB. {advice}"
+            f"it would need about {gigabytes(needed)} of memory, and this machine has "
+            f"{gigabytes(limit)} for this process. {advice}"
         )

@@ -1,5 +1,6 @@
 """Read NumPy's .npy and .npz files, and SciPy's sparse .npz."""
 
+import errno
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from zipfile import ZipFile
 from numpy.lib import format as npy
 from scipy import sparse
 
+from .._util.runtime import gigabytes
 from .arrays import Stored, as_samples, read_chosen
 from .file_rows import dense_blocks
 from .libraries import parsing
@@ -36,6 +38,13 @@ def _mapped(path: Path) -> AbstractContextManager[Any]:
         raise ValueError(
             f"not a whole .npy array of numbers ({error}). Write it again with numpy.save; "
             "pickled objects are never loaded."
+        ) from error
+    except OSError as error:
+        if error.errno != errno.ENOMEM:
+            raise
+        raise ValueError(
+            f"its {gigabytes(path.stat().st_size)} do not fit in the address space that this "
+            "process may use. Raise the limit that ulimit -v shows, or use fewer samples."
         ) from error
 
 

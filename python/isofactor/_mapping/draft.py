@@ -9,7 +9,7 @@ from .._numerics.matrix import SampleMatrix
 from .._numerics.packing import Packed
 from .._numerics.principal import Centred, require_axes_memory
 from .._numerics.projection import Projection
-from .._util.runtime import serial_blas
+from .._util.blas import serial_blas
 from .._util.subsets import random_subset
 from .._util.types import Ints
 from .fitted_map import FittedMap, LeftOut

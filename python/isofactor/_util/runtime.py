@@ -1,23 +1,22 @@
 """What the machine offers: cores and memory."""
 
+import ctypes
+import math
 import os
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import sys
+from contextlib import suppress
 from functools import cache
 from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
 
+from . import cgroups
 from .errors import InputError
 from .messages import Setting
 
 # SciPy's OpenBLAS has work space for this many callers at once.
 _MOST_THREADS = 64
-_CGROUP_MEMORY_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -31,11 +30,36 @@ def thread_count(n_jobs: int | None) -> int:
 
 def memory_limit() -> float:
     """The bytes that this process could hold at best."""
-    limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    for file in _CGROUP_MEMORY_FILES:
+    limit = min(_physical_memory(), _address_space())
+    for file in _cgroup_files():
         with suppress(OSError, ValueError):  # No such cgroup, or it says "max".
-            limit = min(limit, int(Path(file).read_text()))
+            limit = min(limit, int(file.read_text()))
     return float(limit)
+
+
+@cache
+def _cgroup_files() -> list[Path]:
+    return cgroups.memory_files(Path("/proc/self"))
+
+
+def _physical_memory() -> float:
+    if hasattr(os, "sysconf"):
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if sys.platform == "win32":
+        status = (ctypes.c_uint64 * 8)(64)  # A MEMORYSTATUSEX: its own size, then the total.
+        if ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
+            return status[1]
+    return math.inf
+
+
+def _address_space() -> float:
+    """What ``ulimit -v`` allows, as Grid Engine sets it."""
+    try:
+        import resource
+    except ImportError:  # Windows has no such limit.
+        return math.inf
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return math.inf if limit == resource.RLIM_INFINITY else limit
 
 
 def require_memory(
@@ -44,44 +68,10 @@ def require_memory(
     limit = memory_limit()
     if needed > limit:
         raise InputError(
-            f"{job} would need about {needed / 1e9:,.0f} GB of memory, and this machine has "
-            f"{limit / 1e9:,.0f} GB. {advice}"
+            f"{job} would need about {gigabytes(needed)} of memory, and this machine has "
+            f"{gigabytes(limit)} for this process. {advice}"
         )
 
 
-@cache
-def _blas_libraries() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-class _SerialBlas:
-    """Holds BLAS to one thread while any Python thread is inside the package.
-
-    The core's own threads each call BLAS, and BLAS's threads would change its rounding.
-    """
-
-    def __init__(self) -> None:
-        self._limiter: Any = None
-        self._reset()
-        os.register_at_fork(after_in_child=self._reset)
-
-    def _reset(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self._lock:
-            if self._users == 0:
-                self._limiter = _blas_libraries().limit(limits=1)
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if self._users == 0:
-                    self._limiter.restore_original_limits()
-
-
-serial_blas = _SerialBlas()
+def gigabytes(size: float) -> str:
+    return f"{size / 1e9:,.0f} GB" if size >= 1e10 else f"{size / 1e9:.2g} GB"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from .runtime import serial_blas
+from .blas import serial_blas
 
 _Result = TypeVar("_Result")
 
