@@ -15,6 +15,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.local import get_sync
 from tqdm import tqdm
 
+from .._util.progress import bar_style
 from .tasks import Outcome, Part, Work, perform
 
 
@@ -36,7 +37,7 @@ def run(
     """Each part's number and outcome. Of several faults, the earliest part's is raised."""
     graph, name = task_graph(perform, parts, work, array)
     tasks = da.Array(graph, name, ((1,) * len(parts), (1,)), meta=np.empty((0, 0), object))
-    with tqdm(None, label, len(parts), False, unit=" blocks", delay=1, disable=not verbose) as bar:
+    with tqdm(None, label, len(parts), unit=" blocks", **bar_style(verbose)) as bar:
 
         def count(key: Any, *_: Any) -> None:
             bar.update(key[0] == name)

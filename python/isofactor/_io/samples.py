@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from io import BytesIO
 from typing import Any, TypeVar, overload
 
 from numpy.typing import NDArray
 from tqdm import tqdm
+
+from .._util.progress import bar_style
 
 _Item = TypeVar("_Item")
 
@@ -77,6 +80,11 @@ def name_some(names: Sequence[str], limit: int = 5) -> str:
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
 
 
+def reading_bytes(data: bytes, show: bool) -> Any:
+    """A context that gives the bytes as a file, with a bar that moves as they are read."""
+    return tqdm.wrapattr(BytesIO(data), "read", len(data), desc="Reading", **bar_style(show))
+
+
 def reading_progress(items: Iterable[_Item], total: int, unit: str, show: bool) -> "tqdm[_Item]":
     """A bar that appears after a second. Use it in ``with``, so that an error clears it."""
-    return tqdm(items, "Reading", total, leave=False, unit=f" {unit}", delay=1, disable=not show)
+    return tqdm(items, "Reading", total, unit=f" {unit}", **bar_style(show))

@@ -1,20 +1,40 @@
-"""A progress line for long fits."""
+"""Progress bars, and a progress line for long fits."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from tqdm import tqdm
 
 # Called with the name of each step as it begins.
 Progress: TypeAlias = Callable[[str], None]
+_SECONDS_BETWEEN_LOGGED = 30
+
+
+class _Log:
+    """Writes each state of a bar as a line of its own."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            print(text.replace("\x1b[A", "").strip(), file=sys.stderr, flush=True)
+
+
+def bar_style(show: bool, stays: bool = False) -> dict[str, Any]:
+    """tqdm's settings. A terminal or a notebook redraws one line; a log gets a few plain ones."""
+    style = {"disable": not show or sys.stderr is None, "leave": stays, "delay": 0 if stays else 1}
+    if style["disable"] or sys.stderr.isatty() or "ipykernel" in sys.modules:
+        return style
+    seconds = _SECONDS_BETWEEN_LOGGED
+    delay = 0 if stays else seconds
+    return style | {"file": _Log(), "delay": delay, "mininterval": seconds, "position": 0}
 
 
 @contextmanager
 def progress_line(verbose: bool) -> Iterator[Progress]:
     """The number of steps depends on the data, so the line counts up and has no end."""
     layout = "Finding factors [{elapsed}] step {n}: {desc}"
-    with tqdm(disable=not verbose, delay=1, leave=False, miniters=1, bar_format=layout) as line:
+    with tqdm(miniters=1, bar_format=layout, **bar_style(verbose)) as line:
 
         def announce(step: str) -> None:
             line.set_description_str(step, refresh=False)

@@ -4,6 +4,8 @@ from typing import Any
 
 from tqdm import tqdm
 
+from .._util.progress import bar_style
+
 
 def progress_bar(what: str, total: int, verbose: bool, done: int = 0) -> "tqdm[Any]":
-    return tqdm(desc=what, total=total, initial=done, disable=not verbose, delay=1, leave=False)
+    return tqdm(desc=what, total=total, initial=done, **bar_style(verbose))

@@ -10,6 +10,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from .._numerics.matrix import SampleMatrix
+from .._util.progress import bar_style
 from ._batches import take_rows
 from ._layers import Standardise
 from ._objectives import Objective, Step
@@ -56,7 +57,7 @@ class Training:
                 initial=initial,
                 unit=" samples",
                 unit_scale=True,
-                disable=not verbose,
+                **bar_style(verbose, stays=True),
             ) as bar,
         ):
             for epoch in range(done, self.epochs):
