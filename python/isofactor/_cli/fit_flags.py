@@ -9,7 +9,15 @@ from .._graph.methods import METHODS
 from .._views.catalogue import NAMED
 from .._views.preprocessing import COUNT_PCS
 from .fit import run_fit
-from .flag_values import address, count_or_auto, image_size, integer_from, path, view_names
+from .flag_values import (
+    address,
+    count_or_auto,
+    header_line,
+    image_size,
+    integer_from,
+    path,
+    view_names,
+)
 from .transform import run_transform
 
 
@@ -116,8 +124,8 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
         metavar="INPUT",
         type=path,
         help="a folder of images, a video, an animation, a TIFF stack, a 10x folder, a Zarr store, "
-        "a table (.csv, .tsv, .txt, .dat; may be compressed), or an .xlsx, .npy, .npz, .mat, .mtx, "
-        ".h5 or .h5ad file",
+        "a table (.csv, .tsv, .txt, .dat; may be compressed), or an .xlsx, .parquet, .npy, .npz, "
+        ".mat, .mtx, .h5, .h5ad or .h5mu file",
     )
 
 
@@ -159,7 +167,8 @@ def _add_reading_flags(group: argparse._ArgumentGroup) -> None:
         metavar="NAME",
         nargs="+",
         action="extend",
-        help="columns to leave out of the fit and to compare with the factors in the report",
+        help="columns to leave out of the fit and to compare with the factors in the report; "
+        "the word none also fits columns that look like clocks or serial numbers",
     )
     group.add_argument(
         "--batch",
@@ -184,6 +193,23 @@ def _add_reading_flags(group: argparse._ArgumentGroup) -> None:
         "--transpose",
         action=argparse.BooleanOptionalAction,
         help="the samples are the columns, as in a genes x cells table",
+    )
+    group.add_argument(
+        "--encoding", metavar="NAME", help="a table's encoding, such as cp1250 (default: detected)"
+    )
+    group.add_argument(
+        "--delimiter",
+        metavar="MARK",
+        help="what parts a table's cells: a mark such as ';', or tab or space (default: detected)",
+    )
+    group.add_argument(
+        "--decimal", metavar="MARK", help="a table's decimal mark, . or , (default: detected)"
+    )
+    group.add_argument(
+        "--header",
+        metavar="LINE",
+        type=header_line,
+        help="the line of a table's column names, from 1; or yes, or no (default: detected)",
     )
     group.add_argument(
         "--resize",

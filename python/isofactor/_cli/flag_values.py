@@ -35,6 +35,13 @@ def count_or_auto(text: str, lowest: int = 1) -> int | str:
     return text if text == "auto" else integer_from(lowest)(text)
 
 
+def header_line(text: str) -> bool | int:
+    answers = {"yes": True, "true": True, "no": False, "false": False, "none": False}
+    if text.lower() not in answers and not re.fullmatch(r"[1-9]\d{0,8}", text):
+        raise argparse.ArgumentTypeError(f"needs yes, no or a line counted from 1, not {text!r}")
+    return answers[text.lower()] if text.isalpha() else int(text)
+
+
 def view_names(text: str) -> list[str]:
     names = [name.strip() for name in text.split(",")]
     for name in names:

@@ -10,7 +10,8 @@ import numpy as np
 
 from .._disentangler import Disentangler
 from .._io import ReadOptions, Samples
-from .._io.options import ROW_ORDER, no_such
+from .._io.dialect import checked_dialect
+from .._io.options import ROW_ORDER, TEXT_OPTIONS, no_such
 from .._util.errors import InputError
 from .._views.preprocessing import preprocessing
 from .._views.view import View
@@ -34,7 +35,8 @@ def read_options(arguments: Namespace, model: Disentangler) -> ReadOptions:
     remembered = model._schema and model._schema.options
     flags = {name: getattr(arguments, name) for name in _READ_FLAGS}
     given = {name: flag for name, flag in flags.items() if flag is not None}
-    lapsing = frozenset(() if remembered is None else set(_READ_FLAGS) - set(given))
+    given |= checked_dialect(*(getattr(arguments, name) for name in TEXT_OPTIONS))
+    lapsing = frozenset(() if remembered is None else {*_READ_FLAGS, *TEXT_OPTIONS} - set(given))
     options = replace(remembered or ReadOptions(), allows_gaps=model.missing == "fill")
     return replace(options, **given, remembered=lapsing, in_blocks=uses_cluster(arguments))
 

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from .._util.errors import within
 from . import compression, parquet
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
+from .dialect import checked_dialect
 from .films import is_film, read_film
 from .gaps import with_codes_as_gaps
 from .hdf5 import list_datasets, open_hdf5
@@ -22,7 +24,7 @@ from .images import read_images
 from .libraries import naming_the_input
 from .matlab import read_mat
 from .numpy_files import read_npy, read_npz
-from .options import ROW_ORDER, ReadOptions
+from .options import ROW_ORDER, TEXT_OPTIONS, ReadOptions
 from .samples import Samples, name_some
 from .stores import Store
 from .table import read_table, read_workbook
@@ -31,6 +33,7 @@ from .video_container import is_video_name
 from .zarr_stores import absent_chunks, is_zarr, list_zarr_arrays, open_zarr
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _HDF5_SUFFIXES = (".h5", ".hdf5", ".h5ad")
 
 
@@ -45,22 +48,32 @@ def read(
     missing: str | None = None,
     na_value: float | str | Sequence[float | str] = (),
     every: int | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: bool | int | None = None,
 ) -> Samples:
     r"""Read samples from a file or folder, as ``isofactor fit`` does.
 
     Parameters
     ----------
     path : a folder of images, a video, an animation, a TIFF stack, a 10x folder, a Zarr store, a
-        table (which may be compressed), or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file.
+        table (which may be compressed), or an .xlsx, .parquet, .npy, .npz, .mat, .mtx, .h5, .h5ad
+        or .h5mu file.
     key : the array, sheet, or AnnData layer or representation to read, if there are several.
     id_column : the column that names the samples. By default it is detected.
-    aside : columns that describe the samples and are not measurements.
+    aside : columns that describe the samples and are not measurements. With "none" among them,
+        columns that only look like clocks or serial numbers stay measurements.
     transpose : the samples are the file's columns, as in a genes x cells table.
     resize : the images' longer side, or their ``(width, height)``, in pixels.
     missing : with "fill", a table's empty cells and spellings of NA become NaN, for
         ``Disentangler(missing="fill")``. The default is "raise", unless `na_value` is given.
     na_value : numbers or words that also stand for a gap, such as -200.
     every : of a video, an animation or a TIFF stack, read one frame in this many.
+    encoding, delimiter, decimal : those of a table, such as "cp1250", ";" and ",". By default they
+        are detected. The delimiter " " is any run of spaces and tabs.
+    header : the line of a table's column names, counted from 1; or True or False for whether it
+        has any. By default it is detected.
 
     Returns
     -------
@@ -91,6 +104,7 @@ def read(
     options = ReadOptions(
         key, id_column, names, transpose, size, allows_gaps=allows_gaps, na_value=codes, every=every
     )
+    options = replace(options, **checked_dialect(encoding, delimiter, decimal, header))
     samples = read_samples(Path(path), options)
     for notice in samples.notices:
         warnings.warn(notice, stacklevel=2)
@@ -118,6 +132,10 @@ def holds_images(path: Path) -> bool:
 
 def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
     suffix = path.suffix.lower()
+    if suffix in _WORKBOOK_SUFFIXES:
+        options.refuse("a workbook", "encoding", "delimiter")
+    elif not _is_table(path):
+        options.refuse("anything but a table of text", *TEXT_OPTIONS)
     if is_film(path):
         return read_film(path, options, progress=progress)
     options.refuse("anything but a video, an animation or a TIFF stack", "every")
@@ -142,11 +160,10 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
         return read_mtx(first, options)
     if is_mtx(path):
         return read_mtx(path, options)
-    inner_suffix = Path(compression.inner_name(path)).suffix.lower()
-    if inner_suffix in _TABLE_SUFFIXES or (suffix in compression.SUFFIXES and not inner_suffix):
-        return read_table(path, options, progress=progress)
-    if suffix in (".xlsx", ".xlsm"):
-        return read_workbook(path, options, progress=progress)
+    if _is_table(path):
+        return read_table(path, options, progress)
+    if suffix in _WORKBOOK_SUFFIXES:
+        return read_workbook(path, options, progress)
     if suffix in parquet.SUFFIXES:
         return parquet.read_parquet(path, options)
     if suffix in _HDF5_SUFFIXES:
@@ -159,8 +176,14 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
         "this is not a kind of file that isofactor reads. Give a folder of images, a video such "
         "as an .mp4, an animation, a TIFF stack, a 10x folder, "
         f"a table ({', '.join(_TABLE_SUFFIXES)}, also as {', '.join(compression.SUFFIXES)}), "
-        "a Zarr store, or an .xlsx, .npy, .npz, .mat, .mtx, .h5 or .h5ad file."
+        "a Zarr store, or an .xlsx, .parquet, .npy, .npz, .mat, .mtx, .h5, .h5ad or .h5mu file."
     )
+
+
+def _is_table(path: Path) -> bool:
+    inner_suffix = Path(compression.inner_name(path)).suffix.lower()
+    is_packed = path.suffix.lower() in compression.SUFFIXES
+    return inner_suffix in _TABLE_SUFFIXES or (is_packed and not inner_suffix)
 
 
 def _matrix_folders_in(folder: Path) -> list[str]:

@@ -3,10 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Any
 
 from .samples import name_some
 
 ROW_ORDER = "rows"
+NO_COLUMN = "none"
+"""Among the columns aside, it says that none is to be set aside for its values alone."""
+SPACES = " "
+"""The delimiter of a table whose cells are parted by any run of spaces and tabs."""
+TEXT_OPTIONS = ("encoding", "delimiter", "decimal", "header")
+_NO_COLUMNS = (("time", ROW_ORDER), ("aside", NO_COLUMN))
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,15 @@ class ReadOptions:
     """Leave the values in the file, for a cluster's workers to read."""
     every: int | None = None
     """Of a film's frames, read the first and then one in this many."""
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | int | None = None
+    """Whether a table names its columns, or the line on which it does, counted from 1."""
+
+    def stated(self, name: str) -> Any:
+        """The option, unless it only comes from a model."""
+        return None if name in self.remembered else getattr(self, name)
 
     @property
     def described(self) -> list[str]:
@@ -41,7 +57,7 @@ class ReadOptions:
     def refuse(self, kind: str, *names: str) -> None:
         """Stop if the user gave one of these options, which mean nothing for this kind of input."""
         for name in names:
-            if getattr(self, name) and name not in self.remembered:
+            if self.stated(name) or (name == "header" and self.stated(name) is False):
                 raise ValueError(f"--{name.replace('_', '-')} does not apply to {kind}.")
 
     def named_columns(self, available: Sequence[str], noun: str = "column") -> list[str]:
@@ -49,7 +65,7 @@ class ReadOptions:
         named = [("id_column", self.id_column), *(("aside", name) for name in self.aside)]
         named += [("batch", self.batch), ("time", self.time)]
         for option, name in named:
-            is_needed = option not in self.remembered and (option, name) != ("time", ROW_ORDER)
+            is_needed = option not in self.remembered and (option, name) not in _NO_COLUMNS
             if name is not None and name not in available and is_needed:
                 raise no_such(noun, name, available)
         return list(dict.fromkeys(name for _, name in named if name and name in available))

@@ -1,8 +1,9 @@
-"""Turn a typed column, such as one of AnnData's ``obs``, into an array to keep aside."""
+"""pandas' columns as arrays, whether they come from a table or from AnnData's ``obs``."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .arrays import as_text
@@ -25,3 +26,23 @@ def as_aside(series: Any) -> NDArray[Any]:
     if kind in "iuf":
         return series.to_numpy(np.float64, na_value=np.nan)
     return np.array(as_text(series.astype(object).where(series.notna(), "")))
+
+
+def numbers_or_text(series: Any) -> NDArray[Any]:
+    """Numbers and dates as they are, with NaN or NaT for a gap. Anything else as Python strings."""
+    if series.dtype.kind in "iuf" and isinstance(series.dtype, np.dtype):
+        return series.to_numpy()
+    if series.dtype.kind in "iufMm":
+        return as_aside(series)
+    cells = series.to_numpy(object, na_value="")
+    return np.array([str(cell).strip() for cell in cells], object)
+
+
+def is_empty(cells: NDArray[Any]) -> NDArray[np.bool_]:
+    return cells == "" if cells.dtype == object else np.isnan(cells)
+
+
+def cell_texts(cells: NDArray[Any]) -> list[str]:
+    if cells.dtype.kind in "Mm":
+        return list(map(str, pd.Series(cells)))
+    return cells.tolist() if cells.dtype == object else as_text(cells)

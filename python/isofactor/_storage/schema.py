@@ -4,6 +4,8 @@ from math import prod
 from typing import Any
 
 from .._io import ReadOptions
+from .._io.dialect import checked_dialect
+from .._io.options import TEXT_OPTIONS
 from .._io.pixels import PIXEL_TYPES
 from .._io.schema import InputSchema
 from .._util.archive import require, value
@@ -19,6 +21,10 @@ _READ_OPTIONS: dict[str, tuple[type, ...]] = {
     "time": (str, _NULL),
     "na_value": (list,),
     "every": (int, _NULL),
+    "encoding": (str, _NULL),
+    "delimiter": (str, _NULL),
+    "decimal": (str, _NULL),
+    "header": (bool, int, _NULL),
 }
 
 
@@ -28,7 +34,7 @@ def pack_schema(schema: InputSchema) -> dict[str, Any]:
 
 
 def unpack_schema(entries: dict[str, Any], shape: tuple[int, ...]) -> InputSchema:
-    entries = {"every": None, "time": None, **entries}  # Earlier files lack these.
+    entries = dict.fromkeys(["every", "time", *TEXT_OPTIONS]) | entries  # Earlier files lack these.
     read = {name: value(entries, name, *kinds) for name, kinds in _READ_OPTIONS.items()}
     names = value(entries, "feature_names", list, _NULL)
     pixel_type = value(entries, "pixel_type", str, _NULL)
@@ -36,6 +42,10 @@ def unpack_schema(entries: dict[str, Any], shape: tuple[int, ...]) -> InputSchem
     is_size = len(sides) == 2 and all(type(side) is int and side > 0 for side in sides)
     require(is_size, "a size is garbled")
     require(read["every"] is None or read["every"] > 0, "the step between frames is garbled")
+    try:
+        read |= checked_dialect(*(read[name] for name in TEXT_OPTIONS))
+    except ValueError:
+        require(False, "the form of its table is garbled")
     require(pixel_type in (None, *PIXEL_TYPES), "the pixel type is unknown")
     require(
         all(type(text) is str for text in [*read["aside"], *read["na_value"], *(names or ())]),

@@ -1,5 +1,7 @@
 """The command's spelling of settings, which the report uses too."""
 
+from shlex import quote
+
 from .messages import Setting, spelled
 
 _FLAGS = {
@@ -19,6 +21,11 @@ _FLAGS = {
     "batch": "--batch",
     "time": "--time",
     "lags": "--lags",
+    "aside": "--aside",
+    "encoding": "--encoding",
+    "delimiter": "--delimiter",
+    "decimal": "--decimal",
+    "header": "--header",
     "device": "--device",
     "outliers_": "the outlier column",
 }
@@ -32,4 +39,5 @@ def with_flags(message: str) -> str:
 def _as_flag(setting: Setting) -> str:
     if setting.name not in _FLAGS:
         return str(setting)
-    return _FLAGS[setting.name] + ("" if setting.value is None else f" {setting.value}")
+    value = ("no", "yes")[setting.value] if isinstance(setting.value, bool) else setting.value
+    return _FLAGS[setting.name] + ("" if value is None else f" {quote(str(value))}")

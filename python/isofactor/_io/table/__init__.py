@@ -1,57 +1,55 @@
-"""Read a delimited table as people and spreadsheets write it.
-
-Bytes become lines, lines become records, the first records give the layout, and the layout turns
-the rest into columns. Every record keeps its line number for messages, which pandas would lose.
-"""
+"""Read a table as people and spreadsheets write it: its first records give the layout, pandas
+parses the body, and each column is given a role."""
 
 import re
 from pathlib import Path
 
-from ..limits import check_values
+import numpy as np
+
+from ..._util.errors import InputError, message_of
 from ..options import ReadOptions
-from ..samples import Samples, reading_progress
-from .columns import collect_columns
+from ..samples import Samples, name_some
+from .body import parse_body
 from .layout import find_layout
 from .lines import read_lines
-from .orientation import samples_in_columns, samples_in_rows, take_named_rows
-from .records import find_delimiter, split_records
-from .workbook import sheet_lines
+from .numbers import is_number
+from .records import Records, find_delimiter, split_cells
+from .roles import as_samples
+from .workbook import UNCALCULATED, sheet_lines
 
-__all__ = ["read_table", "read_text", "read_workbook"]
-
-# A float64 in its row, and another in the finished array.
-_BYTES_PER_CELL = 16
-_WORKBOOK_DATE = r"|\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+"
+_WRITTEN_DATE = re.compile(r"|\d{4}-\d\d-\d\d( \d\d:\d\d:[\d.]+)?")
 
 
-def read_table(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
+def read_table(path: Path, options: ReadOptions, progress: bool) -> Samples:
     options.refuse("a table", "key")
     notices: list[str] = []
-    lines = read_lines(path, notices)
-    return read_text(lines, find_delimiter(lines), options, notices, progress)
+    lines = read_lines(path, notices, options)
+    delimiter = options.stated("delimiter") or find_delimiter(lines, options.delimiter or "")
+    return _read(Records(lines, delimiter), options, notices, progress)
 
 
-def read_workbook(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
+def read_workbook(path: Path, options: ReadOptions, progress: bool) -> Samples:
     notices: list[str] = []
-    samples = read_text(sheet_lines(path, options, notices), "\t", options, notices, progress)
+    text = Records(sheet_lines(path, options, notices), "\t")
+    try:
+        samples = _read(text, options, notices, progress)
+    except ValueError as error:
+        cause = f" {UNCALCULATED}" * (UNCALCULATED in notices)
+        raise InputError(message_of(error), cause) from None
     for name, column in samples.aside.items():
-        if column.dtype == object and all(re.fullmatch(_WORKBOOK_DATE, cell) for cell in column):
+        if column.dtype == object and all(map(_WRITTEN_DATE.fullmatch, column)):
             samples.aside[name] = column.astype("datetime64[us]")
     return samples
 
 
-def read_text(
-    lines: list[str], delimiter: str, options: ReadOptions, notices: list[str], progress: bool
-) -> Samples:
-    options.refuse("a table", "resize")
-    named_rows = take_named_rows(lines, delimiter, options.described) if options.transpose else {}
-    features = None if options.transpose else options.features
-    layout = find_layout(lines, delimiter, notices, features)
-    options.named_columns([*layout.names, *named_rows])
-    check_values(len(lines) * len(layout.names), _BYTES_PER_CELL)
-    records = split_records(lines, delimiter, start=layout.first_line)
-    with reading_progress(records, len(lines), "rows", progress) as bar:
-        columns = collect_columns(bar, layout, options, notices)
-    if options.transpose:
-        return samples_in_columns(columns, layout, named_rows, notices)
-    return samples_in_rows(columns, layout, options, notices)
+def _read(text: Records, options: ReadOptions, notices: list[str], progress: bool) -> Samples:
+    # The rows that describe a transposed table's samples may hold text.
+    described = list(text.take_rows(options.described)) if options.transpose else []
+    layout = find_layout(text, options, notices)
+    below = {i: split_cells(c, text.delimiter) for i, c in text.comments.items() if i > layout.line}
+    full = (i for i, c in below.items() if len(c) >= len(layout.names) and any(map(is_number, c)))
+    if skipped := name_some(list(map(str, full))):
+        notices.append(f'Skipped rows that start with "#", on line {skipped}.')
+    rows = {row[0]: np.array(row + [""] * len(layout.names), object) for row in described}
+    body = parse_body(text, layout, options, progress)._replace(described_rows=rows)
+    return as_samples(body, options, notices)

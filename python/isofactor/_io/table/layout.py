@@ -1,220 +1,150 @@
-"""Find a table's header, first row and decimal mark from its first records."""
+"""Find a table's header and first row from its first records."""
 
 import re
-import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Callable
 from statistics import mode
+from typing import NamedTuple
 
+import numpy as np
+
+from ..._util.errors import InputError
+from ..._util.messages import Message, Setting
+from ..options import SPACES, ReadOptions
 from ..samples import name_some
-from .numbers import find_decimal_mark, is_number, is_word, parse_numbers
-from .records import SPACES, Record, split_records
+from .by_values import are_names
+from .numbers import UNIT, is_number, is_quantity, is_word, parse_number, split_unit
+from .records import Records
 
-_RECORDS_JUDGED = 200
-_CELLS_JUDGED = 200_000
 # Genes are called "hid", "BID" and "Id2", so "id" counts only as a word of its own.
 ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|id[ _.-]\D+|index|idx|name|barcode|no\.?|nr\.?|#|unnamed: \d+"
     r"|(sample|cell|patient|subject|row)[ _.-]?(id|name|no\.?|nr\.?|number)?)|.*[a-z]I[dD]"
 )
+_is_unit = re.compile(rf"[(\[].*|[-=_:\u2013\u2014]+|1|[Uu]nits?|{UNIT.pattern}").fullmatch
+Cells = list[str]
 
 
-@dataclass(frozen=True)
-class Layout:
-    names: list[str]
-    """One per column; empty where the file gives none."""
-    first_line: int
-    decimal: str
-    plain_columns: list[int]
-    """Columns in which every judged row has a number."""
-    hash_starts_rows: bool
-    """Whether lines that start with "#" are rows ("#1", "#2") and not comments."""
-    shows_empty_cells: bool
+class Layout(NamedTuple):
+    names: list[str]  # One per column; empty where the file gives none.
+    line: int  # That of the first row.
+    numeric: list[int]  # The columns that mostly hold numbers.
 
 
-def find_layout(
-    lines: Sequence[str], delimiter: str, notices: list[str], features: Sequence[str] | None = None
-) -> Layout:
-    """A record that holds all the ``features`` is the header, whatever it looks like."""
-    head, hash_starts_rows = _first_records(lines, delimiter)
-    expected = set(features or ())
-    known = next((record for record in head if expected and expected <= set(record.cells)), None)
-    below = head[head.index(known) + 1 :] if known else head
-    numeric = [record for record in below if any(map(is_number, record.cells))]
-    if not numeric:
-        raise ValueError("found no rows of numbers.")
-    # The later half, because a long preamble can hold numbers too.
-    typical = numeric[len(numeric) // 2 :]
-    width = mode(_filled_width(record.cells) for record in typical)
-    columns = _number_columns([r.cells for r in typical if len(r.cells) >= width], width)
-
-    first = len(head) - len(below)
-    start = next((i for i in range(first, len(head)) if _is_row(head[i].cells, columns)), None)
-    if start is None:
-        raise ValueError(f"line {numeric[0].line} and the lines after it are mostly not numbers.")
-    header = known
-    if not known and _is_header_of_numbers(head[start:], columns, width):
-        notices.append(f"Read line {head[start].line} as column names, although they are numbers.")
-        header = head[start]
-        start += 1
-    elif not known:
-        narrowest = width - _starts_with_row_names([record.cells for record in typical])
+def find_layout(text: Records, options: ReadOptions, notices: list[str]) -> Layout:
+    header, head = _first_records(text, options)  # The header's line is 0 while none is known.
+    typical = _typical_rows(head)
+    width = mode(map(_filled_width, typical))
+    full = (cells[:width] for cells in typical if len(cells) >= width)
+    counts = [sum(map(is_number, column)) for column in zip(*full, strict=True)]
+    numeric = [j for j, count in enumerate(counts) if 2 * count > max(counts)]
+    start = next((line for line, cells in head.items() if _most(is_number, cells, numeric)), 0)
+    if not start:
+        raise ValueError(f"line {min(head)} and the lines after it are mostly not numbers.")
+    if not header and options.header is not False:
         # With marks between cells, a header may also name columns that most rows leave empty.
-        widest = width if delimiter == SPACES else sys.maxsize - 1
-        header = _best_header(head[:start], columns, range(narrowest, widest + 1))
-    start = _step_back_over_broken_rows(head, start, header)
-    if header is None:
-        header = _commented_header(lines, delimiter, head[start].line, width)
-    _notice_skipped([record for record in head[:start] if record is not header], header, notices)
-
-    rows = [record.cells for record in head[start:]]
-    names = header.cells if header else []
-    if len(names) == width - 1:
-        # R leaves the column of row names out of the header.
-        names = ["", *names]
-    names = names[: _filled_width(names)]
-    # Only lines with a mark in a cell are evidence, and a table of counts may have none.
-    may_hold_mark = re.compile('[."]' if delimiter == "," else '[.,"]').search
-    marked = [line if may_hold_mark(line) else "" for line in lines]
-    body = split_records(marked, delimiter, head[start].line)
-    decimal = find_decimal_mark(
-        (
-            (record.line, [record.cells[j] for j in columns if j < len(record.cells)])
-            for record in body
-            if hash_starts_rows or not record.is_comment
-        ),
-        usual="," if delimiter == ";" else ".",
-    )
-    return Layout(
-        names=names + [""] * (width - len(names)),
-        first_line=head[start].line,
-        decimal=decimal,
-        plain_columns=[j for j in columns if all(j < len(r) and is_number(r[j]) for r in rows)],
-        hash_starts_rows=hash_starts_rows,
-        shows_empty_cells=delimiter != SPACES,
-    )
+        widest = width if text.delimiter == SPACES else 2**30
+        widths = range(width - _has_names(typical), widest + 1)
+        header = _best_header({i: head[i] for i in head if i < start}, numeric, widths)
+        above = text.cells(start - 1) if start - 1 in text.comments else []  # As NumPy writes it.
+        if not header and _filled_width(above) == width and not any(map(is_number, above)):
+            header = start - 1
+        rows = [line for line in head if line >= start]
+        is_header = _is_header([head[i] for i in rows], numeric, width, 0 < header == start - 1)
+        if is_header is not False and options.header is None:
+            said = "column names, although they are numbers" if is_header else "a sample"
+            other = Setting("header", False if is_header else start)
+            notices.append(Message(f"Read line {start} as {said}. If not so, give ", other, "."))
+        if is_header or (rows[1:] and options.stated("header") and not header):
+            header, start = rows[:2]
+    broken = (i for i in head if header < i < start and _is_row(head[i], head[start], header))
+    start, names = next(broken, start), text.cells(header) if header else []
+    # Titles, which are narrower than the header below them, need no mention.
+    lines = (i for i in head if i > header or _filled_width(head[i]) == _filled_width(names))
+    if skipped := name_some([str(line) for line in lines if header != line < start]):
+        said = f"Skipped text above the first row, on line {skipped}. If that names the columns, "
+        notices.append(Message(said, "give its line with ", Setting("header"), "."))
+    names = [""] * (len(names) == width - 1) + names  # R gives the row names' column no name.
+    return Layout((names + [""] * width)[: max(width, _filled_width(names))], start, numeric)
 
 
-def _first_records(lines: Sequence[str], delimiter: str) -> tuple[list[Record], bool]:
-    """The first records that are not comments, and whether "#" starts rows in this file."""
-    head: list[Record] = []
-    n_cells = 0
-    for record in split_records(lines, delimiter):
-        if not record.is_comment and not lines[record.line - 1].startswith("sep="):
-            head.append(record)
-            n_cells += len(record.cells)
-            if len(head) == _RECORDS_JUDGED or (n_cells > _CELLS_JUDGED and len(head) >= 20):
+def _first_records(text: Records, options: ReadOptions) -> tuple[int, dict[int, Cells]]:
+    """The header's line, if the user states it or it holds a model's features; and what follows."""
+    header = options.header if type(options.stated("header")) is int else 0
+    features = set(() if options.transpose else options.features or ())
+    head: dict[int, Cells] = {}
+    for line in range((header or 0) + 1, len(text.lines)):
+        if text.lines[line][:4] not in ("", "sep=") and any(cells := text.cells(line)):
+            is_header = not header and set() < features <= set(cells)
+            header, head = (line, {}) if is_header else (header, head | {line: cells})
+            sizes = list(map(len, head.values()))
+            if len(head) == 200 or sum(sizes) > max(10_000, 12 * max(sizes, default=0)):
                 break
-    if any(is_number(cell) for record in head for cell in record.cells):
-        return head, False
-    unspaced = (r for r in split_records(lines, delimiter) if not re.match(r"#( |$)", r.cells[0]))
-    return list(islice(unspaced, _RECORDS_JUDGED)), True
+    return header or 0, head
 
 
-def _filled_width(cells: Sequence[str]) -> int:
+def _typical_rows(head: dict[int, Cells]) -> list[Cells]:
+    """The later half of the rows, by their cells, because a long preamble can hold numbers too."""
+    if not (rows := [cells for cells in head.values() if any(map(is_quantity, cells))]):
+        advice = (Setting("delimiter"), ", ", Setting("encoding"), " or ", Setting("header"))
+        raise InputError("found no rows of numbers. If there are some, give ", *advice, ".")
+    sizes = np.cumsum(list(map(len, rows)))
+    typical = rows[np.searchsorted(sizes, sizes[-1] / 2, "right") :]
+    if not any(is_number(cell) for cells in typical for cell in cells):  # All have units.
+        for cells in rows:
+            cells[:] = [split_unit(cell)[0] for cell in cells]
+    return typical
+
+
+def _filled_width(cells: Cells) -> int:
     return next((j for j in range(len(cells), 0, -1) if cells[j - 1]), 0)
 
 
-def _number_columns(rows: Sequence[Sequence[str]], width: int) -> list[int]:
-    counts = [sum(is_number(row[j]) for row in rows) for j in range(width)]
-    return [j for j, count in enumerate(counts) if 2 * count > max(counts)]
+def _most(test: Callable[[str], object], cells: Cells, columns: list[int]) -> bool:
+    return 2 * sum(j < len(cells) and bool(test(cells[j])) for j in columns) > len(columns)
 
 
-def _is_row(cells: Sequence[str], columns: Sequence[int]) -> bool:
-    """Whether most of the number columns hold numbers here."""
-    return 2 * sum(j < len(cells) and is_number(cells[j]) for j in columns) > len(columns)
-
-
-def _starts_with_row_names(rows: Sequence[Sequence[str]]) -> bool:
+def _has_names(rows: list[Cells]) -> bool:
     """Whether the first column could be row names, which alone may go without a column name."""
     labels = [cells[0] for cells in rows]
     is_index = all(map(str.isdecimal, labels)) and len(set(labels)) == len(labels)
     return is_index or any(map(is_word, labels))
 
 
-def _is_header_of_numbers(records: Sequence[Record], columns: Sequence[int], width: int) -> bool:
-    """Whether the first record names its columns by numbers: wavelengths, or 0, 1, 2."""
-    first, *rest = (record.cells for record in records)
-    rest = [cells for cells in rest if len(cells) >= width]
+def _best_header(above: dict[int, Cells], numeric: list[int], widths: range) -> int:
+    """The header's line, among titles above it and units below it."""
+    merits: dict[int, tuple[int, ...]] = {}
+    for line, cells in above.items():
+        aligned = ["", *cells] if len(cells) <= numeric[-1] else cells
+        if len(cells) in widths and not _most(lambda cell: not is_word(cell), aligned, numeric):
+            names = {cell for cell in cells if cell and not cell.startswith(("(", "["))}
+            has_id = len(names) >= len(numeric) and any(map(ID_NAME.fullmatch, names))
+            is_units = line - 1 in merits and _most(_is_unit, aligned, numeric)
+            merits[line] = has_id, not is_units, min(len(names), widths.start), line
+    return max(merits.values(), default=[0])[-1]
+
+
+def _is_header(records: list[Cells], numeric: list[int], width: int, has_one: bool) -> bool | None:
+    """Whether the first record of numbers names the columns; None if it might."""
+    first, rest = records[0], [cells for cells in records[1:] if len(cells) >= width]
     if not rest or len(first) < width - 1:
         return False
     if ID_NAME.fullmatch(first[0]) and all(cells[0] != first[0] for cells in rest):
         return True
     if len(first) < width:
-        return not is_word(first[0]) and _starts_with_row_names(rest)
-    if not first[0] and _starts_with_row_names(rest) and _rises(first[1:width]):
-        return True
-    names, rows = [first[j] for j in columns], [[cells[j] for j in columns] for cells in rest]
-    if len(names) < 2 or not _rises(names) or all(map(_rises, rows)):
-        return False
-    # Rising is chance in a narrow table (once in 3.6 million rows at ten columns), so there the
-    # names must also be the only row of integers, or count up from 0.
-    if len(names) >= 10 and not any(map(_rises, rows)):
-        return True
-    counts_up = names == [str(j) for j in range(len(names))]
-    alone_whole = "".join(names).isdecimal() and not any("".join(row).isdecimal() for row in rows)
-    return (counts_up and len(names) > 4) or (alone_whole and (counts_up or len(names) > 2))
+        return not (has_one or is_word(first[0])) and _has_names(rest)
+    numeric = [j for j in numeric if is_number(first[j])]
+    rows = [[cells[j].replace(",", ".") for j in numeric] for cells in (first, *rest)]
+    if not first[0] and all(cells[0] for cells in rest) and _has_names(rest):
+        return len(set(rows[0])) == len(numeric)
+    values = np.array([[parse_number(cell, ".") for cell in row] for row in rows])
+    is_header = are_names(values, ["." not in "".join(row) for row in rows])
+    return None if is_header and has_one else is_header
 
 
-def _rises(cells: Sequence[str]) -> bool:
-    values = parse_numbers([cell.replace(",", ".") for cell in cells], ".")
-    return bool((values[1:] > values[:-1]).all())
-
-
-def _best_header(records: Sequence[Record], columns: Sequence[int], widths: range) -> Record | None:
-    """The header among titles above it and units below it."""
-
-    def names_numbers(cells: Sequence[str]) -> bool:
-        shifted = ["", *cells] if len(cells) <= columns[-1] else cells
-        return 2 * sum(is_word(shifted[j]) for j in columns) >= len(columns)
-
-    def merit(record: Record) -> tuple[bool, int, int]:
-        names = {cell for cell in record.cells if cell and not cell.startswith(("(", "["))}
-        has_id = any(ID_NAME.fullmatch(name) for name in names)
-        return has_id and len(names) >= len(columns), min(len(names), widths.start), record.line
-
-    fitting = (r for r in records if len(r.cells) in widths and names_numbers(r.cells))
-    return max(fitting, key=merit, default=None)
-
-
-def _step_back_over_broken_rows(head: Sequence[Record], start: int, header: Record | None) -> int:
-    """Where the rows begin: a first row with gaps must fail as a row, not vanish as a title."""
-    for index, (line, cells, _) in enumerate(head[:start]):
-        words, numbers = sum(map(is_word, cells)), sum(map(is_number, cells))
-        if header is None:
-            is_broken_row = words == 0 or (numbers > 0 and len(cells) == len(head[start].cells))
-        else:
-            row_words = sum(map(is_word, head[start].cells))
-            is_units = numbers == 0 and (words > row_words or _has_bracketed_cell(cells))
-            is_broken_row = line > header.line and not is_units
-        if is_broken_row:
-            return index
-    return start
-
-
-def _has_bracketed_cell(cells: Sequence[str]) -> bool:
-    return any(cell.startswith(("(", "[")) for cell in cells)
-
-
-def _commented_header(
-    lines: Sequence[str], delimiter: str, first_line: int, width: int
-) -> Record | None:
-    """The comment just above the rows, if it names each column as ``numpy.savetxt`` does."""
-    above = lines[first_line - 2].lstrip(" ") if first_line > 1 else ""
-    if above.startswith("#"):
-        for record in split_records([above.lstrip("# ")], delimiter):
-            if _filled_width(record.cells) == width and not any(map(is_number, record.cells)):
-                return record._replace(line=first_line - 1)
-    return None
-
-
-def _notice_skipped(records: Sequence[Record], header: Record | None, notices: list[str]) -> None:
-    """Report the skipped lines, except titles: those above a header and narrower than it."""
-    doubtful = [
-        str(line)
-        for line, cells, _ in records
-        if not header or line > header.line or _filled_width(cells) == _filled_width(header.cells)
-    ]
-    if doubtful:
-        notices.append(f"Skipped text above the first row, on line {name_some(doubtful)}.")
+def _is_row(cells: Cells, row: Cells, header: int) -> bool:
+    """A first row with gaps must fail as a row, and not vanish as a title or a row of units."""
+    words, numbers = sum(map(is_word, cells)), sum(map(is_number, cells))
+    if not header:
+        return words == 0 or (numbers > 0 and len(cells) == len(row))
+    is_text = words > sum(map(is_word, row)) or any(cell.startswith(("(", "[")) for cell in cells)
+    return not (all(map(_is_unit, filter(None, cells))) or (is_text and not numbers))

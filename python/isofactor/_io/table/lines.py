@@ -1,51 +1,33 @@
-"""Decode a text file."""
+"""Turn a text file into lines."""
 
-import codecs
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
+from ..._util.errors import InputError
+from ..._util.messages import Message, Setting
 from ..compression import read_unpacked
+from ..options import ReadOptions
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_DOS_END_OF_FILE = "\x1a"
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
-def read_lines(path: Path, notices: list[str]) -> list[str]:
-    text = _decode(read_unpacked(path), notices).rstrip(_DOS_END_OF_FILE)
+def read_lines(path: Path, notices: list[str], options: ReadOptions | None = None) -> list[str]:
+    # With more code pages to choose from, tables of numbers are taken for Chinese or Arabic.
+    pages = [options.encoding] if options and options.encoding else ["cp1252", "latin_1"]
+    allowed = pages if options and options.stated("encoding") else _UNICODE + pages
+    # Symbols count as garbling, hence the high threshold, and UTF-8 wins even with a worse score.
+    matches = from_bytes(read_unpacked(path), cp_isolation=allowed, threshold=2)
+    match = min(matches, key=lambda match: match.encoding not in ("ascii", "utf_8"), default=None)
+    if match is None:
+        raise InputError("the file is binary or cut off, or has another ", Setting("encoding"), ".")
+    text = str(match).rstrip("\x1a")  # DOS ends a file with it.
     if "\0" in text:
-        raise ValueError("the file is binary, not a text table. Export it as CSV.")
+        raise ValueError("the file holds zero bytes, so it is binary or cut off. Export it as CSV.")
+    if match.encoding not in _UNICODE and len(pages) > 1:
+        said = "The file was read as Windows-1252. If names look wrong, give "
+        notices.append(Message(said, Setting("encoding"), ", such as cp1250 or shift_jis."))
     # Joined files carry byte-order marks in the middle, and CRLF translated twice is CR CR LF.
     for old, new in (("\ufeff", ""), ("\r\r\n", "\n"), ("\r\n", "\n"), ("\r", "\n")):
-        text = text.replace(old, new)
+        text = text.replace(old, new) if old[0] in text else text
     return text.split("\n")
-
-
-def _decode(data: bytes, notices: list[str]) -> str:
-    encoding = _unicode_encoding(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8":
-            raise ValueError(f"the file is cut off or is not {encoding.upper()} text.") from error
-    notices.append(
-        "The file is not UTF-8, so it was read as Windows-1252. "
-        "If the IDs look wrong, save it as UTF-8."
-    )
-    return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
-
-
-def _unicode_encoding(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    # In UTF-16 without a mark, every other byte of a digit is zero.
-    start = data[:4096]
-    even, odd = (start[offset::2].count(0) > len(start) / 4 for offset in (0, 1))
-    if even != odd:
-        return "utf-16-be" if even else "utf-16-le"
-    return "utf-8"

@@ -1,91 +1,97 @@
-"""Split lines into cells."""
+"""Make each line hold one record, and split a record into cells."""
 
-import csv
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import islice, pairwise
 
-from .numbers import is_number
-
-SPACES = " "
-"""The delimiter of a table whose cells are parted by any run of spaces and tabs."""
+from ..options import SPACES
+from .numbers import is_number, is_quantity
 
 # Tabs, semicolons and bars come first because they seldom stand inside a cell, as commas do.
 _MARKS = "\t;|,"
-_SPACED_CELL = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
+_QUOTED = r'"([^"]*(?:""[^"]*)*)"'
+# "#N/A" and "#DIV/0!" are a spreadsheet's missing values.
+_COMMENT = re.compile(r" *#(?!N/A|[A-Z/0]+[!?])")
 _END_COMMENT = re.compile(r'(?<=\d) +# [^;|\t"]*$')
-_LINES_JUDGED = 50
-_CHARACTERS_JUDGED = 2000
 
 
-class Record(NamedTuple):
-    line: int
-    """Where the record starts, counted from 1."""
-    cells: list[str]
-    is_comment: bool
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """A quote that does not enclose a whole cell is text."""
+    if '"' not in line:
+        return line.split() if delimiter == SPACES else list(map(str.strip, line.split(delimiter)))
+    return [(bare or inner.replace('""', '"')).strip() for inner, bare in _cells(line, delimiter)]
 
 
-def split_records(lines: Sequence[str], delimiter: str, start: int = 1) -> Iterator[Record]:
-    """The records from line ``start`` on, without the empty ones."""
-    index = start - 1
-    while index < len(lines):
-        line, used = lines[index], 1
-        # "#N/A" and "#DIV/0!" are a spreadsheet's missing values.
-        is_comment = bool(re.match(r" *#(?!N/A|[A-Z/0]+[!?])", line))
-        if " # " in line:
-            line = _END_COMMENT.sub("", line)
-        if delimiter == SPACES:
-            cells = _split_on_spaces(line)
-        elif '"' in line and not is_comment:
-            following = (lines[later] for later in range(index + 1, len(lines)))
-            cells, used = _split_quoted(line, following, delimiter)
-        else:
-            cells = line.split(delimiter)
-        cells = list(map(str.strip, cells))
-        if any(cells):
-            yield Record(index + 1, cells, is_comment)
-        index += used
+def _cells(line: str, delimiter: str) -> list[tuple[str, str]]:
+    if delimiter == SPACES:
+        return re.findall(rf"{_QUOTED}(?![^ \t])|([^ \t]+)", line)
+    mark = re.escape(delimiter)
+    return re.findall(rf"{mark} *(?:{_QUOTED} *(?={mark}|$)|([^{mark}]*))", delimiter + line)
 
 
-def find_delimiter(lines: Sequence[str]) -> str:
-    """The delimiter that parts most lines into several cells with a number among them."""
-    filled = list(islice((line for line in reversed(lines) if re.search(r"\d", line)), 10_000))
-    judged = [line for line in filled if not line.lstrip().startswith("#")] or filled
-    judged = [line[:_CHARACTERS_JUDGED] for line in reversed(judged[:_LINES_JUDGED])]
+def find_delimiter(lines: list[str], likely: str = "") -> str:
+    """The delimiter that parts most of the last lines into cells with a number among them."""
+    filled = (line[:2000] for line in reversed(lines) if re.search(r"\d", line))
+    last = list(islice(filled, 1000))
+    judged = ([line for line in last if not _COMMENT.match(line)] or last)[:50]
 
     def text_cells(delimiter: str) -> list[str] | None:
-        rows = [record.cells for record in split_records(judged, delimiter)]
-        parted = sum(len(row) > 1 and any(map(is_number, row)) for row in rows)
-        if 2 * parted <= len(rows):
+        rows = [split_cells(line, delimiter) for line in judged]
+        if 2 * sum(len(row) > 1 and any(map(is_quantity, row)) for row in rows) <= len(rows):
             return None
-        return [cell for row in rows for cell in row if cell and not is_number(cell)]
+        return [cell for row in rows for cell in row if cell and not is_quantity(cell)]
 
     spaced = text_cells(SPACES)
-    for mark in _MARKS:
-        marked = text_cells(mark)
-        if marked is not None:
+    for mark in likely.strip() + _MARKS:
+        if (marked := text_cells(mark)) is not None:
             # In "1,5 2,5" the commas belong to the numbers.
-            if spaced is not None and len(spaced) < len(marked) and mark not in "".join(spaced):
-                return SPACES
-            return mark
+            is_spaced = spaced is not None and len(spaced) < len(marked)
+            return SPACES if is_spaced and mark not in "".join(spaced or ()) else mark
     # A header whose names hold digits can outvote a single row.
-    return find_delimiter(filled[:1]) if spaced is None and 1 < len(filled) < 5 else SPACES
+    return find_delimiter(last[:1]) if spaced is None and 1 < len(last) < 5 else SPACES
 
 
-def _split_on_spaces(line: str) -> list[str]:
-    if '"' not in line:
-        return line.split()
-    return [bare or quoted.replace('""', '"') for quoted, bare in _SPACED_CELL.findall(line)]
+class Records:
+    """Lines by their numbers, from 1. Those of comments are blank."""
+
+    def __init__(self, lines: list[str], delimiter: str) -> None:
+        self.lines, self.delimiter = ["", *lines], delimiter
+        self._take_comments()
+        self._pair_quotes()
+
+    def cells(self, line: int) -> list[str]:
+        text = self.lines[line] or self.comments.get(line, "").lstrip("# ")
+        return split_cells(text, self.delimiter)
+
+    def take_rows(self, names: list[str]) -> Iterator[list[str]]:
+        """Blanks the rows that start with one of these names, and gives their cells."""
+        for line, text in enumerate(self.lines):
+            if text.lstrip(' "').startswith(tuple(names)) and self.cells(line)[0] in names:
+                yield self.cells(line)
+                self.lines[line] = ""
+
+    def _take_comments(self) -> None:
+        marked = {i: _END_COMMENT.sub("", text) for i, text in enumerate(self.lines) if "#" in text}
+        others = (i for i, text in enumerate(self.lines) if text and not _COMMENT.match(text))
+        has_rows = any(any(map(is_quantity, self.cells(line))) for line in islice(others, 200))
+        comment = _COMMENT if has_rows else re.compile(r" *#(\W|$)")  # The rows are "#1", "#2".
+        self.comments = {line: text for line, text in marked.items() if comment.match(text)}
+        for line, text in marked.items():
+            self.lines[line] = "" if line in self.comments else text
+
+    def _pair_quotes(self) -> None:
+        """Joins the lines of a cell that holds line breaks, and makes any other lone quote text."""
+        lines, mark = self.lines, self.delimiter
+        odd = [line for line, text in enumerate(lines) if '"' in text and text.count('"') % 2]
+        for first, last in pairwise(odd + odd[-1:]):
+            cells = _cells(joined := "\n".join(lines[first : last + 1]), mark)
+            held = [cell.replace("\n", mark).split(mark) for cell, _ in cells if "\n" in cell]
+            swallows_row = any(len(h) > len(cells) and any(map(is_number, h)) for h in held)
+            if held and not swallows_row and not any("\n" in bare for _, bare in cells):
+                lines[first : last + 1] = [joined, *[""] * (last - first)]
+            elif lines[first]:
+                lines[first] = mark.join(map(quoted, self.cells(first)))
 
 
-def _split_quoted(line: str, following: Iterator[str], delimiter: str) -> tuple[list[str], int]:
-    """The cells, and how many lines they took: a quoted cell may hold line breaks."""
-    closed = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line)
-    source = (f"{text}\n" for text in chain([closed], following))
-    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        return next(reader), reader.line_num
-    except csv.Error:
-        # A stray quote is text. To read on in search of its partner would swallow rows.
-        return line.split(delimiter), 1
+def quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'

@@ -1,87 +1,77 @@
-"""Turn a sheet of an Excel workbook into the lines of a tab-delimited table, one for each row."""
+"""Read a sheet of an Excel workbook as the lines of a tab-delimited table, one for each row."""
 
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from itertools import zip_longest
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
+
+import pandas as pd
 
 from ..libraries import import_extra, parsing
 from ..limits import check_text
 from ..options import ReadOptions, no_such
 from ..samples import name_some
-from .numbers import is_number
+from .numbers import is_quantity
+from .records import quoted
 
 _KIND = "an Excel workbook"
+UNCALCULATED = "It has formulas that were never calculated. Recalculate it and save it."
 
 
 def sheet_lines(path: Path, options: ReadOptions, notices: list[str]) -> list[str]:
     with parsing(_KIND), ZipFile(path) as archive:
-        unpacked_size = sum(member.file_size for member in archive.infolist())
-    check_text(unpacked_size)
-    with _workbook(path, results=False) as book:
-        filled = [sheet.title for sheet in book.worksheets if any(map(_has_value, _rows(sheet)))]
-        numeric = [name for name in filled if any(map(_has_number, _rows(book[name])))]
-    name = _choose(filled, numeric or filled, options)
-    if name != options.key and len(filled) > 1:
-        notices.append(f'Read the sheet "{name}", since the others hold no numbers.')
-    with _workbook(path, results=False) as book:
-        rows = list(_rows(book[name]))
-    if any(map(_is_formula, (cell for row in rows for cell in row))):
-        # A formula that was never calculated has no result, and then stays the text that it is.
-        with _workbook(path, results=True) as book:
-            rows = [
-                tuple(typed if result is None else result for typed, result in zip_longest(*pair))
-                for pair in zip(rows, _rows(book[name]), strict=True)
-            ]
-    width = max(map(len, rows))
-    return ["\t".join([*map(_cell_text, row), *[""] * (width - len(row))]) for row in rows]
+        size = sum(member.file_size for member in archive.infolist())
+        mains = [archive.open(name) for name in archive.namelist() if "workbook" in name]
+        # Programs that cannot calculate set this, and save no result or 0 for every formula.
+        is_stale = any(re.search(b'CalcOnLoad="(1|true)', main.read(1 << 24)) for main in mains)
+    check_text(size)
+    name = _choose(_sheets(path, None), options, notices)
+    cells = _sheets(path, name)[name]
+    if (is_formula := cells.map(_is_formula)).any(axis=None):
+        results = _sheets(path, name, results=True)[name].reindex_like(cells).fillna("")
+        has_result = (is_formula & ~results.isin(["", 0])).any()
+        is_stale |= bool(is_formula.sum().sum() > 9 and not has_result.any())
+        lacking = is_formula & ((results == "") | ~has_result) & is_stale
+        notices += [UNCALCULATED] * bool(lacking.any(axis=None))
+        cells = results.mask(lacking, cells)
+    texts = ([re.sub(r"[\t\r\n]+", " ", str(cell)) for cell in row] for row in cells.to_numpy())
+    return ["\t".join(quoted(text) if '"' in text else text for text in row) for row in texts]
 
 
-@contextmanager
-def _workbook(path: Path, *, results: bool) -> Iterator[Any]:
-    openpyxl = import_extra("openpyxl", _KIND)
+def _sheets(path: Path, name: str | None, results: bool = False) -> dict[str, Any]:
+    """That sheet, or else the first rows of each."""
+    load, frames = import_extra("openpyxl", _KIND).load_workbook, {}
     with parsing(_KIND), warnings.catch_warnings():
-        # They concern styles and extensions that would be lost on saving.
-        warnings.filterwarnings("ignore", module="openpyxl")
-        with closing(openpyxl.load_workbook(path, read_only=True, data_only=results)) as book:
-            yield book
+        warnings.filterwarnings("ignore", module="openpyxl")  # Of styles that saving would lose.
+        with closing(load(path, read_only=True, data_only=results)) as book:
+            for sheet in [book[name]] if name else book.worksheets:
+                sheet.reset_dimensions()  # A wrong extent would cut the table short.
+                rows = pd.DataFrame(islice(sheet.values, None if name else 300), dtype=object)
+                frames[sheet.title] = rows.where(rows.notna(), "")
+                frames[sheet.title].attrs["is_hidden"] = sheet.sheet_state != "visible"
+    return frames
 
 
-def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
-    # Some programs record a wrong extent, which would cut the table short.
-    sheet.reset_dimensions()
-    return sheet.iter_rows(values_only=True)
-
-
-def _choose(filled: list[str], likely: list[str], options: ReadOptions) -> str:
+def _choose(sheets: dict[str, Any], options: ReadOptions, notices: list[str]) -> str:
+    filled = [name for name, cells in sheets.items() if (cells != "").any(axis=None)]
     if options.key in filled:
         return str(options.key)
-    if options.key is not None and "key" not in options.remembered:
-        raise no_such("filled sheet", options.key, filled)
-    if not filled:
+    if key := options.stated("key"):
+        raise no_such("filled sheet", key, filled)
+    if not (shown := [name for name in filled if not sheets[name].attrs["is_hidden"]] or filled):
         raise ValueError("the workbook is empty.")
-    if len(likely) > 1:
-        names = name_some([f'"{name}"' for name in filled], limit=30)
+    texts = {name: map(str, sheets[name].to_numpy().flat) for name in shown}
+    numeric = [name for name in shown if any(is_quantity(t) or t[:1] == "=" for t in texts[name])]
+    if len(likely := numeric or shown) != 1:
+        names = name_some([f'"{name}"' for name in shown], limit=30)
         raise ValueError(f"Choose a sheet with --key: {names}.")
+    if len(filled) > 1:
+        notices.append(f'Read the sheet "{likely[0]}". The others are hidden or hold no numbers.')
     return likely[0]
-
-
-def _has_value(row: tuple[Any, ...]) -> bool:
-    return any(cell is not None for cell in row)
-
-
-def _has_number(row: tuple[Any, ...]) -> bool:
-    return any(is_number(str(cell)) or _is_formula(cell) for cell in row)
 
 
 def _is_formula(cell: Any) -> bool:
     return cell.startswith("=") if isinstance(cell, str) else hasattr(cell, "ref")
-
-
-def _cell_text(cell: Any) -> str:
-    text = "" if cell is None else re.sub(r"[\t\r\n]+", " ", str(cell))
-    return '"' + text.replace('"', '""') + '"' if '"' in text else text

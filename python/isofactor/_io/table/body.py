@@ -1,0 +1,132 @@
+"""pandas parses the rows of a table. They are scanned again only to name a fault."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from statistics import mode
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._util.errors import InputError
+from ..._util.messages import Part, Setting
+from ..limits import check_values
+from ..options import SPACES, ReadOptions
+from ..samples import reading_bytes
+from ..typed_columns import as_aside, is_empty, numbers_or_text
+from .layout import ID_NAME, Layout
+from .numbers import OTHER_MARK, find_decimal_mark, is_missing, is_number, parse_number, split_unit
+from .records import Records
+
+LABEL_NAME = re.compile(rf"{ID_NAME.pattern}|(?i:label|class|cluster|batch|group|target)")
+# Over the first column of a transposed table, where genes and wavelengths may be numbers.
+_FEATURE_NAME = re.compile(r"gene|entrez|feature|probe|transcript|protein|wave|m/?z", re.I)
+_MOST_EXACT_BYTES = 4_000_000  # Rounding 16 digits to the last bit takes pandas 2.5 times as long.
+_TINY = re.compile(rb"[.,]0{5}\d{12}")  # Its quick way stops at 17 digits, leading zeros included.
+
+
+class Body(NamedTuple):
+    names: list[str]
+    columns: list[Any]  # Arrays of numbers, with NaN for an empty cell; of dates; or of text.
+    lines: Sequence[int]
+    decimal: str = "."
+    labels: Collection[int] = ()  # The columns that the file itself marks as no measurements.
+    noun: str = "line"
+    described_rows: Mapping[str, Any] = {}  # Those that a transposed table keeps aside, as text.
+
+    def title(self, column: int) -> str:
+        return f'"{self.names[column]}"' if self.names[column] else str(column + 1)
+
+    def typed(self, cells: Any) -> Any:
+        """Text as numbers, with NaN for gaps, if every cell is one or the other."""
+        if cells.dtype != object:
+            return as_aside(pd.Series(cells))
+        codes, texts = pd.factorize(cells)
+        if not all(is_number(text) or is_missing(text) for text in texts):
+            return cells
+        numbers = np.array([parse_number(text, self.decimal) for text in texts])
+        return numbers[codes] if np.isfinite(numbers).any() else cells
+
+    def measurements(self, column: int, options: ReadOptions, notices: list[str]) -> Any:
+        """The column's numbers. Any other cell is an error, unless it is an allowed gap."""
+        cells = self.columns[column]
+        if cells.dtype != object:
+            is_bad = np.isinf(cells) if options.allows_gaps else ~np.isfinite(cells)
+            for row in np.flatnonzero(is_bad):
+                self._check_gap(row, column, "inf" if np.isinf(cells[row]) else "", options)
+            return cells
+        codes, texts = pd.factorize(cells)
+        split = [split_unit(text) for text in texts]
+        unit = mode([own for text, own in split if is_number(text)] or [""])
+        numbers = np.array([parse_number(n if u == unit else "", self.decimal) for n, u in split])
+        for code in np.flatnonzero(~np.isfinite(numbers)):
+            self._check_gap(np.argmax(codes == code), column, texts[code], options)
+        if unit:
+            notices.append(f'Read column {self.title(column)} as numbers, without the "{unit}".')
+        return numbers[codes]
+
+    def _check_gap(self, row: Any, column: int, cell: str, options: ReadOptions) -> None:
+        is_gap = cell in options.na_value or (is_missing(cell) and "inf" not in cell.lower())
+        if is_gap and options.allows_gaps:
+            return
+        fault = f'"{cell[:40]}" is not a finite number' if cell else "the cell is empty"
+        advice: tuple[Part, ...] = ()
+        if is_gap:
+            advice = (" To fill gaps, give ", Setting("missing", "fill"), ".")
+        elif is_number(split_unit(cell)[0]) and OTHER_MARK[self.decimal] in cell:
+            fault = f'"{cell}" does not fit the table\'s decimal mark, which is "{self.decimal}"'
+            advice = (" If the mark is wrong, give ", Setting("decimal"), ".")
+        elif is_number(split_unit(cell)[0]) and not np.isinf(parse_number(cell, self.decimal)):
+            fault = f'"{cell}" does not have the unit of the other cells'
+        elif options.allows_gaps and not is_number(cell) and not is_missing(cell):
+            advice = (" If it marks a gap, give ", Setting("na_value", cell[:40]), ".")
+        place = f"{self.noun} {self.lines[row]}, column {self.title(column)}"
+        raise InputError(f"{place}: {fault}. Correct it, or delete the row or the column.", *advice)
+
+
+def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bool) -> Body:
+    (names, start, numeric), lines, mark = layout, text.lines, text.delimiter
+    blank, empty, comma = f"{mark} \t", f'{mark} \t"', '"' if mark == "," else ","
+    rows = [line for line in range(start, len(lines)) if lines[line].strip(empty)]
+    check_values(len(rows) * len(names), itemsize=32)  # pandas' index of a cell, and two copies.
+    marked = ((i, text.cells(i)) for i in rows if "." in lines[i] or comma in lines[i])
+    numbers = ((i, [cells[j] for j in numeric if j < len(cells)]) for i, cells in marked)
+    usual = options.decimal or ("," if mark == ";" else ".")
+    decimal = options.stated("decimal") or find_decimal_mark(numbers, usual, bool(options.decimal))
+    # One column more than the table has catches the cells that are too many.
+    numbering = mark.join(map(str, range(len(names) + 1)))
+    data = "\n".join([numbering, *[lines[i].rstrip(blank) for i in rows]]).encode()
+    is_exact = len(data) < _MOST_EXACT_BYTES or _TINY.search(data, 0, 200_000)
+    # pandas and R give the column of row names no name. As text, an ID keeps its leading zeros.
+    has_names = (options.transpose and _FEATURE_NAME.match(names[0])) if names[0] else any(names)
+    texts = [j for j, n in enumerate(names) if ID_NAME.fullmatch(n) or n == options.id_column]
+    body, suspects = Body(names, [], rows, decimal, [0] if has_names else []), rows
+    texts += [*body.labels, *set(range(len(names))).difference(numeric)]
+    with suppress(pd.errors.ParserError), reading_bytes(data, progress) as file:
+        frame = pd.read_csv(
+            file,
+            sep=r"\s+" if mark == SPACES else mark,
+            converters=dict.fromkeys(texts, str.strip),
+            na_values=["", *(("NA", "NaN", "nan") if options.allows_gaps else ())],
+            keep_default_na=False,
+            decimal=decimal,
+            float_precision="round_trip" if is_exact else "high",
+            skipinitialspace=True,
+            low_memory=False,
+        )
+        if len(frame) == len(rows) and not any(text.cells(start)[len(names) :]):
+            body.columns.extend(numbers_or_text(column) for _, column in frame.items())
+            is_suspect = ~is_empty(body.columns.pop()) | is_empty(body.columns[numeric[-1]])
+            suspects = [rows[row] for row in np.flatnonzero(is_suspect)]
+    for line, cells in zip(suspects, map(text.cells, suspects), strict=True):
+        fault = f"line {line} has {len(cells)} cells but the table has {len(names)} columns."
+        if any(cells[len(names) :]):
+            advice = "Put quotes around a cell that holds the delimiter, or give "
+            raise InputError(f"{fault} {advice}", Setting("delimiter"), ".")
+        if len(cells) <= numeric[-1]:  # Any cell may have been lost, and the rest have moved up.
+            place = f"line {line}, column {body.title(len(cells))}"
+            raise ValueError(f"{fault} Nothing is left for {place}. Write NA in the gaps.")
+        if not body.columns and any(cell.startswith('"') for cell in cells):
+            raise ValueError(f"line {line} opens a quote that does not end with its cell.")
+    return body
