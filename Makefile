@@ -1,6 +1,9 @@
-# Every target sets up .venv by itself. It needs only Python, make and a C++ compiler.
+# Every target but gpu-wheels and gpu-offline sets up .venv by itself.
+# It needs only Python, make and a C++ compiler.
 PYTHON ?= python3
 VENV ?= .venv
+GPU_RESULTS ?= build/gpu-results.txt
+GPU_SECONDS ?= 465
 
 BIN := $(VENV)/bin
 CUDA_SITE := build/cuda-site
@@ -10,7 +13,7 @@ SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find cpp python -name __pycache__ -prune -o -name '*.so' -o -print)
 CPP_FILES := $(shell find cpp tests -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test lint benchmark test-sanitizers test-cuda-shim test-cuda gpu clean
+.PHONY: demo test lint benchmark test-sanitizers test-cuda-shim test-cuda gpu gpu-wheels gpu-offline clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -41,8 +44,16 @@ test-cuda-shim: $(VENV)/installed $(VENV)/extra-test
 test-cuda: $(CUDA_SITE)/installed $(VENV)/extra-test
 	PYTHONPATH=$(CUDA_SITE) $(BIN)/pytest tests/cuda --cuda-build
 
-gpu: test-cuda
-	PYTHONPATH=$(CUDA_SITE) $(BIN)/pytest benchmarks/test_cuda_speed.py
+gpu: $(CUDA_SITE)/installed $(VENV)/extra-test
+	PYTHONPATH=$(CUDA_SITE) $(BIN)/pytest tests/cuda --cuda-build --require-gpu --exitfirst
+	PYTHONPATH=$(CUDA_SITE) $(BIN)/pytest benchmarks/test_cuda_speed.py benchmarks/test_gpu_networks.py
+
+# For a GPU with no package registry: the first where there is one, the second on the GPU's machine.
+gpu-wheels:
+	@$(PYTHON) benchmarks/gpu_offline.py wheels
+
+gpu-offline:
+	@$(PYTHON) benchmarks/gpu_offline.py run --results "$(GPU_RESULTS)" --seconds "$(GPU_SECONDS)"
 
 clean:
 	rm -rf $(VENV) build isofactor-demo

@@ -16,13 +16,19 @@ def pytest_addoption(parser):
         default=Path(__file__).parents[2] / "shared" / "data",
         help="the folder of third-party data sets that docs/accuracy.md lists",
     )
+    parser.addoption("--gpu-rows", type=int, default=200_000, help="for test_cuda_speed.py")
 
 
 @pytest.fixture(scope="session")
 def add_row(pytestconfig):
     """add_row(title, row) puts a row in a Markdown table that is printed when the run ends."""
     tables = pytestconfig.stash.setdefault(_TABLES, {})
-    return lambda title, row: tables.setdefault(title, []).append(row)
+
+    def add(title, row):
+        tables.setdefault(title, []).append(row)
+        print(f"\n{title}: {row}")  # With -s, a run that is killed leaves its figures.
+
+    return add
 
 
 @pytest.fixture

@@ -6,6 +6,9 @@ def pytest_addoption(parser):
         "--cuda-build", action="store_true", help="fail unless isofactor was built with CUDA"
     )
     parser.addoption(
+        "--require-gpu", action="store_true", help="fail the tests that would skip without a GPU"
+    )
+    parser.addoption(
         "--to-the-bit",
         action="store_true",
         help="stored embeddings must be equal, as they are with the BLAS kernels that made them",

@@ -1,5 +1,6 @@
 """These tests run on a real GPU, or on the host shim that --cuda-shim names."""
 
+import ctypes
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
 
@@ -22,11 +23,19 @@ def shim(pytestconfig):
 
 
 @pytest.fixture
-def cuda(shim):
+def only_shim(shim):
+    """The functions that the shim has for the tests."""
+    if shim is None:
+        pytest.skip("only the shim's device can be changed and watched")
+    return ctypes.CDLL(shim.__file__)
+
+
+@pytest.fixture
+def cuda(pytestconfig, shim):
     try:
         check_device("cuda")
     except RuntimeError as error:
-        if shim:
+        if shim or pytestconfig.getoption("--require-gpu"):
             raise
         pytest.skip(str(error))
     return gpu.cuda_module()

@@ -59,3 +59,16 @@ def test_no_unchecked_answer(cuda, monkeypatch):
     monkeypatch.setattr(spectrum, "_MOST_ITERATIONS", 2)
     with pytest.raises(ConvergenceError, match="did not converge in 2"):
         solve(cuda.Matrix(from_scipy(grid_laplacian(300)[0])), np.ones(300), 2, "iterative")
+
+
+def test_one_wait_for_each_iteration(cuda, monkeypatch):
+    matrix = cuda.Matrix(from_scipy(grid_laplacian(300)[0]))
+
+    def waits(iterations):
+        monkeypatch.setattr(spectrum, "_MOST_ITERATIONS", iterations)
+        before = cuda.usage()["waits"]
+        with pytest.raises(ConvergenceError):
+            solve(matrix, np.ones(300), 2, "iterative")
+        return cuda.usage()["waits"] - before
+
+    assert waits(7) - waits(2) == 5

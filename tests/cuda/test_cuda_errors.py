@@ -29,12 +29,6 @@ def no_cuda_build(monkeypatch):
     monkeypatch.setitem(sys.modules, "isofactor._cuda", None)
 
 
-@pytest.fixture
-def only_shim(shim):
-    if shim is None:
-        pytest.skip("only the shim's device can be changed")
-
-
 @pytest.mark.usefixtures("no_cuda_build")
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 def test_a_build_without_cuda(call):
@@ -88,9 +82,13 @@ def test_a_gpu_that_is_not_there(cuda):
 
 
 @pytest.mark.usefixtures("only_shim")
-def test_a_gpu_that_is_too_old(monkeypatch):
-    monkeypatch.setenv("ISOFACTOR_SHIM_CAPABILITY", "7")
-    with pytest.raises(RuntimeError, match=r"CUDA kernels need compute capability 8\.0"):
+@pytest.mark.parametrize(
+    ("setting", "value", "need"),
+    [("CAPABILITY", "7", r"compute capability 8\.0"), ("POOLS", "0", "memory pools")],
+)
+def test_a_gpu_that_is_not_enough(monkeypatch, setting, value, need):
+    monkeypatch.setenv(f"ISOFACTOR_SHIM_{setting}", value)
+    with pytest.raises(RuntimeError, match=f"CUDA kernels need {need}"):
         iso.knn_graph(X, 5, device="cuda")
 
 
@@ -112,7 +110,8 @@ def test_memory_can_run_out_at_any_stage_and_all_of_it_comes_back(cuda, monkeypa
         except RuntimeError as error:
             assert "CUDA is out of device memory" in str(error)  # noqa: PT017
         fitted.append(hasattr(model, "embedding_"))
-        assert cuda.free_bytes() == size
+        assert cuda.usage()["free_bytes"] == size
+        assert cuda.usage()["pool_bytes"] == 0
     assert not any(fitted[:5])
     assert fitted[-1]
 

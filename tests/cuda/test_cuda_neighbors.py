@@ -23,7 +23,7 @@ def assert_as_on_the_cpu(X, k):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(
     ("n", "width", "k"),
-    [(2, 1, 1), (127, 7, 126), (128, 16, 5), (129, 17, 33), (257, 8, 131), (301, 83, 11)],
+    [(2, 1, 1), (66, 7, 65), (128, 16, 5), (129, 17, 33), (257, 8, 32), (301, 83, 11)],
 )
 def test_awkward_sizes(n, width, k, dtype):
     X = np.random.default_rng(n).standard_normal((n, width)).astype(dtype)
@@ -33,14 +33,26 @@ def test_awkward_sizes(n, width, k, dtype):
     np.testing.assert_allclose(distances, expected_distances, rtol=1e-12)
 
 
+def test_more_neighbours_than_a_tile_has_rows():
+    assert_as_on_the_cpu(np.random.default_rng(0).standard_normal((133, 3)), 130)
+
+
 @pytest.mark.parametrize(("d", "width"), [(1, 3), (1, 70), (2, 41)])
 def test_manifolds_on_which_tiles_are_skipped(d, width):
     assert_as_on_the_cpu(curved_sheet(900, d, width).astype(np.float32), 7)
 
 
-def test_more_tiles_than_a_block_has_threads():
-    X = np.random.default_rng(0).random((257 * 128 + 5, 1), np.float32)
+def test_more_tiles_than_a_warp_has_lanes():
+    X = np.random.default_rng(0).random((34 * 128 + 5, 2), np.float32)
     assert_as_on_the_cpu(X, 1)
+
+
+def test_few_rows_fill_a_large_device(only_shim, monkeypatch):
+    """Six tiles of queries, on a device that holds 24 blocks."""
+    monkeypatch.setenv("ISOFACTOR_SHIM_MULTIPROCESSORS", "12")
+    only_shim.shim_widest_grid()
+    assert_as_on_the_cpu(curved_sheet(6 * 128, 1, 9).astype(np.float32), 2)
+    assert only_shim.shim_widest_grid() == 24
 
 
 @pytest.mark.parametrize("width", [2, 19])

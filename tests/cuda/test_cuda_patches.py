@@ -61,6 +61,13 @@ def test_noise_with_no_gap_in_batches(store):
     assert_as_on_the_cpu(X, knn_graph(X, 9, n_jobs=1)[1], 2)
 
 
+@pytest.mark.usefixtures("small_launches")
+@pytest.mark.parametrize("k", [31, 46, 76], ids=["a warp", "two in a block", "in global memory"])
+def test_large_patches(k):
+    X = curved_sheet(k + 2, 2, 5)
+    assert_as_on_the_cpu(X, knn_graph(X, k, n_jobs=1)[1], 2)
+
+
 def test_equal_variances_on_a_grid():
     X = np.indices((9, 9), float).reshape(2, -1).T
     assert_as_on_the_cpu(X, knn_graph(X, 8, n_jobs=1)[1], 2)

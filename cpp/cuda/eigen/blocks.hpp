@@ -5,8 +5,9 @@
 
 namespace isofactor::gpu {
 
-class DeviceBlocks final : public BlockAlgebra {
+class DeviceBlocks final : public BlockAlgebra, public QueuedAlgebra {
  public:
+  QueuedAlgebra* queued() override { return this; }
   std::shared_ptr<double> zeros(Size count) override;
   void on_host(const Block& block, const BlockAction& action) override;
   void inner_products(const Block& a, const Block& b, double* out) override;
@@ -14,15 +15,24 @@ class DeviceBlocks final : public BlockAlgebra {
   void residuals(const Block& vectors, const Block& images, const double* values, const Block& out,
                  double* squared_lengths) override;
 
-  static void copy(const Block& from, const Block& to);
-  // A block of the shape of `like`, with no gaps between its rows, in `storage`.
-  static Block packed(const Block& like, DeviceBuffer<double>& storage);
+  void queue_orthonormalise(const Block& basis, Size width) override;
+  const double* kept_shares() const override { return arrived_.data(); }
+  void queue_residuals(const Block& vectors, const Block& images, const double* values,
+                       const Block& out) override;
+  const double* squared_residuals() const override { return arrived_.data() + notes_.size() / 2; }
 
  private:
+  // A block of the shape of `like`, with no gaps between its rows.
+  Block packed(const Block& like);
   const double* uploaded(const double* values, Size count);
+  // Room for the kept shares and then the squared residuals.
+  double* notes_for(Size width);
+  // Every `step`-th cell of a'b, which is its diagonal if that is b.width + 1.
+  void queue_products(const Block& a, const Block& b, Size step, double* out);
+  void queue_combine(const Block& in, const double* weights, const Block& out);
 
-  // Kept between calls, since allocating waits for the device.
-  DeviceBuffer<double> tall_, small_, parts_;
+  DeviceBuffer<double> tall_, small_, parts_, notes_;
+  Buffer<double> arrived_;  // The notes, and then the last inner products.
 };
 
 }  // namespace isofactor::gpu

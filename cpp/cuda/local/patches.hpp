@@ -11,9 +11,8 @@ struct DevicePatches {
 
   Size count, size;
   DeviceBuffer<Index> members;
-  DeviceBuffer<Index> seats_in_order;  // For each patch, its seats by ascending member.
-  Lists incidence;                     // For each point, the places in `members` that hold it.
-  std::shared_ptr<Lists> pairs;        // For each point, those that share a patch with it.
+  Lists incidence;               // For each point, the places in `members` that hold it.
+  std::shared_ptr<Lists> pairs;  // For each point, those that share a patch with it.
 };
 
 }  // namespace isofactor::gpu

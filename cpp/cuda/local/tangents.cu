@@ -1,85 +1,112 @@
 #include "isofactor/local/tangents.hpp"
-#include "local/patches.cuh"
 #include "local/small_eigen.cuh"
 #include "local/tangents.hpp"
 #include "support/distance.cuh"
+#include "support/lists.cuh"
 
 namespace isofactor::gpu {
 namespace {
 
+constexpr Size kMostPatchesInBlock = 4;
+
 // Overlapping patches share most of their pairs, so each is measured once, right of the diagonal.
+// A warp takes a row's pairs four at a time.
 template <class T>
 __global__ void measure_pairs(RowsView<T> rows, ListsView pairs, double* squared) {
-  const Size entry = item_number();
-  if (entry >= pairs.entries) return;
-  const Size row = pairs.list_of(entry), other = pairs.items[entry];
-  squared[entry] = other > row ? rows.squared_distance(row, other) : 0;
+  const Size row = warp_number();
+  if (row >= pairs.count) return;
+  const Size end = pairs.starts[row + 1];
+  for (Size first = pairs.find(row, row); first < end; first += kPairsInWarp) {
+    const Size entry = first + lane() / kLanes;
+    const double value = rows.squared_distance(row, pairs.items[std::min(entry, end - 1)]);
+    if (entry < end && lane() % kLanes == 0) squared[entry] = value;
+  }
 }
 
-// Some consecutive patches, with their scratch space interleaved.
+// Some consecutive patches.
 struct Batch {
   Size first, count;
-  double* scratch;
+  int size, dimension;
+  const Index* members;
+  ListsView pairs;
+  const double* squared;
+  double* scratch;  // Null if the matrices fit in shared memory.
+  double* coordinates;
 
-  __device__ Interleaved of(Size number) const { return {scratch + number, count}; }
+  constexpr Size scratch_for_patch() const { return SmallEigen::scratch_size(size) + dimension; }
 };
 
-__global__ void gather_distances(PatchesView patches, ListsView pairs, const double* squared,
-                                 Batch batch) {
-  const Size number = item_number() % batch.count, cell = item_number() / batch.count;
-  if (cell >= Size{patches.size} * patches.size) return;
-  const Index* members = patches.members + (batch.first + number) * patches.size;
-  const Index a = members[cell / patches.size], b = members[cell % patches.size];
-  batch.of(number)[cell] = squared[pairs.find(std::min(a, b), std::max(a, b))];
+__device__ void gather_distances(const Batch& batch, Size patch, const SmallEigen& solver) {
+  const int size = batch.size;
+  const Index* members = batch.members + patch * size;
+  // Each member with the half of the others that follow it, around the patch.
+  for (Size cell = lane(); cell < Size{size} * (size / 2 + 1); cell += kWarp) {
+    const int a = cell % size, step = cell / size, b = (a + step) % size;
+    if (2 * step == size && b < a) continue;
+    const Index one = members[a], other = members[b];
+    const Size entry = batch.pairs.find(std::min(one, other), std::max(one, other));
+    solver.entry(a, b) = solver.entry(b, a) = batch.squared[entry];
+  }
+  __syncwarp();
 }
 
 // Turns squared distances D into the Gram matrix -J D J / 2 of the centred members, over its
 // trace. Returns the trace.
-__device__ double to_gram(Interleaved matrix, int size) {
-  const Interleaved means = matrix.from(Size{size} * size);
+__device__ double to_gram(const SmallEigen& solver, int size) {
+  double* means = solver.spare();
   double mean = 0;
-  for (int a = 0; a < size; ++a) {
+  for (int a = lane(); a < size; a += kWarp) {
     double total = 0;
-    for (int b = 0; b < size; ++b) total += matrix[Size{a} * size + b];
+    for (int b = 0; b < size; ++b) total += solver.entry(a, b);
     means[a] = total / size;
     mean += means[a] / size;
   }
+  mean = warp_sum(mean);
+  __syncwarp();
   const double trace = mean * size / 2, scale = trace > 1e-300 ? 0.5 / trace : 0;
-  for (int a = 0; a < size; ++a) {
-    for (int b = 0; b < size; ++b) {
-      double& cell = matrix[Size{a} * size + b];
-      cell = (means[a] + means[b] - mean - cell) * scale;
-    }
+  for (int a = lane(); a < size; a += kWarp) {
+    for (int b = 0; b < size; ++b)
+      solver.entry(a, b) = (means[a] + means[b] - mean - solver.entry(a, b)) * scale;
   }
   return scale > 0 ? trace : 0;
 }
 
-__global__ void find_axes(Batch batch, int size, int dimension, double* all_coordinates) {
-  const Size number = item_number();
-  if (number >= batch.count) return;
-  double* coordinates = all_coordinates + (batch.first + number) * dimension * size;
-  const double trace = to_gram(batch.of(number), size);
-  const SmallEigen solver(batch.of(number), size);
-  const Interleaved lengths = batch.of(number).from(SmallEigen::scratch_size(size));
+// A warp for each patch.
+template <bool kInSharedMemory>
+__global__ void find_axes(Batch batch) {
+  if (warp_number() >= batch.count) return;
+  const Size patch = batch.first + warp_number(), each = batch.scratch_for_patch();
+  const int size = batch.size, dimension = batch.dimension;
+  double* scratch = kInSharedMemory
+                        ? reinterpret_cast<double*>(shared_memory) + threadIdx.x / kWarp * each
+                        : batch.scratch + warp_number() * each;
+  double* lengths = scratch + SmallEigen::scratch_size(size);
+  double* coordinates = batch.coordinates + patch * dimension * size;
+  const SmallEigen solver(scratch, size);
+  gather_distances(batch, patch, solver);
+  const double trace = to_gram(solver, size);
+  solver.reduce();
 
-  const double top = solver.value(0);
+  double values = 0, top = 0;
   int axes = 0;
   for (; axes < dimension && trace > 0; ++axes) {
-    const double value = axes == 0 ? top : solver.value(axes);
+    const int group = axes % SmallEigen::kValuesAtOnce;
+    if (group == 0) values = solver.values_from(axes);
+    const double value = __shfl_sync(kAllLanes, values, group * SmallEigen::kLanesForValue);
+    if (axes == 0) top = value;
     if (!(value > kFlatShare * top)) break;
     solver.reduced_vector(value + 1e-14 * top, axes, coordinates);
-    lengths[axes] = sqrt(value * trace);
+    if (lane() == 0) lengths[axes] = sqrt(value * trace);
   }
-  for (int axis = 0; axis < dimension; ++axis) {
-    double* along = coordinates + axis * size;
-    if (axis < axes) solver.to_original_basis(along);
-    for (int a = 0; a < size; ++a) along[a] = axis < axes ? along[a] * lengths[axis] : 0;
-  }
+  __syncwarp();
+  for (int axis = 0; axis < axes; ++axis)
+    solver.to_original_basis(coordinates + axis * size, lengths[axis]);
+  for (int at = axes * size + lane(); at < dimension * size; at += kWarp) coordinates[at] = 0;
 }
 
 template <class T>
 void launch_measure_pairs(const RowsView<T>& rows, const ListsView& pairs, double* squared) {
-  launch_each(measure_pairs<T>, pairs.entries, rows, pairs, squared);
+  launch_warps(measure_pairs<T>, pairs.count, rows, pairs, squared);
 }
 
 }  // namespace
@@ -94,15 +121,29 @@ DeviceBuffer<double> tangent_coordinates(const Context& context, const DeviceRow
   const DeviceBuffer<double> squared(pairs.entries);
   with_view(rows, [&](const auto& view) { launch_measure_pairs(view, pairs, squared.data()); });
 
-  const Size size = patches.size, each = SmallEigen::scratch_size(size) + dimension;
-  DeviceBuffer<double> coordinates(patches.count * dimension * size);
-  const Size most = batch_size(patches.count, each * sizeof(double), budget_bytes);
-  const DeviceBuffer<double> scratch(most * each);
-  for (Size first = 0; first < patches.count; first += most) {
-    const Batch batch{first, std::min(most, patches.count - first), scratch.data()};
-    launch_each(gather_distances, batch.count * size * size, PatchesView(patches), pairs,
-                squared.data(), batch);
-    launch_each(find_axes, batch.count, batch, size, dimension, coordinates.data());
+  DeviceBuffer<double> coordinates(patches.count * dimension * patches.size);
+  Batch batch{0,
+              0,
+              static_cast<int>(patches.size),
+              static_cast<int>(dimension),
+              patches.members.data(),
+              pairs,
+              squared.data(),
+              nullptr,
+              coordinates.data()};
+  const Size bytes = batch.scratch_for_patch() * sizeof(double);
+  const Size in_block = std::min(kMostSharedBytes / bytes, kMostPatchesInBlock);
+  const Size most = batch_size(patches.count, bytes, budget_bytes);
+  const DeviceBuffer<double> scratch(in_block > 0 ? 0 : most * batch.scratch_for_patch());
+  batch.scratch = scratch.data();
+  for (; batch.first < patches.count; batch.first += most) {
+    batch.count = std::min(most, patches.count - batch.first);
+    if (in_block > 0) {
+      launch(find_axes<true>, ceil_div(batch.count, in_block), in_block * kWarp, in_block * bytes,
+             batch);
+    } else {
+      launch_warps(find_axes<false>, batch.count, batch);
+    }
     wait();
     context.check();
   }

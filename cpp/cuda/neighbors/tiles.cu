@@ -27,11 +27,11 @@ __global__ void average_tiles(RowsView<T> rows, const Index* order, Size tiles,
                               Pack<T, kLanes>* centres) {
   const Size at = item_number(), width = rows.packs * kLanes, tile = at / width;
   if (tile >= tiles) return;
-  const Size pack = at % width / kLanes, lane = at % kLanes, first = tile * kTile;
+  const Size pack = at % width / kLanes, c = at % kLanes, first = tile * kTile;
   const Size count = std::min(Size{kTile}, rows.count - first);
   double total = 0;
-  for (Size i = 0; i < count; ++i) total += rows[order[first + i]][pack].at[lane];
-  centres[pack * tiles + tile].at[lane] = static_cast<T>(total / count);
+  for (Size i = 0; i < count; ++i) total += rows[order[first + i]][pack].at[c];
+  centres[pack * tiles + tile].at[c] = static_cast<T>(total / count);
 }
 
 struct Extent {
@@ -40,16 +40,17 @@ struct Extent {
 
 template <class T>
 __global__ void measure_rows(RowsView<T> rows, TilesView<T> tiles, Extent* extents) {
-  const Size position = item_number();
+  const Size position = warp_number();
   if (position >= rows.count) return;
   const Pack<T, kLanes>* row = rows[tiles.order[position]];
   double squared = 0, largest = 0;
-  for (Size pack = 0; pack < rows.packs; ++pack) {
+  for (Size pack = lane(); pack < rows.packs; pack += kWarp) {
     const Pack<T, kLanes> values = row[pack];
     squared += squared_gap(values, tiles.centre(position / kTile, pack));
     for (int c = 0; c < kLanes; ++c) largest = fmax(largest, fabs(double{values.at[c]}));
   }
-  extents[position] = {sqrt(squared), largest};
+  const Extent extent{sqrt(warp_sum(squared)), warp_max(largest)};
+  if (lane() == 0) extents[position] = extent;
 }
 
 // The column of the sketch that varies most among a few of the rows.
@@ -102,7 +103,7 @@ Tiles<T>::Tiles(const Context& context, const RowsView<T>& rows)
   launch_each(average_tiles<T>, centres_.size() * kLanes, rows, order_.data(), count_,
               centres_.data());
   const DeviceBuffer<Extent> on_device(rows.count);
-  launch_each(measure_rows<T>, rows.count, rows, view(), on_device.data());
+  launch_warps(measure_rows<T>, rows.count, rows, view(), on_device.data());
   const Buffer<Extent> extents = on_device.download();
 
   Buffer<double> radii(count_, 0.0);

@@ -17,6 +17,7 @@ struct TilesView {
   __device__ Pack<T, kLanes> centre(Size tile, Size pack) const {
     return centres[pack * count + tile];
   }
+  __device__ double scaled(double squared) const { return squared * scale * scale; }
 };
 
 // The rows in groups that lie close together, each with a ball around it. How close they lie

@@ -3,17 +3,23 @@
 #include <algorithm>
 #include <memory>
 
-#include "support/runtime.hpp"
+#include "support/device.hpp"
 
 namespace isofactor::gpu {
 
-// An array in device memory. Its values start unset.
+// An array in the current device's memory. Its values start unset. It may be destroyed anywhere,
+// even while kernels that use it are still queued.
 template <class T>
 class DeviceBuffer {
  public:
   DeviceBuffer() = default;
-  explicit DeviceBuffer(Size size) : data_(static_cast<T*>(allocate(bytes(size)))), size_(size) {}
+  explicit DeviceBuffer(Size size)
+      : data_(static_cast<T*>(allocate(bytes(size))), Release{current_ordinal()}), size_(size) {}
   DeviceBuffer(const T* values, Size size) : DeviceBuffer(size) { upload(values, size); }
+
+  template <class Allocator>
+  explicit DeviceBuffer(const std::vector<T, Allocator>& values)
+      : DeviceBuffer(values.data(), size_of(values)) {}
 
   static DeviceBuffer zeros(Size size) {
     DeviceBuffer buffer(size);
@@ -23,6 +29,7 @@ class DeviceBuffer {
 
   T* data() const { return data_.get(); }
   Size size() const { return size_; }
+  int ordinal() const { return data_.get_deleter().ordinal; }
 
   // Makes room for at least this many values. Those that were there may be lost.
   T* reserve(Size size) {
@@ -33,7 +40,9 @@ class DeviceBuffer {
     return data();
   }
 
-  void upload(const T* values, Size size) { copy_to_device(data(), values, bytes(size)); }
+  void upload(const T* values, Size size, int threads = 1) {
+    copy_to_device(data(), values, bytes(size), threads);
+  }
   void download(T* values, Size size) const { copy_to_host(values, data(), bytes(size)); }
 
   Buffer<T> download() const {
@@ -44,7 +53,8 @@ class DeviceBuffer {
 
  private:
   struct Release {
-    void operator()(T* data) const { release(data); }
+    void operator()(T* data) const { release(ordinal, data); }
+    int ordinal;
   };
 
   // A size whose bytes cannot be counted asks for more than any device has.

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "support/launch.cuh"
 #include "support/rows.hpp"
+#include "support/warp.cuh"
 
 namespace isofactor::gpu {
 
 constexpr int kLanes = DeviceRows::kLanes;
+constexpr int kPairsInWarp = kWarp / kLanes;
 
 // What a kernel sees of DeviceRows.
 template <class T>
@@ -24,26 +25,27 @@ struct RowsView {
 
   // The CPU's sum, operation for operation, so that rows which tie there tie here: eight running
   // sums and then the leftover columns, all fused, but one plain sum for narrow or sparse rows.
+  // A whole warp calls it. Each group of eight lanes has one pair, and reads it in whole sectors.
   __device__ double squared_distance(Size from, Size to) const {
     const Lanes *a = (*this)[from], *b = (*this)[to];
-    const bool plain = was_sparse || packs == 1;
-    const Size laned = plain ? 0 : width / kLanes;
-    double sums[kLanes] = {};
-    for (Size pack = 0; pack < laned; ++pack) {
-      const Lanes x = a[pack], y = b[pack];
-      for (int c = 0; c < kLanes; ++c) {
-        const double step = double{y.at[c]} - double{x.at[c]};
-        sums[c] = fma(step, step, sums[c]);
+    const auto step = [&](Size pack, int c) { return double{b[pack].at[c]} - a[pack].at[c]; };
+    const int own = lane() % kLanes;
+    double total = 0;
+    if (packs == 1) {
+      for (int c = 0; c < width; ++c) total += __dmul_rn(step(0, c), step(0, c));
+    } else if (was_sparse) {
+      for (Size pack = 0; pack < packs; ++pack) {
+        const double square = __dmul_rn(step(pack, own), step(pack, own));
+        if (!__ballot_sync(kAllLanes, square != 0)) continue;
+        for (int c = 0; c < kLanes; ++c) total += __shfl_sync(kAllLanes, square, lane() - own + c);
       }
-    }
-    double total =
-        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
-    for (Size pack = laned; pack < packs; ++pack) {
-      const Lanes x = a[pack], y = b[pack];
-      for (int c = 0; c < kLanes; ++c) {
-        const double step = double{y.at[c]} - double{x.at[c]};
-        total = plain ? total + __dmul_rn(step, step) : fma(step, step, total);
-      }
+    } else {
+      const Size whole = width / kLanes;
+#pragma unroll 8
+      for (Size pack = 0; pack < whole; ++pack)
+        total = fma(step(pack, own), step(pack, own), total);
+      total = warp_sum(total, kLanes / 2, 1);
+      for (int c = 0; c < width % kLanes; ++c) total = fma(step(whole, c), step(whole, c), total);
     }
     return total;
   }

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <tuple>
 
 #include "isofactor/support/errors.hpp"
-#include "isofactor/support/types.hpp"
+#include "support/runtime.cuh"
 
 // Kernels are launched through the runtime's function and not with chevrons, so that every source
 // here is also plain C++, which the tests compile against a stand-in for <cuda_runtime.h>.
 namespace isofactor::gpu {
 
-void check(cudaError_t status, const char* job);
+// What a block may have without asking.
+constexpr Size kMostSharedBytes = 48 << 10;
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), Size blocks, int threads, std::size_t shared_bytes,
@@ -23,7 +22,8 @@ void launch(void (*kernel)(Parameters...), Size blocks, int threads, std::size_t
   std::apply(
       [&](Parameters&... values) {
         void* addresses[] = {&values...};
-        check(cudaLaunchKernel(kernel, dim3(blocks), dim3(threads), addresses, shared_bytes),
+        check(cudaLaunchKernel(kernel, dim3(blocks), dim3(threads), addresses, shared_bytes,
+                               current_stream()),
               "launch a kernel");
       },
       converted);
@@ -40,8 +40,10 @@ __device__ inline Size item_number() { return Size{blockIdx.x} * blockDim.x + th
 
 // Values that move in one or a few wide loads.
 template <class T, int kCount>
-struct alignas(16) Pack {
+struct alignas(sizeof(T) * kCount < 16 ? sizeof(T) * kCount : 16) Pack {
   T at[kCount];
 };
+
+extern __shared__ Pack<float, 4> shared_memory[];
 
 }  // namespace isofactor::gpu

@@ -1,8 +1,18 @@
-#include "support/lists.cuh"
+#include "support/launch.cuh"
 #include "support/rows.hpp"
 
 namespace isofactor::gpu {
 namespace {
+
+// The group that holds an entry, where group g is starts[g] up to starts[g + 1].
+__device__ Size group_of(Size entry, const Index* starts, Size groups) {
+  Size low = 0, high = groups;
+  while (high - low > 1) {
+    const Size middle = (low + high) / 2;
+    (starts[middle] <= entry ? low : high) = middle;
+  }
+  return low;
+}
 
 template <class T>
 __global__ void spread_dense(const T* values, Size count, Size width, Size stride, T* out) {
@@ -27,15 +37,15 @@ void upload_dense(const Context& context, const Rows& rows, Size stride, Size bu
     context.check();
     const Size count = std::min(batch, rows.count - first) * rows.width;
     if (rows.width == stride) {
-      copy_to_device(out + first * stride, values + first * stride, count * sizeof(T));
+      copy_to_device(out + first * stride, values + first * stride, count * sizeof(T),
+                     context.threads());
       continue;
     }
     staged.reserve(count);
-    staged.upload(values + first * rows.width, count);
+    staged.upload(values + first * rows.width, count, context.threads());
     launch_each(spread_dense<T>, count, staged.data(), count, rows.width, stride,
                 out + first * stride);
   }
-  wait();
 }
 
 template <class T>
@@ -53,7 +63,6 @@ void upload_sparse(const Context& context, const Rows& rows, Size stride, Size b
     launch_each(spread_sparse<T>, count, values.data(), columns.data(), first, count, starts.data(),
                 rows.count, stride, out);
   }
-  wait();
 }
 
 template <class T>
@@ -66,7 +75,8 @@ auto upload(const Context& context, const Rows& rows, Size stride, Size budget) 
 }  // namespace
 
 DeviceRows::DeviceRows(const Context& context, const Rows& rows, Size budget_bytes)
-    : count(rows.count),
+    : ordinal(current_ordinal()),
+      count(rows.count),
       stored_count(rows.count),
       width(rows.width),
       stride(round_up(rows.width, kLanes)),

@@ -15,6 +15,7 @@ struct DeviceRows {
   // Some of the stored rows. The values are shared.
   DeviceRows select(const Index* chosen, Size count) const;
 
+  int ordinal;
   Size count, stored_count, width, stride;
   bool single_precision, was_sparse;
   std::shared_ptr<DeviceBuffer<float>> floats;

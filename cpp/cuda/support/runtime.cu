@@ -1,16 +1,11 @@
 #include <stdexcept>
 
-#include "support/launch.cuh"
-#include "support/runtime.hpp"
+#include "support/runtime.cuh"
 
 namespace isofactor::gpu {
 namespace {
 
 constexpr int kOldestCapability = 8;
-
-std::string megabytes(std::size_t bytes) {
-  return std::to_string((bytes + 999'999) / 1'000'000) + " MB";
-}
 
 std::string cause(cudaError_t status) {
   switch (status) {
@@ -56,61 +51,25 @@ std::vector<DeviceInfo> devices() {
   return found;
 }
 
-int select_device(int ordinal) {
+int attribute(cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "describe a GPU");
+  return value;
+}
+
+void require_usable(int ordinal) {
   const std::string name = "GPU " + std::to_string(ordinal);
   if (const int count = device_count(); ordinal < 0 || ordinal >= count) {
     throw std::runtime_error("CUDA has no " + name + ": it sees " + std::to_string(count) +
                              ", numbered from 0.");
   }
-  int major = 0, previous = 0;
-  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal),
-        "describe a GPU");
-  if (major < kOldestCapability) {
+  if (const int major = attribute(cudaDevAttrComputeCapabilityMajor, ordinal);
+      major < kOldestCapability) {
     throw std::runtime_error("The CUDA kernels need compute capability 8.0 or more, and " + name +
                              " has " + std::to_string(major) + ".x.");
   }
-  check(cudaGetDevice(&previous), "name the current GPU");
-  check(cudaSetDevice(ordinal), "open the GPU");
-  return previous;
+  if (!attribute(cudaDevAttrMemoryPoolsSupported, ordinal))
+    throw std::runtime_error("The CUDA kernels need memory pools, which " + name + " lacks.");
 }
-
-void restore_device(int ordinal) noexcept { cudaSetDevice(ordinal); }
-
-std::size_t free_bytes() {
-  std::size_t available = 0, total = 0;
-  check(cudaMemGetInfo(&available, &total), "measure the free memory");
-  return available;
-}
-
-void* allocate(std::size_t bytes) {
-  if (bytes == 0) return nullptr;
-  void* data = nullptr;
-  const cudaError_t status = cudaMalloc(&data, bytes);
-  if (status == cudaErrorMemoryAllocation) {
-    throw std::runtime_error("CUDA is out of device memory: another " + megabytes(bytes) +
-                             " are needed, and " + megabytes(free_bytes()) +
-                             " are free. Use fewer rows, columns or neighbours, or the CPU.");
-  }
-  check(status, "allocate memory");
-  return data;
-}
-
-void release(void* data) noexcept {
-  if (data) cudaFree(data);
-}
-
-void clear(void* data, std::size_t bytes) {
-  if (bytes > 0) check(cudaMemset(data, 0, bytes), "clear memory");
-}
-
-void copy_to_device(void* to, const void* from, std::size_t bytes) {
-  if (bytes > 0) check(cudaMemcpy(to, from, bytes, cudaMemcpyHostToDevice), "copy to the GPU");
-}
-
-void copy_to_host(void* to, const void* from, std::size_t bytes) {
-  if (bytes > 0) check(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost), "copy from the GPU");
-}
-
-void wait() { check(cudaStreamSynchronize(nullptr), "finish a kernel"); }
 
 }  // namespace isofactor::gpu

@@ -16,7 +16,7 @@ from .matrix import SampleMatrix
 
 _MODULE = "isofactor._cuda"
 _MOST_SCRATCH_BYTES = 1 << 30
-# Multiply-adds for one launch of the search: about a second, so that Ctrl-C is heard.
+# Multiply-adds for one round of the search, at most, so that Ctrl-C is heard.
 _LAUNCH_OPERATIONS = 2e13
 
 
@@ -41,8 +41,8 @@ def ordinal_of(device: object) -> int | None:
 class Gpu:
     """Keeps the samples on the device from one stage to the next."""
 
-    def __init__(self, cuda: Any, threads: int) -> None:
-        self._cuda, self._threads = cuda, threads
+    def __init__(self, cuda: Any, ordinal: int, threads: int) -> None:
+        self._cuda, self._ordinal, self._threads = cuda, ordinal, threads
         self._samples: SampleMatrix | None = None
         self._resident: Any = None
 
@@ -55,7 +55,7 @@ class Gpu:
         return self._cuda.Frames(rows, members, d, _MOST_SCRATCH_BYTES, self._threads)
 
     def upload(self, matrix: _core.Matrix) -> Any:
-        return self._cuda.Matrix(matrix)
+        return self._cuda.Matrix(matrix, self._ordinal)
 
     def release(self) -> None:
         self._samples = self._resident = None
@@ -63,7 +63,9 @@ class Gpu:
     def _rows(self, samples: SampleMatrix, ids: Ints) -> Any:
         if samples is not self._samples:
             self.release()
-            self._resident = self._cuda.Rows(samples.rows(), _MOST_SCRATCH_BYTES, self._threads)
+            self._resident = self._cuda.Rows(
+                samples.rows(), _MOST_SCRATCH_BYTES, self._threads, self._ordinal
+            )
             self._samples = samples
         return self._resident.select(ids.astype(np.int32, copy=False))
 
@@ -78,10 +80,9 @@ def open_gpu(ordinal: int, threads: int) -> Iterator[Gpu]:
             Setting("device", "cpu"),
             ".",
         )
-    # The current device belongs to the thread, and other libraries in the process rely on it.
-    previous, gpu = cuda.select_device(ordinal), Gpu(cuda, threads)
+    cuda.wait(ordinal)  # A GPU that cannot be opened fails here, before any work.
+    gpu = Gpu(cuda, ordinal, threads)
     try:
         yield gpu
     finally:
         gpu.release()
-        cuda.restore_device(previous)

@@ -1,110 +1,221 @@
-// Runs a grid, block after block, on one real thread for each thread of a block.
+// Runs a grid, block after block, with a fiber for each thread of a block. A fiber runs until it
+// must meet others, and then the next one does, so a meeting costs no system call.
+//
+// ThreadSanitizer takes each fiber for a thread, and hears only of the order that CUDA promises:
+// from __syncthreads, __syncwarp and the ends of a kernel, and none from a shuffle or a vote. Odd
+// and even blocks have separate fibers, so it sees races between adjacent blocks too. This file is
+// built without sanitizers, which would report the turn-taking itself.
 
 #include <cuda_runtime.h>
-#include <pthread.h>
-#include <sanitizer/asan_interface.h>
+#include <ucontext.h>
 
-#include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <map>
-#include <thread>
 
 #include "support/launch.cuh"
 
-__thread shim::Coordinate threadIdx, blockIdx, blockDim;
-
-namespace {
-
-constexpr size_t kMostSharedBytes = 48 << 10;
-constexpr int kBetweenBlocks = -1;
-
-}  // namespace
-
-// What the kernels declare as `extern __shared__`.
-namespace isofactor::gpu {
-Pack<float, 4> shared_memory[kMostSharedBytes / sizeof(Pack<float, 4>)];
+extern "C" {
+[[gnu::weak]] void* __tsan_get_current_fiber();
+[[gnu::weak]] void* __tsan_create_fiber(unsigned flags);
+[[gnu::weak]] void __tsan_switch_to_fiber(void* fiber, unsigned flags);
+[[gnu::weak]] void __tsan_acquire(void* object);
+[[gnu::weak]] void __tsan_release(void* object);
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void* data, size_t bytes);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* data, size_t bytes);
 }
-using isofactor::gpu::shared_memory;
+
+dim3 threadIdx, blockIdx, blockDim;
+
+namespace isofactor::gpu {
+Pack<float, 4> shared_memory[];
+}
 
 namespace {
 
-class Team {
- public:
-  explicit Team(unsigned size) : size_(size) {
-    for (pthread_barrier_t& meeting : meetings_) pthread_barrier_init(&meeting, nullptr, size);
-    pthread_barrier_init(&start_, nullptr, size + 1);
-    pthread_barrier_init(&end_, nullptr, size + 1);
-    for (unsigned number = 0; number < size; ++number)
-      std::thread(&Team::serve, this, number).detach();
-  }
+constexpr unsigned kWarp = 32;
+constexpr int kReturned = 0;  // As the line of a meeting.
+constexpr size_t kStackBytes = 64 << 10;
+constexpr unsigned kSwitchWithoutOrder = 1;
 
-  void run(unsigned blocks, size_t shared_bytes, const std::function<void()>& kernel) {
-    blocks_ = blocks, shared_bytes_ = shared_bytes, kernel_ = &kernel;
-    ASAN_POISON_MEMORY_REGION(shared_memory, kMostSharedBytes);
-    ASAN_UNPOISON_MEMORY_REGION(shared_memory, shared_bytes);
-    pthread_barrier_wait(&start_);
-    pthread_barrier_wait(&end_);
-  }
-
-  // Meetings take turns at two barriers. With one, ThreadSanitizer would order a thread that wakes
-  // late after what a quick one did before the next meeting, and miss their race.
-  bool meet(int line, bool predicate) {
-    const int turn = ++meeting_ % 2;
-    if (predicate) raised_[turn].store(meeting_, std::memory_order_relaxed);
-    lines_[turn].store(line, std::memory_order_relaxed);
-    pthread_barrier_wait(&meetings_[turn]);
-    if (const int other = lines_[turn].load(std::memory_order_relaxed); other != line) {
-      std::fprintf(stderr, "A block's threads wait at lines %d and %d.\n", line, other);
-      std::abort();
-    }
-    return raised_[turn].load(std::memory_order_relaxed) == meeting_;
-  }
-
-  static inline thread_local Team* own = nullptr;
-
- private:
-  void serve(unsigned number) {
-    own = this;
-    blockDim.x = size_;
-    for (;;) {
-      pthread_barrier_wait(&start_);
-      for (blockIdx.x = 0; blockIdx.x < blocks_; ++blockIdx.x) {
-        // The parts go round, so that a race between two blocks is one between two real threads.
-        threadIdx.x = (number + blockIdx.x) % size_;
-        if (shared_bytes_ > 0) {
-          if (number == 0) std::memset(shared_memory, 0xFF, shared_bytes_);
-          meet(kBetweenBlocks, false);
-        }
-        (*kernel_)();
-        if (shared_bytes_ > 0) meet(kBetweenBlocks, false);
-      }
-      pthread_barrier_wait(&end_);
-    }
-  }
-
-  static inline thread_local long meeting_ = 0;
-  const unsigned size_;
-  pthread_barrier_t meetings_[2], start_, end_;
-  std::atomic<long> raised_[2] = {};
-  std::atomic<int> lines_[2] = {};
-  unsigned blocks_;
-  size_t shared_bytes_;
-  const std::function<void()>* kernel_;
+struct Fiber {
+  void* resume[5];
+  void* for_sanitizer;
+  bool exists;
 };
 
+// What a meeting's threads release and acquire. Meetings take turns, or a thread that resumes late
+// would be ordered after what a quick one did before the next meeting, and their race be missed.
+struct Gate {
+  void* next(bool is_last) { return &turns[(is_last ? count++ : count) % 2]; }
+
+  long turns[2], count;
+};
+
+struct Team {
+  Fiber fibers[shim::kMostThreads];
+  Gate block, warps[shim::kMostThreads / kWarp];
+  long between_blocks[2];
+  alignas(16) std::uint64_t shared[shim::kMostSharedBytes / 8];
+};
+
+// What the threads bring to a meeting. These take turns too.
+struct Offers {
+  std::uint64_t values[kWarp];
+  shim::Reduction reduction;
+};
+
+Team teams[2];
+Fiber host;
+const shim::Grid* grid;
+long launched, finished;
+int warp_line, block_line;
+Offers offers[2];
+unsigned offer_count;
+bool raised[2];
+
+Team& team() { return teams[blockIdx.x % 2]; }
+unsigned lane() { return threadIdx.x % kWarp; }
+bool is_last_thread() { return threadIdx.x + 1 == blockDim.x; }
+
+void release(void* object) {
+  if (__tsan_release) __tsan_release(object);
+}
+
+void acquire(void* object) {
+  if (__tsan_acquire) __tsan_acquire(object);
+}
+
+void serve();
+
+// Only a fiber's start needs a context. swapcontext would make a system call at every switch.
+[[gnu::noinline]] void start(Fiber& fiber) {
+  static ucontext_t context;
+  getcontext(&context);
+  context.uc_stack = {std::malloc(kStackBytes), 0, kStackBytes};
+  makecontext(&context, serve, 0);
+  fiber.exists = true;
+  if (__tsan_create_fiber) {
+    fiber.for_sanitizer = __tsan_create_fiber(0);
+    __tsan_switch_to_fiber(fiber.for_sanitizer, kSwitchWithoutOrder);
+  }
+  setcontext(&context);
+}
+
+[[gnu::noinline]] void jump_to(Fiber& fiber) {
+  if (!fiber.exists) start(fiber);
+  if (__tsan_switch_to_fiber) __tsan_switch_to_fiber(fiber.for_sanitizer, kSwitchWithoutOrder);
+  __builtin_longjmp(fiber.resume, 1);
+}
+
+[[gnu::noinline]] void switch_over(Fiber& from, Fiber& to) {
+  if (__builtin_setjmp(from.resume) == 0) jump_to(to);
+}
+
+void pass_to(unsigned thread) {
+  Fiber* fibers = team().fibers;
+  switch_over(fibers[std::exchange(threadIdx.x, thread)], fibers[thread]);
+}
+
+// The first to arrive says where the meeting is.
+void arrive(int& place, bool is_first, int line, const char* group) {
+  if (is_first) place = line;
+  if (place == line) return;
+  std::fprintf(stderr, "A %s's threads wait at lines %d and %d (0 is the kernel's end).\n", group,
+               place, line);
+  std::abort();
+}
+
+void wait_for_warp(int line, unsigned mask) {
+  arrive(warp_line, lane() == 0, line, "warp");
+  if (mask != 0xFFFFFFFF) {
+    std::fprintf(stderr, "Line %d leaves lanes out, which the shim cannot follow.\n", line);
+    std::abort();
+  }
+  pass_to(threadIdx.x - lane() + (lane() + 1) % kWarp);
+}
+
+Offers& next_offers() { return offers[(lane() == kWarp - 1 ? offer_count++ : offer_count) % 2]; }
+
+void arrive_in_block(int line) {
+  arrive(warp_line, lane() == 0, line, "warp");
+  arrive(block_line, threadIdx.x == 0, line, "block");
+}
+
+void serve() {
+  for (;;) {
+    // A team's next block takes over its shared memory, and so must come after.
+    const bool shares = grid->shared_bytes > 0;
+    const unsigned turn = blockIdx.x / 2 % 2;
+    if (blockIdx.x < 2) acquire(&launched);
+    if (blockIdx.x >= 2 && shares) acquire(&team().between_blocks[1 - turn]);
+    grid->kernel();
+    if (shares) release(&team().between_blocks[turn]);
+    if (blockIdx.x + 2 >= grid->blocks) release(&finished);
+    arrive_in_block(kReturned);
+    if (is_last_thread()) {
+      switch_over(team().fibers[threadIdx.x], host);
+    } else {
+      pass_to(threadIdx.x + 1);
+    }
+  }
+}
+
+void hand_out_shared_memory(size_t bytes) {
+  if (__asan_poison_memory_region && blockIdx.x < 2) {
+    __asan_poison_memory_region(team().shared, sizeof team().shared);
+    __asan_unpoison_memory_region(team().shared, bytes);
+  }
+  volatile std::uint64_t* words = team().shared;  // Not by memset, which the sanitizers watch.
+  for (size_t at = 0; at < bytes / 8; ++at) words[at] = ~std::uint64_t{0};
+  auto& pointer = isofactor::gpu::shim_shared_memory;
+  pointer = reinterpret_cast<std::remove_reference_t<decltype(pointer)>>(team().shared);
+}
+
 }  // namespace
 
-bool shim::barrier(int line, bool predicate) { return Team::own->meet(line, predicate); }
+bool shim::meet_block(int line, bool predicate) {
+  arrive_in_block(line);
+  bool& any = raised[team().block.count % 2];
+  any = predicate || (threadIdx.x > 0 && any);
+  void* gate = team().block.next(is_last_thread());
+  release(gate);
+  pass_to((threadIdx.x + 1) % blockDim.x);
+  acquire(gate);
+  return any;
+}
 
-cudaError_t shim::run_grid(unsigned blocks, unsigned threads, size_t shared_bytes,
-                           const std::function<void()>& kernel) {
-  if (blocks == 0 || threads == 0 || threads > 1024 || shared_bytes > kMostSharedBytes)
-    return cudaErrorInvalidConfiguration;
-  with_device_memory([&] {
-    static auto& teams =
-        *new std::map<unsigned, Team>;  // Their threads last as long as the process.
-    teams.try_emplace(threads, threads).first->second.run(blocks, shared_bytes, kernel);
-  });
-  return cudaSuccess;
+void shim::meet_warp(int line) {
+  void* gate = team().warps[threadIdx.x / kWarp].next(lane() == kWarp - 1);
+  release(gate);
+  wait_for_warp(line, 0xFFFFFFFF);
+  acquire(gate);
+}
+
+std::uint64_t shim::exchange(int line, unsigned mask, std::uint64_t value, unsigned source) {
+  Offers& offered = next_offers();
+  offered.values[lane()] = value;
+  wait_for_warp(line, mask);
+  return offered.values[source % kWarp];
+}
+
+shim::Reduction shim::reduce(int line, unsigned mask, unsigned value) {
+  Reduction& total = next_offers().reduction;
+  total.any = lane() == 0 ? value : total.any | value;
+  total.least = lane() == 0 || value < total.least ? value : total.least;
+  wait_for_warp(line, mask);
+  return total;
+}
+
+void shim::run(const Grid& launch) {
+  grid = &launch;
+  blockDim.x = launch.threads;
+  host.exists = true;
+  if (__tsan_get_current_fiber) host.for_sanitizer = __tsan_get_current_fiber();
+  release(&launched);
+  for (blockIdx.x = 0; blockIdx.x < launch.blocks; ++blockIdx.x) {
+    hand_out_shared_memory(launch.shared_bytes);
+    threadIdx.x = 0;
+    switch_over(host, team().fibers[0]);
+  }
+  acquire(&finished);
 }
