@@ -124,8 +124,12 @@ def unpack(wheels, folder):
             archive.extractall(folder)
 
 
+def find_nvcc():
+    return os.environ.get("CUDACXX") or shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+
+
 def check_machine(proof):
-    nvcc = os.environ.get("CUDACXX") or "nvcc"
+    nvcc = find_nvcc()
     proof.say(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} CPUs")
     proof.say("commit " + (output_of("git", "-C", ROOT, "rev-parse", "HEAD").strip() or "unknown"))
     proof.say("nvcc " + " ".join(re.findall(r"release .*", output_of(nvcc, "--version"))))
@@ -158,6 +162,7 @@ def build(proof):
         "build-dir": str(WORK / sys.implementation.cache_tag),
         "cmake.define.ISOFACTOR_CUDA": "ON",
         "cmake.define.CMAKE_CUDA_ARCHITECTURES": architectures(),
+        "cmake.define.CMAKE_CUDA_COMPILER": find_nvcc(),
         "cmake.define.Eigen3_DIR": str(TOOLS / "cmeel.prefix/share/eigen3/cmake"),
         "cmake.define.pybind11_DIR": str(TOOLS / "pybind11/share/cmake/pybind11"),
     }

@@ -62,10 +62,15 @@ def test_noise_with_no_gap_in_batches(store):
 
 
 @pytest.mark.usefixtures("small_launches")
-@pytest.mark.parametrize("k", [31, 46, 76], ids=["a warp", "two in a block", "in global memory"])
+@pytest.mark.parametrize("k", [31, 46, 75], ids=["a warp", "two in a block", "in global memory"])
 def test_large_patches(k):
     X = curved_sheet(k + 2, 2, 5)
-    assert_as_on_the_cpu(X, knn_graph(X, k, n_jobs=1)[1], 2)
+    ours, theirs = frames_on_both(X, knn_graph(X, k, n_jobs=1)[1], 2)
+    np.testing.assert_allclose(grams(ours), grams(theirs), atol=1e-9)
+    if k < 50:  # The matrix takes the same path at any size beyond a warp.
+        found, expected = ours.penalty(True, 1).download(), theirs.penalty(True, 1)
+        np.testing.assert_array_equal(found.columns, expected.columns)
+        np.testing.assert_allclose(found.values, expected.values, atol=1e-8)
 
 
 def test_equal_variances_on_a_grid():

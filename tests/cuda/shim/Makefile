@@ -9,9 +9,9 @@ RUNTIME := $(wildcard cpp/cuda/support/*.cu) $(SHIM)/device.cpp \
 SOURCES := $(sort $(shell find cpp/cuda -name '*.cu') $(RUNTIME))
 FLAGS := -std=c++17 -fPIC -fvisibility=hidden -MMD -Wall -Wextra -Werror -Wno-unknown-pragmas \
 	-I$(SHIM) -Icpp/cuda -Icpp/include
-SANITIZED := -O2 -g1 -ffp-contract=off -fno-sanitize-recover=all
+SANITIZED := -O1 -g1 -ffp-contract=off -fno-sanitize-recover=all
 asan := -fsanitize=address,undefined
-tsan := -fsanitize=thread
+tsan := -fsanitize=thread --param=tsan-instrument-func-entry-exit=0
 
 .PHONY: test test-asan test-tsan test-plain
 .SECONDARY:

@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
-#include <tuple>
 #include <utility>
 
 #define __global__
@@ -38,7 +37,10 @@ struct dim3 {
   unsigned x;
 };
 
-extern dim3 threadIdx, blockIdx, blockDim;
+// To a thread they are constants, and the sanitizers need not watch those.
+extern const struct Coordinate {
+  unsigned x;
+} threadIdx, blockIdx, blockDim;
 
 enum cudaError_t {
   cudaSuccess,
@@ -157,10 +159,12 @@ template <class... Parameters, size_t... kAt>
 cudaError_t launch(void (*kernel)(Parameters...), Grid grid, void** arguments, cudaStream_t stream,
                    std::index_sequence<kAt...>) {
   static_assert((std::is_trivially_copyable_v<Parameters> && ...), "arguments are copied as bytes");
-  const std::tuple<Parameters...> values(*static_cast<Parameters*>(arguments[kAt])...);
-  if (!(kernel_can_read(std::get<kAt>(values)) && ...)) return cudaErrorInvalidValue;
-  grid.kernel = [=] { kernel(std::get<kAt>(values)...); };
-  return enqueue(std::move(grid), stream);
+  const auto with_values = [&](Parameters... values) {
+    if (!(kernel_can_read(values) && ...)) return cudaErrorInvalidValue;
+    grid.kernel = [=]() __attribute__((no_sanitize("thread"))) { kernel(values...); };
+    return enqueue(std::move(grid), stream);
+  };
+  return with_values(*static_cast<Parameters*>(arguments[kAt])...);
 }
 
 }  // namespace shim

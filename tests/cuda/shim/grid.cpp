@@ -12,8 +12,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "support/launch.cuh"
-
 extern "C" {
 [[gnu::weak]] void* __tsan_get_current_fiber();
 [[gnu::weak]] void* __tsan_create_fiber(unsigned flags);
@@ -24,10 +22,11 @@ extern "C" {
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* data, size_t bytes);
 }
 
-dim3 threadIdx, blockIdx, blockDim;
+// What the kernels see as constants.
+unsigned thread_number asm("threadIdx"), block_number asm("blockIdx"), block_size asm("blockDim");
 
 namespace isofactor::gpu {
-Pack<float, 4> shared_memory[];
+void* shim_shared_memory;
 }
 
 namespace {
@@ -73,9 +72,9 @@ Offers offers[2];
 unsigned offer_count;
 bool raised[2];
 
-Team& team() { return teams[blockIdx.x % 2]; }
-unsigned lane() { return threadIdx.x % kWarp; }
-bool is_last_thread() { return threadIdx.x + 1 == blockDim.x; }
+Team& team() { return teams[block_number % 2]; }
+unsigned lane() { return thread_number % kWarp; }
+bool is_last_thread() { return thread_number + 1 == block_size; }
 
 void release(void* object) {
   if (__tsan_release) __tsan_release(object);
@@ -113,7 +112,7 @@ void serve();
 
 void pass_to(unsigned thread) {
   Fiber* fibers = team().fibers;
-  switch_over(fibers[std::exchange(threadIdx.x, thread)], fibers[thread]);
+  switch_over(fibers[std::exchange(thread_number, thread)], fibers[thread]);
 }
 
 // The first to arrive says where the meeting is.
@@ -131,44 +130,43 @@ void wait_for_warp(int line, unsigned mask) {
     std::fprintf(stderr, "Line %d leaves lanes out, which the shim cannot follow.\n", line);
     std::abort();
   }
-  pass_to(threadIdx.x - lane() + (lane() + 1) % kWarp);
+  pass_to(thread_number - lane() + (lane() + 1) % kWarp);
 }
 
 Offers& next_offers() { return offers[(lane() == kWarp - 1 ? offer_count++ : offer_count) % 2]; }
 
 void arrive_in_block(int line) {
   arrive(warp_line, lane() == 0, line, "warp");
-  arrive(block_line, threadIdx.x == 0, line, "block");
+  arrive(block_line, thread_number == 0, line, "block");
 }
 
 void serve() {
   for (;;) {
     // A team's next block takes over its shared memory, and so must come after.
     const bool shares = grid->shared_bytes > 0;
-    const unsigned turn = blockIdx.x / 2 % 2;
-    if (blockIdx.x < 2) acquire(&launched);
-    if (blockIdx.x >= 2 && shares) acquire(&team().between_blocks[1 - turn]);
+    const unsigned turn = block_number / 2 % 2;
+    if (block_number < 2) acquire(&launched);
+    if (block_number >= 2 && shares) acquire(&team().between_blocks[1 - turn]);
     grid->kernel();
     if (shares) release(&team().between_blocks[turn]);
-    if (blockIdx.x + 2 >= grid->blocks) release(&finished);
+    if (block_number + 2 >= grid->blocks) release(&finished);
     arrive_in_block(kReturned);
     if (is_last_thread()) {
-      switch_over(team().fibers[threadIdx.x], host);
+      switch_over(team().fibers[thread_number], host);
     } else {
-      pass_to(threadIdx.x + 1);
+      pass_to(thread_number + 1);
     }
   }
 }
 
 void hand_out_shared_memory(size_t bytes) {
-  if (__asan_poison_memory_region && blockIdx.x < 2) {
+  if (__asan_poison_memory_region && block_number < 2) {
     __asan_poison_memory_region(team().shared, sizeof team().shared);
     __asan_unpoison_memory_region(team().shared, bytes);
   }
   volatile std::uint64_t* words = team().shared;  // Not by memset, which the sanitizers watch.
   for (size_t at = 0; at < bytes / 8; ++at) words[at] = ~std::uint64_t{0};
-  auto& pointer = isofactor::gpu::shim_shared_memory;
-  pointer = reinterpret_cast<std::remove_reference_t<decltype(pointer)>>(team().shared);
+  isofactor::gpu::shim_shared_memory = team().shared;
 }
 
 }  // namespace
@@ -176,16 +174,16 @@ void hand_out_shared_memory(size_t bytes) {
 bool shim::meet_block(int line, bool predicate) {
   arrive_in_block(line);
   bool& any = raised[team().block.count % 2];
-  any = predicate || (threadIdx.x > 0 && any);
+  any = predicate || (thread_number > 0 && any);
   void* gate = team().block.next(is_last_thread());
   release(gate);
-  pass_to((threadIdx.x + 1) % blockDim.x);
+  pass_to((thread_number + 1) % block_size);
   acquire(gate);
   return any;
 }
 
 void shim::meet_warp(int line) {
-  void* gate = team().warps[threadIdx.x / kWarp].next(lane() == kWarp - 1);
+  void* gate = team().warps[thread_number / kWarp].next(lane() == kWarp - 1);
   release(gate);
   wait_for_warp(line, 0xFFFFFFFF);
   acquire(gate);
@@ -208,13 +206,13 @@ shim::Reduction shim::reduce(int line, unsigned mask, unsigned value) {
 
 void shim::run(const Grid& launch) {
   grid = &launch;
-  blockDim.x = launch.threads;
+  block_size = launch.threads;
   host.exists = true;
   if (__tsan_get_current_fiber) host.for_sanitizer = __tsan_get_current_fiber();
   release(&launched);
-  for (blockIdx.x = 0; blockIdx.x < launch.blocks; ++blockIdx.x) {
+  for (block_number = 0; block_number < launch.blocks; ++block_number) {
     hand_out_shared_memory(launch.shared_bytes);
-    threadIdx.x = 0;
+    thread_number = 0;
     switch_over(host, team().fibers[0]);
   }
   acquire(&finished);
