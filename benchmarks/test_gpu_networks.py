@@ -33,8 +33,8 @@ def test_a_short_training_of_the_hessian_autoencoder(device, add_row):
         "Hessian autoencoder, 10 epochs",
         {"Seconds": f"{seconds:.1f}", "Held-out MCC": f"{score:.3f}", "Error": f"{error:.1%}"},
     )
-    assert score >= 0.95
-    assert error < 0.25
+    assert score >= 0.99
+    assert error < 0.1
 
 
 def real_weights(_):

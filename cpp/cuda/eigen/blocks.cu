@@ -16,10 +16,6 @@ __global__ void copy_block(Block from, Block to) {
   if (row < to.rows) to[row][c] = from[row][c];
 }
 
-void copy(const Block& from, const Block& to) {
-  launch_each(copy_block, to.rows * to.width, from, to);
-}
-
 __global__ void partial_products(Block a, Block b, Size cells, Size step, Size rows_in_part,
                                  double* parts) {
   const Size first = item_number() / cells * rows_in_part, cell = item_number() % cells * step;
@@ -98,6 +94,10 @@ __global__ void find_weights(Table<const double> products, bool orthonormal, Tab
 
 }  // namespace
 
+void DeviceBlocks::copy(const Block& from, const Block& to) {
+  launch_each(copy_block, to.rows * to.width, from, to);
+}
+
 Block DeviceBlocks::packed(const Block& like) {
   return {tall_.reserve(like.rows * like.width), like.rows, like.width, like.width};
 }
@@ -109,7 +109,7 @@ const double* DeviceBlocks::uploaded(const double* values, Size count) {
 }
 
 double* DeviceBlocks::notes_for(Size width) {
-  if (notes_.size() != 2 * width) notes_ = DeviceBuffer<double>::zeros(2 * width);
+  if (noted_width() != width) notes_ = DeviceBuffer<double>::zeros(3 * width);
   return notes_.data();
 }
 
@@ -144,6 +144,14 @@ void DeviceBlocks::inner_products(const Block& a, const Block& b, double* out) {
   arrived_.resize(noted + cells);
   small_.download(arrived_.data(), noted + cells);
   std::copy_n(arrived_.data() + noted, cells, out);
+  if (const auto awaited = std::exchange(awaited_, nullptr))
+    std::copy_n(arrived_.data() + 2 * noted_width(), noted_width(), awaited->data());
+}
+
+void DeviceBlocks::queue_column_products(const Block& a, const Block& b,
+                                         std::shared_ptr<Buffer<double>> out) {
+  queue_products(a, b, b.width + 1, notes_for(b.width) + 2 * b.width);
+  awaited_ = std::move(out);
 }
 
 void DeviceBlocks::queue_combine(const Block& in, const double* weights, const Block& out) {

@@ -9,26 +9,26 @@ constexpr const char* kTooManyEntries =
     "the sparse matrix would have over 2^31 entries; use fewer rows or fewer neighbours";
 constexpr Index kNoPoint = std::numeric_limits<Index>::max();
 
-// The lists are short, so a lane finds where its value belongs by counting, with no barrier.
-__device__ void warp_sort(const Index* values, Index count, Index* sorted) {
-  for (Index at = lane(); at < count; at += kWarp) {
-    const Index own = values[at];
-    Index rank = 0;
-    for (Index i = 0; i < count; ++i) rank += values[i] < own || (values[i] == own && i < at);
-    sorted[rank] = own;
-  }
+// Where values[at] belongs among values[0] up to values[count]. The lists are short, and a thread
+// for each value needs no barrier.
+__device__ Index rank_of(const Index* values, Index count, Index at) {
+  Index rank = 0;
+  for (Index i = 0; i < count; ++i)
+    rank += values[i] < values[at] || (values[i] == values[at] && i < at);
+  return rank;
 }
 
-__global__ void sort_members(const Index* members, Size patches, Index size, Index* sorted) {
-  const Size first = warp_number() * size;
-  if (warp_number() < patches) warp_sort(members + first, size, sorted + first);
+__global__ void sort_members(const Index* members, Size total, Index size, Index* sorted) {
+  const Size place = item_number(), first = place - place % size;
+  if (place < total) sorted[first + rank_of(members + first, size, place - first)] = members[place];
 }
 
-__global__ void sort_lists(ListsView lists, Index* sorted) {
-  const Size list = warp_number();
-  if (list >= lists.count) return;
-  const Index first = lists.starts[list];
-  warp_sort(lists.items + first, lists.starts[list + 1] - first, sorted + first);
+__global__ void sort_places(ListsView incidence, const Index* members, Index* sorted) {
+  const Size entry = item_number();
+  if (entry >= incidence.entries) return;
+  const Index place = incidence.items[entry], first = incidence.starts[members[place]];
+  const Index count = incidence.starts[members[place] + 1] - first;
+  sorted[first + rank_of(incidence.items + first, count, entry - first)] = place;
 }
 
 // Without `places` the cursors only count.
@@ -87,15 +87,15 @@ Lists find_incidence(const Context& context, const DeviceBuffer<Index>& members,
   Lists lists = lists_for(context, cursors);
   launch_each(append_places, total, members.data(), total, cursors.data(), lists.items.data());
   DeviceBuffer<Index> sorted(total);
-  launch_warps(sort_lists, count, ListsView(lists), sorted.data());
+  launch_each(sort_places, total, ListsView(lists), members.data(), sorted.data());
   lists.items = std::move(sorted);
   return lists;
 }
 
 Lists find_pairs(const Context& context, const DevicePatches& patches) {
   const DeviceBuffer<Index> sorted(patches.members.size()), cursors(patches.members.size());
-  launch_warps(sort_members, patches.count, patches.members.data(), patches.count, patches.size,
-               sorted.data());
+  launch_each(sort_members, sorted.size(), patches.members.data(), sorted.size(), patches.size,
+              sorted.data());
   auto starts = DeviceBuffer<Index>::zeros(patches.count + 1);
   const auto merge = [&](Index* items) {
     launch_warps(merge_patches, patches.count, ListsView(patches.incidence), sorted.data(),

@@ -12,6 +12,8 @@
 namespace isofactor::gpu {
 namespace {
 
+constexpr std::size_t kSurelyWithinDevice = 1 << 30;
+
 cudaStream_t new_stream() {
   cudaStream_t stream;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
@@ -133,12 +135,17 @@ std::size_t free_bytes() {
 void* allocate(std::size_t bytes) {
   if (bytes == 0) return nullptr;
   void* data = nullptr;
-  cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, current->pool, current->stream);
+  const auto from_pool = [&] {
+    // The pool might take all that there is before it gave up.
+    if (bytes > kSurelyWithinDevice && bytes > Memory().total) return cudaErrorMemoryAllocation;
+    return cudaMallocFromPoolAsync(&data, bytes, current->pool, current->stream);
+  };
+  cudaError_t status = from_pool();
   if (status == cudaErrorMemoryAllocation) {  // What the pool holds may be in the wrong pieces.
     empty_pool();
-    status = cudaMallocFromPoolAsync(&data, bytes, current->pool, current->stream);
+    status = from_pool();
   }
-  if (status == cudaErrorMemoryAllocation || (status != cudaSuccess && bytes > Memory().total)) {
+  if (status == cudaErrorMemoryAllocation) {
     throw std::runtime_error("CUDA is out of device memory: another " + megabytes(bytes) +
                              " are needed, and " + megabytes(free_bytes()) +
                              " are free. Use fewer rows, columns or neighbours, or the CPU.");

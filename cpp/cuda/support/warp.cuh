@@ -25,11 +25,16 @@ __device__ inline int own_place_after(int place) {
 // How many of the lanes below this one have their bit set.
 __device__ inline int rank_among(unsigned lanes) { return __popc(lanes & ((1u << lane()) - 1)); }
 
+// These are never fused with a product, which only one of two lanes would have.
+__device__ inline float plain_sum(float a, float b) { return __fadd_rn(a, b); }
+__device__ inline double plain_sum(double a, double b) { return __dadd_rn(a, b); }
+
 // The sum over the lanes whose numbers differ only in the bits from `highest` down to `lowest`.
 // They all get the same result, to the bit, so they branch on it alike.
 template <class T>
 __device__ T warp_sum(T value, int highest = kWarp / 2, int lowest = 1) {
-  for (int bit = highest; bit >= lowest; bit /= 2) value += __shfl_xor_sync(kAllLanes, value, bit);
+  for (int bit = highest; bit >= lowest; bit /= 2)
+    value = plain_sum(value, __shfl_xor_sync(kAllLanes, value, bit));
   return value;
 }
 

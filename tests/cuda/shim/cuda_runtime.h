@@ -183,8 +183,10 @@ inline int atomicAdd(int* total, int value) {
 // Left plain, so that ThreadSanitizer reports a sum whose order, and so its rounding, is not fixed.
 inline void atomicAdd(double* total, double value) { *total += value; }
 
-// The shim is built without contraction, so a plain product is rounded by itself.
+// The shim is built without contraction, so each operation is rounded by itself.
 inline double __dmul_rn(double a, double b) { return a * b; }
+inline double __dadd_rn(double a, double b) { return a + b; }
+inline float __fadd_rn(float a, float b) { return a + b; }
 
 inline unsigned __float_as_uint(float value) {
   unsigned bits;

@@ -23,7 +23,7 @@ __global__ void pass_numbers_round(Fault fault, int* out) {
   numbers[threadIdx.x + (fault == kPastSharedMemory)] = lane();
   if (fault == kLaneLeftBehind && lane() == 7) return;
   if (fault == kShuffleForSyncwarp) {
-    warp_sum(1);
+    warp_sum(1.0);
   } else {
     __syncwarp();
   }
