@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +21,19 @@ def shim(pytestconfig):
     sys.modules[spec.name] = module = module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+@pytest.fixture
+def sanitizer(shim):
+    """The one that the shim was built with, which names its folder, or None."""
+    folder = shim and Path(shim.__file__).parent.name
+    return folder if folder in ("asan", "tsan") else None
+
+
+@pytest.fixture
+def full_speed(sanitizer):
+    if sanitizer:
+        pytest.skip("so many rows take too long under a sanitizer")
 
 
 @pytest.fixture

@@ -59,6 +59,15 @@ def test_embedders_wholly_on_the_device(kind, d, monkeypatch):
     assert model.devices_["eigensolver"] == model.devices_["neighbors"] == "cuda"
 
 
+@pytest.mark.usefixtures("full_speed")
+@pytest.mark.parametrize("kind", [iso.LTSA, iso.HessianEigenmaps])
+def test_two_factors_stay_on_the_device(kind):
+    ours, theirs = fit_on_both(kind, sheet(8000, 2, 19), 2, n_neighbors=14)
+    assert ours.devices_ == dict.fromkeys(STAGES, "cuda")
+    assert theirs.solver_ == "direct"
+    np.testing.assert_allclose(ours.embedding_, theirs.embedding_, atol=1e-4)
+
+
 def test_geodesics_use_only_the_search():
     ours, theirs = fit_on_both(iso.GeodesicEmbedding, curved_sheet(140, 2, 5))
     np.testing.assert_allclose(ours.embedding_, theirs.embedding_, atol=1e-9)

@@ -26,10 +26,10 @@ def test_a_sound_kernel_passes(shim):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-@pytest.mark.parametrize(("fault", "sanitizer", "report"), FAULTS.values(), ids=FAULTS)
-def test_a_fault_is_found(shim, fault, sanitizer, report):
-    if Path(shim.__file__).parent.name != sanitizer:
-        pytest.skip(f"that is for the build with {sanitizer}")
+@pytest.mark.parametrize(("fault", "finder", "report"), FAULTS.values(), ids=FAULTS)
+def test_a_fault_is_found(shim, sanitizer, fault, finder, report):
+    if sanitizer != finder:
+        pytest.skip(f"that is for the build with {finder}")
     result = run(shim, fault)
     assert result.returncode != 0
     assert report in result.stderr

@@ -1,4 +1,5 @@
 #include "eigen/blocks.hpp"
+#include "eigen/cycle.cuh"
 #include "eigen/matrix.hpp"
 #include "eigen/polynomial.cuh"
 
@@ -44,6 +45,13 @@ class ScaledOnDevice final : public ScaledOperator {
   BlockAction polynomial(const double* diagonal) override {
     const auto chebyshev = std::make_shared<Polynomial>(view(), diagonal, algebra_);
     return [chebyshev](const Block& block) { chebyshev->apply(block); };
+  }
+
+  Size rows_per_sweep_task() const override { return 1; }
+
+  std::unique_ptr<CycleKernels> cycle_kernels(const CoarseSpace& space, const Cholesky& factor,
+                                              Size width) override {
+    return std::make_unique<DeviceCycle>(view(), algebra_, space, factor, width);
   }
 
   double product_cost(Size width) const override {

@@ -90,14 +90,23 @@ void prolong(const Context& context, const Prolongator& prolongator, const doubl
 }
 
 HostCycle::HostCycle(const Context& context, const CsrView& matrix, const CoarseSpace& space,
-                     Size width)
+                     const Cholesky& factor, Size width)
     : context_(context),
       matrix_(matrix),
       space_(space),
+      factor_(factor),
       width_(width),
       kept_(width * matrix.size),
       work_(4 * matrix.size),
-      solution_(4 * matrix.size) {}
+      solution_(4 * matrix.size),
+      coarse_(space.prolongator.columns() * width),
+      energies_(width) {}
+
+void HostCycle::apply(const Block& b) {
+  descend(b, coarse_.data());
+  factor_.solve(context_, width_, coarse_.data(), width_);
+  ascend(coarse_.data(), b, energies_.data());
+}
 
 // Calls action(row, its position) for each row.
 template <class Action>

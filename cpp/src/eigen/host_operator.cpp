@@ -45,8 +45,9 @@ class ScaledOnHost final : public ScaledOperator {
   // Long tasks keep their neighbours in the cache.
   Size rows_per_sweep_task() const override { return std::max<Size>(512, matrix_.size / 256); }
 
-  std::unique_ptr<CycleKernels> cycle_kernels(const CoarseSpace& space, Size width) override {
-    return std::make_unique<HostCycle>(context_, matrix_, space, width);
+  std::unique_ptr<CycleKernels> cycle_kernels(const CoarseSpace& space, const Cholesky& factor,
+                                              Size width) override {
+    return std::make_unique<HostCycle>(context_, matrix_, space, factor, width);
   }
 
   double product_cost(Size width) const override {

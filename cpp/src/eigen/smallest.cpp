@@ -24,9 +24,9 @@ constexpr double kPlanningProducts = 100;
 // The polynomial preconditioner seldom finishes in fewer iterations.
 constexpr Size kFewestIterativeSteps = 30;
 
-// The two-level preconditioner's costs, in products with four columns: to make it, and in each
-// iteration on the CPU and beside the matrix.
-constexpr double kCoarseningProducts = 50, kCoarseSolveProducts = 2, kCycleProducts = 8;
+// The two-level preconditioner's costs, in products with four columns: to make it, on the CPU, and
+// for each iteration.
+constexpr double kCoarseningProducts = 50, kCycleProducts = 10;
 // The iterations that it usually needs, and the fewest that it gets.
 constexpr Size kUsualCycles = 13, kPatientCycles = 60;
 
@@ -110,14 +110,13 @@ std::optional<Eigenpairs> solve_on_two_levels(const Context& context, const Stan
                                               const double* constant, Size count,
                                               const EigenOptions& options) {
   ScaledOperator& matrix = *form.matrix;
-  if (!options.manifold || !constant || matrix.rows_per_sweep_task() == 0 ||
+  if (!options.manifold || !constant ||
       options.manifold->dimension >= Prolongator::kMostFunctions) {
     return std::nullopt;
   }
   // One spare vector is enough, since the start has the others far behind.
   const Size width = round_up(count + 1, 4);
-  const double per_step =
-      (kCycleProducts * matrix.product_cost(4) + kCoarseSolveProducts * form.entries) * (width / 4);
+  const double per_step = kCycleProducts * matrix.product_cost(4) * (width / 4);
   const double direct = guess_direct_cost(form, options.manifold->dimension);
   const bool is_cheaper = kCoarseningProducts * form.entries + kUsualCycles * per_step < direct;
   if (options.solver != Solver::kTwoLevel && !(options.solver == Solver::kAutomatic && is_cheaper))

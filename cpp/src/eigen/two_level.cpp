@@ -23,9 +23,8 @@ TwoLevel::TwoLevel(const Context& context, ScaledOperator& matrix, const double*
       matrix_(matrix),
       constant_(constant),
       width_(width),
-      space_(context, matrix.on_host(), diagonal, constant, manifold, matrix.rows_per_sweep_task()),
-      coarse_(space_.prolongator.columns() * width),
-      energies_(width) {}
+      space_(context, matrix.on_host(), diagonal, constant, manifold,
+             matrix.rows_per_sweep_task()) {}
 
 bool TwoLevel::factorise(double memory_bytes) {
   const Csr coarse = galerkin_product(context_, matrix_.on_host(), space_);
@@ -33,7 +32,7 @@ bool TwoLevel::factorise(double memory_bytes) {
   if (plan_->peak_bytes > memory_bytes) return false;
   const Buffer<double> shift(coarse.view().size, kCoarseShift);
   if (!factor_.emplace(*plan_).factorise(context_, coarse.view(), shift.data())) return false;
-  kernels_ = matrix_.cycle_kernels(space_, width_);
+  kernels_ = matrix_.cycle_kernels(space_, *factor_, width_);
   return true;
 }
 
@@ -54,16 +53,10 @@ void TwoLevel::start(const Block& block, std::uint64_t seed) const {
     for (Size c = 0; c <= width_; ++c) orthonormalise_column(vectors.data(), c, size);
     by_rows = vectors.rightCols(width_).transpose();
     if (step == kInverseIterations) break;
-    solve_coarse(by_rows.data());
+    factor_->solve(context_, width_, by_rows.data(), width_);
     vectors.rightCols(width_) = by_rows.transpose();
   }
   prolong(context_, space_.prolongator, by_rows.data(), block);
-}
-
-void TwoLevel::apply(const Block& block) {
-  kernels_->descend(block, coarse_.data());
-  solve_coarse(coarse_.data());
-  kernels_->ascend(coarse_.data(), block, energies_.data());
 }
 
 }  // namespace isofactor

@@ -19,25 +19,22 @@ class TwoLevel {
 
   // Fills a block on the host with the coarse level's lowest eigenvectors but the constant.
   void start(const Block& block, std::uint64_t seed) const;
-  void apply(const Block& block);
+  void apply(const Block& block) { kernels_->apply(block); }
   // For each column of the last block, its inner product with what the cycle made of it.
-  const double* energies() const { return energies_.data(); }
+  const double* energies() const { return kernels_->energies(); }
 
   // No vector that lies within one aggregate has a lower Rayleigh quotient.
   double weakest_local_mode() const { return space_.splitting.weakest; }
 
  private:
-  void solve_coarse(double* block) const { factor_->solve(context_, width_, block, width_); }
-
   const Context& context_;
   ScaledOperator& matrix_;
   const double* constant_;
   Size width_;
   CoarseSpace space_;
-  std::unique_ptr<CycleKernels> kernels_;
   std::optional<CholeskyPlan> plan_;
   std::optional<Cholesky> factor_;
-  Buffer<double> coarse_, energies_;
+  std::unique_ptr<CycleKernels> kernels_;
 };
 
 }  // namespace isofactor

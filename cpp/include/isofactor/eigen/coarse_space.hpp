@@ -71,19 +71,18 @@ struct CoarseSpace {
   Prolongator prolongator;
 };
 
-// The two halves of a cycle, for blocks of one width, a multiple of 4. A block is in the matrix's
-// memory. `coarse` is on the host, row-major and packed, with a row for each column of P.
+// The cycle, for blocks of one width, a multiple of 4, in the matrix's memory.
 class CycleKernels {
  public:
   virtual ~CycleKernels() = default;
 
-  // Keeps y = (L + D)^-1 b, and sets coarse = P' (b - A y), which is -P' U y. Float is enough for
-  // all but the sums of P'.
-  virtual void descend(const Block& b, double* coarse) = 0;
-  // With x = y + P coarse, replaces b with x + (D + U)^-1 (b - A x). Float is enough for that last
-  // solve only: x can be 1e11 times b. `energies`, on the host, gets the inner product of each old
-  // column with the new one.
-  virtual void ascend(const double* coarse, const Block& b, double* energies) = 0;
+  // Replaces b with x + (D + U)^-1 (b - A x), where x = y + P (P' A P)^-1 P' (b - A y), and
+  // y = (L + D)^-1 b, so that b - A y is -U y. Float is enough for the sweeps and for U y, but not
+  // for the rest: x can be 1e11 times b.
+  virtual void apply(const Block& b) = 0;
+  // For each column of the last block, its inner product with what the cycle made of it. They are
+  // on the host, always at this address, by the end of the algebra's next inner_products().
+  virtual const double* energies() const = 0;
 };
 
 }  // namespace isofactor

@@ -2,7 +2,7 @@
 
 #include "isofactor/eigen/blocks.hpp"
 #include "isofactor/eigen/coarse_space.hpp"
-#include "isofactor/sparse/csr.hpp"
+#include "isofactor/sparse/cholesky.hpp"
 
 // All that the eigensolver needs of a symmetric sparse matrix, wherever that is stored.
 namespace isofactor {
@@ -19,12 +19,11 @@ class ScaledOperator {
   // A Chebyshev polynomial that stands in for the inverse, applied in place. `diagonal` is
   // positive.
   virtual BlockAction polynomial(const double* diagonal) = 0;
-  // For the two-level preconditioner: how many rows a task of its sweeps should have, or 0 if it
-  // cannot run here. The kernels must not outlive the space or this matrix.
-  virtual Size rows_per_sweep_task() const { return 0; }
-  virtual std::unique_ptr<CycleKernels> cycle_kernels(const CoarseSpace&, Size /*width*/) {
-    return nullptr;
-  }
+  // For the two-level preconditioner: how many rows a task of its sweeps should have. The kernels
+  // must not outlive the space, the factor of P' A P or this matrix.
+  virtual Size rows_per_sweep_task() const = 0;
+  virtual std::unique_ptr<CycleKernels> cycle_kernels(const CoarseSpace& space,
+                                                      const Cholesky& factor, Size width) = 0;
   // The time of one product with a block, in units of the CPU's time for an entry and 8 columns.
   virtual double product_cost(Size width) const = 0;
   virtual CsrView on_host() = 0;

@@ -31,6 +31,9 @@ class Cholesky {
   // Solves in place for a row-major block of `width` columns, a multiple of 4.
   void solve(const Context& context, Size width, double* block, Size stride) const;
 
+  const CholeskyPlan& plan() const { return plan_; }
+  const Buffer<double>& panels() const { return panels_; }
+
  private:
   const CholeskyPlan& plan_;
   Buffer<double> panels_;  // Column-major.
