@@ -44,8 +44,11 @@ class Record(NamedTuple):
         return self.standing == "fair" and self.score > RIGHT
 
     @property
-    def is_wrong(self):
-        return self.standing == "void" or self.score < WRONG
+    def worth(self):
+        """Of trusting it. Between right and wrong it falls evenly, which keeps limits off the edge."""
+        if self.standing == "void":
+            return -PRICE
+        return np.interp(self.score, [WRONG, RIGHT], [-PRICE, self.standing == "fair"])
 
 
 def fault(name, value):
@@ -91,9 +94,9 @@ def margins(records, limits):
 
 
 def calibrated(records):
-    """One limit at a time, to the middle of the range where it serves best."""
+    """One limit at a time, to the stricter part of the range where it serves best."""
     records = [own for own in records if own.passes]
-    worth = np.array([own.is_right - PRICE * own.is_wrong for own in records])
+    worth = np.array([own.worth for own in records])
     limits, faults = dict(settings.LIMITS), np.geomspace(0.01, 0.6, 80)
     for _ in range(4):
         for name in limits:
@@ -103,7 +106,7 @@ def calibrated(records):
             )
             best = np.flatnonzero(gains > gains.max() - 0.5)
             limits[name] = float(
-                f"{fault(name, faults[best[len(best) // 2]]):.{3 if name in FAULT else 2}g}"
+                f"{fault(name, faults[best[len(best) // 3]]):.{3 if name in FAULT else 2}g}"
             )
     return limits
 
@@ -123,7 +126,7 @@ def report(title, records, limits):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--write", action="store_true", help="put the limits in the settings file")
-    parser.add_argument("--seeds", type=int, default=12 * len(problems.KINDS))
+    parser.add_argument("--seeds", type=int, default=24 * len(problems.KINDS))
     parser.add_argument("--cache", help="keep the records here; empty it when the package changes")
     arguments = parser.parse_args()
     recorded, n = Memory(arguments.cache, verbose=0).cache(record), arguments.seeds

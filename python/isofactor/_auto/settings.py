@@ -458,15 +458,17 @@ WEAK_LINK_NEIGHBORS = 10
 
 # A factor is in doubt above these; for the last two, below. benchmarks/calibrate.py sets them.
 LIMITS = {
-    "branching": 0.05,
-    "folding": 0.03,
-    "blur": 0.22,
-    "leftover": 0.3,
-    "association": 0.15,
-    "obliquity": 0.15,
-    "anisotropy": 7.0,
-    "recurrence": 0.95,
+    "branching": 0.025,
+    "folding": 0.019,
+    "blur": 0.25,
+    "leftover": 0.4,
+    "association": 0.2,
+    "obliquity": 0.084,
+    "anisotropy": 7.11,
+    "recurrence": 0.907,
 }
+# Association and obliquity count this much where the screen, on other evidence, saw neither.
+AFTER_A_CLEAN_SCREEN = 0.5
 # A factor fails with this blur, or if longer ones explain this share of it.
 DROWNED, REDUNDANT = 0.45, 0.6
 # A factor this many times longer than another takes on none of its faults.

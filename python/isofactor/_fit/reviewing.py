@@ -44,7 +44,7 @@ def review(
     doubts = [*findings.unshared, *doubts, *_angles_in_some_pieces(findings)]
     worst = max(reviews, key=lambda own: own.n_doubted).measurements
     d = len(findings.interpolators[0].kinds)
-    return conclude(doubts, d, {**findings.screen.measurements, **worst})
+    return conclude(doubts, d, {**worst, **findings.screen.measurements})
 
 
 def _angles_in_some_pieces(findings: Findings) -> Iterator[Doubt]:
@@ -161,10 +161,12 @@ class _Review:
         measures = Measures.of(
             points - points[0], self._factors, self._kinds, self._stretch, is_split
         )
-        if self.subject.step_dependence is None:
-            return measures
-        # By the steps' metric, right angles are steps that ignore each other.
-        return replace(measures, shear=self.subject.step_dependence * (1 - np.eye(d)))
+        shear = measures.shear
+        if self.subject.step_dependence is not None:
+            # By the steps' metric, right angles are steps that ignore each other.
+            shear = self.subject.step_dependence * (1 - np.eye(d))
+        weight = settings.AFTER_A_CLEAN_SCREEN if self.subject.screen.verdict == "trusted" else 1
+        return replace(measures, shear=weight * shear, dependence=weight * measures.dependence)
 
     def _recurrence(self) -> Floats:
         """How well each factor comes back from half of the rows, and half of many columns."""

@@ -21,6 +21,7 @@ METHODS = {
     "ica": "Linear ICA",
     "subspaces": "Independent subspaces",
     "peeling": "Peeling of weak factors",
+    "slow": "Slow features",
 }
 
 VARIANTS = {
@@ -33,9 +34,21 @@ VARIANTS = {
     "half-whitened": "with more weight on the weaker principal components",
     "ring": "an angle read off the plane in which the samples are most nearly a circle",
     "cut open": "the open factors were found with the loops cut",
+    "steps": "with distances measured by the steps in time",
+    "did not converge": "dropped, because its eigenvectors did not converge",
 }
 
+# The verdict's own come first, and then those that steered the search.
 MEASUREMENTS = {
+    "redundancy": "Share of a factor that longer factors explain, for the worst.",
+    "branching": "How much the leftover spread grows along a factor, as it does past a fork.",
+    "folding": "Share of pairs with equal factors that lie further apart than noise explains.",
+    "blur": "Noise over a factor's spread, for the worst.",
+    "leftover": "Spread among samples with equal factors, over a factor's spread.",
+    "association": "Dependence between two factors, beyond chance and noise; 0 is none.",
+    "obliquity": "Cosine of the angle between two factors, beyond noise; 0 is a right angle.",
+    "anisotropy": "Evidence that the data fix the factors' directions; about 3 if they do not.",
+    "recurrence": "How closely half of the data, or another method, gives the same; 1 is the same.",
     "n_points": "Distinct samples that the checks looked at.",
     "n_factors": "Factors found.",
     "detached_share": "Share of samples that are barely linked to the rest.",
