@@ -45,7 +45,7 @@ class Record(NamedTuple):
 
     @property
     def worth(self):
-        """Of trusting it. Between right and wrong it falls evenly, which keeps limits off the edge."""
+        """Of trusting it. It falls evenly from right to wrong, which keeps limits off the edge."""
         if self.standing == "void":
             return -PRICE
         return np.interp(self.score, [WRONG, RIGHT], [-PRICE, self.standing == "fair"])

@@ -467,7 +467,7 @@ LIMITS = {
     "anisotropy": 7.11,
     "recurrence": 0.907,
 }
-# Association and obliquity count this much where the screen, on other evidence, saw neither.
+# Blur, association and obliquity count this much where the screen, on other evidence, saw no fault.
 AFTER_A_CLEAN_SCREEN = 0.5
 # A factor fails with this blur, or if longer ones explain this share of it.
 DROWNED, REDUNDANT = 0.45, 0.6

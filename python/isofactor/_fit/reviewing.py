@@ -83,14 +83,19 @@ class _Review:
             return [Doubt(reasons.too_few(n), grave=screen.verdict == "failed")]
         plain = [*self._culprits()]
         measured, self.measurements = doubts_of(
-            self._measures(), screen.measurements.get("overlap") or 0, plain
+            self._measures(),
+            screen.measurements.get("overlap") or 0,
+            plain,
+            screen.verdict == "trusted",
         )
         doubts, remarks = [*plain, *measured], list(screen.remarks)
         if self._is_noise(doubts):
             self.n_doubted = d
             return [*plain, Doubt(reasons.NOISE, grave=True)]
         remarks = [own for own in remarks if own.reason != reasons.NOISE]
-        if (screen.measurements.get("detached_share") or 0) > settings.MOST_DETACHED:
+        if bridged := [own for own in remarks if own.reason == reasons.BRIDGED]:
+            doubts.insert(len(plain), bridged[0])
+        elif (screen.measurements.get("detached_share") or 0) > settings.MOST_DETACHED:
             parted = tuple(np.flatnonzero(has_levels(self._factors)).tolist())
             doubts.insert(len(plain), Doubt(reasons.GROUPS, parted or None))
         has_a_cause = concerned(doubts, d)
@@ -161,12 +166,10 @@ class _Review:
         measures = Measures.of(
             points - points[0], self._factors, self._kinds, self._stretch, is_split
         )
-        shear = measures.shear
-        if self.subject.step_dependence is not None:
-            # By the steps' metric, right angles are steps that ignore each other.
-            shear = self.subject.step_dependence * (1 - np.eye(d))
-        weight = settings.AFTER_A_CLEAN_SCREEN if self.subject.screen.verdict == "trusted" else 1
-        return replace(measures, shear=weight * shear, dependence=weight * measures.dependence)
+        if self.subject.step_dependence is None:
+            return measures
+        # By the steps' metric, right angles are steps that ignore each other.
+        return replace(measures, shear=self.subject.step_dependence * (1 - np.eye(d)))
 
     def _recurrence(self) -> Floats:
         """How well each factor comes back from half of the rows, and half of many columns."""

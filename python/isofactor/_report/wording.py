@@ -45,7 +45,7 @@ MEASUREMENTS = {
     "folding": "Share of pairs with equal factors that lie further apart than noise explains.",
     "blur": "Noise over a factor's spread, for the worst.",
     "leftover": "Spread among samples with equal factors, over a factor's spread.",
-    "association": "Dependence between two factors, beyond chance and noise; 0 is none.",
+    "association": "Dependence between two factors, beyond chance; 0 is none.",
     "obliquity": "Cosine of the angle between two factors, beyond noise; 0 is a right angle.",
     "anisotropy": "Evidence that the data fix the factors' directions; about 3 if they do not.",
     "recurrence": "How closely half of the data, or another method, gives the same; 1 is the same.",

@@ -17,7 +17,7 @@ _MOST_REASONS = 3
 
 
 def doubts_of(
-    measures: Measures, overlap: float, known: Sequence[Doubt]
+    measures: Measures, overlap: float, known: Sequence[Doubt], is_screened: bool
 ) -> tuple[list[Doubt], dict[str, float]]:
     """Also the worst value of each measure. `known` are factors with a cause already.
 
@@ -43,7 +43,7 @@ def doubts_of(
     def of_pairs(values: Floats) -> Floats:
         return (values * is_exposed * is_sound).max(axis=1)
 
-    limits = settings.LIMITS
+    limits, weight = settings.LIMITS, settings.AFTER_A_CLEAN_SCREEN if is_screened else 1
     check("redundancy", m.redundancy, m.redundancy > settings.REDUNDANT, reasons.SPARE, True)
     check("branching", m.branching, m.branching > limits["branching"], reasons.BRANCHES)
     folding = np.full(
@@ -51,11 +51,12 @@ def doubts_of(
     )
     is_unexplained = is_sound.all() and m.leftover.max() <= limits["leftover"]
     check("folding", folding, (folding > limits["folding"]) & is_unexplained, reasons.BRANCHES)
-    check("blur", m.blur, m.blur > limits["blur"], reasons.BLURRED, m.blur > settings.DROWNED)
+    blur = weight * m.blur
+    check("blur", blur, blur > limits["blur"], reasons.BLURRED, blur > settings.DROWNED)
     check("leftover", m.leftover, m.leftover > limits["leftover"], reasons.LEFTOVER)
-    tied = of_pairs(m.dependence)
+    tied = weight * of_pairs(m.dependence)
     check("association", tied, tied > limits["association"], reasons.DEPENDENT)
-    skewed = of_pairs(m.shear)
+    skewed = weight * of_pairs(m.shear)
     check("obliquity", skewed, skewed > limits["obliquity"], reasons.SHEARED)
     least = np.where(is_exposed & is_exposed.T & is_sound, m.anisotropy, np.inf).min(axis=1)
     check("anisotropy", least, least < limits["anisotropy"], reasons.ROUND)

@@ -63,18 +63,16 @@ class Measures:
             dependence[a, b] = dependence[b, a] = _association(each[a], each[b], stretch)
             if not (kinds[a].is_periodic or kinds[b].is_periodic):
                 anisotropy[a, b] = anisotropy[b, a] = _anisotropy(lengths[:, [a, b]], stretch)
-        # Noise blurs the edges of the data, which then seem dependent, and it turns directions.
         blur = floor / extents
-        from_noise = np.maximum.outer(blur, blur) / 2
-        dependence = np.maximum(dependence - from_noise, 0)
         # A split tells factors apart by effects that merely add up, at whatever angle.
         additive, whole = (
             (own[is_usual] ** 2).sum(axis=1).mean()
             for own in (surface.additive_residuals, surface.residuals)
         )
         joint = np.sqrt(max(additive - whole, 0)) / np.minimum.outer(extents, extents)
-        shear = np.minimum(surface.cosines(), 2 * joint if is_split else 1) - from_noise
-        shear = np.maximum(shear, 0) * (1 - np.eye(d))
+        shear = np.minimum(surface.cosines(), 2 * joint if is_split else 1)
+        # Noise turns the directions too.
+        shear = np.maximum(shear - np.maximum.outer(blur, blur) / 2, 0) * (1 - np.eye(d))
         return cls(
             extents,
             blur,

@@ -22,8 +22,8 @@ SPARE = "Nothing new shows here: the data hold fewer factors than were asked for
 FAINT = "It is faint and Gaussian, as noise is."
 BLURRED = "The range is only a few times the noise, so the order of the samples is rough."
 BRANCHES = (
-    "The samples branch or fold back, so that different ones get the same value. No factor can "
-    "follow a branching lineage: that takes a trajectory tool, such as PAGA, Slingshot or Monocle."
+    "Different samples get the same value: they branch or fold back, or something else varies "
+    "there. If they are a branching lineage, use a trajectory tool, such as PAGA or Slingshot."
 )
 LEFTOVER = (
     "Samples with equal factors still differ in an orderly way: there is a further factor or a "
