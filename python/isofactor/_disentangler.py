@@ -10,7 +10,7 @@ from ._estimator import has_feature_names
 from ._fit.options import PIECES, FitOptions
 from ._fit.result import FitResult
 from ._graph.methods import METHODS
-from ._io.schema import InputSchema, labels_in
+from ._io.schema import InputSchema, labels_in, with_schema
 from ._manifold import ManifoldEstimator, warning_of_notices
 from ._mapping.fitted_map import Placement
 from ._numerics.unmixing import ALGORITHMS
@@ -178,7 +178,11 @@ class Disentangler(ManifoldEstimator):
         each row, in any order; it serves to average noise out and to measure distances.
         """
         with warning_of_notices(stacklevel=2) as notices:
-            self._fit(X, notices, neighbors=neighbors, batch=batch, time=time)
+            values, schema = with_schema(X)
+            batch, time = (
+                labels_in(X, c, c) if isinstance(c, str) and schema else c for c in (batch, time)
+            )
+            self._fit(values, notices, neighbors=neighbors, batch=batch, time=time, schema=schema)
         self._warn_of_verdict()
         return self
 

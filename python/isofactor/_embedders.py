@@ -6,6 +6,7 @@ from typing import Any, ClassVar, TypeVar
 
 from ._fit.options import FitOptions
 from ._graph import embeddings, methods
+from ._io.schema import with_schema
 from ._manifold import ManifoldEstimator
 from ._util.checks import check_sigma, seed_from
 from ._util.types import Floats, Seed
@@ -35,7 +36,9 @@ class _Embedder(ManifoldEstimator):
         """Embed the rows of `X`. `neighbors` may be what `knn_graph` returned; `y` is ignored."""
         seed = seed_from(self.random_state)
         options = FitOptions(self.n_components, self.n_neighbors, self._configured(), seed)
-        self._run(X, options, [], neighbors)
+        values, schema = with_schema(X)
+        self._run(values, options, [], neighbors)
+        self._schema = schema
         return self
 
     def inverse_transform(self, Z: Any) -> Floats:

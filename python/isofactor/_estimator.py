@@ -1,5 +1,6 @@
 """What all the estimators share with scikit-learn."""
 
+import warnings
 from collections.abc import Callable
 from inspect import signature
 from typing import Any
@@ -12,7 +13,7 @@ from ._numerics.matrix import SampleMatrix, as_matrix
 from ._util.errors import InputError, within
 from ._util.types import Floats
 
-_FITTED = ("_map", "_views", "_schema", "_fingerprint", "_baseline", "_recorded")
+_FITTED = ("_map", "_views", "_schema", "_fingerprint", "_baseline", "_recorded", "_labels_in")
 # Each brings the pickled state of an earlier release up to date, in place. `_compat` adds them.
 STATE_UPGRADES: list[Callable[[dict[str, Any]], None]] = []
 
@@ -23,8 +24,14 @@ def has_feature_names(X: Any) -> bool:
     return all(isinstance(name, str) for name in names) and 0 < len(set(names)) == len(names)
 
 
+def _as_label(column: Any) -> str:
+    """400.0 and 400 are one name."""
+    return str(int(column) if isinstance(column, float) and column.is_integer() else column)
+
+
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     n_components_: int
+    _labels_in: list[str] | None = None  # Of columns that scikit-learn ignores, such as numbers.
 
     @property
     def _n_features_out(self) -> int:
@@ -62,6 +69,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _checked(self, X: Any, samples: SampleMatrix, *, fitting: bool) -> SampleMatrix:
         """Notes the names and the shape of the samples read from X, or holds them to the fit's."""
+        self._check_labels(X, fitting=fitting)
         named = X if has_feature_names(X) else samples.values
         with within():
             validate_data(self, named, reset=fitting, skip_check_array=True)
@@ -76,6 +84,27 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 f"but the model was fitted on {self._sample_shape}."
             )
         return samples
+
+    def _check_labels(self, X: Any, *, fitting: bool) -> None:
+        """scikit-learn checks the order only of text, but wavelengths and years are names too."""
+        if not hasattr(X, "iloc") or X.ndim != 2:
+            return
+        labels = [_as_label(label) for label in X.columns]
+        if fitting:
+            self._labels_in = None if has_feature_names(X) else labels
+            return
+        names = getattr(self, "feature_names_in_", None)
+        fitted = self._labels_in if names is None else list(names)
+        if fitted is None or fitted == labels or len(fitted) != len(labels):
+            return
+        if names is not None and has_feature_names(X):
+            return
+        new, old = next(pair for pair in zip(labels, fitted, strict=True) if pair[0] != pair[1])
+        change = f"X has the column {new} where the fit had {old}"
+        if sorted(labels) == sorted(fitted):
+            raise InputError(f"{change}. The columns must be in the same order as in the fit.")
+        if [str(at) for at in range(len(labels))] not in (labels, fitted):
+            warnings.warn(f"{change}. The columns are taken in their order.", stacklevel=2)
 
     def _read_factors(self, Z: Any) -> Floats:
         check_is_fitted(self)

@@ -107,7 +107,9 @@ def open_model(path: Path) -> Disentangler:
         )
     if model._schema is None:
         # It was saved from Python. Its columns are matched here, so the estimator gets bare rows.
-        names = model.__dict__.pop("feature_names_in_", None)
+        names = model.__dict__.pop("feature_names_in_", model._labels_in)
+        if names is model._labels_in and names == list(map(str, range(model.n_features_in_))):
+            names = None  # pandas only counted the columns.
         options = ReadOptions(features=None if names is None else list(names))
         model._schema = InputSchema(options, model._sample_shape)
     return model

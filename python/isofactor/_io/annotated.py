@@ -21,8 +21,12 @@ def is_h5ad(root: Any) -> bool:
     return "obs" in root and "var" in root
 
 
-def read_h5ad(store: Store, root: Any, options: ReadOptions) -> Samples:
-    """Only the chosen matrix is loaded, since a file often holds several of that size."""
+def read_h5ad(store: Store, root: Any, options: ReadOptions, within: str = "") -> Samples:
+    """Only the chosen matrix is loaded, since a file often holds several of that size.
+
+    An AnnData `within` a group of a MuData also gets the root's annotations of its cells.
+    """
+    outer, root = root, root[within.rstrip("/")] if within else root
     if not is_h5ad(root):
         raise ValueError("the file is not AnnData: it has no obs and var. Rename it to .h5.")
     read_elem = import_extra("anndata.io", "an AnnData file").read_elem
@@ -31,11 +35,11 @@ def read_h5ad(store: Store, root: Any, options: ReadOptions) -> Samples:
         item = root[name]
         load = partial(read_elem, item)
         if hasattr(item, "dtype"):
-            return store.dense(name, item)._replace(load=load)
+            return store.dense(within + name, item)._replace(load=load)
         if "indptr" in item:
             shape = tuple(map(int, item.attrs.get("shape", item.attrs.get("h5sparse_shape"))))
             layout = item.attrs.get("encoding-type", item.attrs.get("h5sparse_format"))
-            return store.compressed(name, item, shape, "csr" in str(layout), load)
+            return store.compressed(within + name, item, shape, "csr" in str(layout), load)
         return Stored((len(obs), len(item.attrs.get("column-order", ()))), load)
 
     with warnings.catch_warnings():
@@ -43,6 +47,8 @@ def read_h5ad(store: Store, root: Any, options: ReadOptions) -> Samples:
         warnings.filterwarnings("ignore", "Element .* was written without encoding metadata")
         with parsing("AnnData"):
             obs = _as_frame(read_elem(root["obs"]))
+            if within:
+                obs = _with_shared(obs, read_elem(outer["obs"]))
             members = [
                 f"{part}/{name}" for part in ("layers", "obsm") for name in root.get(part, ())
             ]
@@ -56,6 +62,9 @@ def read_h5ad(store: Store, root: Any, options: ReadOptions) -> Samples:
 
 
 def read_anndata(adata: Any, options: ReadOptions) -> Samples:
+    if hasattr(adata, "mod"):
+        choices = name_some([f'mdata["{name}"]' for name in adata.mod])
+        raise ValueError(f"A MuData holds an AnnData for each modality. Give one: {choices}.")
     held = {
         "X": adata.X,
         "raw/X": None if adata.raw is None else adata.raw.X,
@@ -87,6 +96,13 @@ def _as_frame(table: Any) -> Any:
     import pandas as pd
 
     return pd.DataFrame(table).set_index(table.dtype.names[0])
+
+
+def _with_shared(obs: Any, shared: Any) -> Any:
+    shared = shared.drop(columns=obs.columns, errors="ignore")
+    if not shared.index.equals(obs.index):
+        shared = shared[~shared.index.duplicated(keep=False)].reindex(obs.index)
+    return obs.assign(**{name: column.array for name, column in shared.items()})
 
 
 def _choose(matrices: Mapping[str, Stored], options: ReadOptions) -> str:

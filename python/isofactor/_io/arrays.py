@@ -63,8 +63,9 @@ def read_chosen(arrays: Mapping[str, Stored], options: ReadOptions) -> Samples:
 
 
 def read_stored(array: Stored, options: ReadOptions) -> Samples:
+    notices = array.notices()
     samples = as_samples(array.values(options), options)
-    return replace(samples, notices=[*array.notices(), *samples.notices])
+    return replace(samples, notices=[*notices, *samples.notices])
 
 
 def list_arrays(arrays: Mapping[str, Stored]) -> str:

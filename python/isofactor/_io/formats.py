@@ -14,6 +14,8 @@ from .._util.errors import within
 from . import compression, parquet
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
+from .companions import is_mtx
+from .count_folders import count_files
 from .dialect import checked_dialect
 from .films import is_film, read_film
 from .gaps import with_codes_as_gaps
@@ -23,18 +25,19 @@ from .image_files import is_image_name
 from .images import read_images
 from .libraries import naming_the_input
 from .matlab import read_mat
+from .multimodal import is_mudata, read_mudata
 from .numpy_files import read_npy, read_npz
 from .options import ROW_ORDER, TEXT_OPTIONS, ReadOptions
 from .samples import Samples, name_some
 from .stores import Store
 from .table import read_table, read_workbook
-from .tenx import cell_ranger_groups, is_mtx, matrix_files, read_cell_ranger, read_mtx
+from .tenx import cell_ranger_groups, read_cell_ranger, read_mtx
 from .video_container import is_video_name
 from .zarr_stores import absent_chunks, is_zarr, list_zarr_arrays, open_zarr
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-_HDF5_SUFFIXES = (".h5", ".hdf5", ".h5ad")
+_HDF5_SUFFIXES = (".h5", ".hdf5", ".h5ad", ".h5mu")
 
 
 def read(
@@ -126,7 +129,7 @@ def read_samples(
 
 def holds_images(path: Path) -> bool:
     if path.is_dir():
-        return not (is_zarr(path) or matrix_files(path))
+        return not (is_zarr(path) or count_files(path))
     return is_image_name(path) or is_video_name(path)
 
 
@@ -141,23 +144,16 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
     options.refuse("anything but a video, an animation or a TIFF stack", "every")
     if is_zarr(path):
         return _read_zarr(path, options)
-    if path.is_dir() and (inner := _matrix_folders_in(path)):
-        # Cell Ranger's own folder also holds pictures, which nobody means to embed.
-        raise ValueError(f"the counts are in a subfolder. Give that: {name_some(inner)}.")
-    if holds_images(path):
+    if path.is_dir() and (files := count_files(path)):
+        return _read_counts(path, files, options)
+    if path.is_dir() or holds_images(path):
         reader = images_in_blocks if options.in_blocks else read_images
         return reader(path, options, progress=progress)
-    if options.in_blocks and (path.is_dir() or suffix not in (".npy", *_HDF5_SUFFIXES)):
+    if options.in_blocks and suffix not in (".npy", *_HDF5_SUFFIXES):
         raise ValueError(
             "--workers and --scheduler read only Zarr stores, folders of images, TIFF stacks, and "
             ".npy, .h5 and .h5ad files. Convert the input, or leave the flag out."
         )
-    if path.is_dir():
-        first, *others = files = matrix_files(path)
-        if others:
-            names = name_some(sorted(file.name for file in files))
-            raise ValueError(f"the folder holds several matrices. Give one of them: {names}.")
-        return read_mtx(first, options)
     if is_mtx(path):
         return read_mtx(path, options)
     if _is_table(path):
@@ -186,15 +182,25 @@ def _is_table(path: Path) -> bool:
     return inner_suffix in _TABLE_SUFFIXES or (is_packed and not inner_suffix)
 
 
-def _matrix_folders_in(folder: Path) -> list[str]:
-    if matrix_files(folder) or any(map(is_image_name, folder.iterdir())):
-        return []
-    return sorted({str(file.parent) for file in folder.glob("*/**/*.mtx*")})
+def _read_counts(folder: Path, files: list[Path], options: ReadOptions) -> Samples:
+    first, *others = files
+    if first.parent != folder:
+        inner = name_some(sorted({str(file.parent) for file in files}))
+        raise ValueError(f"the counts are in a subfolder. Give that: {inner}.")
+    if others:
+        names = name_some(sorted(file.name for file in files))
+        raise ValueError(f"the folder holds several matrices. Give one of them: {names}.")
+    samples = _read(first, options, progress=False)
+    if not is_mtx(first):
+        samples.notices.insert(0, f"Read {first.name}, and nothing else in the folder.")
+    return samples
 
 
 def _read_hdf5(path: Path, options: ReadOptions) -> Samples:
     store = Store(path, open_hdf5)
     with open_hdf5(path) as root:
+        if is_mudata(root):
+            return read_mudata(store, root, options)
         if path.suffix.lower() == ".h5ad" or is_h5ad(root):
             return read_h5ad(store, root, options)
         if cell_ranger_groups(root):
@@ -208,6 +214,8 @@ def _read_zarr(path: Path, options: ReadOptions) -> Samples:
         if hasattr(root, "dtype"):
             options.refuse("a Zarr store of one array", "key", "id_column", "aside")
             return read_stored(store.dense("", root), options)
+        if is_mudata(root):
+            return read_mudata(store, root, options)
         if is_h5ad(root):
             return read_h5ad(store, root, options)
         return read_chosen(list_zarr_arrays(store, root), options)

@@ -1,9 +1,12 @@
 """How a model's input was read, so that new input can be read and laid out alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
 from typing import Any
+
+import numpy as np
 
 from .._blocks import after_step
 from .._util.beside import Beside
@@ -40,8 +43,9 @@ class InputSchema:
         wanted = self.options.features
         if hasattr(X, "var_names"):
             X = read_anndata(X, ReadOptions(key=self.options.key))
-        elif hasattr(X, "iloc") and wanted and X.columns.dtype.kind not in "iu":
-            X = X.loc[:, X.columns.astype(str).isin(wanted)] if set(X) & set(wanted) else X
+        elif hasattr(X, "iloc") and wanted and _are_names(X.columns, wanted):
+            is_wanted = np.isin(list(map(str, X.columns)), wanted)
+            X = X.loc[:, is_wanted] if is_wanted.any() else X
             X = Samples(X.to_numpy(), [], feature_names=list(map(str, X.columns)))
         if not isinstance(X, Samples):
             return X
@@ -72,3 +76,18 @@ def labels_in(X: Any, column: str, default: Any) -> Any:
     """That column of an AnnData's ``obs``, of a DataFrame, or of what `read` set aside."""
     beside = X.aside if isinstance(X, Samples) else getattr(X, "obs", X)
     return beside[column] if hasattr(beside, "keys") and column in beside else default
+
+
+def with_schema(X: Any) -> tuple[Any, InputSchema | None]:
+    """The values of an AnnData or of what `read` returned, and their layout. Others have none."""
+    samples = read_anndata(X, ReadOptions("X")) if hasattr(X, "var_names") else X
+    if not isinstance(samples, Samples):
+        return X, None
+    return samples.values, InputSchema.of(samples, ReadOptions(), from_images=False)
+
+
+def _are_names(columns: Any, wanted: Sequence[str]) -> bool:
+    """Whole numbers are names if the model has them, unless they only count from 0."""
+    if columns.dtype.kind not in "iu":
+        return True
+    return list(columns) != list(range(len(columns))) and set(wanted) <= set(map(str, columns))

@@ -10,6 +10,7 @@ from typing import Any
 from .._blocks import Blocks
 from .arrays import Stored
 from .file_rows import Opener, dense_blocks, sparse_blocks
+from .packed_values import packing_notices, read_whole, unpacked
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,15 @@ class Store:
     notices: Callable[[Path, Any], list[str]] = lambda place, array: []
 
     def dense(self, name: str, array: Any) -> Stored:
-        blocks = partial(dense_blocks, self.path, self._opener(name), array)
-        notices = partial(self.notices, self.path / name, array)
-        return Stored(array.shape, lambda: array[...], array.dtype.itemsize, None, blocks, notices)
+        def blocks(transpose: bool) -> Blocks:
+            opener = partial(_unpacked_member, self._opener(name))
+            return dense_blocks(self.path, opener, unpacked(array), transpose)
+
+        def notices() -> list[str]:
+            return [*self.notices(self.path / name, array), *packing_notices(array)]
+
+        load = partial(read_whole, array)
+        return Stored(array.shape, load, array.dtype.itemsize, None, blocks, notices)
 
     def compressed(
         self, name: str, group: Any, shape: tuple[int, ...], by_rows: bool, load: Callable[[], Any]
@@ -53,3 +60,9 @@ def _member(
     path.stat()  # The libraries would call a missing file a damaged one.
     with open_root(path) as root:
         yield root[name] if name else root
+
+
+@contextmanager
+def _unpacked_member(opener: Opener) -> Iterator[Any]:
+    with opener() as array:
+        yield unpacked(array)

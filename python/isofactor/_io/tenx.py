@@ -1,6 +1,5 @@
 """Read Matrix Market files and Cell Ranger's output."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,59 +11,61 @@ from scipy.io import mminfo, mmread
 
 from .._util.types import Ints
 from .arrays import Stored, as_samples, as_text, list_arrays
-from .compression import inner_name
+from .companions import BARCODES, FEATURES, as_cell_ranger_names_it, by_likeness
 from .libraries import parsing
 from .options import ReadOptions
 from .samples import Samples, name_some
 from .stores import Store
-from .table.lines import read_lines
 
 _GENES = "Gene Expression"
 _H5_PARTS = ("data", "indices", "indptr", "shape", "barcodes")
-
-
-def matrix_files(folder: Path) -> list[Path]:
-    """One file for each matrix, even if it is there both packed and unpacked."""
-    files = sorted(
-        (path for path in folder.iterdir() if not path.name.startswith(".")), reverse=True
-    )
-    return list({inner_name(path): path for path in files if is_mtx(path)}.values())
-
-
-def is_mtx(path: Path) -> bool:
-    return inner_name(path).lower().endswith(".mtx") and not path.is_dir()
 
 
 def read_mtx(path: Path, options: ReadOptions) -> Samples:
     options.refuse("a Matrix Market file", "key", "id_column", "aside")
     with parsing("a Matrix Market file"):
         *shape, entries = mminfo(path)[:3]
-    stored = Stored(tuple(shape), lambda: mmread(path), itemsize=16, entries=entries)
-    notices: list[str] = []
-    barcodes = _companion(path, ("barcodes",), notices)
-    features = _companion(path, ("features", "genes"), notices)
-    if barcodes is None and features is None:
-        samples = as_samples(stored.read(), options)
-        notice = (
-            "Found no barcodes.tsv or features.tsv beside the matrix, so its rows are the samples. "
-            "Add --transpose if they are genes."
-        )
-        return replace(samples, notices=[] if options.transpose else [notice])
+    load = partial(mmread, path, spmatrix=False)
+    stored = Stored(tuple(shape), load, itemsize=16, entries=entries)
+    named = [as_cell_ranger_names_it(path, words) for words in (BARCODES, FEATURES)]
+    barcodes, features = (
+        companion or by_likeness(path, words, shape)
+        for companion, words in zip(named, (BARCODES, FEATURES), strict=True)
+    )
+    sizes = [len(companion.rows) if companion else None for companion in (features, barcodes)]
+    fits = shape in (sizes, sizes[::-1])
+    has_genes_in_rows = any(size == side for size, side in zip(sizes, shape, strict=True))
+    # Lists that only look like companions leave a matrix that the user has turned as it is.
+    if not any(named) and (options.transpose or not (fits or has_genes_in_rows)):
+        if not (options.transpose and shape == sizes):
+            return _bare(stored, options)
+        options = replace(options, transpose=False)
     if barcodes is None or features is None:
         missing = "barcodes.tsv" if barcodes is None else "features.tsv (or genes.tsv)"
-        raise ValueError(f"{missing} is missing beside {path.name}.")
-
-    sizes = [len(features), len(barcodes)]
-    if shape not in (sizes, sizes[::-1]):
+        advice = "" if any(named) else " Add --transpose to read its columns as unnamed cells."
+        raise ValueError(f"{missing} is missing beside {path.name}.{advice}")
+    if not fits:
         raise ValueError(
-            f"{path.name} is {shape[0]:,} x {shape[1]:,}, but the files beside it name "
-            f"{sizes[0]:,} features and {sizes[1]:,} barcodes. They must have no header line."
+            f"{path.name} is {shape[0]:,} x {shape[1]:,}, but {features.name} and {barcodes.name} "
+            f"name {sizes[0]:,} features and {sizes[1]:,} barcodes. They must have no header line."
         )
+    notices = [*barcodes.notices, *features.notices]
+    if not all(named):
+        notices.append(f"Named the cells by {barcodes.name}, and the features by {features.name}.")
     matrix = stored.read()
-    symbols = [row[1] if len(row) > 1 else row[0] for row in features]
-    kinds = [row[2] if len(row) > 2 else _GENES for row in features]
+    symbols = [row[1] if len(row) > 1 else row[0] for row in features.rows]
+    kinds = [row[2] if len(row) > 2 else _GENES for row in features.rows]
     by_cell = matrix.T if shape == sizes else matrix
-    return _cells(by_cell, [row[0] for row in barcodes], symbols, kinds, options, notices)
+    return _cells(by_cell, [row[0] for row in barcodes.rows], symbols, kinds, options, notices)
+
+
+def _bare(matrix: Stored, options: ReadOptions) -> Samples:
+    notice = (
+        "Found no barcodes.tsv or features.tsv beside the matrix, so its rows are the samples. "
+        "Add --transpose if they are genes."
+    )
+    samples = as_samples(matrix.read(), options)
+    return replace(samples, notices=[] if options.transpose else [notice])
 
 
 def cell_ranger_groups(root: Any) -> list[str]:
@@ -100,20 +101,6 @@ def _describe(store: Store, name: str, group: Any) -> Stored:
         return sparse.csr_array(parts, shape=(n_cells, n_genes))
 
     return store.compressed(name, group, (n_cells, n_genes), True, load)
-
-
-def _companion(matrix: Path, stems: tuple[str, ...], notices: list[str]) -> list[list[str]] | None:
-    """The rows of the file beside the matrix. GEO puts the sample's name before all three."""
-    prefix = re.sub(r"(matrix)?\.mtx$", "", inner_name(matrix).lower())
-    beside = {inner_name(path).lower(): path for path in matrix.parent.iterdir()}
-    for name in (f"{start}{stem}.tsv" for start in (prefix, "") for stem in stems):
-        if name in beside:
-            try:
-                lines = read_lines(beside[name], notices)
-            except ValueError as error:
-                raise ValueError(f"{beside[name].name}: {error}") from error
-            return [line.strip().split("\t") for line in lines if line.strip()]
-    return None
 
 
 def _cells(

@@ -92,6 +92,11 @@ def as_matrix(
     """`unchecked` lets gaps through, for a view that fills them and whose output is checked."""
     if isinstance(X, str | PathLike):
         raise InputError(f"{name} must be an array, not a path. isofactor.read reads files.")
+    # NumPy would take an AnnData for a sequence of AnnDatas, and slice it for minutes.
+    if hasattr(X, "var_names"):
+        raise InputError(f"{name} must be an array here, not an AnnData. Give its X, or a layer.")
+    if hasattr(X, "aside") and hasattr(X, "notices"):
+        raise InputError(f"{name} must be an array here. Give the values of what read returned.")
     array = X if sparse.issparse(X) else _as_array(X, name)
     if array.ndim < 2:
         raise InputError(

@@ -96,6 +96,7 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
         n_components=model.n_components_,
         sample_shape=model._sample_shape,
         feature_names=getattr(model, "feature_names_in_", None),
+        column_labels=model._labels_in,
         fitted=fitted,
     )
     for name in _ATTRIBUTES[kind]:
@@ -173,6 +174,9 @@ def _restore_input(model: Estimator, header: dict[str, Any]) -> None:
     if names is not None:
         require(len(names) == prod(shape) and _is_text(names), "the feature names are garbled")
         model.feature_names_in_ = np.array(names, object)
+    labels = value(header, "column_labels", list, _NULL) if "column_labels" in header else None
+    require(_is_text(labels or []), "the columns' labels are garbled")
+    model._labels_in = labels
 
 
 def _is_text(items: list[Any]) -> bool:

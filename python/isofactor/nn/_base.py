@@ -214,6 +214,7 @@ class NetworkEstimator(Estimator):
             "settings": self._settings(),
             "periodic": self.periodic_,
             "feature_names": getattr(self, "feature_names_in_", None),
+            "column_labels": self._labels_in,
             "history": self.history_,
         }
         return header, self._both_networks().state_dict(prefix="weights/")
@@ -227,6 +228,8 @@ class NetworkEstimator(Estimator):
         self.n_features_in_ = standardise.mean.numel()
         if header["feature_names"] is not None:
             self.feature_names_in_ = np.array(header["feature_names"], object)
+        if (labels := header.get("column_labels")) is not None:
+            self._labels_in = [str(label) for label in labels]
         check_components(len(header["periodic"]), self.n_features_in_)
         with torch.random.fork_rng([]):
             self._assemble(standardise.to(self.device), header["periodic"], seed=0)
