@@ -13,7 +13,7 @@ SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find cpp python -name __pycache__ -prune -o -name '*.so' -o -print)
 CPP_FILES := $(shell find cpp tests -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test lint benchmark test-sanitizers test-cuda-shim test-cuda gpu gpu-wheels gpu-offline clean
+.PHONY: demo test lint benchmark test-minimums test-sanitizers test-cuda-shim test-cuda gpu gpu-wheels gpu-offline clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -32,6 +32,10 @@ lint: $(VENV)/installed $(VENV)/extra-test $(VENV)/extra-lint
 
 benchmark: $(VENV)/installed $(VENV)/extra-benchmark
 	$(BIN)/pytest benchmarks
+
+# The tests on the oldest versions that pyproject.toml allows. Give it PYTHON=python3.10.
+test-minimums:
+	tests/minimums.sh $(PYTHON)
 
 test-sanitizers: $(VENV)/installed $(VENV)/extra-test
 	tests/sanitize.sh $(BIN)/python
