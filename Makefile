@@ -72,8 +72,11 @@ $(VENV)/installed: $(SOURCES) $(VENV)/created
 	$(PIP) .
 	@touch $@
 
+# The core is the same in every build, so it is copied and not compiled again.
 $(CUDA_SITE)/installed: $(SOURCES) $(VENV)/installed
-	CMAKE_ARGS="$(CMAKE_ARGS) -DISOFACTOR_CUDA=ON" $(PIP) --no-deps --upgrade --target $(CUDA_SITE) .
+	CMAKE_ARGS="$(CMAKE_ARGS) -DISOFACTOR_CUDA=ON" $(PIP) --no-deps --upgrade --target $(CUDA_SITE) \
+		--config-settings build.targets=_cuda --config-settings install.components=cuda .
+	cp $(VENV)/lib/python*/site-packages/isofactor/_core.*.so $(CUDA_SITE)/isofactor
 	@touch $@
 
 # Asking for the installed package by name adds the extra without compiling again.

@@ -15,9 +15,11 @@ endif()
 enable_language(CUDA)
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS *.cu)
-pybind11_add_module(_cuda NO_EXTRAS ../bindings/cuda/module.cpp ${kernel_sources})
-target_include_directories(_cuda PRIVATE .)
-target_link_libraries(_cuda PRIVATE isofactor_core ${CMAKE_DL_LIBS})
+# It needs only two of the core's sources, so it can be built without the rest.
+pybind11_add_module(_cuda NO_EXTRAS ../bindings/cuda/module.cpp ${kernel_sources}
+  ../src/support/parallel.cpp ../src/support/types.cpp)
+target_include_directories(_cuda PRIVATE . ../include)
+target_link_libraries(_cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 list(JOIN CMAKE_CUDA_ARCHITECTURES " " targets)
 target_compile_definitions(_cuda PRIVATE ISOFACTOR_CUDA_TARGETS="architectures ${targets}")
 # Kernels call the core's constexpr helpers. Any other call into host code must stop the build.
@@ -25,4 +27,4 @@ target_compile_definitions(_cuda PRIVATE ISOFACTOR_CUDA_TARGETS="architectures $
 target_compile_options(_cuda PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Werror=cross-execution-space-call;-Xptxas=-warn-spills>")
 
-install(TARGETS _cuda DESTINATION isofactor)
+install(TARGETS _cuda DESTINATION isofactor COMPONENT cuda)
