@@ -20,8 +20,9 @@ find_package(pybind11 CONFIG REQUIRED)
 
 # No -march and no -ffast-math: kernels choose their instructions at run time. The vector types never
 # cross a library's edge, so the warning about their calling convention does not apply.
+# Compilers differ in which products they would fuse with a sum, so only the source may ask for that.
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi;-ffp-contract=fast;-fno-math-errno>")
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi;-ffp-contract=off;-fno-math-errno>")
 if(ISOFACTOR_SANITIZE)
   add_compile_options(-fsanitize=${ISOFACTOR_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -UNDEBUG)
   add_link_options(-fsanitize=${ISOFACTOR_SANITIZE})
@@ -31,6 +32,9 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 add_library(isofactor_core STATIC ${core_sources})
 target_include_directories(isofactor_core PUBLIC cpp/include)
 target_link_libraries(isofactor_core PRIVATE Eigen3::Eigen Threads::Threads)
+# Clang's `flatten` inlines one level only, and what is left outside a kernel runs without AVX2.
+target_compile_options(isofactor_core PRIVATE
+  "$<$<CXX_COMPILER_ID:Clang,AppleClang>:SHELL:-mllvm -inline-threshold=3000>")
 
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})

@@ -35,24 +35,24 @@ Chebyshev::Chebyshev(const Context& context, const CsrView& matrix, const double
 
 template <class Finish>
 void Chebyshev::multiply(const Buffer<float>& in, const Finish& finish) const {
-  parallel_for(context_, pattern_.size, grain_for(pattern_.row_length()),
-               [&](Size begin, Size end, int) {
-                 vectorised([&] {
-                   for (Size row = begin; row < end; ++row) {
-                     const auto term = [&](Size e) {
-                       return values_[e] * load(&in[pattern_.columns[e] * kLanes]);
-                     };
-                     Float8 sums[4] = {};
-                     Size e = pattern_.starts[row];
-                     const Size last = pattern_.starts[row + 1];
-                     for (; e + 4 <= last; e += 4) {
-                       for (int lane = 0; lane < 4; ++lane) sums[lane] += term(e + lane);
-                     }
-                     for (; e < last; ++e) sums[0] += term(e);
-                     finish(row, (sums[0] + sums[1]) + (sums[2] + sums[3]));
-                   }
-                 });
-               });
+  parallel_for(
+      context_, pattern_.size, grain_for(pattern_.row_length()), [&](Size begin, Size end, int) {
+        vectorised_and_fused([&](auto arithmetic) {
+          for (Size row = begin; row < end; ++row) {
+            const auto add = [&](Float8& sum, Size e) {
+              arithmetic.add_product(sum, values_[e], load(&in[pattern_.columns[e] * kLanes]));
+            };
+            Float8 sums[4] = {};
+            Size e = pattern_.starts[row];
+            const Size last = pattern_.starts[row + 1];
+            for (; e + 4 <= last; e += 4) {
+              for (int lane = 0; lane < 4; ++lane) add(sums[lane], e + lane);
+            }
+            for (; e < last; ++e) add(sums[0], e);
+            finish(row, (sums[0] + sums[1]) + (sums[2] + sums[3]));
+          }
+        });
+      });
 }
 
 // Power iteration from eight starts.

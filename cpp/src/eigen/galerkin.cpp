@@ -15,7 +15,6 @@ class AggregateRows {
       : matrix_(matrix),
         p_(space.prolongator),
         rows_(space.aggregates.members.data()),
-        image_(matrix.size),
         slots_(p_.columns() / p_.functions, -1) {}
 
   void append(Size row, Csr& part) {
@@ -36,6 +35,14 @@ class AggregateRows {
  private:
   void compute() {
     const Prolongator::Entries &own = p_.by_aggregate, &all = p_.by_row;
+    Index lowest = matrix_.size, highest = 0;
+    for (Size e = own.starts[aggregate_]; e < own.starts[aggregate_ + 1]; ++e) {
+      const Index* range = matrix_.starts + rows_[own.others[e]];
+      if (range[0] == range[1]) continue;
+      lowest = std::min(lowest, matrix_.columns[range[0]]);
+      highest = std::max(highest, matrix_.columns[range[1] - 1]);
+    }
+    image_.expect(std::min(lowest, highest), highest);
     for (Size e = own.starts[aggregate_]; e < own.starts[aggregate_ + 1]; ++e) {
       double values[kLanes];
       std::copy_n(&own.values[e * kLanes], kLanes, values);

@@ -14,14 +14,15 @@ Size rows_per_task(Size rows, Size operations) {
 }
 
 // tile[r] += the sum over s of left[r * row_step + s * inner_step] * right[s * right_step].
-template <int kRows, int kVectors>
+template <int kRows, int kVectors, class Arithmetic>
 void accumulate(const double* left, Size row_step, Size inner_step, const double* right,
                 Size right_step, Size inner, double* tile, Size tile_step) {
   Double4 sums[kRows][kVectors] = {};
   for (Size s = 0; s < inner; ++s) {
     for (int v = 0; v < kVectors; ++v) {
       const Double4 value = load(right + s * right_step + 4 * v);
-      for (int r = 0; r < kRows; ++r) sums[r][v] += left[r * row_step + s * inner_step] * value;
+      for (int r = 0; r < kRows; ++r)
+        Arithmetic::add_product(sums[r][v], left[r * row_step + s * inner_step], value);
     }
   }
   for (int r = 0; r < kRows; ++r) {
@@ -35,21 +36,22 @@ void accumulate(const double* left, Size row_step, Size inner_step, const double
 // out (rows by width, packed) += left * right, with `left` read through its two steps.
 void multiply_add(const double* left, Size row_step, Size inner_step, const double* right,
                   Size right_step, Size rows, Size inner, Size width, double* out) {
-  const auto across = [&](auto tile_rows, Size r) {
+  const auto across = [&](auto arithmetic, auto tile_rows, Size r) {
+    using Arithmetic = decltype(arithmetic);
     constexpr int kRows = decltype(tile_rows)::value;
     Size c = 0;
     for (; c + 8 <= width; c += 8) {
-      accumulate<kRows, 2>(left + r * row_step, row_step, inner_step, right + c, right_step, inner,
-                           out + r * width + c, width);
+      accumulate<kRows, 2, Arithmetic>(left + r * row_step, row_step, inner_step, right + c,
+                                       right_step, inner, out + r * width + c, width);
     }
     if (c == width) return;
-    accumulate<kRows, 1>(left + r * row_step, row_step, inner_step, right + c, right_step, inner,
-                         out + r * width + c, width);
+    accumulate<kRows, 1, Arithmetic>(left + r * row_step, row_step, inner_step, right + c,
+                                     right_step, inner, out + r * width + c, width);
   };
-  vectorised([&] {
+  vectorised_and_fused([&](auto arithmetic) {
     Size r = 0;
-    for (; r + 4 <= rows; r += 4) across(std::integral_constant<int, 4>(), r);
-    for (; r < rows; ++r) across(std::integral_constant<int, 1>(), r);
+    for (; r + 4 <= rows; r += 4) across(arithmetic, std::integral_constant<int, 4>(), r);
+    for (; r < rows; ++r) across(arithmetic, std::integral_constant<int, 1>(), r);
   });
 }
 

@@ -5,8 +5,6 @@
 namespace isofactor {
 namespace {
 
-using Float4 = float __attribute__((vector_size(16)));
-
 Float4 load4(const float* from) {
   Float4 value;
   std::memcpy(&value, from, sizeof value);

@@ -67,9 +67,11 @@ class ScaledOnHost final : public ScaledOperator {
 Buffer<double> HostOperator::diagonal() const {
   Buffer<double> diagonal(matrix_.size, 0.0);
   for (Size row = 0; row < matrix_.size; ++row) {
-    const Index* last = matrix_.columns + matrix_.starts[row + 1];
-    const Index* at = std::lower_bound(matrix_.columns + matrix_.starts[row], last, row);
-    if (at != last && *at == row) diagonal[row] = matrix_.values[at - matrix_.columns];
+    // A binary search without branches, which could not be predicted.
+    Size at = matrix_.starts[row], length = matrix_.starts[row + 1] - at;
+    for (; length > 1; length -= length / 2)
+      at += length / 2 & -Size{matrix_.columns[at + length / 2] <= row};
+    if (length == 1 && matrix_.columns[at] == row) diagonal[row] = matrix_.values[at];
   }
   return diagonal;
 }

@@ -17,6 +17,7 @@ constexpr double kDamping = 2.2;
 // the earlier ones, as where the points are few or collinear, is zero.
 Buffer<double> local_functions(const Context& context, const double* constant,
                                const Manifold& manifold, const Aggregates& aggregates, Size lanes) {
+  const GatheredRows points(context, manifold.points);
   Buffer<double> values(manifold.points.count * lanes);
   parallel_for(context, aggregates.count(), 16, [&](Size begin, Size end, int) {
     std::vector<double> columns;
@@ -25,7 +26,7 @@ Buffer<double> local_functions(const Context& context, const double* constant,
       const Index* rows = aggregates.rows_of(a);
       columns.assign(lanes * size, 0.0);
       std::fill_n(columns.begin(), size, 1.0);
-      principal_scores(manifold.points, rows, size, manifold.dimension, &columns[size]);
+      principal_scores(points.view, rows, size, manifold.dimension, &columns[size]);
       for (Size f = 0; f <= manifold.dimension; ++f) {
         for (Size i = 0; i < size; ++i) columns[f * size + i] *= constant[rows[i]];
         vectorised([&] { orthonormalise_column(columns.data(), f, size); });
@@ -49,7 +50,8 @@ Prolongator::Entries smoothed(const Context& context, const CsrView& matrix,
   PerWorker<SparseSums<kVectors>> scratch(context);
   PerWorker<Prolongator::Entries> drafts(context);
   parallel_for(context, matrix.size, grain, [&](Size begin, Size end, int worker) {
-    SparseSums<kVectors>& sums = scratch.get(worker, aggregates.count());
+    SparseSums<kVectors>& sums = scratch.get(worker);
+    sums.expect(0, aggregates.count() - 1);
     Prolongator::Entries& draft = drafts.get(worker);
     draft.others.clear();
     draft.values.clear();

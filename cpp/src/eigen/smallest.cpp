@@ -24,6 +24,11 @@ constexpr double kPlanningProducts = 100;
 // The polynomial preconditioner seldom finishes in fewer iterations.
 constexpr Size kFewestIterativeSteps = 30;
 
+// A factor that is larger than this is rounded to float, and gets this many iterations before an
+// exact one is made.
+constexpr double kCachedBytes = 8e6;
+constexpr Size kRoundedSteps = 25;
+
 // The two-level preconditioner's costs, in products with four columns: to make it, on the CPU, and
 // for each iteration.
 constexpr double kCoarseningProducts = 50, kCycleProducts = 10;
@@ -141,9 +146,23 @@ std::optional<Eigenpairs> solve_on_two_levels(const Context& context, const Stan
   }
 }
 
+// Half the memory and half the traffic, where the wanted eigenvalues stand clear of its errors.
+bool run_rounded(const Context& context, const StandardForm& form, const CholeskyPlan& plan,
+                 Lobpcg& solver, Size iterations) {
+  Cholesky factor(plan, Cholesky::Storage::kRounded);
+  Buffer<double> shift(form.diagonal), energies(solver.vectors().width);
+  for (double& entry : shift) entry *= kShifts[0];
+  if (!factor.factorise(context, form.matrix->on_host(), shift.data())) return false;
+  const BlockAction solve = [&](const Block& b) {
+    factor.solve(context, b.width, b.data, b.stride, energies.data());
+  };
+  const auto apply = [&](const Block& block) { form.matrix->algebra().on_host(block, solve); };
+  return solver.run({apply, false, energies.data()}, iterations);
+}
+
 bool run_direct(const Context& context, const StandardForm& form, const CholeskyPlan& plan,
                 Lobpcg& solver, Size iterations) {
-  Cholesky factor(plan);
+  Cholesky factor(plan, Cholesky::Storage::kExact);
   Buffer<double> shift(form.size);
   const BlockAction solve = [&](const Block& b) {
     factor.solve(context, b.width, b.data, b.stride);
@@ -186,7 +205,12 @@ Eigenpairs solve_sparse(const Context& context, const StandardForm& form, const 
   if (plan) converged = iterate_for(can_factorise ? plan->operations / kDenseSpeedup : kInfinity);
 
   const bool factorises = !converged && can_factorise;
-  if (factorises) converged = run_direct(context, form, *plan, solver, options.most_iterations);
+  if (factorises && options.manifold && plan->peak_bytes > kCachedBytes) {
+    converged =
+        run_rounded(context, form, *plan, solver, std::min(kRoundedSteps, options.most_iterations));
+  }
+  if (factorises && !converged)
+    converged = run_direct(context, form, *plan, solver, options.most_iterations);
   if (!converged) {
     std::string message = "the eigensolver did not converge in " +
                           std::to_string(solver.iterations()) + " iterations";

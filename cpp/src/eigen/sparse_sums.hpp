@@ -16,25 +16,29 @@ class SparseSums {
  public:
   static constexpr Size kLanes = 4 * kVectors;
 
-  explicit SparseSums(Size keys) : slots_(keys, 0) {}
+  // While it is empty: the keys to come lie in [first, last].
+  void expect(Size first, Size last) {
+    first_ = first;
+    if (size_of(is_used_) > last - first) return;
+    is_used_.resize(last - first + 1, 0);
+    keys_.resize(is_used_.size() + 1);
+    sums_.resize(is_used_.size() * kLanes, 0.0);
+  }
 
   Size size() const { return used_; }
 
   // Adds weight * values under the key, for each term_at(number below `count`).
   template <class TermAt>
   void add(Size count, const TermAt& term_at) {
-    if (size_of(keys_) <= used_ + count) {
-      keys_.resize(2 * (used_ + count + 1));
-      sums_.resize(keys_.size() * kLanes, 0.0);
-    }
-    Index *slots = slots_.data(), *keys = keys_.data(), used = used_;
+    Index *is_used = is_used_.data(), *keys = keys_.data();
     double* sums = sums_.data();
+    Size used = used_;
+    const Size first = first_;
     for (Size at = 0; at < count; ++at) {  // No branch: whether a key is new cannot be predicted.
       const Term term = term_at(at);
-      const Index is_new = slots[term.key] == 0;
       keys[used] = term.key;
-      used += is_new;
-      double* sum = sums + ((slots[term.key] |= used & -is_new) - 1) * kLanes;
+      used += 1 - std::exchange(is_used[term.key - first], 1);
+      double* sum = sums + (term.key - first) * kLanes;
       for (Size c = 0; c < kLanes; c += 4)
         store(sum + c, load(sum + c) + term.weight * load(term.values + c));
     }
@@ -45,18 +49,18 @@ class SparseSums {
   template <class Action>
   void drain(const Action& action) {
     for (Size at = 0; at < used_; ++at) {
-      action(keys_[at], &sums_[at * kLanes]);
-      slots_[keys_[at]] = 0;
-      for (Size c = 0; c < kLanes; c += 4) store(&sums_[at * kLanes + c], Double4{});
+      double* sum = &sums_[(keys_[at] - first_) * kLanes];
+      action(keys_[at], sum);
+      is_used_[keys_[at] - first_] = 0;
+      for (Size c = 0; c < kLanes; c += 4) store(sum + c, Double4{});
     }
     used_ = 0;
   }
 
  private:
-  Buffer<Index> slots_;  // One more than each key's place, or 0.
-  std::vector<Index> keys_;
+  std::vector<Index> is_used_, keys_;
   std::vector<double> sums_;
-  Index used_ = 0;
+  Size first_ = 0, used_ = 0;
 };
 
 }  // namespace isofactor

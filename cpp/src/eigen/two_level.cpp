@@ -31,7 +31,9 @@ bool TwoLevel::factorise(double memory_bytes) {
   plan_.emplace(context_, coarse.view());
   if (plan_->peak_bytes > memory_bytes) return false;
   const Buffer<double> shift(coarse.view().size, kCoarseShift);
-  if (!factor_.emplace(*plan_).factorise(context_, coarse.view(), shift.data())) return false;
+  if (!factor_.emplace(*plan_, Cholesky::Storage::kExact)
+           .factorise(context_, coarse.view(), shift.data()))
+    return false;
   kernels_ = matrix_.cycle_kernels(space_, *factor_, width_);
   return true;
 }

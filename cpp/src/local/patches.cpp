@@ -7,35 +7,44 @@ namespace {
 // marked words of a bitmap is much faster than sorting the points.
 class PointSet {
  public:
-  explicit PointSet(Size points) : words_(ceil_div(points, 64), 0), used_(words_.size() + 1) {}
+  explicit PointSet(Size points)
+      : is_member_(points, 0), words_(ceil_div(points, 64), 0), used_(words_.size() + 1) {}
 
+  // Most are repeats. A flag for each point finds them without waiting for a shared word.
   void insert(const Index* points, Size count) {
-    std::uint64_t* words = words_.data();
-    Index* used = used_.data();
-    Size used_count = used_count_;
+    if (size_of(members_) < count_ + count) members_.resize(2 * (count_ + count));
+    std::uint16_t* is_member = is_member_.data();
+    Index* members = members_.data();
+    Size kept = count_;
     for (Size at = 0; at < count; ++at) {
-      const Index word = points[at] >> 6;
-      used[used_count] = word;
-      used_count += words[word] == 0;
-      words[word] |= std::uint64_t{1} << (points[at] & 63);
+      const Index point = members[kept] = points[at];
+      kept += 1 - std::exchange(is_member[point], 1);
     }
-    used_count_ = used_count;
+    count_ = kept;
   }
 
   void drain_into(Buffer<Index>& out) {
-    std::sort(used_.begin(), used_.begin() + used_count_);
-    for (Size at = 0; at < used_count_; ++at) {
-      for (auto bits = std::exchange(words_[used_[at]], 0); bits; bits &= bits - 1) {
-        out.emplace_back() = used_[at] * 64 + __builtin_ctzll(bits);
-      }
+    Size used_count = 0;
+    for (Size at = 0; at < count_; ++at) {
+      const Index point = members_[at], word = used_[used_count] = point >> 6;
+      is_member_[point] = 0;
+      used_count += words_[word] == 0;
+      words_[word] |= std::uint64_t{1} << (point & 63);
     }
-    used_count_ = 0;
+    std::sort(used_.begin(), used_.begin() + used_count);
+    out.resize(out.size() + count_);
+    Index* to = out.data() + out.size() - std::exchange(count_, 0);
+    for (Size at = 0; at < used_count; ++at) {
+      for (auto bits = std::exchange(words_[used_[at]], 0); bits; bits &= bits - 1)
+        *to++ = used_[at] * 64 + __builtin_ctzll(bits);
+    }
   }
 
  private:
+  std::vector<std::uint16_t> is_member_;
   std::vector<std::uint64_t> words_;
-  std::vector<Index> used_;
-  Size used_count_ = 0;
+  std::vector<Index> members_, used_;
+  Size count_ = 0;
 };
 
 }  // namespace

@@ -175,7 +175,8 @@ Buffer<double> tangent_coordinates(const Context& context, const Rows& rows, con
           "a patch must have more members than dimensions");
   Buffer<double> coordinates(patches.count() * dimension * patches.size());
   if (!rows.sparse() && rows.width < patches.size()) {
-    from_covariances(context, rows, patches, dimension, coordinates.data());
+    from_covariances(context, GatheredRows(context, rows).view, patches, dimension,
+                     coordinates.data());
   } else {
     from_distances(context, rows, patches, dimension, coordinates.data());
   }

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "isofactor/neighbors/bisection.hpp"
+#include "isofactor/support/ranking.hpp"
 #include "isofactor/support/simd.hpp"
 #include "search.hpp"
 
@@ -37,12 +38,25 @@ class KdTree {
     });
   }
 
-  Index row_at(Size position) const { return tree_.order[position]; }
+  Size leaves() const { return tree_.leaves(); }
 
   void find(Search& search, Size query) const {
     Point point, gaps{};
     search.queries.read(query, point.data());
     descend(search, query, point, gaps, 1, 0);
+  }
+
+  // In the tree's own order, successive queries touch the same leaves.
+  void find_for_leaf(Search& search, Size leaf) const {
+    const double* block = &coordinates_[leaf * width_ * kLeafCapacity];
+    const Size begin = tree_.leaf_start(leaf), end = tree_.leaf_start(leaf + 1);
+    for (Size at = begin; at < end; ++at) {
+      if (at + 3 < size_of(tree_.order)) search.prefetch(tree_.order[at + 3]);
+      Point point, gaps{};
+      for (Size axis = 0; axis < width_; ++axis)
+        point[axis] = block[axis * kLeafCapacity + at - begin];
+      descend(search, tree_.order[at], point, gaps, 1, 0);
+    }
   }
 
  private:
@@ -78,7 +92,8 @@ class KdTree {
   // `bound` is their sum.
   void descend(Search& search, Size query, const Point& point, Point& gaps, Size node,
                double bound) const {
-    if (node >= tree_.leaves()) return scan(search, query, point, node - tree_.leaves());
+    if (node >= tree_.leaves())
+      return vectorised([&] { scan(search, query, point, node - tree_.leaves()); });
     const Split& split = splits_[node];
     const double side = point[split.axis] - split.at;
     const Size near = 2 * node + (side >= 0);
@@ -96,23 +111,32 @@ class KdTree {
   void scan(Search& search, Size query, const Point& point, Size leaf) const {
     const double* block = &coordinates_[leaf * width_ * kLeafCapacity];
     const Size begin = tree_.leaf_start(leaf), count = tree_.leaf_start(leaf + 1) - begin;
-    double distances[kLeafCapacity] = {};
+    Double4 sums[kLeafCapacity / 4] = {};
     for (Size axis = 0; axis < width_; ++axis) {
-      for (Size at = 0; at < kLeafCapacity; ++at) {
-        const double step = block[axis * kLeafCapacity + at] - point[axis];
-        distances[at] += step * step;
+      for (Size v = 0; v < kLeafCapacity / 4; ++v) {
+        const Double4 step = load(block + axis * kLeafCapacity + 4 * v) - point[axis];
+        sums[v] += step * step;
       }
     }
     const double reach = search.squared_reach(query);
-    Size close[kLeafCapacity], close_count = 0;
-    for (Size at = 0; at < count; ++at) {
-      close[close_count] = at;
-      close_count += distances[at] <= reach;
+    double distances[kLeafCapacity];
+    decltype(Double4{} <= reach) flags{};
+    for (Size v = 0; v < kLeafCapacity / 4; ++v) {
+      store(distances + 4 * v, sums[v]);
+      flags |= (sums[v] <= reach) & decltype(flags){1, 2, 4, 8} << 4 * v;
     }
-    for (Size c = 0; c < close_count; ++c) {
-      const Index row = tree_.order[begin + close[c]];
-      if (!search.same_rows || row != query) search.offer(query, distances[close[c]], row);
+    const auto offer = [&](Size at) {
+      const Index row = tree_.order[begin + at];
+      if (!search.same_rows || row != query) search.offer(query, distances[at], row);
+    };
+    if (reach == kInfinity) {  // Rows that come in order enter the list without moving the others.
+      Index order[kLeafCapacity];
+      order_roughly(count, [&](Size at) { return distances[at]; }, order);
+      for (Size at = 0; at < count; ++at) offer(order[at]);
+      return;
     }
+    std::uint32_t close = (flags[0] | flags[1] | flags[2] | flags[3]) & ((1 << count) - 1);
+    for (; close; close &= close - 1) offer(__builtin_ctz(close));
   }
 
   Size width_;
@@ -125,12 +149,15 @@ class KdTree {
 
 void search_kd_tree(const Context& context, Search& search) {
   const KdTree tree(context, search.reference);
+  if (search.same_rows) {
+    return parallel_for(context, tree.leaves(), 16, [&](Size begin, Size end, int) {
+      for (Size leaf = begin; leaf < end; ++leaf) tree.find_for_leaf(search, leaf);
+    });
+  }
   parallel_for(context, search.queries.count, 256, [&](Size begin, Size end, int) {
-    // In the tree's own order, successive queries touch the same leaves.
-    const auto query_at = [&](Size at) { return search.same_rows ? tree.row_at(at) : at; };
-    for (Size at = begin; at < end; ++at) {
-      if (at + 2 < end) search.prefetch(query_at(at + 2));
-      tree.find(search, query_at(at));
+    for (Size query = begin; query < end; ++query) {
+      if (query + 2 < end) search.queries.prefetch(query + 2);
+      tree.find(search, query);
     }
   });
 }

@@ -2,6 +2,8 @@
 #include <numeric>
 
 #include "isofactor/support/errors.hpp"
+#include "isofactor/support/ranking.hpp"
+#include "isofactor/support/simd.hpp"
 #include "search.hpp"
 
 namespace isofactor {
@@ -66,6 +68,21 @@ Neighbors Search::finish(const Context& context) {
     }
   });
   return std::move(lists_);
+}
+
+// Rows that come in order also enter a list without moving the others.
+void Refiner::put_lowest_first(std::vector<Candidate>& candidates,
+                               std::vector<Candidate>::iterator split) {
+  if (size_of(candidates) > kMostRanked) {
+    const auto lower = [](const Candidate& a, const Candidate& b) { return a.bound < b.bound; };
+    return std::nth_element(candidates.begin(), split, candidates.end(), lower);
+  }
+  unordered_ = candidates;
+  vectorised([&] {
+    Index order[kMostRanked];
+    order_roughly(size_of(unordered_), [&](Size at) { return unordered_[at].bound; }, order);
+    for (Size at = 0; at < size_of(unordered_); ++at) candidates[at] = unordered_[order[at]];
+  });
 }
 
 void Refiner::offer_rows(Size query) {

@@ -23,7 +23,6 @@ class Search {
       __builtin_prefetch(&lists_.distances[at]);
       __builtin_prefetch(&lists_.indices[at]);
     }
-    queries.prefetch(query);
   }
 
   // Each row may be offered to a query once. The final list does not depend on the order.
@@ -65,9 +64,8 @@ class Refiner {
   // reach_of(squared distance of the k-th best).
   template <class ReachOf>
   void refine(Size query, std::vector<Candidate>& candidates, const ReachOf& reach_of) {
-    const auto lower = [](const Candidate& a, const Candidate& b) { return a.bound < b.bound; };
     const auto split = candidates.begin() + std::min(search_.k, size_of(candidates));
-    std::nth_element(candidates.begin(), split, candidates.end(), lower);
+    put_lowest_first(candidates, split);
     rows_.clear();
     for (auto at = candidates.begin(); at != split; ++at) rows_.push_back(at->row);
     offer_rows(query);
@@ -81,10 +79,12 @@ class Refiner {
   }
 
  private:
+  void put_lowest_first(std::vector<Candidate>& candidates, std::vector<Candidate>::iterator split);
   void offer_rows(Size query);
 
   Search& search_;
   Ruler ruler_;
+  std::vector<Candidate> unordered_;
   std::vector<Index> rows_;
   std::vector<double> distances_;
 };

@@ -4,6 +4,7 @@
 
 #include "isofactor/sparse/cholesky.hpp"
 #include "isofactor/support/blas.hpp"
+#include "isofactor/support/simd.hpp"
 
 namespace isofactor {
 namespace {
@@ -106,11 +107,22 @@ void add_update(const Context& context, const Front& front, const Buffer<double>
   });
 }
 
+void round_panel(const Context& context, const Front& front, float* out) {
+  parallel_for(context, front.pivots, grain_for(front.size / 2), [&](Size begin, Size end, int) {
+    vectorised([&] {
+      for (Size j = begin; j < end; ++j)
+        std::copy_n(front.from_diagonal(j), front.size - j, out + j * (front.size + 1));
+    });
+  });
+}
+
 }  // namespace
 
 bool Cholesky::factorise(const Context& context, const CsrView& matrix, const double* shift) {
   const Dissection& tree = plan_.tree;
-  panels_.resize(plan_.panel_starts.back());
+  const Size entries = plan_.panel_starts.back();
+  is_rounded_ ? rounded_panels_.resize(entries) : panels_.resize(entries);
+  PerWorker<Buffer<double>> drafts(context);
   std::vector<Buffer<double>> updates(tree.nodes.size());
   PerWorker<Buffer<Index>> front_rows(context);
   UpdatePool pool;
@@ -121,7 +133,10 @@ bool Cholesky::factorise(const Context& context, const CsrView& matrix, const do
     const Dissection::Node& node = tree.nodes[number];
     const Size border = plan_.border_size(number), pivots = node.pivots();
     updates[number] = pool.take(border * border);
-    const Front front{pivots, pivots + border, panels_.data() + plan_.panel_starts[number],
+    Buffer<double>& draft = drafts.get(worker);
+    const Size start = plan_.panel_starts[number], area = pivots * (pivots + border);
+    if (is_rounded_ && size_of(draft) < area) draft = Buffer<double>(area + area / 2);
+    const Front front{pivots, pivots + border, is_rounded_ ? draft.data() : panels_.data() + start,
                       updates[number].data()};
     parallel_for(local, front.size, grain_for(front.size / 2), [&](Size begin, Size end, int) {
       for (Size j = begin; j < end; ++j) std::fill_n(front.from_diagonal(j), front.size - j, 0.0);
@@ -150,6 +165,7 @@ bool Cholesky::factorise(const Context& context, const CsrView& matrix, const do
     }
     subtract_outer_product(local, border, border, pivots, front.panel + pivots, front.size,
                            front.update, border);
+    if (is_rounded_) round_panel(local, front, rounded_panels_.data() + start);
   });
   return definite;
 }

@@ -13,12 +13,13 @@ void require_countable(Size entries) {
 }
 
 // Two entries a step hide the latency of the additions.
-template <int kVectors>
+template <int kVectors, class Arithmetic>
 void multiply_row(const CsrView& matrix, Size row, const double* in, Size stride, double* out) {
   Double4 even[kVectors] = {}, odd[kVectors] = {};
   const auto add = [&](Double4* sums, Size entry) {
     const double* from = in + matrix.columns[entry] * stride;
-    for (int v = 0; v < kVectors; ++v) sums[v] += matrix.values[entry] * load(from + 4 * v);
+    for (int v = 0; v < kVectors; ++v)
+      Arithmetic::add_product(sums[v], matrix.values[entry], load(from + 4 * v));
   };
   Size entry = matrix.starts[row];
   const Size end = matrix.starts[row + 1];
@@ -101,13 +102,16 @@ void multiply(const Context& context, const CsrView& matrix, Size width, const d
               Size in_stride, double* out, Size out_stride) {
   const Size grain = grain_for(matrix.row_length() * width / 4);
   parallel_for(context, matrix.size, grain, [&](Size begin, Size end, int) {
-    vectorised([&] {
+    vectorised_and_fused([&](auto arithmetic) {
+      using Arithmetic = decltype(arithmetic);
       for (Size row = begin; row < end; ++row) {
         double* to = out + row * out_stride;
         Size c = 0;
-        for (; c + 16 <= width; c += 16) multiply_row<4>(matrix, row, in + c, in_stride, to + c);
-        for (; c + 8 <= width; c += 8) multiply_row<2>(matrix, row, in + c, in_stride, to + c);
-        if (c < width) multiply_row<1>(matrix, row, in + c, in_stride, to + c);
+        for (; c + 16 <= width; c += 16)
+          multiply_row<4, Arithmetic>(matrix, row, in + c, in_stride, to + c);
+        for (; c + 8 <= width; c += 8)
+          multiply_row<2, Arithmetic>(matrix, row, in + c, in_stride, to + c);
+        if (c < width) multiply_row<1, Arithmetic>(matrix, row, in + c, in_stride, to + c);
       }
     });
   });

@@ -6,22 +6,36 @@ namespace isofactor {
 namespace {
 
 constexpr int kSmoothingPasses = 3;
+constexpr Size kEntriesPerVisit = 12;
 
-// Other pieces of the graph carry on from the last count, which lays them out one after another.
+// Where rows are long, nearly every vertex is reached if only some of the queue are visited. The
+// rest take the count from a neighbour. Other pieces of the graph carry on from the last count,
+// which lays them out one after another.
 void count_hops(const CsrView& graph, Index landmark, Buffer<Index>& hops) {
   hops.assign(graph.size, -1);
   Buffer<Index> queue(graph.size);
-  Size head = 0, tail = 0, unreached = 0;
-  for (Index start = landmark, base = 0; tail < graph.size; base = hops[queue[tail - 1]] + 2) {
-    while (hops[start] >= 0) start = unreached++;
-    hops[queue[tail++] = start] = base;
-    for (; head < tail && tail < graph.size; ++head) {
+  Size head = 0, tail = 0;
+  const auto spread = [&](Size step) {
+    for (; head < tail && tail < graph.size; head += head + 8 * step < tail ? step : 1) {
       const Index vertex = queue[head], next = hops[vertex] + 1;
       const Size end = graph.starts[vertex + 1];
       for (Size e = graph.starts[vertex]; e < end; ++e) {
         if (hops[graph.columns[e]] < 0) hops[queue[tail++] = graph.columns[e]] = next;
       }
     }
+  };
+  hops[queue[tail++] = landmark] = 0;
+  spread(std::clamp<Size>(graph.row_length() / kEntriesPerVisit, 1, 8));
+  for (Index vertex = 0; tail < graph.size && vertex < graph.size; ++vertex) {
+    for (Size e = graph.starts[vertex]; hops[vertex] < 0 && e < graph.starts[vertex + 1]; ++e) {
+      if (hops[graph.columns[e]] >= 0) hops[queue[tail++] = vertex] = hops[graph.columns[e]] + 1;
+    }
+  }
+  spread(1);
+  for (Index start = 0; tail < graph.size; spread(1)) {
+    while (hops[start] >= 0) ++start;
+    hops[start] = hops[queue[tail - 1]] + 2;
+    queue[tail++] = start;
   }
 }
 

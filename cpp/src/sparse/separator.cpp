@@ -96,12 +96,15 @@ void Cutter::try_planes(const Context& context, const Index* region, Size count)
     vectorised([&] {
       for (Size at = begin; at < end; ++at) {
         const Float8 point = position(region[at]) - mean;
-        float heights[kPlanes] = {};
-        for (Size r = 0; r < kGraphCoordinates; ++r)
-          add_scaled(heights, point[r], normals[r], kPlanes);
+        Float8 heights[2] = {};
+        for (Size r = 0; r < kGraphCoordinates; ++r) {
+          for (int v = 0; v < 2; ++v) heights[v] += point[r] * load(normals[r] + 8 * v);
+        }
+        const decltype(Float8{} < 0.0f) bits{1, 2, 4, 8, 16, 32, 64, 128};
+        const auto flags =
+            ((heights[0] < load(offsets)) & bits) | ((heights[1] < load(offsets + 8)) & bits << 8);
         std::uint32_t below = 0;
-        for (int plane = 0; plane < kPlanes; ++plane)
-          below |= (heights[plane] < offsets[plane]) << plane;
+        for (int lane = 0; lane < 8; ++lane) below |= flags[lane];
         // The last plane halves the list instead, so some cut is even whatever the coordinates.
         below = (below & 0x7FFF) | (2 * at < count) << 15;
         sides_[region[at]] = below | ~below << 16;

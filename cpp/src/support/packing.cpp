@@ -38,12 +38,26 @@ Buffer<Index> varying_columns(const Context& context, const Rows& rows) {
 
 void copy_columns(const Context& context, const Rows& rows, const Index* columns, Size count,
                   void* out) {
+  constexpr Size kShortestRun = 16;
+  // Neighbouring pixels vary together, and such a run of columns is copied at once.
+  std::vector<Size> starts;
+  for (Size c = 0; c < count; ++c) {
+    if (c == 0 || columns[c] != columns[c - 1] + 1) starts.push_back(c);
+  }
+  const bool has_long_runs = size_of(starts) * kShortestRun <= count;
+  starts.push_back(count);
   rows.with_values([&](const auto* values) {
     auto* kept = static_cast<std::decay_t<decltype(*values)>*>(out);
     parallel_for(context, rows.count, grain_for(count), [&](Size begin, Size end, int) {
       for (Size row = begin; row < end; ++row) {
         const auto* own = values + rows.stored(row) * rows.width;
-        for (Size c = 0; c < count; ++c) kept[row * count + c] = own[columns[c]];
+        auto* to = kept + row * count;
+        if (has_long_runs) {
+          for (auto run = starts.begin(); run + 1 != starts.end(); ++run)
+            std::copy_n(own + columns[run[0]], run[1] - run[0], to + run[0]);
+        } else {
+          for (Size c = 0; c < count; ++c) to[c] = own[columns[c]];
+        }
       }
     });
   });

@@ -9,38 +9,51 @@
 namespace isofactor {
 namespace {
 
-// Four targets share each load of the origin. Each pair has two accumulators of its own, so its
-// sum does not depend on its companions.
-template <class T>
-void dense_distances(const double* origin, const Rows& rows, const T* values, const Index* targets,
-                     Size count, double* out) {
+// The targets share each load of the origin. Each pair has two accumulators of its own, so its sum
+// does not depend on its companions.
+template <int kTargets, class Arithmetic, class Origin, class T>
+void dense_distances(const Origin* origin, const Rows& rows, const T* values, const Index* targets,
+                     double* out) {
   const Size width = rows.width;
-  for (Size first = 0; first < count; first += 4) {
-    const T* target[4];
-    for (Size t = 0; t < 4; ++t) {
-      target[t] = values + rows.stored(targets[std::min(first + t, count - 1)]) * width;
-    }
-    Double4 low[4] = {}, high[4] = {};
-    Size c = 0;
+  const T* target[4];
+  for (int t = 0; t < 4; ++t) target[t] = values + rows.stored(targets[t % kTargets]) * width;
+  Double4 total{};
+  Size c = 0;
+  if (width >= 8) {
+    Double4 low[kTargets] = {}, high[kTargets] = {};
     for (; c + 8 <= width; c += 8) {
-      const Double4 origin_low = load(origin + c), origin_high = load(origin + c + 4);
+      const Double4 origin_low = load_as_double(origin + c),
+                    origin_high = load_as_double(origin + c + 4);
 #pragma GCC unroll 4
-      for (Size t = 0; t < 4; ++t) {
+      for (int t = 0; t < kTargets; ++t) {
         const Double4 a = load_as_double(target[t] + c) - origin_low;
         const Double4 b = load_as_double(target[t] + c + 4) - origin_high;
-        low[t] += a * a;
-        high[t] += b * b;
+        Arithmetic::add_product(low[t], a, a);
+        Arithmetic::add_product(high[t], b, b);
       }
     }
-    Double4 total{sum(low[0] + high[0]), sum(low[1] + high[1]), sum(low[2] + high[2]),
-                  sum(low[3] + high[3])};
-    for (; c < width; ++c) {
-      const T column[4] = {target[0][c], target[1][c], target[2][c], target[3][c]};
-      const Double4 step = load_as_double(column) - origin[c];
-      total += step * step;
-    }
-    for (Size t = 0; t < std::min<Size>(4, count - first); ++t) out[first + t] = total[t];
+    for (int t = 0; t < kTargets; ++t) total[t] = sum(low[t] + high[t]);
   }
+  for (; c < width; ++c) {
+    const T column[4] = {target[0][c], target[1][c], target[2][c], target[3][c]};
+    const Double4 step = load_as_double(column) - double{origin[c]};
+    Arithmetic::add_product(total, step, step);
+  }
+  for (int t = 0; t < kTargets; ++t) out[t] = total[t];
+}
+
+template <class Origin, class T>
+void dense_distances(const Origin* origin, const Rows& rows, const T* values, const Index* targets,
+                     Size count, double* out) {
+  vectorised_and_fused([&](auto arithmetic) {
+    using Arithmetic = decltype(arithmetic);
+    Size t = 0;
+    for (; t + 4 <= count; t += 4)
+      dense_distances<4, Arithmetic>(origin, rows, values, targets + t, out + t);
+    if (count & 2) dense_distances<2, Arithmetic>(origin, rows, values, targets + t, out + t);
+    t += count & 2;
+    if (count & 1) dense_distances<1, Arithmetic>(origin, rows, values, targets + t, out + t);
+  });
 }
 
 template <class T>
@@ -91,6 +104,19 @@ void Rows::read(Size row, double* out) const {
       [&] { for_each_entry(row, [out](Size column, double value) { out[column] = value; }); });
 }
 
+GatheredRows::GatheredRows(const Context& context, const Rows& rows) : view(rows) {
+  if (rows.sparse() || !rows.selection || rows.width > 8) return;
+  values_.resize(rows.count * rows.width);
+  parallel_for(context, rows.count, grain_for(8 * rows.width), [&](Size begin, Size end, int) {
+    for (Size row = begin; row < end; ++row) {
+      if (row + 16 < end) rows.prefetch(row + 16);
+      rows.for_each_entry(row,
+                          [&](Size c, double value) { values_[row * rows.width + c] = value; });
+    }
+  });
+  view = {values_.data(), false, rows.count, rows.width};
+}
+
 Ruler::Ruler(const Rows& origins, const Rows& targets) : origins_(origins), targets_(targets) {
   require(origins.width == targets.width, "both sets of rows must have the same width");
   require(origins.sparse() == targets.sparse(), "both sets of rows must be dense, or both sparse");
@@ -99,17 +125,22 @@ Ruler::Ruler(const Rows& origins, const Rows& targets) : origins_(origins), targ
 
 void Ruler::measure(Size origin, const Index* targets, Size count, double* squared_distances) {
   if (count == 0) return;
-  const bool fresh = std::exchange(loaded_, origin) != origin;
   if (!targets_.sparse()) {
-    if (fresh) origins_.read(origin, origin_values_.data());
+    // Widening a float row beforehand pays only if it is read several times.
+    const bool widens = origins_.single_precision && (count > 12 || loaded_ == origin);
+    if (widens && std::exchange(loaded_, origin) != origin)
+      origins_.read(origin, origin_values_.data());
     targets_.with_values([&](const auto* values) {
-      vectorised([&] {
-        dense_distances(origin_values_.data(), targets_, values, targets, count, squared_distances);
-      });
+      const auto from = [&](const auto* row) {
+        dense_distances(row, targets_, values, targets, count, squared_distances);
+      };
+      if (widens) return from(origin_values_.data());
+      origins_.with_values(
+          [&](const auto* all) { from(all + origins_.stored(origin) * origins_.width); });
     });
     return;
   }
-  if (fresh) {
+  if (std::exchange(loaded_, origin) != origin) {
     origin_values_.clear();
     origins_.for_each_entry(origin, [&](Size, double value) { origin_values_.push_back(value); });
   }

@@ -23,20 +23,30 @@ struct CholeskyPlan {
 
 class Cholesky {
  public:
-  explicit Cholesky(const CholeskyPlan& plan) : plan_(plan) {}
+  // A rounded factor is computed and applied in double, but kept in float. That changes the energy
+  // of an eigenvector by a share of about 1e-7 over the root of its eigenvalue, where a factor
+  // computed in float would change it by 1e-7 over the eigenvalue itself.
+  enum class Storage { kExact, kRounded };
+
+  Cholesky(const CholeskyPlan& plan, Storage storage)
+      : plan_(plan), is_rounded_(storage == Storage::kRounded) {}
 
   // Factorises matrix + diag(shift). Returns false if that is not positive definite.
   bool factorise(const Context& context, const CsrView& matrix, const double* shift);
 
   // Solves in place for a row-major block of `width` columns, a multiple of 4.
-  void solve(const Context& context, Size width, double* block, Size stride) const;
+  // `energies`, if given, gets the inner product of each column with its solution.
+  void solve(const Context& context, Size width, double* block, Size stride,
+             double* energies = nullptr) const;
 
   const CholeskyPlan& plan() const { return plan_; }
-  const Buffer<double>& panels() const { return panels_; }
+  const Buffer<double>& panels() const { return panels_; }  // Of an exact factor.
 
  private:
   const CholeskyPlan& plan_;
+  bool is_rounded_;
   Buffer<double> panels_;  // Column-major.
+  Buffer<float> rounded_panels_;
 };
 
 }  // namespace isofactor

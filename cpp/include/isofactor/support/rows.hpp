@@ -53,6 +53,18 @@ struct Rows {
   void read(Size row, double* out) const;
 };
 
+// The same rows. A selection of narrow ones is copied, since each would cost a miss of the cache.
+class GatheredRows {
+ public:
+  GatheredRows(const Context& context, const Rows& rows);
+  GatheredRows(const GatheredRows&) = delete;
+
+  Rows view;
+
+ private:
+  Buffer<double> values_;
+};
+
 // Exact squared distances from one row to many. Sums of squared differences cannot cancel, and a
 // pair gets the same bits whichever of its rows is the origin.
 class Ruler {

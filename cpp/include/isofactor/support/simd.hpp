@@ -7,6 +7,7 @@
 namespace isofactor {
 
 using Double4 = double __attribute__((vector_size(32)));
+using Float4 = float __attribute__((vector_size(16)));
 using Float8 = float __attribute__((vector_size(32)));
 
 inline Double4 load(const double* from) {
@@ -58,6 +59,14 @@ void add_scaled(T* __restrict y, T scale, const T* __restrict x, Size count) {
   for (Size i = 0; i < count; ++i) y[i] += scale * x[i];
 }
 
+// sum += a * b. The compiler fuses nothing by itself, so that all compilers give the same bits.
+struct Unfused {
+  template <class Vector, class Factor>
+  static void add_product(Vector& sum, const Factor& a, const Vector& b) {
+    sum += a * b;
+  }
+};
+
 // Runs `kernel` with AVX2 and FMA where the processor has them. The kernel and all that it inlines
 // are compiled twice, so one binary runs anywhere.
 #if defined(__x86_64__)
@@ -76,12 +85,42 @@ void vectorised(const Kernel& kernel) {
     kernel();
   }
 }
+
+struct Fused {
+  __attribute__((target("avx2,fma"))) static void add_product(Double4& sum, const Double4& a,
+                                                              const Double4& b) {
+    sum = __builtin_ia32_vfmaddpd256(a, b, sum);
+  }
+  __attribute__((target("avx2,fma"))) static void add_product(Double4& sum, double a,
+                                                              const Double4& b) {
+    sum = __builtin_ia32_vfmaddpd256(Double4{a, a, a, a}, b, sum);
+  }
+  __attribute__((target("avx2,fma"))) static void add_product(Float8& sum, float a,
+                                                              const Float8& b) {
+    sum = __builtin_ia32_vfmaddps256(Float8{a, a, a, a, a, a, a, a}, b, sum);
+  }
+};
+
+// The same for kernel(arithmetic), whose add_product is fused where the processor can do that.
+template <class Kernel>
+void vectorised_and_fused(const Kernel& kernel) {
+  if (has_avx2()) {
+    run_with_avx2([&] { kernel(Fused()); });
+  } else {
+    kernel(Unfused());
+  }
+}
 #else
 inline bool has_avx2() { return false; }
 
 template <class Kernel>
 void vectorised(const Kernel& kernel) {
   kernel();
+}
+
+template <class Kernel>
+void vectorised_and_fused(const Kernel& kernel) {
+  kernel(Unfused());
 }
 #endif
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "isofactor/support/types.hpp"
+
+namespace isofactor {
+
+inline constexpr Size kMostRanked = 256;
+
+// Orders up to kMostRanked items by value_at(item), to about four digits, with negative values as
+// zeros. Each rank is a count of smaller keys: quadratic, but in vectors and free of branches.
+template <class ValueAt>
+void order_roughly(Size count, const ValueAt& value_at, Index* order) {
+  using Keys = std::int32_t __attribute__((vector_size(32)));
+  std::int32_t keys[kMostRanked + 24];
+  for (Size item = 0; item < count; ++item) {
+    const float value = std::min<double>(value_at(item), std::numeric_limits<float>::max());
+    std::int32_t bits;  // Those of positive numbers order as the numbers do.
+    std::memcpy(&bits, &value, sizeof bits);
+    keys[item] = (std::max(bits, 0) & -kMostRanked) | item;
+  }
+  std::fill_n(keys + count, 24, 0);
+  for (Size first = 0; first < count; first += 24) {
+    Keys own[3], ranks[3] = {};
+    for (int v = 0; v < 3; ++v) std::memcpy(&own[v], keys + first + 8 * v, sizeof(Keys));
+    for (Size other = 0; other < count; ++other) {
+      for (int v = 0; v < 3; ++v) ranks[v] -= own[v] > keys[other];
+    }
+    std::int32_t places[24];
+    for (int v = 0; v < 3; ++v) std::memcpy(places + 8 * v, &ranks[v], sizeof(Keys));
+    for (Size at = 0; at < std::min<Size>(24, count - first); ++at) order[places[at]] = first + at;
+  }
+}
+
+}  // namespace isofactor
