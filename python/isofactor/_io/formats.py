@@ -136,7 +136,7 @@ def holds_images(path: Path) -> bool:
 def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
     suffix = path.suffix.lower()
     if suffix in _WORKBOOK_SUFFIXES:
-        options.refuse("a workbook", "encoding", "delimiter")
+        options.refuse("a workbook", "encoding", "delimiter", "resize")
     elif not _is_table(path):
         options.refuse("anything but a table of text", *TEXT_OPTIONS)
     if is_film(path):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
+from .._util.errors import InputError
+from .._util.messages import Setting
 from .samples import name_some
 
 ROW_ORDER = "rows"
@@ -58,7 +60,8 @@ class ReadOptions:
         """Stop if the user gave one of these options, which mean nothing for this kind of input."""
         for name in names:
             if self.stated(name) or (name == "header" and self.stated(name) is False):
-                raise ValueError(f"--{name.replace('_', '-')} does not apply to {kind}.")
+                option = Setting(name) if name in TEXT_OPTIONS else f"--{name.replace('_', '-')}"
+                raise InputError(option, f" does not apply to {kind}.")
 
     def named_columns(self, available: Sequence[str], noun: str = "column") -> list[str]:
         """The ID column and those to keep aside, after checking that they exist."""

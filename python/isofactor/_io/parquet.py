@@ -1,5 +1,6 @@
 """Read Parquet files, whose columns have the roles that those of any table have."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ _KIND = "a Parquet file"
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Samples:
-    options.refuse(_KIND, "key")
+    options.refuse(_KIND, "key", "resize")
     dataset = import_extra("pyarrow.dataset", _KIND).dataset
     with parsing(_KIND):
         parts = dataset(path, partitioning="hive")
@@ -42,5 +43,5 @@ def read_frame(frame: Any, options: ReadOptions) -> Samples:
     labels |= {j for j, (_, column) in enumerate(named) if column.dtype == "category"}
     names = ["" if name is None else str(name) for name, _ in named]
     columns = [numbers_or_text(column) for _, column in named]
-    body = Body(names, columns, range(1, len(frame) + 1), labels=labels, noun="row")
-    return as_samples(body, options, [])
+    body = Body(names, columns, range(1, len(frame) + 1), [], labels=labels, noun="row")
+    return replace(as_samples(body, options, []), _lines=None)

@@ -54,7 +54,7 @@ class Samples:
 
 def row_numbers(n: int) -> list[str]:
     """IDs for unnamed samples. They count from 0, as the estimators' messages do."""
-    return [str(row) for row in range(n)]
+    return list(map(str, range(n)))
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,17 @@ def numbers_or_text(series: Any) -> NDArray[Any]:
     if series.dtype.kind in "iufMm":
         return as_aside(series)
     cells = series.to_numpy(object, na_value="")
-    return np.array([str(cell).strip() for cell in cells], object)
+    return np.fromiter(map(str.strip, map(str, cells)), object, len(cells))
+
+
+def columns_of(frame: Any) -> list[NDArray[Any]]:
+    """Each as `numbers_or_text` gives it. Plain ones come in blocks, which suits a wide table."""
+    plain: dict[int, NDArray[Any]] = {}
+    for dtype in (np.int64, np.float64):
+        at = np.flatnonzero(frame.dtypes == dtype).tolist()
+        plain.update(zip(at, frame.iloc[:, at].to_numpy().T, strict=True))
+    width = frame.shape[1]
+    return [plain[j] if j in plain else numbers_or_text(frame.iloc[:, j]) for j in range(width)]
 
 
 def is_empty(cells: NDArray[Any]) -> NDArray[np.bool_]:

@@ -1,5 +1,4 @@
-"""Read a table as people and spreadsheets write it: its first records give the layout, pandas
-parses the body, and each column is given a role."""
+"""Read a table: its first records give the layout, pandas the body, and each column gets a role."""
 
 import re
 from pathlib import Path
@@ -21,7 +20,7 @@ _WRITTEN_DATE = re.compile(r"|\d{4}-\d\d-\d\d( \d\d:\d\d:[\d.]+)?")
 
 
 def read_table(path: Path, options: ReadOptions, progress: bool) -> Samples:
-    options.refuse("a table", "key")
+    options.refuse("a table", "key", "resize")
     notices: list[str] = []
     lines = read_lines(path, notices, options)
     delimiter = options.stated("delimiter") or find_delimiter(lines, options.delimiter or "")
@@ -52,4 +51,6 @@ def _read(text: Records, options: ReadOptions, notices: list[str], progress: boo
         notices.append(f'Skipped rows that start with "#", on line {skipped}.')
     rows = {row[0]: np.array(row + [""] * len(layout.names), object) for row in described}
     body = parse_body(text, layout, options, progress)._replace(described_rows=rows)
+    if short := name_some(body.short_lines):
+        notices.append(f"Read the cells that short rows lack as gaps at the end, on line {short}.")
     return as_samples(body, options, notices)

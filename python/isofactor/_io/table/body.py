@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from itertools import compress, count, repeat
 from statistics import mode
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from ..._util.messages import Part, Setting
 from ..limits import check_values
 from ..options import SPACES, ReadOptions
 from ..samples import reading_bytes
-from ..typed_columns import as_aside, is_empty, numbers_or_text
+from ..typed_columns import as_aside, columns_of, is_empty
 from .layout import ID_NAME, Layout
 from .numbers import OTHER_MARK, find_decimal_mark, is_missing, is_number, parse_number, split_unit
 from .records import Records
@@ -30,6 +31,7 @@ class Body(NamedTuple):
     names: list[str]
     columns: list[Any]  # Arrays of numbers, with NaN for an empty cell; of dates; or of text.
     lines: Sequence[int]
+    short_lines: list[str]  # Their last cells were taken for gaps.
     decimal: str = "."
     labels: Collection[int] = ()  # The columns that the file itself marks as no measurements.
     noun: str = "line"
@@ -48,7 +50,12 @@ class Body(NamedTuple):
         numbers = np.array([parse_number(text, self.decimal) for text in texts])
         return numbers[codes] if np.isfinite(numbers).any() else cells
 
-    def measurements(self, column: int, options: ReadOptions, notices: list[str]) -> Any:
+    def unit(self, column: int) -> str:
+        cells = self.columns[column]
+        split = map(split_unit, pd.unique(cells[:5000]) if cells.dtype == object else ())
+        return mode([unit for text, unit in split if is_number(text)] or [""])
+
+    def measurements(self, column: int, options: ReadOptions) -> Any:
         """The column's numbers. Any other cell is an error, unless it is an allowed gap."""
         cells = self.columns[column]
         if cells.dtype != object:
@@ -56,14 +63,11 @@ class Body(NamedTuple):
             for row in np.flatnonzero(is_bad):
                 self._check_gap(row, column, "inf" if np.isinf(cells[row]) else "", options)
             return cells
-        codes, texts = pd.factorize(cells)
-        split = [split_unit(text) for text in texts]
-        unit = mode([own for text, own in split if is_number(text)] or [""])
-        numbers = np.array([parse_number(n if u == unit else "", self.decimal) for n, u in split])
+        (codes, texts), unit = pd.factorize(cells), self.unit(column)
+        bare = (number if own == unit else "" for number, own in map(split_unit, texts))
+        numbers = np.array([parse_number(text, self.decimal) for text in bare])
         for code in np.flatnonzero(~np.isfinite(numbers)):
             self._check_gap(np.argmax(codes == code), column, texts[code], options)
-        if unit:
-            notices.append(f'Read column {self.title(column)} as numbers, without the "{unit}".')
         return numbers[codes]
 
     def _check_gap(self, row: Any, column: int, cell: str, options: ReadOptions) -> None:
@@ -74,6 +78,8 @@ class Body(NamedTuple):
         advice: tuple[Part, ...] = ()
         if is_gap:
             advice = (" To fill gaps, give ", Setting("missing", "fill"), ".")
+        elif row == 0 and not any(self.names) and not is_number(cell):
+            advice = (" If it names the column, give ", Setting("header", self.lines[0]), ".")
         elif is_number(split_unit(cell)[0]) and OTHER_MARK[self.decimal] in cell:
             fault = f'"{cell}" does not fit the table\'s decimal mark, which is "{self.decimal}"'
             advice = (" If the mark is wrong, give ", Setting("decimal"), ".")
@@ -88,7 +94,7 @@ class Body(NamedTuple):
 def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bool) -> Body:
     (names, start, numeric), lines, mark = layout, text.lines, text.delimiter
     blank, empty, comma = f"{mark} \t", f'{mark} \t"', '"' if mark == "," else ","
-    rows = [line for line in range(start, len(lines)) if lines[line].strip(empty)]
+    rows = list(compress(count(start), map(str.strip, lines[start:], repeat(empty))))
     check_values(len(rows) * len(names), itemsize=32)  # pandas' index of a cell, and two copies.
     marked = ((i, text.cells(i)) for i in rows if "." in lines[i] or comma in lines[i])
     numbers = ((i, [cells[j] for j in numeric if j < len(cells)]) for i, cells in marked)
@@ -96,12 +102,13 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
     decimal = options.stated("decimal") or find_decimal_mark(numbers, usual, bool(options.decimal))
     # One column more than the table has catches the cells that are too many.
     numbering = mark.join(map(str, range(len(names) + 1)))
-    data = "\n".join([numbering, *[lines[i].rstrip(blank) for i in rows]]).encode()
+    trimmed = map(str.rstrip, map(lines.__getitem__, rows), repeat(blank))
+    data = "\n".join([numbering, *trimmed]).encode()
     is_exact = len(data) < _MOST_EXACT_BYTES or _TINY.search(data, 0, 200_000)
     # pandas and R give the column of row names no name. As text, an ID keeps its leading zeros.
     has_names = (options.transpose and _FEATURE_NAME.match(names[0])) if names[0] else any(names)
     texts = [j for j, n in enumerate(names) if ID_NAME.fullmatch(n) or n == options.id_column]
-    body, suspects = Body(names, [], rows, decimal, [0] if has_names else []), rows
+    body, suspects = Body(names, [], rows, [], decimal, [0] if has_names else []), rows
     texts += [*body.labels, *set(range(len(names))).difference(numeric)]
     with suppress(pd.errors.ParserError), reading_bytes(data, progress) as file:
         frame = pd.read_csv(
@@ -116,7 +123,7 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
             low_memory=False,
         )
         if len(frame) == len(rows) and not any(text.cells(start)[len(names) :]):
-            body.columns.extend(numbers_or_text(column) for _, column in frame.items())
+            body.columns.extend(columns_of(frame))
             is_suspect = ~is_empty(body.columns.pop()) | is_empty(body.columns[numeric[-1]])
             suspects = [rows[row] for row in np.flatnonzero(is_suspect)]
     for line, cells in zip(suspects, map(text.cells, suspects), strict=True):
@@ -124,9 +131,11 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
         if any(cells[len(names) :]):
             advice = "Put quotes around a cell that holds the delimiter, or give "
             raise InputError(f"{fault} {advice}", Setting("delimiter"), ".")
-        if len(cells) <= numeric[-1]:  # Any cell may have been lost, and the rest have moved up.
-            place = f"line {line}, column {body.title(len(cells))}"
-            raise ValueError(f"{fault} Nothing is left for {place}. Write NA in the gaps.")
+        if len(cells) <= numeric[-1] and options.allows_gaps and mark != SPACES:
+            body.short_lines.append(str(line))
+        elif len(cells) <= numeric[-1]:  # Any cell may have been lost, and the rest have moved up.
+            lacking = f"Nothing is left for line {line}, column {body.title(len(cells))}."
+            raise ValueError(f"{fault} {lacking} Write NA in the gaps, or delete the line.")
         if not body.columns and any(cell.startswith('"') for cell in cells):
             raise ValueError(f"line {line} opens a quote that does not end with its cell.")
     return body

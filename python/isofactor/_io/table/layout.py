@@ -13,15 +13,17 @@ from ..options import SPACES, ReadOptions
 from ..samples import name_some
 from .by_values import are_names
 from .numbers import UNIT, is_number, is_quantity, is_word, parse_number, split_unit
-from .records import Records
+from .records import Cells, Records
 
 # Genes are called "hid", "BID" and "Id2", so "id" counts only as a word of its own.
 ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|id[ _.-]\D+|index|idx|name|barcode|no\.?|nr\.?|#|unnamed: \d+"
     r"|(sample|cell|patient|subject|row)[ _.-]?(id|name|no\.?|nr\.?|number)?)|.*[a-z]I[dD]"
 )
-_is_unit = re.compile(rf"[(\[].*|[-=_:\u2013\u2014]+|1|[Uu]nits?|{UNIT.pattern}").fullmatch
-Cells = list[str]
+_is_unit = re.compile(
+    rf"[(\[].*|[-=_:\u2013\u2014]+|1|{UNIT.pattern}|(?i:units?|percent|celsius|kelvin"
+    r"|(kilo|centi|milli)?(met(er|re)|gram|second|minute|hour|degree|volt|count|cell)s)"
+).fullmatch
 
 
 class Layout(NamedTuple):
@@ -35,8 +37,8 @@ def find_layout(text: Records, options: ReadOptions, notices: list[str]) -> Layo
     typical = _typical_rows(head)
     width = mode(map(_filled_width, typical))
     full = (cells[:width] for cells in typical if len(cells) >= width)
-    counts = [sum(map(is_number, column)) for column in zip(*full, strict=True)]
-    numeric = [j for j, count in enumerate(counts) if 2 * count > max(counts)]
+    counts = np.array([sum(map(is_number, column)) for column in zip(*full, strict=True)])
+    numeric = np.flatnonzero(2 * counts > counts.max()).tolist()
     start = next((line for line, cells in head.items() if _most(is_number, cells, numeric)), 0)
     if not start:
         raise ValueError(f"line {min(head)} and the lines after it are mostly not numbers.")
@@ -69,17 +71,17 @@ def find_layout(text: Records, options: ReadOptions, notices: list[str]) -> Layo
 
 def _first_records(text: Records, options: ReadOptions) -> tuple[int, dict[int, Cells]]:
     """The header's line, if the user states it or it holds a model's features; and what follows."""
-    header = options.header if type(options.stated("header")) is int else 0
+    header = options.stated("header") if type(options.stated("header")) is int else 0
     features = set(() if options.transpose else options.features or ())
     head: dict[int, Cells] = {}
-    for line in range((header or 0) + 1, len(text.lines)):
+    for line in range(header + 1, len(text.lines)):
         if text.lines[line][:4] not in ("", "sep=") and any(cells := text.cells(line)):
-            is_header = not header and set() < features <= set(cells)
+            is_header = not header and features and features <= set(cells)
             header, head = (line, {}) if is_header else (header, head | {line: cells})
             sizes = list(map(len, head.values()))
             if len(head) == 200 or sum(sizes) > max(10_000, 12 * max(sizes, default=0)):
                 break
-    return header or 0, head
+    return header, head
 
 
 def _typical_rows(head: dict[int, Cells]) -> list[Cells]:
@@ -106,8 +108,8 @@ def _most(test: Callable[[str], object], cells: Cells, columns: list[int]) -> bo
 def _has_names(rows: list[Cells]) -> bool:
     """Whether the first column could be row names, which alone may go without a column name."""
     labels = [cells[0] for cells in rows]
-    is_index = all(map(str.isdecimal, labels)) and len(set(labels)) == len(labels)
-    return is_index or any(map(is_word, labels))
+    words, is_unique = sum(map(is_word, labels)), len(set(labels)) == len(labels)
+    return 2 * words > len(labels) or (is_unique and (words > 1 or "".join(labels).isdecimal()))
 
 
 def _best_header(above: dict[int, Cells], numeric: list[int], widths: range) -> int:
@@ -132,13 +134,13 @@ def _is_header(records: list[Cells], numeric: list[int], width: int, has_one: bo
         return True
     if len(first) < width:
         return not (has_one or is_word(first[0])) and _has_names(rest)
-    numeric = [j for j in numeric if is_number(first[j])]
+    numeric = [j for j in numeric[:300] if is_number(first[j])]
     rows = [[cells[j].replace(",", ".") for j in numeric] for cells in (first, *rest)]
     if not first[0] and all(cells[0] for cells in rest) and _has_names(rest):
         return len(set(rows[0])) == len(numeric)
     values = np.array([[parse_number(cell, ".") for cell in row] for row in rows])
-    is_header = are_names(values, ["." not in "".join(row) for row in rows])
-    return None if is_header and has_one else is_header
+    is_header = are_names(values, whole=["." not in "".join(row) for row in rows])
+    return (None if is_header else False) if has_one else is_header
 
 
 def _is_row(cells: Cells, row: Cells, header: int) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import compress, count, islice, pairwise, repeat
+from operator import contains
 
 from ..options import SPACES
 from .numbers import is_number, is_quantity
@@ -13,6 +14,7 @@ _QUOTED = r'"([^"]*(?:""[^"]*)*)"'
 # "#N/A" and "#DIV/0!" are a spreadsheet's missing values.
 _COMMENT = re.compile(r" *#(?!N/A|[A-Z/0]+[!?])")
 _END_COMMENT = re.compile(r'(?<=\d) +# [^;|\t"]*$')
+Cells = list[str]
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:
@@ -31,8 +33,7 @@ def _cells(line: str, delimiter: str) -> list[tuple[str, str]]:
 
 def find_delimiter(lines: list[str], likely: str = "") -> str:
     """The delimiter that parts most of the last lines into cells with a number among them."""
-    filled = (line[:2000] for line in reversed(lines) if re.search(r"\d", line))
-    last = list(islice(filled, 1000))
+    last = [line[:2000] for line in islice(filter(re.compile(r"\d").search, reversed(lines)), 1000)]
     judged = ([line for line in last if not _COMMENT.match(line)] or last)[:50]
 
     def text_cells(delimiter: str) -> list[str] | None:
@@ -46,7 +47,8 @@ def find_delimiter(lines: list[str], likely: str = "") -> str:
         if (marked := text_cells(mark)) is not None:
             # In "1,5 2,5" the commas belong to the numbers.
             is_spaced = spaced is not None and len(spaced) < len(marked)
-            return SPACES if is_spaced and mark not in "".join(spaced or ()) else mark
+            unquoted = "".join(cell for cell in spaced or () if " " not in cell)
+            return SPACES if is_spaced and mark not in unquoted else mark
     # A header whose names hold digits can outvote a single row.
     return find_delimiter(last[:1]) if spaced is None and 1 < len(last) < 5 else SPACES
 
@@ -70,8 +72,11 @@ class Records:
                 yield self.cells(line)
                 self.lines[line] = ""
 
+    def _holding(self, mark: str) -> Iterator[int]:
+        return compress(count(), map(contains, self.lines, repeat(mark)))
+
     def _take_comments(self) -> None:
-        marked = {i: _END_COMMENT.sub("", text) for i, text in enumerate(self.lines) if "#" in text}
+        marked = {line: _END_COMMENT.sub("", self.lines[line]) for line in self._holding("#")}
         others = (i for i, text in enumerate(self.lines) if text and not _COMMENT.match(text))
         has_rows = any(any(map(is_quantity, self.cells(line))) for line in islice(others, 200))
         comment = _COMMENT if has_rows else re.compile(r" *#(\W|$)")  # The rows are "#1", "#2".
@@ -82,7 +87,7 @@ class Records:
     def _pair_quotes(self) -> None:
         """Joins the lines of a cell that holds line breaks, and makes any other lone quote text."""
         lines, mark = self.lines, self.delimiter
-        odd = [line for line, text in enumerate(lines) if '"' in text and text.count('"') % 2]
+        odd = [line for line in self._holding('"') if lines[line].count('"') % 2]
         for first, last in pairwise(odd + odd[-1:]):
             cells = _cells(joined := "\n".join(lines[first : last + 1]), mark)
             held = [cell.replace("\n", mark).split(mark) for cell, _ in cells if "\n" in cell]

@@ -1,6 +1,7 @@
 """Sort a table's columns into features, IDs and the rest."""
 
 import re
+from collections.abc import Iterator
 from itertools import filterfalse, takewhile
 from typing import Any
 
@@ -11,34 +12,31 @@ from ..options import NO_COLUMN, ReadOptions
 from ..samples import Samples, name_some, row_numbers
 from ..typed_columns import cell_texts, is_empty
 from .body import LABEL_NAME, Body
-from .by_values import CERTAIN, CLOCKS, COUNTER, DATES, find_summary_row, find_traits
+from .by_values import CLOCK, COUNTER, DATES, ONE_WAY, SERIAL, find_summary_row, find_traits
 from .layout import ID_NAME
 from .numbers import is_missing, is_number, is_quantity, is_word, split_unit
 
-_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Z][a-z]{2})\1\d{2,4}(\b|T)|\d\d?:\d\d")
-_TIME_UNIT = re.compile(r"|[mµun]?s|sec\w*|min\w*|h|hours?|d|days?").fullmatch
-_TOTAL = re.compile(r"(?i)(?:grand )?(totals?|sum|mean|average):?")
+_CERTAIN, _TIMES = (CLOCK, SERIAL), (COUNTER, CLOCK, ONE_WAY, DATES)
+_is_date = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Z][a-z]{2})\1\d{2,4}(\b|T)|\d\d?:\d\d").match
+_is_time_unit = re.compile(r"|[mµun]?s|sec\w*|min\w*|h|hours?|d|days?").fullmatch
 # Those outside the group are also the names of people, states and genes.
-_SUMMARY = re.compile(
+_as_summary = re.compile(
     r"(?i)(?:grand |column |overall )?(?:(totals?|sum|mean|average|avg|median|variance|std"
     r"|st\w*\.? ?(?:dev|err)\w*)|sd|sem?|var|cv|n|count|m(?:in|ax)(?:imum)?|\d+%)[ .:]*(?:\(.*\))?"
-)
+).fullmatch
 
 
 def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
     names, keys = body.names, [name or f"column {j + 1}" for j, name in enumerate(body.names)]
-    options.refuse("a table", "resize")
     named = options.named_columns([*names, *keys, *body.described_rows])
     # Whether a column is a measurement, where the file, the user or a model has said so.
     settled = {j: False for j, key in enumerate(keys) if key in named or j in body.labels}
     wanted = set(() if options.transpose else options.features or ())
     if is_known := not (wanted - {""}).isdisjoint(names):
         settled |= {j: name in wanted for j, name in enumerate(names) if name or "" not in wanted}
-    remarks: list[str] = []
-    values, measured, traits = _measure(body, settled, options, remarks)
+    values, measured, traits = _measure(body, settled, options)
     others = sorted(set(range(len(names))) - set(measured))
     labels = [j for j in others if names[j] or not is_empty(body.columns[j]).all()]
-    _check_rows(values, body, labels, options, remarks)
 
     unasked = [j for j in labels if keys[j] not in options.described]
     id_column = next((j for j in labels if keys[j] == options.id_column), None)
@@ -48,10 +46,12 @@ def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
     if listed := name_some([body.title(j) for j in unasked if j != id_column], limit=20):
         why = "the model does not use them" if is_known else "not measurements"
         notices.append(f"Set aside, as {why}: column {listed}.")
-    traits |= {j: DATES for j in unasked if all(map(_DATE.match, cell_texts(body.columns[j][:9])))}
+    if listed := name_some([f"{body.title(j)} ({u})" for j in measured if (u := body.unit(j))]):
+        notices.append(f"Read as numbers, without their units: column {listed}.")
+    notices += _check_rows(values, body, labels, options)
+    traits |= {j: DATES for j in unasked if all(map(_is_date, cell_texts(body.columns[j][:9])))}
     told = [j for j in sorted(traits) if j in measured or (names[j] and not is_known)]
-    remarks += [_explain(body.title(j), keys[j], traits[j], j in measured, options) for j in told]
-    notices += remarks
+    notices += [_explain(body.title(j), keys[j], traits[j], j in measured, options) for j in told]
 
     ids = None if id_column is None else cell_texts(body.columns[id_column])
     own = [names[j] for j in measured] if any(names[j] for j in measured) else None
@@ -60,38 +60,37 @@ def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
         return Samples(values.T, own or row_numbers(len(measured)), notices, ids, aside)
     aside, takes_all = {}, set(options.aside) <= {NO_COLUMN}
     for j in labels:
-        is_id = j == id_column and not (j in told and traits[j] in CLOCKS)  # Times serve as both.
+        is_id = j == id_column and traits.get(j) != CLOCK  # A clock serves as both.
         if not is_id and not is_empty(body.columns[j]).all() and (takes_all or keys[j] in named):
-            aside[keys[j] + f" ({j + 1})" * (keys[j] in aside)] = body.typed(body.columns[j])
-    lines = body.lines if body.noun == "line" else None
-    return Samples(values, ids or row_numbers(len(values)), notices, own, aside, lines)
+            has_unit = (keys[j] == options.time or traits.get(j) == CLOCK) and body.unit(j)
+            cells = body.measurements(j, options) if has_unit else body.typed(body.columns[j])
+            aside[keys[j] + f" ({j + 1})" * (keys[j] in aside)] = cells
+    return Samples(values, ids or row_numbers(len(values)), notices, own, aside, body.lines)
 
 
-def _measure(
-    body: Body, settled: dict[int, bool], options: ReadOptions, notices: list[str]
-) -> tuple[Any, list[int], dict[int, str]]:
+def _measure(body: Body, settled: dict[int, bool], options: ReadOptions) -> tuple[Any, ...]:
     """The values, the table's column for each of theirs, and the traits of suspect columns."""
     columns = [j for j in range(len(body.names)) if settled.get(j, True)]
     columns = [j for j in columns if j in settled or _is_feature(body.names[j], body.columns[j])]
-    values = np.array([body.measurements(j, options, notices) for j in columns], np.float64).T
+    values = np.array([body.measurements(j, options) for j in columns], np.float64).T
     found = {columns[k]: trait for k, trait in (find_traits(values) if columns else {}).items()}
     judged = () if NO_COLUMN in options.aside else [0] if options.transpose else columns
     traits = {j: t for j, t in found.items() if j not in settled and (t == COUNTER or j in judged)}
+    # A steady rise in percent or in degrees is a measurement all the same.
+    traits = {j: t for j, t in traits.items() if t == SERIAL or _is_time_unit(body.unit(j))}
     # Without a name, a column could not be found again in a later table.
-    left = {j for j, t in traits.items() if t == COUNTER or (t in CERTAIN and body.names[j])}
-    # A steady rise in percent or degrees is a measurement all the same.
-    left -= {j for j in left if not _TIME_UNIT(split_unit(cell_texts(body.columns[j][:1])[0])[1])}
-    if not (kept := [k for k, j in enumerate(columns) if j not in left]):
+    left = {j for j, t in traits.items() if t == COUNTER or (t in _CERTAIN and body.names[j])}
+    if not (kept := [j for j in columns if j not in left]):
         raise ValueError("found no column of measurements, only text and IDs.")
-    return values.take(kept, axis=1), [columns[k] for k in kept], traits
+    return np.ascontiguousarray(values[:, np.isin(columns, kept)] if left else values), kept, traits
 
 
 def _is_feature(name: str, cells: Any) -> bool:
     if cells.dtype != object:
         is_label = LABEL_NAME.fullmatch(name) and not (cells % 1 > 0).any()
         return cells.dtype.kind in "iuf" and not (is_label or is_empty(cells).all())
-    filled = list(filterfalse(is_missing, cells))
-    split = [(cell, *split_unit(cell)) for cell in filled[:: 1 + len(filled) // 1000]]
+    some = list(filterfalse(is_missing, cells[:: 1 + len(cells) // 1000]))
+    split = [(cell, *split_unit(cell)) for cell in some or filterfalse(is_missing, cells)]
     units = {unit for _, _, unit in split}
     # Beside "4F", "3M" is a name, and beside "7 Park" so is "12 High".
     bare = [n if len(units) < 2 or (is_quantity(c) and not c.isalnum()) else c for c, n, _ in split]
@@ -103,26 +102,23 @@ def _is_feature(name: str, cells: Any) -> bool:
     return not is_label and len(numbers) > sum(map(is_word, set(bare)))
 
 
-def _check_rows(
-    values: Any, body: Body, labels: list[int], options: ReadOptions, notices: list[str]
-) -> None:
-    """Refuses a summary below the samples. Without a name it may be a sample, and is noticed."""
-    row = find_summary_row(values)
-    is_summary = (_TOTAL if options.transpose else _SUMMARY).fullmatch
+def _check_rows(values: Any, body: Body, labels: list[int], options: ReadOptions) -> Iterator[str]:
+    """Refuses a summary below the samples. Without a name it may be a sample, and gets a notice."""
+    row, are_features = find_summary_row(values), options.transpose
     for column in (body.columns[j] for j in labels if body.columns[j].dtype == object):
-        closing = list(takewhile(bool, map(is_summary, column[:-13:-1])))
+        closing = list(takewhile(bool, map(_as_summary, column[:-13:-1])))
         others, has_digit = column[: -len(closing)], re.compile(r"\d").search
-        is_new = len(others) and not any(is_summary(name) for name in others[:1000])
-        if is_new and (any(match and match[1] for match in closing) or has_digit(column[0])):
+        is_sure = any(m and m[1] for m in closing) or (has_digit(column[0]) and not are_features)
+        if is_sure and len(others) and not any(map(_as_summary, others[:1000])):
             row = len(others)
         elif not row or has_digit(column[row]) or (column == column[row]).sum() > 1:
             continue
         fault = f'{body.noun} {body.lines[row]} is called "{column[row]}", so it looks like a'
         raise ValueError(f"{fault} summary and not a sample. Delete any such row, or rename it.")
-    blank = np.flatnonzero(np.isnan(values).all(axis=1)).tolist()
-    for rows, what in ((blank, "no number"), ([row] if row else [], "the others' sums or means")):
+    blank = np.flatnonzero(options.allows_gaps and np.isnan(values).all(axis=1)).tolist()
+    for rows, what in ((blank, "no number"), ([row] if row else [], "a summary of the rest")):
         if lines := name_some([str(body.lines[at]) for at in rows]):
-            notices.append(f"Kept rows that hold {what}, on {body.noun} {lines}. Are they data?")
+            yield f"Kept rows that hold {what}, on {body.noun} {lines}. Delete any that is no data."
 
 
 def _choose_ids(body: Body, columns: list[int], options: ReadOptions) -> int | None:
@@ -141,9 +137,8 @@ def _choose_ids(body: Body, columns: list[int], options: ReadOptions) -> int | N
 
 def _explain(title: str, key: str, trait: str, is_fitted: bool, options: ReadOptions) -> Message:
     parts: list[Part] = [f"Column {title} {trait}. It is {'' if is_fitted else 'not '}fitted."]
-    if trait in CLOCKS and options.time is None:
-        parts += [" To use it as the time, give ", Setting("time", key), "."]
-    if is_fitted or trait in CERTAIN:
+    parts += [" It can be given as ", Setting("time"), "."] * (trait in _TIMES and not options.time)
+    if is_fitted or trait in _CERTAIN:
         verb, name = ("leave it out", key) if is_fitted else ("fit it", NO_COLUMN)
         parts += [f" To {verb}, give ", Setting("aside", name), "."]
     return Message(*parts)

@@ -2,8 +2,6 @@
 
 import re
 import warnings
-from contextlib import closing
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -18,54 +16,51 @@ from .numbers import is_quantity
 from .records import quoted
 
 _KIND = "an Excel workbook"
-UNCALCULATED = "It has formulas that were never calculated. Recalculate it and save it."
+UNCALCULATED = "Some formulas seem never to have been calculated. Recalculate the workbook."
 
 
 def sheet_lines(path: Path, options: ReadOptions, notices: list[str]) -> list[str]:
+    import_extra("openpyxl", _KIND)
     with parsing(_KIND), ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
         mains = [archive.open(name) for name in archive.namelist() if "workbook" in name]
         # Programs that cannot calculate set this, and save no result or 0 for every formula.
         is_stale = any(re.search(b'CalcOnLoad="(1|true)', main.read(1 << 24)) for main in mains)
     check_text(size)
-    name = _choose(_sheets(path, None), options, notices)
-    cells = _sheets(path, name)[name]
-    if (is_formula := cells.map(_is_formula)).any(axis=None):
-        results = _sheets(path, name, results=True)[name].reindex_like(cells).fillna("")
-        has_result = (is_formula & ~results.isin(["", 0])).any()
-        is_stale |= bool(is_formula.sum().sum() > 9 and not has_result.any())
-        lacking = is_formula & ((results == "") | ~has_result) & is_stale
-        notices += [UNCALCULATED] * bool(lacking.any(axis=None))
-        cells = results.mask(lacking, cells)
-    texts = ([re.sub(r"[\t\r\n]+", " ", str(cell)) for cell in row] for row in cells.to_numpy())
-    return ["\t".join(quoted(text) if '"' in text else text for text in row) for row in texts]
+    name = _choose_sheet(path, options, notices)
+    cells, _ = _read_sheets(path, name)
+    if (is_formula := cells.map(lambda c: str(c)[:1] == "=" or hasattr(c, "ref"))).any(axis=None):
+        results = _read_sheets(path, name, results=True)[0]
+        results = results.reindex(cells.index, columns=cells.columns, fill_value="")
+        has_result = (is_formula & ~results.isin(["", 0])).any()  # For each column.
+        lacks_result = is_formula & ((results == "") | ~has_result) & is_stale
+        notices += [UNCALCULATED] if lacks_result.any(axis=None) or not has_result.any() else []
+        cells = results.mask(lacks_result, cells)
+    return ["\t".join([_written(cell, options) for cell in row]) for row in cells.to_numpy()]
 
 
-def _sheets(path: Path, name: str | None, results: bool = False) -> dict[str, Any]:
-    """That sheet, or else the first rows of each."""
-    load, frames = import_extra("openpyxl", _KIND).load_workbook, {}
+def _read_sheets(path: Path, name: str | None, results: bool = False) -> tuple[Any, list[str]]:
+    """The cells of that sheet, or else the first rows of each; and the names of the hidden ones."""
     with parsing(_KIND), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # Of styles that saving would lose.
-        with closing(load(path, read_only=True, data_only=results)) as book:
-            for sheet in [book[name]] if name else book.worksheets:
-                sheet.reset_dimensions()  # A wrong extent would cut the table short.
-                rows = pd.DataFrame(islice(sheet.values, None if name else 300), dtype=object)
-                frames[sheet.title] = rows.where(rows.notna(), "")
-                frames[sheet.title].attrs["is_hidden"] = sheet.sheet_state != "visible"
-    return frames
+        with pd.ExcelFile(path, "openpyxl", engine_kwargs={"data_only": results}) as file:
+            rows = None if name else 300
+            cells = file.parse(name, header=None, nrows=rows, dtype=object, na_filter=False)
+            return cells, [sheet.title for sheet in file.book if sheet.sheet_state != "visible"]
 
 
-def _choose(sheets: dict[str, Any], options: ReadOptions, notices: list[str]) -> str:
-    filled = [name for name, cells in sheets.items() if (cells != "").any(axis=None)]
+def _choose_sheet(path: Path, options: ReadOptions, notices: list[str]) -> str:
+    sheets, hidden = _read_sheets(path, None)
+    filled = [name for name, cells in sheets.items() if cells.size]
     if options.key in filled:
         return str(options.key)
     if key := options.stated("key"):
         raise no_such("filled sheet", key, filled)
-    if not (shown := [name for name in filled if not sheets[name].attrs["is_hidden"]] or filled):
+    if not (shown := [name for name in filled if name not in hidden] or filled):
         raise ValueError("the workbook is empty.")
     texts = {name: map(str, sheets[name].to_numpy().flat) for name in shown}
     numeric = [name for name in shown if any(is_quantity(t) or t[:1] == "=" for t in texts[name])]
-    if len(likely := numeric or shown) != 1:
+    if len(likely := numeric or shown) > 1:
         names = name_some([f'"{name}"' for name in shown], limit=30)
         raise ValueError(f"Choose a sheet with --key: {names}.")
     if len(filled) > 1:
@@ -73,5 +68,8 @@ def _choose(sheets: dict[str, Any], options: ReadOptions, notices: list[str]) ->
     return likely[0]
 
 
-def _is_formula(cell: Any) -> bool:
-    return cell.startswith("=") if isinstance(cell, str) else hasattr(cell, "ref")
+def _written(cell: Any, options: ReadOptions) -> str:
+    if isinstance(cell, float):  # pandas gives NaN for errors, such as #DIV/0!.
+        return str(cell).replace(".", options.decimal or ".").replace("nan", "#ERROR!")
+    text = re.sub(r"[\t\r\n]+", " ", str(cell))
+    return quoted(text) if '"' in text else text
