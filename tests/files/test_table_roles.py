@@ -107,7 +107,7 @@ def test_mixed_units_are_refused(read):
 
 
 @pytest.mark.parametrize(
-    "labels", [[f"{i % 12 + 1}{'ABCD'[i // 12]}" for i in range(40)], ["24h", "48h"] * 20]
+    "labels", [[f"{i % 12 + 1}{'ABCD'[i // 12]}" for i in range(40)], ["0.5 mM", "1 mM"] * 20]
 )
 def test_a_label_with_a_number_is_no_measurement(read, labels):
     np.testing.assert_array_equal(read(RATES.assign(d=labels)).values, RATES)

@@ -107,7 +107,7 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
     is_exact = len(data) < _MOST_EXACT_BYTES or _TINY.search(data, 0, 200_000)
     # pandas and R give the column of row names no name. As text, an ID keeps its leading zeros.
     has_names = (options.transpose and _FEATURE_NAME.match(names[0])) if names[0] else any(names)
-    texts = [j for j, n in enumerate(names) if ID_NAME.fullmatch(n) or n == options.id_column]
+    texts = [j for j, n in enumerate(names) if LABEL_NAME.fullmatch(n) or n == options.id_column]
     body, suspects = Body(names, [], rows, [], decimal, [0] if has_names else []), rows
     texts += [*body.labels, *set(range(len(names))).difference(numeric)]
     with suppress(pd.errors.ParserError), reading_bytes(data, progress) as file:

@@ -95,9 +95,9 @@ def _is_feature(name: str, cells: Any) -> bool:
     # Beside "4F", "3M" is a name, and beside "7 Park" so is "12 High".
     bare = [n if len(units) < 2 or (is_quantity(c) and not c.isalnum()) else c for c, n, _ in split]
     numbers = list(filter(is_number, bare))
-    is_group = all(units) and len(set(bare)) <= min(len(bare) / 4, 20)  # Such as "24h", "48h".
+    is_group = all(units) and len(set(bare)) <= min(len(bare) / 4, 8)  # Such as "24h", "48h".
     is_whole = all(re.fullmatch(r"-?\d+([.,]0+)?", text) for text in numbers)
-    is_label = name.lower() == "id" or (is_whole and (is_group or LABEL_NAME.fullmatch(name)))
+    is_label = name.lower() == "id" or is_group or (is_whole and LABEL_NAME.fullmatch(name))
     # Each word counts once, so that a column with many a "<LOD" fails and is not set aside.
     return not is_label and len(numbers) > sum(map(is_word, set(bare)))
 
