@@ -64,3 +64,13 @@ def test_each_attribute_is_followed(save, stored, attributes, expected):
 def test_a_garbled_scale_is_named(save):
     with pytest.raises(ValueError, match="scale_factor must be one number"):
         iso.read(save(STORED, scale_factor=[1, 2]))
+
+
+@pytest.mark.parametrize(("fill", "n_gaps"), [(4, 1), (0, 0)])
+def test_xarray_keeps_its_code_for_gaps_in_zarrs_fill_value(tmp_path, fill, n_gaps):
+    path = tmp_path / "a.zarr"
+    array = zarr.open_array(str(path), mode="w", shape=STORED.shape, dtype="i2", fill_value=fill)
+    array[...] = STORED
+    assert not np.isnan(read_samples(path).values).any()
+    array.attrs["_ARRAY_DIMENSIONS"] = ["time", "place"]
+    assert np.isnan(read_samples(path).values).sum() == n_gaps

@@ -6,6 +6,7 @@ from functools import partial
 from math import isnan
 from typing import Any
 
+import dask
 import dask.array as da
 import numpy as np
 
@@ -31,7 +32,7 @@ class LazyResult(da.Array):
     def to_zarr(self, *arguments: Any, **options: Any) -> Any:
         if not options.get("compute", True):
             return da.to_zarr(self, *arguments, **options)
-        held = self.persist()  # It is only a few numbers for each row.
+        (held,) = dask.persist(self)  # It is only a few numbers for each row.
         held.sum().compute()  # On a cluster, only this waits for the blocks and raises a fault.
         return da.to_zarr(held, *arguments, **options)
 

@@ -53,6 +53,9 @@ def unpacked(array: Any) -> Any:
         return array
     scale, offset = (_numbers(array, name, most=1) for name in ("scale_factor", "add_offset"))
     codes = [code for name in _GAP_NAMES for code in _gap_codes(array, name)]
+    # xarray keeps the code as Zarr 2's own fill value. A 0 there is only Zarr's default.
+    if "_ARRAY_DIMENSIONS" in array.attrs and (fill := getattr(array, "fill_value", None)):
+        codes += [] if np.isnan(fill) else [fill]
     # The classic netCDF format has no unsigned types.
     is_unsigned = kind == "i" and "true" in str(array.attrs.get("_Unsigned")).lower()
     if not (codes or is_unsigned or (scale != 1).any() or offset.any()):

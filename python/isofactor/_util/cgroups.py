@@ -18,9 +18,9 @@ def memory_files(process: Path) -> list[Path]:
     except OSError:  # This is not Linux.
         return []
     groups = {}
-    for _, controllers, group in (line.split(":", 2) for line in memberships):
+    for _, controllers, path in (line.split(":", 2) for line in memberships):
         if not controllers or "memory" in controllers.split(","):
-            groups["cgroup" if controllers else "cgroup2"] = PurePosixPath(group)
+            groups["cgroup" if controllers else "cgroup2"] = PurePosixPath(path)
 
     files = []
     for line in mounts:
