@@ -282,6 +282,8 @@ UNANSWERABLE = {  # name: (function of a generator that gives X, the number of f
     "bump": (lambda r: graph_of(r, lambda x, y: np.exp(-4 * (x**2 + y**2))), 2),
     "fork": (lambda r: branches(r, [1, 1, 1], 0.02), 1),
     "twig": (lambda r: branches(r, [1, 1, 0.35], 0.02), 1),
+    "noisy fork": (lambda r: branches(r, [1, 1, 1], 0.07), 1),
+    "noisy twig": (lambda r: branches(r, [1, 1, 0.4], 0.05), 1),
     "fork, two factors": (lambda r: branches(r, [1, 1, 1], 0.03), 2),
     "cross": (
         lambda r: noisy(r, np.eye(2)[r.integers(2, size=1500)] * r.uniform(-1, 1, (1500, 1)), 0.03),

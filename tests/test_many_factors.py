@@ -82,7 +82,7 @@ def test_the_command_and_the_plots_show_many_factors(tmp_path):
     assert main(["fit", str(tmp_path / "x.npy"), "-o", str(tmp_path), "--quiet"]) == 0
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Independent subspaces" in page
-    assert "<h3>factor_8</h3>" in page
+    assert "<h3>factor_8 <span" in page
     figure = iso.plot.traversals(twenty(), X[:200], steps=3)
     assert len(figure.axes) > 0
     iso.plot.plt.close(figure)

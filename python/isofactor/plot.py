@@ -47,7 +47,7 @@ def embedding(Y: ArrayLike, Z: Any, *, names: Sequence[str] | None = None) -> Fi
     >>> figure = iso.plot.embedding(iso.LTSA(2).fit_transform(X), Z, names=["angle", "height"])
     >>> figure.axes[0].get_title()
     'angle'
-    >>> figure = iso.plot.embedding(Z, ["low" if height < 10 else "high" for height in Z[:, 1]])
+    >>> figure = iso.plot.embedding(Z, ["low" if height < 0.5 else "high" for height in Z[:, 1]])
     >>> [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
     ['high', 'low']
     """

@@ -459,13 +459,14 @@ WEAK_LINK_NEIGHBORS = 10
 # A factor is in doubt above these; for the last two, below. benchmarks/calibrate.py sets them.
 LIMITS = {
     "branching": 0.025,
-    "folding": 0.019,
-    "blur": 0.25,
-    "leftover": 0.4,
+    "folding": 0.05,
+    "forking": 0.047,
+    "blur": 0.28,
+    "leftover": 0.31,
     "association": 0.2,
-    "obliquity": 0.084,
+    "obliquity": 0.088,
     "anisotropy": 7.11,
-    "recurrence": 0.907,
+    "recurrence": 0.912,
 }
 # Blur, association and obliquity count this much where the screen, on other evidence, saw no fault.
 AFTER_A_CLEAN_SCREEN = 0.5

@@ -93,8 +93,8 @@ class _Review:
             self.n_doubted = d
             return [*plain, Doubt(reasons.NOISE, grave=True)]
         remarks = [own for own in remarks if own.reason != reasons.NOISE]
-        if bridged := [own for own in remarks if own.reason == reasons.BRIDGED]:
-            doubts.insert(len(plain), bridged[0])
+        if causes := [own for own in remarks if own.reason in (reasons.BRIDGED, reasons.NO_LOOP)]:
+            doubts[len(plain) : len(plain)] = causes
         elif (screen.measurements.get("detached_share") or 0) > settings.MOST_DETACHED:
             parted = tuple(np.flatnonzero(has_levels(self._factors)).tolist())
             doubts.insert(len(plain), Doubt(reasons.GROUPS, parted or None))

@@ -59,12 +59,10 @@ class Trials:
             fewer = len(diagnostics.factors) - len(spare)
             is_better = diagnostics.factors.count("trusted") == fewer
             return with_advice(diagnostics, {"n_components": fewer}) if is_better else diagnostics
-        n = len(self._job.samples)
         for advice, options in self._candidates(diagnostics):
             self._job.progress("trying other settings")
             if self._is_trusted(options):
-                is_whole = n <= settings.TRIAL_ROWS
-                is_better = is_whole or not self._is_trusted(self._job.options.in_one_view())
+                is_better = not self._is_trusted(self._job.options.in_one_view())
                 return with_advice(diagnostics, advice) if is_better else diagnostics
         return diagnostics
 
@@ -86,7 +84,7 @@ class Trials:
         if options.method is not None or not options.chooses_k:
             freed = replace(options, method=None, n_neighbors="auto")
             yield {"method": "auto", "n_neighbors": "auto"}, freed
-        if reasons.NO_LOOP in said:
+        if reasons.NO_LOOP in said or (options.n_angles and reasons.COARSE not in said):
             yield {"periodic": "auto"}, replace(options, n_angles=None)
         if options.pieces == "raise" and (reasons.GROUPS in said or reasons.BRIDGED in said):
             yield {"pieces": "align"}, replace(options, pieces="align")

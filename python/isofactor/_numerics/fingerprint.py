@@ -1,6 +1,7 @@
 """A checksum by which a model knows its training rows again."""
 
 import zlib
+from itertools import chain
 
 import numpy as np
 
@@ -17,6 +18,10 @@ def telling_rows(n: int, width: int) -> Ints:
 
 def fingerprint(told: SampleMatrix) -> int:
     """Of the `telling_rows`. In single precision, which a trip through a text file keeps."""
-    with np.errstate(over="ignore"):
-        values = np.vstack(list(told.blocks())).astype("<f4")
-    return zlib.crc32((np.nan_to_num(values) + 0).astype("<f4").tobytes())  # -0 + 0 is 0.
+    checksum = 0
+    for row in chain.from_iterable(told.blocks()):
+        with np.errstate(over="ignore"):
+            values = np.nan_to_num(row.astype("<f4"), copy=False)
+        values += 0  # -0 + 0 is 0.
+        checksum = zlib.crc32(values.data, checksum)
+    return checksum

@@ -16,7 +16,9 @@ from ..statistics.ranks import ranks
 from . import reasons
 from .reasons import Doubt
 
-_WIDEST = 400
+# Rows wider than the second are images, in which no one column dominates.
+_WIDEST, _WIDEST_SCANNED = 400, 100_000
+_FEW_COLUMNS = 4
 
 
 def of_columns(
@@ -33,6 +35,7 @@ def of_columns(
     place = ids - ids.mean()
     counts_rows = np.abs(place @ unit) > settings.STEADY * np.linalg.norm(place) * len(ids) ** 0.5
     unexplained = 1 - np.minimum(shares.sum(axis=0), 1)[spreads > 0]
+    hides = unexplained.sum() > settings.HIDDEN * len(unexplained)
     for j in kinds.open.tolist():
         column = int(shares[j].argmax())
         name = (
@@ -47,7 +50,7 @@ def of_columns(
         share = spreads[column] ** 2 / ((spreads**2).sum() or 1)
         if is_alone and counts_rows[column] and len(unexplained) > 1:
             yield Doubt(reasons.counter(name), (j,))
-        elif is_alone and share > settings.DOMINANT and unexplained.mean() > settings.HIDDEN:
+        elif is_alone and share > settings.DOMINANT and hides and _are_related(unit):
             yield Doubt(reasons.dominant(name, share), (j,))
         elif _is_a_gain(values, R[:, j]):
             yield Doubt(reasons.GAIN, (j,))
@@ -82,15 +85,20 @@ def agreement(a: Floats, b: Floats, are_angles: bool) -> Floats:
 
 def _telling_columns(X: SampleMatrix, ids: Ints) -> tuple[Ints, Floats]:
     """All columns, or some at random and the one that varies most. Gaps get their column's mean."""
-    chosen, part = np.arange(X.width), X.values[ids]
-    if X.width > _WIDEST:
+    chosen = np.sort(random_subset(X.width, _WIDEST, 0))
+    if _WIDEST < X.width <= _WIDEST_SCANNED:
         few = X.dense_copy(ids[:: len(ids) // 20 + 1]).astype(np.float64)
-        chosen = np.union1d(
-            random_subset(X.width, _WIDEST, 0), np.nan_to_num(few.var(axis=0)).argmax()
-        )
-        part = part[:, chosen]
+        chosen = np.union1d(chosen, np.nan_to_num(few.var(axis=0)).argmax())
+    part = X.values[ids][:, chosen] if X.is_sparse else X.values[np.ix_(ids, chosen)]
     values = np.ma.masked_invalid((part.toarray() if X.is_sparse else part).astype(np.float64))
     return chosen, np.where(values.mask, values.mean(axis=0).filled(0), values.data)
+
+
+def _are_related(unit: Floats) -> bool:
+    """Whether standardised columns share more than noise would, or are too few to tell."""
+    n, width = unit.shape
+    by_chance = settings.NOISE_SPREAD**0.5 * (n**0.5 + width**0.5)
+    return bool(width <= _FEW_COLUMNS or np.linalg.norm(unit, 2) > by_chance)
 
 
 def _is_a_gain(values: Floats, own: Floats) -> bool:

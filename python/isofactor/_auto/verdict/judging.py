@@ -51,6 +51,8 @@ def doubts_of(
     )
     is_unexplained = is_sound.all() and m.leftover.max() <= limits["leftover"]
     check("folding", folding, (folding > limits["folding"]) & is_unexplained, reasons.BRANCHES)
+    forking = m.forking * (not is_screened)
+    check("forking", forking, forking > limits["forking"], reasons.BRANCHES)
     blur = weight * m.blur
     check("blur", blur, blur > limits["blur"], reasons.BLURRED, blur > settings.DROWNED)
     check("leftover", m.leftover, m.leftover > limits["leftover"], reasons.LEFTOVER)

@@ -12,6 +12,7 @@ from .. import settings
 from ..statistics.independence import modes
 from ..statistics.merit import orthonormal
 from ..statistics.ranks import ranks
+from .forks import side_arm
 from .surface import Surface
 
 _BULK = 0.97  # The rows that the surface misses by most are its own fault, as in a far tail.
@@ -27,6 +28,7 @@ class Measures:
     blur: Floats
     leftover: Floats
     branching: Floats
+    forking: Floats
     redundancy: Floats
     dependence: Floats
     shear: Floats
@@ -78,6 +80,7 @@ class Measures:
             blur,
             top / extents,
             excess / extents * spread,
+            np.full(d, side_arm(points, factors[some, 0]) if d == len(kinds.open) == 1 else 0.0),
             _redundancy(each, extents),
             dependence,
             shear,

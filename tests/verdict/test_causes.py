@@ -1,0 +1,122 @@
+"""What the verdict names, and what it advises."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import isofactor as iso
+from isofactor._auto.verdict import reasons
+from isofactor._auto.verdict.culprits import of_batches
+from isofactor._mapping.kinds import Kinds
+from isofactor._util.beside import Batches
+from isofactor.datasets import make_gene_sets, make_swiss_roll
+from made_recordings import billiard, turned
+
+pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
+
+RNG = np.random.default_rng
+NAMED = {"method": "geodesic", "n_neighbors": 15}
+GENES, PROGRAMS = make_gene_sets(800, genes_per_factor=15, noise=0.03)
+
+
+def verdict_on(X, d=2, *, batch=None, time=None, **settings):
+    return iso.Disentangler(d, **settings).fit(X, batch=batch, time=time).diagnostics_
+
+
+@pytest.mark.parametrize("make", [make_gene_sets, make_swiss_roll])
+def test_one_factor_too_many_leaves_the_true_ones_trusted(make):
+    X, Z = make(1000, noise=0.05)
+    model = iso.Disentangler(3).fit(X)
+    found = model.diagnostics_
+    assert (found.verdict, found.factors) == ("doubtful", ("trusted", "trusted", "failed"))
+    assert found.reasons[0] == f"Factor 3: {reasons.SPARE}"
+    assert found.advice == {"n_components": 2}
+    assert iso.metrics.mcc(model.embedding_[:, :2], Z, "spearman") > 0.98
+
+
+def test_a_poor_factor_casts_no_doubt_on_a_good_one():
+    found = verdict_on(turned(RNG(0).random((1000, 2)) * [1, 0.25], 8, 0.025), **NAMED)
+    assert found.factors == ("trusted", "doubtful")
+    assert found.reasons[0] == f"Factor 2: {reasons.BLURRED}"
+
+
+@pytest.mark.parametrize(
+    ("X", "start"),
+    [
+        (GENES, {"n_components": 1}),
+        (GENES, {"n_components": 3}),
+        (make_swiss_roll(1000)[0], {"method": "lem", "n_neighbors": 12}),
+        (make_swiss_roll(1000)[0], {"periodic": 1}),
+    ],
+    ids=["too few", "too many", "a poor method", "a loop that is not there"],
+)
+def test_advice_leads_to_a_trusted_fit(X, start):
+    model = iso.Disentangler(**start).fit(X)
+    assert len(model.diagnostics_.reasons) <= 3
+    assert "try " in model.diagnostics_.reasons[-1]
+    found = model.set_params(**model.diagnostics_.advice).fit(X).diagnostics_
+    assert (found.verdict, found.advice) == ("trusted", None)
+
+
+@pytest.mark.parametrize("d", [1, 2, 3])
+def test_nothing_is_advised_where_nothing_helps(d):
+    found = verdict_on(RNG(0).normal(size=(400, 20)), d)
+    assert (found.factors, found.reasons, found.advice) == (("failed",) * d, [reasons.NOISE], None)
+
+
+def test_a_dominant_column_is_named():
+    table = pd.DataFrame(GENES).add_prefix("g").assign(weight=RNG(0).uniform(0, 300, len(GENES)))
+    found = verdict_on(table, 1, **NAMED)
+    assert found.factors != ("trusted",)
+    assert 'It is the column "weight" alone, which holds 100% of the variance' in found.reasons[0]
+
+
+def test_a_column_that_stands_among_noise_hides_nothing():
+    X = np.c_[RNG(0).random(600), RNG(1).normal(0, 0.01, (600, 9))]
+    assert verdict_on(X, 1, **NAMED).verdict == "trusted"
+
+
+def test_a_column_that_counts_the_rows_is_named():
+    table = pd.DataFrame(GENES).add_prefix("g").assign(tick=np.arange(len(GENES)) / 50)
+    found = verdict_on(table, 3)
+    assert sorted(found.factors) == ["doubtful", "trusted", "trusted"]
+    assert reasons.counter('the column "tick"') in found.reasons[0]
+
+
+def test_brightness_is_named():
+    scene, gain = RNG(0).random((2, 600, 1))
+    found = verdict_on((turned(scene, 20, 0.01) + 3) * (1 + 0.15 * gain), **NAMED)
+    assert found.factors == ("doubtful", "trusted")
+    assert found.reasons[0] == f"Factor 1: {reasons.GAIN}"
+
+
+def test_a_batch_that_explains_a_factor_is_named():
+    factors = RNG(0).random((600, 2))
+    labels = np.where(factors[:, 1] > 0.7, "late", np.where(np.arange(600) % 2, "odd", "even"))
+    [doubt] = of_batches(Batches.of(labels, 600), factors, Kinds.all_open(2))
+    assert (doubt.reason, doubt.factors) == (reasons.explained_by_batch("late"), (1,))
+
+
+def test_slow_drift_is_named_and_a_repeating_factor_is_not():
+    Z = np.c_[np.linspace(0, 1.5, 1200), billiard(1200)[:, 0]]
+    found = verdict_on(turned(Z, noise=0.01), time=np.arange(1200), **NAMED)
+    assert found.factors == ("doubtful", "trusted")
+    assert found.reasons == [f"Factor 1: {reasons.CLOCK}"]
+
+
+def test_neighbours_in_time_are_no_independent_evidence():
+    """A Gaussian walk that is seen for a few turns looks anything but Gaussian."""
+    steps = RNG(0).normal(size=(1500, 2))
+    X = turned(lfilter([1], [1, -0.98], steps, axis=0), noise=0.05)
+    blind, told = (verdict_on(X, time=time, **NAMED) for time in (None, np.arange(1500)))
+    assert blind.measurements["association"] > 2 * told.measurements["association"]
+    assert told.verdict != "trusted"
+
+
+def test_a_curve_that_doubles_back_is_not_trusted():
+    along = RNG(0).uniform(-1, 1, 1000)
+    X = turned(np.c_[np.abs(along), 0.04 * np.tanh(8 * along)], noise=0.01)
+    model = iso.Disentangler(1, **NAMED | {"n_neighbors": 150}).fit(X)
+    assert iso.metrics.mcc(model.embedding_, along[:, None], "spearman") < 0.5
+    assert model.diagnostics_.verdict != "trusted"
