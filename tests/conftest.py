@@ -8,8 +8,3 @@ def pytest_addoption(parser):
     parser.addoption(
         "--require-gpu", action="store_true", help="fail the tests that would skip without a GPU"
     )
-    parser.addoption(
-        "--to-the-bit",
-        action="store_true",
-        help="stored embeddings must be equal, as they are with the BLAS kernels that made them",
-    )

@@ -44,6 +44,15 @@ def test_constant_columns_are_found_and_left_out(dtype):
     np.testing.assert_array_equal(kept, X[:, varying], strict=True)
 
 
+@pytest.mark.parametrize(
+    "columns", [np.r_[3:40, 41, 50:100], np.r_[0:100:3]], ids=["runs", "apart"]
+)
+def test_copied_columns(columns):
+    X = np.random.default_rng(0).random((20, 100))
+    kept = _core.copied_columns(rows_of(X), columns.astype(np.int32), 2)
+    np.testing.assert_array_equal(kept, X[:, columns], strict=True)
+
+
 @pytest.mark.parametrize("width", [4, 30])
 def test_patch_variances(width):
     X = curved_sheet(200, 3, width)

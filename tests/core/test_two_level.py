@@ -76,6 +76,18 @@ def test_iterations_do_not_grow_and_threads_change_no_bit():
     assert one[3] <= 2 + solve(penalty(alignment_matrix, small, 2, 12), small, 2)[3]
 
 
+@pytest.mark.parametrize("noise", [0, 0.25])
+def test_a_large_factor_that_is_kept_in_float_loses_no_accuracy(noise):
+    X = make_swiss_roll(12_000, noise=noise)[0]
+    A = penalty(alignment_matrix, X, 2, 12)
+    one, three = (solve(A, X, 2, solver="direct", threads=threads) for threads in (1, 3))
+    np.testing.assert_array_equal(one[1], three[1])
+    # Without the points, the factor stays in double.
+    settings = (2, 1e-6, True, "direct", 2000, np.inf, 0, 1)
+    assert one[3] <= 1 + _core.smallest_eigenpairs(from_scipy(A), A.diagonal(), *settings)[3]
+    assert_same_as_arpack(A, *one[:2])
+
+
 def test_a_flat_sheet_gives_its_coordinates():
     X = np.random.default_rng(0).random((3000, 2))
     _, vectors, used, _ = solve(penalty(alignment_matrix, X, 2, 10), X, 2)

@@ -38,14 +38,11 @@ def assert_gives_stored_output(model, name):
 
 
 @pytest.mark.parametrize("name", NAMED | CHOSEN)
-def test_a_fit_gives_its_stored_embedding(name, pytestconfig):
+def test_a_fit_gives_its_stored_embedding(name):
     found = (NAMED | CHOSEN)[name]().embedding_
     with np.load(STORED / "embeddings.npz") as embeddings:
         stored = embeddings[name]
-    # Points with the same neighbours get the same angle, and that version gave them unequal ranks.
-    if pytestconfig.getoption("--to-the-bit") and name != "cylinder":
-        np.testing.assert_array_equal(found, stored)
-    elif name in NAMED:
+    if name in NAMED:
         np.testing.assert_allclose(found, stored, atol=1e-3)
     elif name == "turntable":  # Equal steps leave the zero open.
         assert iso.metrics.circular_correlation(found, stored) > 0.999

@@ -9,6 +9,7 @@ namespace {
 // A block of this size stays in the cache between its conversion and its product.
 constexpr Size kRowBlock = 96;
 constexpr Size kColumnBlock = 384;
+constexpr Size kRowsAhead = 3;
 // Sparse sums are split into this many parts, whatever the thread count.
 constexpr Size kSparseParts = 4;
 
@@ -68,6 +69,11 @@ void CentredRows::read(Size row, Size first, Size count, double* __restrict out)
   rows.with_values([&](const auto* values) {
     const auto* entries = values + rows.stored(row) * rows.width + first;
     const double* offsets = centre + first;
+    // Blocks are read row by row, in stretches too short for the processor to run ahead by itself.
+    if (count <= kColumnBlock && row + kRowsAhead < rows.count) {
+      const auto* later = values + rows.stored(row + kRowsAhead) * rows.width + first;
+      for (Size c = 0; c < count; c += 64 / sizeof *values) __builtin_prefetch(later + c, 0, 2);
+    }
     vectorised([&] {
       for (Size c = 0; c < count; ++c) out[c] = entries[c] - offsets[c];
     });

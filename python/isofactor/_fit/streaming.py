@@ -81,6 +81,7 @@ def _are_mostly_repeats(drawn: SampleMatrix, threads: int) -> bool:
 
 def _drawn(n: int, size: int, beside: Beside) -> Ints:
     """Ascending rows. Those of a recording need their neighbours in time."""
+    rows: Ints
     if beside.times is None:
         rows = np.random.default_rng(beside.seed).choice(n, size, replace=False)
     else:
