@@ -26,6 +26,8 @@ TOOLS, SITE = WORK / "tools", WORK / "site"
 # pip follows the markers of the Python that gathers, and the one that builds may be older.
 BACKPORTS = ["exceptiongroup", "tomli", "typing-extensions"]
 MODULES = ["matplotlib", "numpy", "pandas", "pytest", "scipy", "sklearn", "tqdm"]
+# What the package imports at once beyond those and their own needs. They go beside the build.
+CARRIED = ["charset_normalizer"]
 SECONDS_TO_STOP = 5
 # Each has pytest's arguments and its most seconds. The last gets all the time that is left.
 CHECKS = {
@@ -40,7 +42,8 @@ def gather_wheels():
     """Only wheels of pure Python or headers, so they suit any machine."""
     line = re.search(r"^requires = (.*)$", (ROOT / "pyproject.toml").read_text(), re.MULTILINE)
     download = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
-    download += ["--platform=any", "--python-version=3.10", *ast.literal_eval(line[1]), *BACKPORTS]
+    download += ["--platform=any", "--python-version=3.10", *ast.literal_eval(line[1])]
+    download += [*BACKPORTS, *CARRIED]
     with TemporaryDirectory() as fresh:
         if subprocess.run([*download, "--dest", fresh]).returncode != 0:
             sys.exit("pip could not gather the wheels. Run this where a registry can be reached.")
@@ -173,7 +176,8 @@ def build(proof):
             ["-c", call], PYTHONPATH=search_path(TOOLS), CMAKE_BUILD_PARALLEL_LEVEL=jobs
         )
         if status == 0:
-            unpack(Path(folder).glob("*.whl"), SITE)
+            carried = [wheel for wheel in wheels if wheel.name.split("-")[0] in CARRIED]
+            unpack([*Path(folder).glob("*.whl"), *carried], SITE)
     return outcome_of(status)
 
 
