@@ -30,6 +30,7 @@ PUBLIC = {
 
 
 def write_checkpoint():
+    pytest.importorskip("torch", "2.10")  # Earlier ones are refused such a checkpoint.
     make = runpy.run_path(str(GAN_TESTS / "untrained_stylegan2.py"))["untrained_tensors"]
     torch.save(make(channels=(4, 4), w_dim=8, depth=2), "stylegan2.pt")
 

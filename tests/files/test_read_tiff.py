@@ -83,6 +83,8 @@ def test_min_is_white_is_inverted(file, image):
     ],
 )
 def test_what_pillow_writes_is_read_as_pillow_reads_it(file, mode, compression):
+    if compression.startswith("group"):
+        pytest.importorskip("imagecodecs", "2026.3.6")  # It needs Python 3.11.
     Image.fromarray(RGB).convert(mode).save(file, compression=compression)
     with Image.open(file) as image:
         expected = np.asarray(image.convert("L" if mode in ("1", "L") else "RGB"), int)

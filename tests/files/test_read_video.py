@@ -101,7 +101,7 @@ def test_10_bits_are_kept(tmp_path):
 
 @pytest.mark.parametrize(("pixels", "scale"), [("gray", np.uint8(1)), ("gray16le", np.uint16(251))])
 def test_a_lossless_grey_film_is_exact(tmp_path, pixels, scale):
-    frames = FRAMES[..., 0] * scale
+    frames = FRAMES[..., 0].astype(scale.dtype) * scale
     path = write_film(tmp_path / "a.mkv", frames, "ffv1", pixels, given=pixels)
     np.testing.assert_array_equal(iso.read(path).values, frames, strict=True)
 

@@ -20,6 +20,8 @@ def tensors():
 
 @pytest.fixture
 def saved(tmp_path):
+    pytest.importorskip("torch", "2.10")  # Earlier ones are refused any checkpoint but safetensors.
+
     def save(contents, name="generator.pt", **options):
         torch.save(contents, tmp_path / name, **options)
         return tmp_path / name

@@ -75,6 +75,8 @@ def _variables(file: Path | BytesIO) -> _Variables:
             yield from (variable for _, piece in pieces for variable in _variables(piece))
         return
     for name, shape, kind in listed:
+        if not name:  # Version 4 has no signature, so zeros pass for its variables.
+            raise ValueError("a variable has no name")
         load = partial(_load, file, name)
         if kind == "struct" and prod(shape) == 1:
             yield from _fields(name, load())

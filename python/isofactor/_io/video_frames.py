@@ -12,6 +12,8 @@ from .libraries import parsing
 from .pixels import Pixels, over_grey, turned
 from .video_container import count_frames, video_streams
 
+# libswscale's flags, which the last PyAV for Python 3.10 does not all name.
+_BILINEAR, _FULL_CHR_H_INT, _ACCURATE_RND = 0x2, 0x2000, 0x40000
 # FFmpeg's names, by the number of channels and the pixel type. Deep colour is planar, because its
 # accurate conversion from 4:2:0 to rgb48le gives wrong colours. PyAV returns either as RGB.
 _PIXEL_FORMATS = {
@@ -47,7 +49,7 @@ class VideoFrames:
         self.pixel_type = "uint16" if components[0].bits > 8 else "uint8"
 
     def read(self, numbers: Sequence[int], size: tuple[int, int] | None) -> Iterator[Pixels]:
-        from av.video.reformatter import Interpolation, VideoReformatter
+        from av.video.reformatter import VideoReformatter
 
         width, height = (size or self.size)[:: -1 if self._turn[0] else 1]
         target = {
@@ -55,9 +57,7 @@ class VideoFrames:
             "height": height,
             "format": _PIXEL_FORMATS[4 if self._has_opacity else self.channels, self.pixel_type],
             # The default rounds coarsely, and gives two columns one colour.
-            "interpolation": Interpolation.BILINEAR
-            | Interpolation.ACCURATE_RND
-            | Interpolation.FULL_CHR_H_INT,
+            "interpolation": _BILINEAR | _ACCURATE_RND | _FULL_CHR_H_INT,
             "dst_color_range": "JPEG",
             "threads": 1,
         }

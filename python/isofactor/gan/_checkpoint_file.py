@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch.serialization import get_safe_globals, safe_globals
 from torch.torch_version import TorchVersion
 
 from .._io.libraries import parsing
@@ -63,6 +62,8 @@ def _read_torch(path: Path) -> Any:
             f"PyTorch {torch.__version__} cannot open a checkpoint safely. Upgrade it to "
             f"{_FIRST_SAFE_TORCH} or later, or give the tensors as a safetensors file."
         )
+    from torch.serialization import get_safe_globals, safe_globals  # Since PyTorch 2.5.
+
     # Training saves its flags. Leaving safe_globals would also undo a caller's own allowance.
     allowed: list[Any] = [] if Namespace in get_safe_globals() else [Namespace]
     try:
