@@ -57,6 +57,8 @@ SAME_AS_CLEAN = {
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "trailing delimiters on rows only": HEADER + ROWS.replace("\n", ",\n"),
+    "trailing quoted cells": HEADER + ROWS.replace("\n", ',"",""\n'),
+    "trailing quoted cells, spaces": CLEAN.replace("\n", ',""\n').replace(",", " "),
     "empty first column": "," + CLEAN.replace("\n", "\n,"),
     "no header": ROWS,
     "R's short header": "x,y,z\n" + ROWS,

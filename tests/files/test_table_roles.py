@@ -190,6 +190,18 @@ def test_one_decimal_comma_does_not_rescale_the_table(read, delimiter):
         read(text.replace("1.637", "1,64"), decimal=".")
 
 
+@pytest.mark.parametrize("delimiter", [";", " "])
+def test_a_long_table_may_turn_to_text_or_short_rows_late(read, delimiter):
+    """pandas parses it in pieces of 4,096 rows, and types each alone."""
+    values = rng(0).integers(1, 99, (8200, 130)) / 8
+    rows = [delimiter.join(map(str, row)).replace(".", ",") for row in values.tolist()]
+    values[8000, 0], rows[8000] = np.nan, "n/a" + rows[8000][rows[8000].index(delimiter) :]
+    np.testing.assert_array_equal(read("\n".join(rows), allows_gaps=True).values, values)
+    for slip in (rows[4096].rsplit(delimiter, 3)[0], rows[4096] + f"{delimiter}1" * 3):
+        with pytest.raises(ValueError, match="line 4097 has"):
+            read("\n".join([*rows[:4096], slip, *rows[4097:]]))
+
+
 def test_parquet_columns_have_the_same_roles(tmp_path):
     NAMED.assign(frame=101 + np.arange(40), kind=pd.Categorical(["1", "2"] * 20)).to_parquet(
         tmp_path / "t.parquet"

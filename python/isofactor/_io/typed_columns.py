@@ -1,5 +1,9 @@
 """pandas' columns as arrays, whether they come from a table or from AnnData's ``obs``."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +13,7 @@ from numpy.typing import NDArray
 from .arrays import as_text
 
 _LARGEST_EXACT_FLOAT = 2**53
+_MANY_COLUMNS = 500  # From here on, one copy of a block is quicker than a view of each column.
 
 
 def as_aside(series: Any) -> NDArray[Any]:
@@ -38,14 +43,32 @@ def numbers_or_text(series: Any) -> NDArray[Any]:
     return np.fromiter(map(str.strip, map(str, cells)), object, len(cells))
 
 
-def columns_of(frame: Any) -> list[NDArray[Any]]:
-    """Each as `numbers_or_text` gives it. Plain ones come in blocks, which suits a wide table."""
-    plain: dict[int, NDArray[Any]] = {}
-    for dtype in (np.int64, np.float64):
+@contextmanager
+def mixing_types() -> Iterator[None]:
+    """pandas types a long table piece by piece, and `columns_of` expects the mixture."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        warnings.simplefilter("ignore", pd.errors.ParserWarning)  # The caller names a long row.
+        yield
+
+
+def columns_of(frame: Any, decimal: str) -> list[NDArray[Any]]:
+    """Each as `numbers_or_text` gives it. Numbers among text are written with this decimal mark."""
+    columns: dict[int, NDArray[Any]] = {}
+    for dtype in (np.int64, np.float64) if frame.shape[1] > _MANY_COLUMNS else ():
         at = np.flatnonzero(frame.dtypes == dtype).tolist()
-        plain.update(zip(at, frame.iloc[:, at].to_numpy().T, strict=True))
-    width = frame.shape[1]
-    return [plain[j] if j in plain else numbers_or_text(frame.iloc[:, j]) for j in range(width)]
+        columns.update(zip(at, frame.iloc[:, at].to_numpy().T, strict=True))
+    for j in set(range(frame.shape[1])).difference(columns):
+        series = frame.iloc[:, j]
+        if series.dtype == object and pd.api.types.infer_dtype(series) != "string":
+            series = series.map(partial(_written, decimal), na_action="ignore")
+        columns[j] = numbers_or_text(series)
+    return [columns[j] for j in sorted(columns)]
+
+
+def _written(decimal: str, cell: Any) -> str:
+    is_float = isinstance(cell, float)
+    return str(cell).removesuffix(".0").replace(".", decimal) if is_float else str(cell)
 
 
 def is_empty(cells: NDArray[Any]) -> NDArray[np.bool_]:

@@ -15,7 +15,7 @@ from ..._util.messages import Part, Setting
 from ..limits import check_values
 from ..options import SPACES, ReadOptions
 from ..samples import reading_bytes
-from ..typed_columns import as_aside, columns_of, is_empty
+from ..typed_columns import as_aside, columns_of, is_empty, mixing_types
 from .layout import ID_NAME, Layout
 from .numbers import OTHER_MARK, find_decimal_mark, is_missing, is_number, parse_number, split_unit
 from .records import Records
@@ -101,16 +101,18 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
     usual = options.decimal or ("," if mark == ";" else ".")
     decimal = options.stated("decimal") or find_decimal_mark(numbers, usual, bool(options.decimal))
     # One column more than the table has catches the cells that are too many.
-    numbering = mark.join(map(str, range(len(names) + 1)))
+    numbering, end = mark.join(map(str, range(len(names)))), f'{mark}""\n'
     trimmed = map(str.rstrip, map(lines.__getitem__, rows), repeat(blank))
-    data = "\n".join([numbering, *trimmed]).encode()
+    data = end.join([numbering, *trimmed, ""]).encode()
+    if any(lines[line].rstrip(blank).endswith('""') for line in text.with_quotes):
+        data = re.sub(rf'([{re.escape(blank)}]+"")+\n'.encode(), end.encode(), data)  # Empty cells.
     is_exact = len(data) < _MOST_EXACT_BYTES or _TINY.search(data, 0, 200_000)
     # pandas and R give the column of row names no name. As text, an ID keeps its leading zeros.
     has_names = (options.transpose and _FEATURE_NAME.match(names[0])) if names[0] else any(names)
     texts = [j for j, n in enumerate(names) if LABEL_NAME.fullmatch(n) or n == options.id_column]
     body, suspects = Body(names, [], rows, [], decimal, [0] if has_names else []), rows
     texts += [*body.labels, *set(range(len(names))).difference(numeric)]
-    with suppress(pd.errors.ParserError), reading_bytes(data, progress) as file:
+    with suppress(pd.errors.ParserError), reading_bytes(data, progress) as file, mixing_types():
         frame = pd.read_csv(
             file,
             sep=r"\s+" if mark == SPACES else mark,
@@ -120,10 +122,10 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
             decimal=decimal,
             float_precision="round_trip" if is_exact else "high",
             skipinitialspace=True,
-            low_memory=False,
+            index_col=False,
         )
         if len(frame) == len(rows) and not any(text.cells(start)[len(names) :]):
-            body.columns.extend(columns_of(frame))
+            body.columns.extend(columns_of(frame, decimal))
             is_suspect = ~is_empty(body.columns.pop()) | is_empty(body.columns[numeric[-1]])
             suspects = [rows[row] for row in np.flatnonzero(is_suspect)]
     for line, cells in zip(suspects, map(text.cells, suspects), strict=True):
@@ -136,6 +138,6 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
         elif len(cells) <= numeric[-1]:  # Any cell may have been lost, and the rest have moved up.
             lacking = f"Nothing is left for line {line}, column {body.title(len(cells))}."
             raise ValueError(f"{fault} {lacking} Write NA in the gaps, or delete the line.")
-        if not body.columns and any(cell.startswith('"') for cell in cells):
-            raise ValueError(f"line {line} opens a quote that does not end with its cell.")
+        if not body.columns and (line == rows[-1] or any(cell[:1] == '"' for cell in cells)):
+            raise ValueError(f"line {line}, or one above it, has a quote that does not close.")
     return body

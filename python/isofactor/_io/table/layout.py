@@ -79,7 +79,7 @@ def _first_records(text: Records, options: ReadOptions) -> tuple[int, dict[int, 
             is_header = not header and features and features <= set(cells)
             header, head = (line, {}) if is_header else (header, head | {line: cells})
             sizes = list(map(len, head.values()))
-            if len(head) == 200 or sum(sizes) > max(10_000, 12 * max(sizes, default=0)):
+            if len(head) == 200 or sum(sizes) > max(4000, 12 * max(sizes, default=0)):
                 break
     return header, head
 

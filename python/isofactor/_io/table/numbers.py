@@ -45,8 +45,8 @@ def is_number(cell: str) -> bool:
 def split_unit(cell: str) -> tuple[str, str]:
     """The number and the unit of "30%", "$1.50" or "12 mm". Any other cell has no unit."""
     match = None if is_number(cell) or len(cell) > 50 else _QUANTITY.fullmatch(cell)
-    if match and is_number(match[1] + match[3]):
-        return match[1] + match[3], match[2] + (match[4] or match[5] or "")
+    if match and is_number(number := match[1] + match[3]):
+        return number, match[2] + (match[4] or match[5] or "")
     return cell, ""
 
 
@@ -64,8 +64,7 @@ def find_decimal_mark(rows: Iterable[tuple[int, list[str]]], usual: str, is_sure
     """The mark that most cells need. "1,234" and "1.234" fit either, and so are no evidence."""
     needed, n_rows = dict.fromkeys(".,", 0), 0
     either: dict[str, list[tuple[int, str]]] = {".": [], ",": []}
-    for line, cells in rows:
-        n_rows += 1
+    for n_rows, (line, cells) in enumerate(rows, 1):
         for cell in (split_unit(cell)[0] for cell in cells):
             if len(marks := _marks(cell)) == 1:  # One "0,5" may be a slip, but no "1.234,5" is.
                 needed[marks] += 1000 if cell.count(".") + cell.count(",") > 1 else 1

@@ -59,6 +59,7 @@ class Records:
     def __init__(self, lines: list[str], delimiter: str) -> None:
         self.lines, self.delimiter = ["", *lines], delimiter
         self._take_comments()
+        self.with_quotes = list(self._holding('"'))
         self._pair_quotes()
 
     def cells(self, line: int) -> list[str]:
@@ -87,7 +88,7 @@ class Records:
     def _pair_quotes(self) -> None:
         """Joins the lines of a cell that holds line breaks, and makes any other lone quote text."""
         lines, mark = self.lines, self.delimiter
-        odd = [line for line in self._holding('"') if lines[line].count('"') % 2]
+        odd = [line for line in self.with_quotes if lines[line].count('"') % 2]
         for first, last in pairwise(odd + odd[-1:]):
             cells = _cells(joined := "\n".join(lines[first : last + 1]), mark)
             held = [cell.replace("\n", mark).split(mark) for cell, _ in cells if "\n" in cell]

@@ -72,7 +72,7 @@ def _measure(body: Body, settled: dict[int, bool], options: ReadOptions) -> tupl
     """The values, the table's column for each of theirs, and the traits of suspect columns."""
     columns = [j for j in range(len(body.names)) if settled.get(j, True)]
     columns = [j for j in columns if j in settled or _is_feature(body.names[j], body.columns[j])]
-    values = np.array([body.measurements(j, options) for j in columns], np.float64).T
+    values = np.stack([body.measurements(j, options) for j in columns] or [[]], 1, dtype=float)
     found = {columns[k]: trait for k, trait in (find_traits(values) if columns else {}).items()}
     judged = () if NO_COLUMN in options.aside else [0] if options.transpose else columns
     traits = {j: t for j, t in found.items() if j not in settled and (t == COUNTER or j in judged)}
@@ -82,7 +82,7 @@ def _measure(body: Body, settled: dict[int, bool], options: ReadOptions) -> tupl
     left = {j for j, t in traits.items() if t == COUNTER or (t in _CERTAIN and body.names[j])}
     if not (kept := [j for j in columns if j not in left]):
         raise ValueError("found no column of measurements, only text and IDs.")
-    return np.ascontiguousarray(values[:, np.isin(columns, kept)] if left else values), kept, traits
+    return values.compress(np.isin(columns, kept), axis=1) if left else values, kept, traits
 
 
 def _is_feature(name: str, cells: Any) -> bool:
@@ -97,9 +97,9 @@ def _is_feature(name: str, cells: Any) -> bool:
     numbers = list(filter(is_number, bare))
     is_group = all(units) and len(set(bare)) <= min(len(bare) / 4, 8)  # Such as "24h", "48h".
     is_whole = all(re.fullmatch(r"-?\d+([.,]0+)?", text) for text in numbers)
-    is_label = name.lower() == "id" or is_group or (is_whole and LABEL_NAME.fullmatch(name))
+    is_name = name.lower() == "id" or is_group or (is_whole and LABEL_NAME.fullmatch(name))
     # Each word counts once, so that a column with many a "<LOD" fails and is not set aside.
-    return not is_label and len(numbers) > sum(map(is_word, set(bare)))
+    return not is_name and len(numbers) > sum(map(is_word, set(bare)))
 
 
 def _check_rows(values: Any, body: Body, labels: list[int], options: ReadOptions) -> Iterator[str]:
