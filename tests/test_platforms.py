@@ -64,7 +64,8 @@ def test_an_array_beyond_the_address_space_is_refused_by_name(tmp_path):
 # The other libraries know their platform by its name, so they are imported first.
 WITHOUT_POSIX = """
 import os, signal, sys
-import joblib, matplotlib.figure, pandas, scipy.stats, sklearn.decomposition, threadpoolctl, tqdm.auto
+import joblib, matplotlib.figure, pandas, scipy.stats, sklearn.decomposition, tqdm.auto
+import threadpoolctl
 
 threadpoolctl.threadpool_info()
 for name in ("sysconf", "fork", "register_at_fork", "getuid", "killpg", "uname", "O_DIRECTORY"):

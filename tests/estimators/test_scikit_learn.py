@@ -1,18 +1,20 @@
 """The estimators keep scikit-learn's contract."""
 
+import os
 import pickle
 import warnings
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils import estimator_checks
 from subjects import (
     ALL,
     GENE_FACTORS,
@@ -25,6 +27,10 @@ from subjects import (
 )
 
 import isofactor as iso
+
+# scikit-learn 1.6 demands this on import where array-api-compat is installed, as anndata has it.
+with patch.dict(os.environ, SCIPY_ARRAY_API="1"):
+    from sklearn.utils import estimator_checks
 
 pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 
@@ -44,6 +50,8 @@ FIXED_NEIGHBORS = TWO_BLOBS | {
     "check_estimators_nan_inf": "10 distinct rows, not 12",
     "check_fit2d_1feature": "10 distinct rows, not 12",
 }
+if sklearn.__version__.startswith("1.6."):  # Later releases give this check more rows.
+    FIXED_NEIGHBORS["check_n_features_in_after_fitting"] = "10 distinct rows, not 12"
 ONE_FACTOR = dict.fromkeys(
     [
         "check_dont_overwrite_parameters",

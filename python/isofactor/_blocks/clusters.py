@@ -25,6 +25,13 @@ _NO_PAGES: dict[str, list[str]] = {
 }
 
 
+class _LoopbackNanny(distributed.Nanny):
+    """Older releases of Dask open a worker's HTTP port on every interface, whatever its host."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"dashboard_address": f"{_LOOPBACK}:0"})
+
+
 @contextmanager
 def local_cluster(n_workers: int, threads: int, **options: Any) -> Iterator[Any]:
     """A client of worker processes that share the threads, and listen only on the loopback."""
@@ -34,6 +41,7 @@ def local_cluster(n_workers: int, threads: int, **options: Any) -> Iterator[Any]
                 n_workers=n_workers,
                 threads_per_worker=max(1, threads // n_workers),
                 processes=True,
+                worker_class=_LoopbackNanny,
                 host=_LOOPBACK,
                 dashboard_address=None,
                 # Left alone, the scheduler would ask for port 8787, and warn if that is taken.
