@@ -127,6 +127,13 @@ def test_noise_fails_and_is_named(seed, width):
         iso.Disentangler().fit(np.random.default_rng(seed).standard_normal((400, width)))
 
 
+def test_one_column_fails_only_if_it_is_gaussian():
+    rng = np.random.default_rng(0)
+    assert iso.Disentangler(1).fit(rng.random((600, 1))).diagnostics_.verdict == "trusted"
+    with pytest.warns(iso.VerdictWarning, match="failed. The factors explain little"):
+        iso.Disentangler(1).fit(rng.standard_normal((600, 1)))
+
+
 def test_a_transposed_table_gets_a_hint():
     with pytest.warns(iso.VerdictWarning, match="transpose"):
         iso.Disentangler().fit(make_gene_sets(300, genes_per_factor=10)[0].T)

@@ -472,6 +472,8 @@ LIMITS = {
 AFTER_A_CLEAN_SCREEN = 0.5
 # A factor fails with this blur, or if longer ones explain this share of it.
 DROWNED, REDUNDANT = 0.45, 0.6
+# A lone column is noise unless a Gaussian would look like it with less than this chance.
+GAUSSIAN_COLUMN = 0.001
 # A factor this many times longer than another takes on none of its faults.
 MUCH_LONGER = 3
 # By chance, noise spreads this many times more in its strongest direction than in a usual one.

@@ -6,9 +6,9 @@ from functools import partial
 from math import isnan
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
+from dask.base import persist
 
 from .._util.notices import added_up
 from .._util.types import Floats
@@ -32,7 +32,7 @@ class LazyResult(da.Array):
     def to_zarr(self, *arguments: Any, **options: Any) -> Any:
         if not options.get("compute", True):
             return da.to_zarr(self, *arguments, **options)
-        (held,) = dask.persist(self)  # It is only a few numbers for each row.
+        (held,) = persist(self)  # It is only a few numbers for each row.
         held.sum().compute()  # On a cluster, only this waits for the blocks and raises a fault.
         return da.to_zarr(held, *arguments, **options)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import Disentangler, __version__
 from .._auto.verdict import messages
+from .._auto.verdict.judging import causes
 from .._explain.factors import factor_name, factor_verdicts
 from .._io import Samples
 from .._util.advice import advised_settings
@@ -35,12 +36,12 @@ def summary_lines(model: Disentangler) -> list[str]:
     if model.outliers_.any():
         lines.append(f"Outliers: {model.outliers_.sum():,}")
     lines.append(f"Verdict:  {_verdicts(model)}")
-    lines += [f"  - {reason}" for reason in reasons(model)]
+    lines += [f"  - {reason}" for reason in _causes(model)]
     return lines + [f"Advice:   {sentence}" for sentence in _advice(model)]
 
 
 def verdict_in_a_line(model: Disentangler) -> str:
-    return " ".join([f"{_verdicts(model)}.", *reasons(model), *_advice(model)])
+    return " ".join([f"{_verdicts(model)}.", *_causes(model), *_advice(model)])
 
 
 def verdict_record(model: Disentangler) -> dict[str, Any]:
@@ -110,6 +111,10 @@ def method_name(model: Disentangler) -> str:
 
 def reasons(model: Disentangler) -> list[str]:
     return [with_flags(reason) for reason in messages(model.diagnostics_)]
+
+
+def _causes(model: Disentangler) -> list[str]:
+    return [with_flags(reason) for reason in causes(model.diagnostics_)]
 
 
 def _verdicts(model: Disentangler) -> str:

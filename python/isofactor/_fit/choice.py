@@ -9,7 +9,7 @@ from .challenge import IN_PIECES, Challenge
 from .images import transported
 from .prepare import refusal_of_pieces
 
-_TRUSTED = "Its fit is trusted, and leaves little unexplained in other views."
+_TRUSTED = "Its fit passed the screen, and leaves little unexplained in other views."
 _NOISE = "The values look like Gaussian noise, so no other view was tried."
 _TOO_MANY = "Views are not compared for so many factors."
 _TOO_FEW = "There are too few samples to compare views."

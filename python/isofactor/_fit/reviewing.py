@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.stats import jarque_bera
 
 from .._auto import settings
 from .._auto.statistics.ties import has_levels
@@ -117,11 +118,16 @@ class _Review:
         if any(own.reason == reasons.NOISE for own in remarks):
             return bool(concerned(doubts, d).all()) or d == 1
         # As many Gaussian factors as columns, all of a length, are the columns over again.
-        is_ball = (
-            self._attempt.prepared.samples.width == d > 1
-            and concerned([own for own in doubts if own.reason == reasons.ROUND], d).all()
+        is_ball = self._attempt.prepared.samples.width == d and (
+            concerned([own for own in doubts if own.reason == reasons.ROUND], d).all()
+            or (d == 1 and not self.subject.is_ordered and self._is_gaussian())
         )
         return bool(concerned(drowned, d).all() or is_ball)
+
+    def _is_gaussian(self) -> bool:
+        """Of the only column, whose shape is all that could tell it from noise."""
+        column = self._attempt.prepared.samples.dense_copy(self._ids)[:, 0].astype(np.float64)
+        return bool(jarque_bera(column).pvalue > settings.GAUSSIAN_COLUMN)
 
     def _culprits(self) -> Iterator[Doubt]:
         some = slice(settings.CULPRIT_ROWS)

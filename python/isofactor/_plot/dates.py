@@ -33,7 +33,9 @@ def date_ticks(low: float, high: float, most: int) -> tuple[Floats, list[str], s
         places = months[is_round].astype("M8[s]").astype(float)
         places = places[places >= low]
     labels = [_label(text, step) for text in _instants(places).astype(str)]
-    start, end = (text[: 10 if step < _DAY else 4] for text in _instants([low, high]).astype(str))
+    # By the ticks, since an axis's margin may reach into the day before.
+    ends = _instants(places[[0, -1]] if len(places) else [low, high]).astype(str)
+    start, end = (text[: 10 if step < _DAY else 4] for text in ends)
     if start == end:
         return places, labels, start
     return places, labels, "" if step >= _MONTH else f"from {start}"

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._auto.verdict import messages
+from .._auto.verdict.judging import causes
 from .._disentangler import Disentangler
 from .._explain.factors import factor_name, factor_verdicts
 from .._plot.names import shorten
@@ -44,7 +44,7 @@ def verdict_section(data: ReportData) -> Html:
             tag("h2", f"Verdict: {diagnostics.verdict}"),
             tag("ul", *each, id="each-factor"),
             tag("p", _meaning(data.model), scope),
-            _bullets(map(spell, messages(diagnostics)), "reasons"),
+            _bullets(map(spell, causes(diagnostics)), "reasons"),
             _advice(data),
             class_=f"verdict {diagnostics.verdict}",
         ),

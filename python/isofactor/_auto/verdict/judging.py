@@ -107,6 +107,12 @@ def with_advice(diagnostics: Diagnostics, advice: dict[str, Any]) -> Diagnostics
     )
 
 
+def causes(diagnostics: Diagnostics) -> list[str]:
+    """The reasons, for a page that shows the advice by itself."""
+    advised = diagnostics.advice and str(reasons.tried(diagnostics.advice))
+    return [reason for reason in messages(diagnostics) if reason != advised]
+
+
 def with_coverage(sampled: Diagnostics, n_unsampled: int, n_uncovered: int) -> Diagnostics:
     """The verdict on all rows, from that on a sample and from how many others lie far from it."""
     share = n_uncovered / n_unsampled if n_unsampled else None

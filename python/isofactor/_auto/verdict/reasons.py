@@ -30,8 +30,8 @@ LEFTOVER = (
     "batch effect, or two halves of a factor were folded onto each other."
 )
 DEPENDENT = (
-    "The factors are not independent: some combinations are rare or missing, or the surface is "
-    "curved. Read them as coordinates, and not as separate causes."
+    "The factors are not independent: some combinations are rare or missing, as where a lineage "
+    "branches, or the surface is curved. At best they are coordinates, and not separate causes."
 )
 SHEARED = (
     "The factors do not act at right angles: the true ones are correlated, or the surface is "

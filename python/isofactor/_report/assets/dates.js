@@ -44,7 +44,9 @@ function dateTicks([low, high]) {
 // The part of the date that the ticks leave out.
 function sharedDate(range) {
   const step = dateStep(range);
-  const [first, last] = range.map((end) => fullDate(end).slice(0, step < DAY ? 10 : 4));
+  const places = dateTicks(range).map(([place]) => place);
+  const ends = places.length ? [places[0], places.at(-1)] : range;
+  const [first, last] = ends.map((end) => fullDate(end).slice(0, step < DAY ? 10 : 4));
   if (step >= MONTH && first !== last) return "";
   return first === last ? first : `from ${first}`;
 }
