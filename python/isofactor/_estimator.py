@@ -20,7 +20,7 @@ STATE_UPGRADES: list[Callable[[dict[str, Any]], None]] = []
 
 def has_feature_names(X: Any) -> bool:
     """scikit-learn refuses names that repeat or are only partly text. The values are still good."""
-    names = list(getattr(X, "columns", ()))
+    names = list(X.columns) if hasattr(type(X), "columns") else []
     return all(isinstance(name, str) for name in names) and 0 < len(set(names)) == len(names)
 
 

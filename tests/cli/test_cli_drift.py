@@ -98,6 +98,12 @@ def test_another_unit_is_told_from_drift(model, said, column, change, words):
     assert "drift" not in err
 
 
+def test_a_smaller_unit_is_noticed_on_a_part_of_the_range(model, said):
+    rows = log(3000, seed=1).query("hum > 0.8")
+    kind, columns, _ = said(model, rows.assign(hum=rows.hum / 1000))
+    assert (kind, columns[0]) == ("units", "hum")
+
+
 def test_one_row_in_another_unit_is_noticed(model, said):
     assert said(model, changed(temp=lambda t: 1000 * t.temp)[:1])[:2] == ("units", ["temp"])
 

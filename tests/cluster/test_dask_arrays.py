@@ -123,13 +123,13 @@ def test_rows_sorted_by_a_factor():
 
 def test_wide_rows_are_projected_on_the_workers(monkeypatch):
     monkeypatch.setattr(sampling, "_WHOLE_BYTES", 300 * 256 * 4)
-    gathered, stack = [], iso._blocks.blocks._stacked
+    gathered, stack = [], iso._blocks.blocks.stacked
 
     def watched(*arguments):
         gathered.append(stack(*arguments))
         return gathered[-1]
 
-    monkeypatch.setattr("isofactor._blocks.blocks._stacked", watched)
+    monkeypatch.setattr("isofactor._blocks.blocks.stacked", watched)
     images, positions = make_shapes_xy(4000, size=16, blur=1)
     images = images.reshape(-1, 16, 16)
     images[7::500] += np.random.default_rng(0).normal(0, 0.3, (8, 16, 16))

@@ -157,7 +157,9 @@ def test_ties_break_by_index():
 )
 def test_data_without_two_factors_get_a_verdict_and_no_error(name, X):
     model = fit(name, X)
-    assert model.diagnostics_.verdict == "failed"
+    # The search finds the line itself, and only the factor beside it fails.
+    first = "trusted" if name == "automatic" and X.shape[1] == 3 else "failed"
+    assert model.diagnostics_.factors == (first, "failed")
     assert np.isfinite(model.embedding_).all()
 
 

@@ -32,7 +32,7 @@ def test_clean_data_keep_the_raw_fit_and_start_no_race(monkeypatch):
     model = iso.Disentangler().fit(X)
     np.testing.assert_array_equal(model.embedding_, raw.embedding_)
     assert (model.view_, raw.view_reason_) == ("raw", "")
-    assert "trusted" in model.view_reason_
+    assert "passed the screen" in model.view_reason_
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,9 @@ class Comparison:
         old, new, stretch = self.old, self.new, self._stretch
         is_narrow = (stretch > 0) & (stretch < np.where(old.spread > 0, _SHRUNK, _SHRUNK_IF_TIED))
         is_towards_zero = np.abs(new.median - stretch * old.median) < 2 * stretch * self.unit
+        # New rows that cover another part of the range shrink by other shares in level and spread.
+        level = np.minimum(np.sqrt(stretch), _SHRUNK) * (np.abs(old.median) + self.unit)
+        is_towards_zero |= np.abs(new.median) < level
         is_stuck = (new.low == new.high) & (old.spread > 0)
         return ((is_narrow & is_towards_zero) | is_stuck) & (new.count >= ENOUGH_ROWS)
 

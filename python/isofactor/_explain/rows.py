@@ -96,7 +96,7 @@ def _named(model: Disentangler, X: Any, notices: list[str]) -> tuple[Any, Sequen
     """The values in the model's order of columns, and the columns' names."""
     if model._schema is not None and model._schema.options.features is not None:
         return model._conformed(X, notices), model._schema.options.features
-    if model._schema is None and hasattr(X, "var_names"):
+    if model._schema is None and hasattr(type(X), "var_names"):
         X = read_anndata(X, ReadOptions())
     if model._schema is None and isinstance(X, Samples):
         return X.values, X.feature_names

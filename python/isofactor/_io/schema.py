@@ -41,7 +41,7 @@ class InputSchema:
         Given each gene's share of the training counts, rare genes may be absent.
         """
         wanted = self.options.features
-        if hasattr(X, "var_names"):
+        if hasattr(type(X), "var_names"):
             X = read_anndata(X, ReadOptions(key=self.options.key))
         elif hasattr(X, "iloc") and wanted and _are_names(X.columns, wanted):
             is_wanted = np.isin(list(map(str, X.columns)), wanted)
@@ -80,7 +80,7 @@ def labels_in(X: Any, column: str, default: Any) -> Any:
 
 def with_schema(X: Any) -> tuple[Any, InputSchema | None]:
     """The values of an AnnData or of what `read` returned, and their layout. Others have none."""
-    samples = read_anndata(X, ReadOptions("X")) if hasattr(X, "var_names") else X
+    samples = read_anndata(X, ReadOptions("X")) if hasattr(type(X), "var_names") else X
     if not isinstance(samples, Samples):
         return X, None
     return samples.values, InputSchema.of(samples, ReadOptions(), from_images=False)

@@ -18,8 +18,8 @@ def telling_rows(n: int, width: int) -> Ints:
 
 def fingerprint(told: SampleMatrix) -> int:
     """Of the `telling_rows`. In single precision, which a trip through a text file keeps."""
-    checksum = 0
-    for row in chain.from_iterable(told.blocks()):
+    checksum, step = 0, told.width // _VALUES + 1  # Large images are not widened whole.
+    for row in chain.from_iterable(SampleMatrix.flat(told.values[:, ::step]).blocks()):
         with np.errstate(over="ignore"):
             values = np.nan_to_num(row.astype("<f4"), copy=False)
         values += 0  # -0 + 0 is 0.

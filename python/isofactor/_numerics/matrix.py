@@ -93,7 +93,7 @@ def as_matrix(
     if isinstance(X, str | PathLike):
         raise InputError(f"{name} must be an array, not a path. isofactor.read reads files.")
     # NumPy would take an AnnData for a sequence of AnnDatas, and slice it for minutes.
-    if hasattr(X, "var_names"):
+    if hasattr(type(X), "var_names"):
         raise InputError(f"{name} must be an array here, not an AnnData. Give its X, or a layer.")
     if hasattr(X, "aside") and hasattr(X, "notices"):
         raise InputError(f"{name} must be an array here. Give the values of what read returned.")
