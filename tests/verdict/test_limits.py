@@ -68,7 +68,7 @@ CASES = {
     "association": (holed, 2, 0.13, 0.17, reasons.DEPENDENT),
     "obliquity": (bump, 2, 0.35, 0.55, reasons.SHEARED),
     "anisotropy": (bell, 2, 0.3, 0.5, reasons.ROUND),
-    "recurrence": (short_factor, 2, 0.02, 0.25, reasons.UNREPEATED),
+    "recurrence": (short_factor, 2, 0.02, 0.13, reasons.UNREPEATED),
 }
 
 

@@ -129,13 +129,13 @@ def _rebuilt(model: Disentangler, placed: Placement, rows: Ints) -> Floats:
 def _suspects(columns: Comparison, residuals: Baseline, is_off: bool) -> Ints:
     """The columns that look as if they had another unit, worst first."""
     old, collapsed = columns.old, columns.collapsed
-    is_misfit = np.hypot(residuals.mean, residuals.deviation) > _MISFIT * columns.unit
+    misfits = np.hypot(residuals.mean, residuals.deviation) / columns.unit
     if not is_off and (collapsed.mean() > 0.5 or (columns.moved & ~collapsed).any()):
         # The rows may just lie where those columns rest.
-        collapsed &= is_misfit
+        collapsed &= misfits > _MISFIT
     suspect = (columns.enlarged | collapsed) & (is_off | (old.high > old.low))
     stretches = np.abs(columns.new.deviation - old.deviation) / columns.unit
-    return _leading(np.abs(columns.shifts) + stretches, suspect)
+    return _leading(np.abs(columns.shifts) + stretches + misfits, suspect)
 
 
 def _leading(sizes: Floats, chosen: Bools) -> Ints:

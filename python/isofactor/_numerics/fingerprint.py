@@ -1,7 +1,6 @@
 """A checksum by which a model knows its training rows again."""
 
 import zlib
-from itertools import chain
 
 import numpy as np
 
@@ -19,9 +18,9 @@ def telling_rows(n: int, width: int) -> Ints:
 def fingerprint(told: SampleMatrix) -> int:
     """Of the `telling_rows`. In single precision, which a trip through a text file keeps."""
     checksum, step = 0, told.width // _VALUES + 1  # Large images are not widened whole.
-    for row in chain.from_iterable(SampleMatrix.flat(told.values[:, ::step]).blocks()):
+    for block in SampleMatrix.flat(told.values[:, ::step]).blocks():
         with np.errstate(over="ignore"):
-            values = np.nan_to_num(row.astype("<f4"), copy=False)
+            values = np.nan_to_num(block.astype("<f4", order="C"), copy=False)
         values += 0  # -0 + 0 is 0.
         checksum = zlib.crc32(values.data, checksum)
     return checksum
