@@ -71,6 +71,9 @@ def automatic_rounds(d: int) -> list[Round]:
 
 # For data that do not bend.
 LINEAR_ROUND = Round(pca=True)
+# For a larger sample whose neighbourhoods grow as in over so many times d + 1 dimensions.
+NOISY_GROWTH = 2
+AVERAGING_ROUND = Round({"geodesic": (16,), "lem": (8, 12), "ltsa": (12,)}, vectors_per_factor=2)
 # For a named method: its own sizes; or else each k, and how far it must exceed the method's fewest.
 NAMED_SIZES: dict[str, dict[str, tuple[int, ...]]] = {
     "geodesic": {"geodesic": (5, 8, 12, 20, 32), "pruned": (7, 12)},

@@ -14,6 +14,7 @@ from .request import Request
 from .sampling import denoised_graph, first_sample_size, growing_samples, sampled_points
 from .screening import screen
 from .search import search
+from .settings import Round
 from .solution import Solution
 from .statistics.dimension import LocalSpectra
 
@@ -28,12 +29,23 @@ def _solve_automatically(piece: NeighborGraph, request: Request) -> Solution:
     solution, fitted = None, piece
     for sample in growing_samples(piece, request.d, request.k, request.seed):
         earlier = None if solution is None else _placed(solution, fitted, sample)
-        solution, fitted = search(sample, request, earlier), sample
+        rounds = None if earlier is None else _rounds_in_noise(sample, request, earlier)
+        solution, fitted = search(sample, request, earlier, rounds), sample
         if request.is_linear or _ends_growth(solution, earlier, sample):
             break
     assert solution is not None
     request.progress("placing all rows")
     return _placed(solution, fitted, piece)
+
+
+def _rounds_in_noise(
+    sample: NeighborGraph, request: Request, earlier: Solution
+) -> list[Round] | None:
+    """Where noise picks the neighbours, more rows sharpen no patch. They only average better."""
+    is_open = request.method is None and request.k is None
+    if not is_open or sample.growth_dimension() <= settings.NOISY_GROWTH * (request.d + 1):
+        return None
+    return [replace(settings.AVERAGING_ROUND, loops=(12,) if earlier.kinds.n_angles else ())]
 
 
 def _ends_growth(solution: Solution, earlier: Solution | None, sample: NeighborGraph) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._auto import settings
+from .._auto.pieces import has_repeats
 from .._auto.verdict import Diagnostics, messages, reasons
 from .._auto.verdict.judging import with_advice
 from .._mapping.kinds import Kinds
@@ -86,10 +87,15 @@ class Trials:
             yield {"method": "auto", "n_neighbors": "auto"}, freed
         if reasons.NO_LOOP in said or (options.n_angles and reasons.COARSE not in said):
             yield {"periodic": "auto"}, replace(options, n_angles=None)
-        if options.pieces == "raise" and (reasons.GROUPS in said or reasons.BRIDGED in said):
+        if options.pieces == "raise" and (reasons.GROUPS in said or self._has_few_pieces(said)):
             yield {"pieces": "align"}, replace(options, pieces="align")
         if options.is_declared_raw and options.chooses:
             yield {"view": "auto"}, replace(options, chooses_view=True)
+
+    def _has_few_pieces(self, said: str) -> bool:
+        """Many clumps are repeated readings, which share no factors."""
+        pieces = self._best.prepared.pieces
+        return reasons.BRIDGED in said and not has_repeats(pieces, self._job.options.seed)
 
     def _is_trusted(self, options: FitOptions) -> bool:
         samples = self._best.prepared.samples

@@ -93,6 +93,11 @@ class NeighborGraph:
         to_tenth = np.median(self.distances[:, min(self.k, 10) - 1])
         return float(to_tenth / self.typical_distance())
 
+    def growth_dimension(self) -> float:
+        """The dimension in which four times the neighbours lie as much further off as here."""
+        near, far = np.median(self.distances[:, [2, 11]], axis=0)
+        return float(np.log(4) / np.log(far / near)) if far > near else np.inf
+
     def pieces(self) -> Ints:
         return _core.connected_pieces(self.indices)
 

@@ -44,6 +44,7 @@ class OpenCandidates:
     def __init__(self, contest: Contest) -> None:
         self._contest, self._graph = contest, contest.for_entries
         self._d, self._seed = contest.request.d, contest.request.seed
+        self._tangents: dict[int, Tangents] = {}  # By k. LTSA and Hessian eigenmaps share them.
 
     def enter(self, plan: Round) -> None:
         for candidates, mixable in self._contest.run(list(self._entries(plan))):
@@ -99,7 +100,10 @@ class OpenCandidates:
             return _Embedded([unmixed(found.vectors)])
         most = settings.MOST_VECTORS + settings.MOST_VECTORS_PER_FACTOR * d
         count = min(plan.vectors_per_factor * d, most, len(near) // settings.POINTS_PER_VECTOR)
-        tangents, tolerance = Tangents(near, d), settings.SPARE_VECTOR_TOLERANCE
+        tangents = self._tangents.get(near.k) or Tangents(near, d)
+        if len(near) <= settings.MOST_POINTS_SIDE_BY_SIDE:
+            self._tangents[near.k] = tangents
+        tolerance = settings.SPARE_VECTOR_TOLERANCE
         vectors = tangents.null_space(
             method.is_hessian, max(d, count), self._seed, tolerance
         ).vectors
