@@ -99,7 +99,8 @@ class Contest:
             except _core.ConvergenceError as error:
                 return error
 
-        results = in_order([partial(attempt, entry) for entry in entries], self._at_once)
+        tasks = [partial(attempt, entry) for entry in entries]
+        results = in_order(tasks, self._at_once, dearest_last=True)
         for entry in entries:
             method, k = entry.method, entry.n_neighbors
             self.request.progress(method if k is None else f"{method}, k={k}")

@@ -91,7 +91,7 @@ class Centred:
 
     def _back_project(self, scores: Floats) -> Floats:
         """Only the span counts, and orthonormal scores keep the result well conditioned."""
-        basis = np.ascontiguousarray(np.linalg.qr(scores)[0])
+        basis = np.ascontiguousarray(_orthonormal(scores))
         return _core.back_project(self._rows, self.mean, basis, self._threads)
 
     def project(self, axes: Floats) -> tuple[Floats, Floats]:

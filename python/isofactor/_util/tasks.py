@@ -9,14 +9,20 @@ from .blas import serial_blas
 _Result = TypeVar("_Result")
 
 
-def in_order(tasks: Sequence[Callable[[], _Result]], threads: int) -> Iterator[_Result]:
-    """The caller is one of the threads: while it waits for a result, it takes the next task."""
+def in_order(
+    tasks: Sequence[Callable[[], _Result]], threads: int, *, dearest_last: bool = False
+) -> Iterator[_Result]:
+    """The caller is one of the threads: while it waits for a result, it takes the next task.
+
+    With `dearest_last` the others start from the end, so that no long task is left to run alone.
+    """
     if min(threads, len(tasks)) <= 1:
         yield from (task() for task in tasks)
         return
     pool = ThreadPoolExecutor(threads - 1)
     try:
-        futures = [pool.submit(serial_blas()(task)) for task in tasks]
+        step = -1 if dearest_last else 1
+        futures = [pool.submit(serial_blas()(task)) for task in tasks[::step]][::step]
         for at in range(len(tasks)):
             for later in range(at, len(tasks)):
                 if futures[at].done():
