@@ -25,9 +25,8 @@ Size size_of(const Container& container) {
   return static_cast<Size>(container.size());
 }
 
-// A large allocation gets whole huge pages, which saves most of its page faults.
-void* allocate_bytes(std::size_t bytes);
-void release_bytes(void* data, std::size_t bytes);
+// Asks for huge pages under a large allocation, which saves most of its page faults.
+void advise_huge_pages(void* data, std::size_t bytes);
 
 template <class T>
 struct UninitialisedAllocator {
@@ -37,8 +36,12 @@ struct UninitialisedAllocator {
   template <class U>
   UninitialisedAllocator(const UninitialisedAllocator<U>&) {}
 
-  T* allocate(std::size_t count) { return static_cast<T*>(allocate_bytes(count * sizeof(T))); }
-  void deallocate(T* data, std::size_t count) { release_bytes(data, count * sizeof(T)); }
+  T* allocate(std::size_t count) {
+    void* data = ::operator new(count * sizeof(T));
+    advise_huge_pages(data, count * sizeof(T));
+    return static_cast<T*>(data);
+  }
+  void deallocate(T* data, std::size_t) { ::operator delete(data); }
   template <class U>
   void construct(U* at) {
     ::new (static_cast<void*>(at)) U;
