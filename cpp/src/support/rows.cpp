@@ -6,8 +6,38 @@
 #include "isofactor/support/random.hpp"
 #include "isofactor/support/simd.hpp"
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
 namespace isofactor {
 namespace {
+
+#if defined(__x86_64__)
+__attribute__((target("avx512f"))) __m512d load_eight(const double* from) {
+  return _mm512_loadu_pd(from);
+}
+__attribute__((target("avx512f"))) __m512d load_eight(const float* from) {
+  return _mm512_maskz_cvtps_pd(0xFF, _mm256_loadu_ps(from));
+}
+
+// One vector holds both accumulators of the loop below, so the bits are the same.
+template <int kTargets, class Origin, class T>
+__attribute__((target("avx512f"), noinline)) void sum_eights(const Origin* origin,
+                                                             const T* const* target, Size width,
+                                                             double* out) {
+  __m512d sums[kTargets] = {};
+  for (Size c = 0; c + 8 <= width; c += 8) {
+    const __m512d from = load_eight(origin + c);
+#pragma GCC unroll 4
+    for (int t = 0; t < kTargets; ++t) {
+      const __m512d step = load_eight(target[t] + c) - from;
+      sums[t] = _mm512_fmadd_pd(step, step, sums[t]);
+    }
+  }
+  for (int t = 0; t < kTargets; ++t) _mm512_storeu_pd(out + 8 * t, sums[t]);
+}
+#endif
 
 // The targets share each load of the origin. Each pair has two accumulators of its own, so its sum
 // does not depend on its companions.
@@ -19,7 +49,15 @@ void dense_distances(const Origin* origin, const Rows& rows, const T* values, co
   for (int t = 0; t < 4; ++t) target[t] = values + rows.stored(targets[t % kTargets]) * width;
   Double4 total{};
   Size c = 0;
-  if (width >= 8) {
+#if defined(__x86_64__)
+  if (width >= 256 && __builtin_cpu_supports("avx512f")) {
+    double sums[8 * kTargets];
+    sum_eights<kTargets>(origin, target, width, sums);
+    for (int t = 0; t < kTargets; ++t) total[t] = sum(load(sums + 8 * t) + load(sums + 8 * t + 4));
+    c = width / 8 * 8;
+  }
+#endif
+  if (c + 8 <= width) {
     Double4 low[kTargets] = {}, high[kTargets] = {};
     for (; c + 8 <= width; c += 8) {
       const Double4 origin_low = load_as_double(origin + c),
