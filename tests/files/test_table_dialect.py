@@ -93,3 +93,27 @@ def test_a_fault_in_the_times_is_named_by_its_line(path, capsys):
     path.write_text("Run 12\n\n" + table.assign(t=times).to_csv(index=False))
     assert main(f"fit t.csv -o out --time t {FIT}".split()) != 0
     assert "on line 13" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("last", "options"), [("3,05", {}), ("3,5", {"decimal": ","})])
+def test_one_column_keeps_its_decimal_commas(path, last, options):
+    path.write_text(f"volts\n6,1\n-2,25\n{last}\n")
+    samples = iso.read(path, **options)
+    assert samples.feature_names == ["volts"]
+    assert samples.values[:, 0].tolist() == [6.1, -2.25, float(last.replace(",", "."))]
+
+
+def test_doses_above_other_values_are_not_taken_for_a_sample_in_silence(path):
+    np.savetxt(path, np.random.default_rng(0).uniform(2, 9, (30, 3)), "%.2f", ",")
+    path.write_text("0.1,1,10\n" + path.read_text())
+    with pytest.warns(UserWarning, match="line 1 as a sample. If not so, give header=1"):
+        iso.read(path)
+
+
+def test_units_may_follow_a_header_of_numbers(path):
+    np.savetxt(path, values := np.random.default_rng(0).uniform(2, 9, (30, 3)), delimiter=",")
+    path.write_text("400,500,600\nnm,nm,nm\n" + path.read_text())
+    with pytest.warns(UserWarning, match="line"):
+        samples = iso.read(path)
+    assert samples.feature_names == ["400", "500", "600"]
+    np.testing.assert_array_equal(samples.values, values)

@@ -12,7 +12,7 @@ from .body import parse_body
 from .layout import find_layout
 from .lines import read_lines
 from .numbers import is_number
-from .records import Records, find_delimiter, split_cells
+from .records import Records, find_delimiter
 from .roles import as_samples
 from .workbook import UNCALCULATED, sheet_lines
 
@@ -23,8 +23,8 @@ def read_table(path: Path, options: ReadOptions, progress: bool) -> Samples:
     options.refuse("a table", "key", "resize")
     notices: list[str] = []
     lines = read_lines(path, notices, options)
-    delimiter = options.stated("delimiter") or find_delimiter(lines, options.delimiter or "")
-    return _read(Records(lines, delimiter), options, notices, progress)
+    text = Records(lines, options.stated("delimiter") or find_delimiter(lines, options))
+    return _read(text, options, notices, progress)
 
 
 def read_workbook(path: Path, options: ReadOptions, progress: bool) -> Samples:
@@ -45,7 +45,7 @@ def _read(text: Records, options: ReadOptions, notices: list[str], progress: boo
     # The rows that describe a transposed table's samples may hold text.
     described = list(text.take_rows(options.described)) if options.transpose else []
     layout = find_layout(text, options, notices)
-    below = {i: split_cells(c, text.delimiter) for i, c in text.comments.items() if i > layout.line}
+    below = {line: text.cells(line) for line in text.comments if line > layout.line}
     full = (i for i, c in below.items() if len(c) >= len(layout.names) and any(map(is_number, c)))
     if skipped := name_some(list(map(str, full))):
         notices.append(f'Skipped rows that start with "#", on line {skipped}.')

@@ -101,11 +101,11 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
     usual = options.decimal or ("," if mark == ";" else ".")
     decimal = options.stated("decimal") or find_decimal_mark(numbers, usual, bool(options.decimal))
     # One column more than the table has catches the cells that are too many.
-    numbering, end = mark.join(map(str, range(len(names)))), f'{mark}""\n'
+    numbering, end = mark.join(map(str, range(len(names)))), f'{mark}""\n'.encode()
     trimmed = map(str.rstrip, map(lines.__getitem__, rows), repeat(blank))
-    data = end.join([numbering, *trimmed, ""]).encode()
-    if any(lines[line].rstrip(blank).endswith('""') for line in text.with_quotes):
-        data = re.sub(rf'([{re.escape(blank)}]+"")+\n'.encode(), end.encode(), data)  # Empty cells.
+    data = end.join(map(str.encode, [numbering, *trimmed, ""]))
+    if b'""' + end in data:
+        data = re.sub(rf'([{re.escape(blank)}]+"")+\n'.encode(), end, data)  # Empty cells.
     is_exact = len(data) < _MOST_EXACT_BYTES or _TINY.search(data, 0, 200_000)
     # pandas and R give the column of row names no name. As text, an ID keeps its leading zeros.
     has_names = (options.transpose and _FEATURE_NAME.match(names[0])) if names[0] else any(names)

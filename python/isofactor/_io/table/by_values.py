@@ -35,8 +35,9 @@ def are_names(rows: Floats, whole: list[bool]) -> bool | None:
         alone_whole and width > 2 and (alone_steady or (rises and not ordered.all())),
         alone_steady and (width > 5 or (whole[0] and not bends[0].any() and odds > 500)),
     )
-    is_odd = counts_up or (len(rest) > 9 and width > 3 and (alone_ordered or alone_steady))
-    return any(signs) or (None if is_odd else False)
+    is_off = ordered[0] and ordered.mean() < 0.5 < ((first < low) | (first > high)).mean()
+    is_odd = width > 2 and (is_off or (width > 3 and (alone_ordered or alone_steady)))
+    return any(signs) or (None if counts_up or (is_odd and len(rest) > 9) else False)
 
 
 def find_traits(values: Floats) -> dict[int, str]:

@@ -50,7 +50,7 @@ def find_layout(text: Records, options: ReadOptions, notices: list[str]) -> Layo
         above = text.cells(start - 1) if start - 1 in text.comments else []  # As NumPy writes it.
         if not header and _filled_width(above) == width and not any(map(is_number, above)):
             header = start - 1
-        rows = [line for line in head if line >= start]
+        rows = [i for i in head if i >= start and not _most(UNIT.fullmatch, head[i], numeric)]
         is_header = _is_header([head[i] for i in rows], numeric, width, 0 < header == start - 1)
         if is_header is not False and options.header is None:
             said = "column names, although they are numbers" if is_header else "a sample"

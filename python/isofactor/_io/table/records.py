@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import compress, count, islice, pairwise, repeat
-from operator import contains
+from itertools import islice, pairwise
 
-from ..options import SPACES
+from ..options import SPACES, ReadOptions
 from .numbers import is_number, is_quantity
 
 # Tabs, semicolons and bars come first because they seldom stand inside a cell, as commas do.
@@ -14,6 +13,7 @@ _QUOTED = r'"([^"]*(?:""[^"]*)*)"'
 # "#N/A" and "#DIV/0!" are a spreadsheet's missing values.
 _COMMENT = re.compile(r" *#(?!N/A|[A-Z/0]+[!?])")
 _END_COMMENT = re.compile(r'(?<=\d) +# [^;|\t"]*$')
+_FRACTION = re.compile(r",0\d").search  # A cell of its own would not start with a zero.
 Cells = list[str]
 
 
@@ -31,26 +31,28 @@ def _cells(line: str, delimiter: str) -> list[tuple[str, str]]:
     return re.findall(rf"{mark} *(?:{_QUOTED} *(?={mark}|$)|([^{mark}]*))", delimiter + line)
 
 
-def find_delimiter(lines: list[str], likely: str = "") -> str:
+def find_delimiter(lines: list[str], options: ReadOptions) -> str:
     """The delimiter that parts most of the last lines into cells with a number among them."""
     last = [line[:2000] for line in islice(filter(re.compile(r"\d").search, reversed(lines)), 1000)]
     judged = ([line for line in last if not _COMMENT.match(line)] or last)[:50]
 
     def text_cells(delimiter: str) -> list[str] | None:
         rows = [split_cells(line, delimiter) for line in judged]
-        if 2 * sum(len(row) > 1 and any(map(is_quantity, row)) for row in rows) <= len(rows):
-            return None
-        return [cell for row in rows for cell in row if cell and not is_quantity(cell)]
+        fits = 2 * sum(len(row) > 1 and any(map(is_quantity, row)) for row in rows) > len(rows)
+        return [c for row in rows for c in row if c and not is_quantity(c)] if fits else None
 
     spaced = text_cells(SPACES)
-    for mark in likely.strip() + _MARKS:
+    has_fraction = options.decimal == "," or ("," not in lines[0] and _FRACTION(" ".join(last)))
+    if has_fraction and judged[1:] and all(map(is_number, judged[:-1])):  # One column.
+        return SPACES
+    for mark in (options.delimiter or "").strip() + _MARKS:
         if (marked := text_cells(mark)) is not None:
             # In "1,5 2,5" the commas belong to the numbers.
             is_spaced = spaced is not None and len(spaced) < len(marked)
             unquoted = "".join(cell for cell in spaced or () if " " not in cell)
             return SPACES if is_spaced and mark not in unquoted else mark
     # A header whose names hold digits can outvote a single row.
-    return find_delimiter(last[:1]) if spaced is None and 1 < len(last) < 5 else SPACES
+    return find_delimiter(last[:1], options) if spaced is None and 1 < len(last) < 5 else SPACES
 
 
 class Records:
@@ -59,7 +61,6 @@ class Records:
     def __init__(self, lines: list[str], delimiter: str) -> None:
         self.lines, self.delimiter = ["", *lines], delimiter
         self._take_comments()
-        self.with_quotes = list(self._holding('"'))
         self._pair_quotes()
 
     def cells(self, line: int) -> list[str]:
@@ -73,11 +74,8 @@ class Records:
                 yield self.cells(line)
                 self.lines[line] = ""
 
-    def _holding(self, mark: str) -> Iterator[int]:
-        return compress(count(), map(contains, self.lines, repeat(mark)))
-
     def _take_comments(self) -> None:
-        marked = {line: _END_COMMENT.sub("", self.lines[line]) for line in self._holding("#")}
+        marked = {i: _END_COMMENT.sub("", text) for i, text in enumerate(self.lines) if "#" in text}
         others = (i for i, text in enumerate(self.lines) if text and not _COMMENT.match(text))
         has_rows = any(any(map(is_quantity, self.cells(line))) for line in islice(others, 200))
         comment = _COMMENT if has_rows else re.compile(r" *#(\W|$)")  # The rows are "#1", "#2".
@@ -88,7 +86,7 @@ class Records:
     def _pair_quotes(self) -> None:
         """Joins the lines of a cell that holds line breaks, and makes any other lone quote text."""
         lines, mark = self.lines, self.delimiter
-        odd = [line for line in self.with_quotes if lines[line].count('"') % 2]
+        odd = [i for i, text in enumerate(lines) if '"' in text and text.count('"') % 2]
         for first, last in pairwise(odd + odd[-1:]):
             cells = _cells(joined := "\n".join(lines[first : last + 1]), mark)
             held = [cell.replace("\n", mark).split(mark) for cell, _ in cells if "\n" in cell]

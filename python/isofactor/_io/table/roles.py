@@ -113,8 +113,9 @@ def _check_rows(values: Any, body: Body, labels: list[int], options: ReadOptions
             row = len(others)
         elif not row or has_digit(column[row]) or (column == column[row]).sum() > 1:
             continue
-        fault = f'{body.noun} {body.lines[row]} is called "{column[row]}", so it looks like a'
-        raise ValueError(f"{fault} summary and not a sample. Delete any such row, or rename it.")
+        called = f'is called "{column[row]}"' if column[row] else "has no ID and sums up the rest"
+        fault = f"{body.noun} {body.lines[row]} {called}, so it looks like a summary and not a"
+        raise ValueError(f"{fault} sample. Delete any such row, or rename it.")
     blank = np.flatnonzero(options.allows_gaps and np.isnan(values).all(axis=1)).tolist()
     for rows, what in ((blank, "no number"), ([row] if row else [], "a summary of the rest")):
         if lines := name_some([str(body.lines[at]) for at in rows]):
