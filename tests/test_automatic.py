@@ -156,3 +156,11 @@ def test_a_small_spot_on_an_open_track_is_one_open_factor(seed):
     model = iso.Disentangler("auto", view="raw").fit(frames)
     assert model.periodic_.tolist() == [False]
     assert iso.metrics.mcc(model.embedding_, position[:, None], "spearman") > 0.99
+
+
+@pytest.mark.parametrize("offset", [100, 5000])
+def test_a_far_piece_of_a_tenth_of_the_rows_is_not_joined(offset):
+    X = iso.datasets.make_swiss_roll(4000)[0]
+    X[-400:] += offset
+    with pytest.raises(ValueError, match="2 disconnected pieces, of 3600 and 400 rows"):
+        iso.Disentangler(2).fit(X)

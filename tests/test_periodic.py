@@ -104,3 +104,12 @@ def test_samples_are_made_across_the_seam(fitted_cylinder):
 def test_the_gaps_of_chance_do_not_open_a_clean_ring(n):
     rings = (circle(draw(n, seed)[1]) for seed in range(6))
     assert all(iso.Disentangler(1).fit(X).periodic_[0] for X in rings)
+
+
+@pytest.mark.parametrize("levels", [(36, 24), (8, 100)])
+@pytest.mark.parametrize(("turn", "is_loop"), [(1, True), (0.7, False)])
+def test_levels_of_an_angle_on_a_grid_are_not_cut_open(levels, turn, is_loop):
+    Z = 2 * np.pi * np.indices(levels).reshape(2, -1).T / levels * [turn, 1]
+    model = iso.Disentangler(2).fit(np.c_[np.cos(Z), np.sin(Z)])
+    assert model.periodic_.sum() == 1 + is_loop
+    assert iso.metrics.mcc(model.embedding_, Z, "spearman", periodic=[is_loop, True]) > 0.97

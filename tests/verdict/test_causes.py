@@ -120,3 +120,14 @@ def test_a_curve_that_doubles_back_is_not_trusted():
     model = iso.Disentangler(1, **NAMED | {"n_neighbors": 150}).fit(X)
     assert iso.metrics.mcc(model.embedding_, along[:, None], "spearman") < 0.5
     assert model.diagnostics_.verdict != "trusted"
+
+
+def test_an_angle_round_a_filled_patch_is_doubted_and_a_noisy_ring_is_not():
+    angle = RNG(0).uniform(0, 2 * np.pi, 1000)
+    ring = np.c_[np.cos(angle), np.sin(angle)] + RNG(1).normal(0, 0.22, (1000, 2))
+    assert verdict_on(ring, 1).verdict == "trusted"
+    assert verdict_on(RNG(7).random((1000, 2)), 1).reasons[0].endswith(reasons.NO_HOLE)
+
+
+def test_a_ball_of_noise_is_not_called_a_lineage():
+    assert verdict_on(RNG(0).standard_normal((500, 3)), 1).reasons == [reasons.NOISE]

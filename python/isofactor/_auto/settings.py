@@ -249,6 +249,8 @@ CURVE_ROUND = Round({"geodesic": (8,), "lem": (12,)}, pca=True, loops=(12, 25))
 COIL_ROUND = Round({"geodesic": (4, 6), "pruned": (7,)})  # Few short cuts, and no loops.
 # A loop gives way to an open curve that leaves at most this share of what it leaves.
 OPENED = 0.8
+# The levels of an angle: their gaps over those within, the fewest, and the rows that each needs.
+LEVEL_CONTRAST, LEVELS_OF_A_LOOP, ROWS_PER_LEVEL = 2, 6, 3
 # Knots of the splines that say how much a factor explains. More follow finer wiggles, and noise.
 KNOTS = 16
 # The share of a subspace's signal that settles it as a curve; and as a loop, since a short cut
@@ -475,6 +477,8 @@ LIMITS = {
 AFTER_A_CLEAN_SCREEN = 0.5
 # A factor fails with this blur, or if longer ones explain this share of it.
 DROWNED, REDUNDANT = 0.45, 0.6
+# An angle is doubted with this share of the rows in its hole. A filled disc has 0.11.
+MOST_IN_A_HOLE = 0.07
 # A lone column is noise unless a Gaussian would look like it with less than this chance.
 GAUSSIAN_COLUMN = 0.001
 # A factor this many times longer than another takes on none of its faults.

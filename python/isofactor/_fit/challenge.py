@@ -18,16 +18,17 @@ from .._auto.sampling import side_by_side
 from .._auto.search import search
 from .._auto.solve import judged
 from .._auto.verdict import reasons
-from .._graph.cleaning import split
+from .._graph.cleaning import SMALL_PIECE, split
 from .._mapping.interpolator import Interpolator
 from .._numerics.projection import ordinary_rows
 from .._util import _core
 from .._util.subsets import random_subset
 from .._util.tasks import in_order
+from .._util.types import Ints
 from .._views.catalogue import applies
 from .attempt import Attempt, Job
 from .factors import findings_of, proposal_of_groups, request_for
-from .prepare import refusal_of_pieces
+from .prepare import Prepared, refusal_of_pieces
 from .result import Findings
 
 IN_PIECES = "The samples are in pieces, so no other view was tried."
@@ -39,7 +40,9 @@ class Challenge:
         prepared, options = first.prepared, job.options
         ids = prepared.fitted_ids
         ids = np.sort(ids[random_subset(len(ids), settings.RACE_ROWS, options.seed)])
-        ids = ordinary_rows(prepared.samples, ids, job.backend.threads)
+        drawn, ids = ids, ordinary_rows(prepared.samples, ids, job.backend.threads)
+        if first.findings is None and _leaves_out_a_piece(prepared, drawn, ids):
+            raise refusal_of_pieces(prepared, options)
         narrowest = prepared.d + settings.SPARE_COLUMNS
         raced = settings.RACED_VIEWS if options.chooses_view else ("raw",)
         views = [name for name in raced if applies(name, job.samples, narrowest)]
@@ -248,3 +251,11 @@ class Challenge:
             f"Its {winner.d} factor(s) explain {explained}, against {holder.merit / full:.0%} "
             f"for the {holder.d} found without it."
         )
+
+
+def _leaves_out_a_piece(prepared: Prepared, drawn: Ints, kept: Ints) -> bool:
+    """A piece so far off that its rows pass for wild ones would be missing from the race."""
+    owns = (drawn[np.isin(drawn, piece.ids)] for piece in prepared.pieces)
+    return any(
+        len(own) > SMALL_PIECE * len(drawn) / 2 and np.isin(own, kept).mean() < 0.5 for own in owns
+    )

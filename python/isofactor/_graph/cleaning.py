@@ -12,7 +12,7 @@ from .neighbor_graph import NeighborGraph
 
 # A separate group is outliers if it holds no more than the first share of the points, and all
 # outliers together no more than the second.
-_SMALL_PIECE = 0.05
+SMALL_PIECE = 0.05
 _MOST_OUTLIERS = 0.10
 # Gaps between two points, in units of the distance to the tenth neighbour. One pair within the
 # first can ruin Hessian eigenmaps; it takes many pairs within the others.
@@ -56,7 +56,7 @@ def split(
 
     labels = graph.pieces()
     sizes = np.bincount(labels)
-    small = sizes <= _SMALL_PIECE * total
+    small = sizes <= SMALL_PIECE * total
     if len(outliers) + sizes[small].sum() > _MOST_OUTLIERS * total:
         small[:] = False
     outliers = np.concatenate([outliers, graph.ids[small[labels]]])

@@ -43,6 +43,7 @@ MEASUREMENTS = {
     "redundancy": "Share of a factor that longer factors explain, for the worst.",
     "branching": "How much the leftover spread grows along a factor, as it does past a fork.",
     "folding": "Share of pairs with equal factors that lie further apart than noise explains.",
+    "filling": "The share of samples in the hole of a loop.",
     "forking": "Length of a side arm, over that of the curve; measured for a single factor.",
     "blur": "Noise over a factor's spread, for the worst.",
     "leftover": "Spread among samples with equal factors, over a factor's spread.",

@@ -24,6 +24,7 @@ from ..screening import Screen
 from ..search import search
 from ..settings import Round
 from ..solution import Solution
+from .levels import angles_of_levels
 from .signal import Signal
 
 
@@ -102,6 +103,10 @@ class PartFitter:
 
     def _curve(self, part: Part, plan: Round) -> Part:
         ids = self._even_sample(part.points)
+        angles = None if self._request.n_angles == 0 else angles_of_levels(part.points[ids])
+        if angles is not None:
+            extents = angles.std(axis=0) * part.strength**0.5  # The second is the radius.
+            return self._placed(part, ids, angles, Kinds.leading_angles(1, 1), extents)
         graph = graph_of(part.points, ids, self._backend, settings.CURVE_NEIGHBORS)
         pieces = split(graph)[0]
         if len(pieces) == 1:

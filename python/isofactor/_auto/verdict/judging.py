@@ -45,13 +45,14 @@ def doubts_of(
 
     limits, weight = settings.LIMITS, settings.AFTER_A_CLEAN_SCREEN if is_screened else 1
     check("redundancy", m.redundancy, m.redundancy > settings.REDUNDANT, reasons.SPARE, True)
+    check("filling", m.filling, m.filling > settings.MOST_IN_A_HOLE, reasons.NO_HOLE)
     check("branching", m.branching, m.branching > limits["branching"], reasons.BRANCHES)
     folding = np.full(
         len(is_sound), overlap * np.exp(-((m.blur.max() / settings.BLUR_OF_OVERLAP) ** 2))
     )
     is_unexplained = is_sound.all() and m.leftover.max() <= limits["leftover"]
     check("folding", folding, (folding > limits["folding"]) & is_unexplained, reasons.BRANCHES)
-    forking = m.forking * (not is_screened)
+    forking = m.forking * (not is_screened) * (m.blur <= settings.DROWNED)  # A ball has no arms.
     check("forking", forking, forking > limits["forking"], reasons.BRANCHES)
     blur = weight * m.blur
     check("blur", blur, blur > limits["blur"], reasons.BLURRED, blur > settings.DROWNED)

@@ -29,6 +29,7 @@ class Measures:
     leftover: Floats
     branching: Floats
     forking: Floats
+    filling: Floats
     redundancy: Floats
     dependence: Floats
     shear: Floats
@@ -81,6 +82,7 @@ class Measures:
             top / extents,
             excess / extents * spread,
             np.full(d, side_arm(points, factors[some, 0]) if d == len(kinds.open) == 1 else 0.0),
+            _filling(points, surface.residuals, factors[some], kinds),
             _redundancy(each, extents),
             dependence,
             shear,
@@ -109,6 +111,16 @@ def _left_between_like_rows(
     if len(across) == 1 and (along**4).mean() < _LIGHT_TAILS * (along**2).mean() ** 2:
         usual = 0  # The only direction that is left has edges, so it is no noise.
     return float(usual**0.5), float(across[-1] ** 0.5), along
+
+
+def _filling(points: Floats, residuals: Floats, factors: Floats, kinds: Kinds) -> Floats:
+    """For each angle, the share of rows that lie over half way from its loop to the centre."""
+    shares = np.zeros(len(kinds))
+    for j in np.flatnonzero(kinds.periodic):
+        circle = np.c_[np.cos(factors[:, j]), np.sin(factors[:, j]), np.ones(len(points))]
+        spokes = circle[:, :2] @ np.linalg.lstsq(circle, points, rcond=None)[0][:2]
+        shares[j] = np.mean(-(residuals * spokes).sum(axis=1) > (spokes**2).sum(axis=1) / 2)
+    return shares
 
 
 def _inflation(terms: Floats, stretch: Ints | None) -> float:

@@ -21,6 +21,9 @@ NOISE = (
 SPARE = "Nothing new shows here: the data hold fewer factors than were asked for."
 FAINT = "It is faint and Gaussian, as noise is."
 BLURRED = "The range is only a few times the noise, so the order of the samples is rough."
+NO_HOLE = (
+    "The loop has no clear hole, so the angle may only go round a filled patch, or be very noisy."
+)
 BRANCHES = (
     "Different samples get the same value: they branch or fold back, or something else varies "
     "there. If they are a branching lineage, use a trajectory tool, such as PAGA or Slingshot."
