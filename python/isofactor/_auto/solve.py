@@ -26,7 +26,8 @@ def solve(piece: NeighborGraph, request: Request) -> Solution:
 
 def _solve_automatically(piece: NeighborGraph, request: Request) -> Solution:
     """Chooses on a sample, and on larger ones while that helps, then interpolates the rest."""
-    solution, fitted = None, piece
+    solution: Solution | None = None
+    fitted = piece
     for sample in growing_samples(piece, request.d, request.k, request.seed):
         earlier = None if solution is None else _placed(solution, fitted, sample)
         rounds = None if earlier is None else _rounds_in_noise(sample, request, earlier)
