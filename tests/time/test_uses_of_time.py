@@ -218,3 +218,9 @@ def test_threads_do_not_change_the_result():
     X = make_recording(N, speed=0.07, noise=0.03)[0]
     one, three = (fit(X, **NAMED | {"n_jobs": n}).embedding_ for n in (1, 3))
     np.testing.assert_array_equal(one, three)
+
+
+def test_many_noisy_columns_in_no_order_have_no_slow_direction():
+    X = iso.datasets.make_gene_sets(2000, n_factors=3, noise=0.1)[0]
+    model, times = iso.Disentangler(3, **NAMED), np.random.default_rng(1).permutation(len(X))
+    np.testing.assert_array_equal(model.fit_transform(X, time=times), model.fit_transform(X))

@@ -87,4 +87,6 @@ def _slowest(white: Floats, line: Timeline, width: int | None, threads: int) -> 
         spread = (2 * np.quantile((others**2).sum(axis=0), 0.5) / max(len(own), 1)) ** 0.5
     lagged = white[own].T @ others / max(len(own), 1)
     values, vectors = np.linalg.eigh((lagged + lagged.T) / 2)
-    return vectors[:, ::-1], int((values > spread * chance(len(own), len(values))).sum())
+    # A mean over neighbours has few degrees of freedom, which adds p / n, as at a Wishart's edge.
+    skew = 0 if width is None else len(values) / max(len(own), 1)
+    return vectors[:, ::-1], int((values > spread * chance(len(own), len(values)) + skew).sum())
