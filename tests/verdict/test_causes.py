@@ -131,3 +131,10 @@ def test_an_angle_round_a_filled_patch_is_doubted_and_a_noisy_ring_is_not():
 
 def test_a_ball_of_noise_is_not_called_a_lineage():
     assert verdict_on(RNG(0).standard_normal((500, 3)), 1).reasons == [reasons.NOISE]
+
+
+@pytest.mark.parametrize(("turn", "is_torn"), [(1, True), (0.9, False)])
+def test_a_loop_that_was_cut_open_is_not_trusted(turn, is_torn):
+    angle = 2 * np.pi * turn * (RNG(0).permutation(1000) + RNG(1).random(1000)) / 1000
+    found = verdict_on(np.c_[np.cos(angle), np.sin(angle), 2 * RNG(2).random(1000)], 2, periodic=0)
+    assert any(reason.endswith(reasons.TORN) for reason in found.reasons) == is_torn

@@ -479,6 +479,8 @@ AFTER_A_CLEAN_SCREEN = 0.5
 DROWNED, REDUNDANT = 0.45, 0.6
 # An angle is doubted with this share of the rows in its hole. A filled disc has 0.11.
 MOST_IN_A_HOLE = 0.07
+# An open factor is doubted if this share of the rows have a neighbour at its other end.
+MOST_ON_A_SEAM = 0.002
 # A lone column is noise unless a Gaussian would look like it with less than this chance.
 GAUSSIAN_COLUMN = 0.001
 # A factor this many times longer than another takes on none of its faults.

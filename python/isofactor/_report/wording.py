@@ -46,6 +46,7 @@ MEASUREMENTS = {
     "filling": "The share of samples in the hole of a loop.",
     "forking": "Length of a side arm, over that of the curve; measured for a single factor.",
     "blur": "Noise over a factor's spread, for the worst.",
+    "seam": "Share of samples with a neighbour at the other end of a factor.",
     "leftover": "Spread among samples with equal factors, over a factor's spread.",
     "association": "Dependence between two factors, beyond chance; 0 is none.",
     "obliquity": "Cosine of the angle between two factors, beyond noise; 0 is a right angle.",

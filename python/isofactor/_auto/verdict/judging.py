@@ -56,6 +56,7 @@ def doubts_of(
     check("forking", forking, forking > limits["forking"], reasons.BRANCHES)
     blur = weight * m.blur
     check("blur", blur, blur > limits["blur"], reasons.BLURRED, blur > settings.DROWNED)
+    check("seam", m.seam, m.seam > settings.MOST_ON_A_SEAM, reasons.TORN)
     check("leftover", m.leftover, m.leftover > limits["leftover"], reasons.LEFTOVER)
     tied = weight * of_pairs(m.dependence)
     check("association", tied, tied > limits["association"], reasons.DEPENDENT)

@@ -18,6 +18,7 @@ from .surface import Surface
 _BULK = 0.97  # The rows that the surface misses by most are its own fault, as in a far tail.
 _LIGHT_TAILS = 2.4  # A kurtosis; a Gaussian has 3.
 _HARMONICS = (3, 4)
+_NEARLY_CLOSED, _SEAM_NEIGHBORS, _FAR_END = 0.1, 5, 0.8
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Measures:
     branching: Floats
     forking: Floats
     filling: Floats
+    seam: Floats
     redundancy: Floats
     dependence: Floats
     shear: Floats
@@ -83,6 +85,7 @@ class Measures:
             excess / extents * spread,
             np.full(d, side_arm(points, factors[some, 0]) if d == len(kinds.open) == 1 else 0.0),
             _filling(points, surface.residuals, factors[some], kinds),
+            _seams(points, R[some], ~kinds.periodic & (surface.openings() < _NEARLY_CLOSED)),
             _redundancy(each, extents),
             dependence,
             shear,
@@ -121,6 +124,15 @@ def _filling(points: Floats, residuals: Floats, factors: Floats, kinds: Kinds) -
         spokes = circle[:, :2] @ np.linalg.lstsq(circle, points, rcond=None)[0][:2]
         shares[j] = np.mean(-(residuals * spokes).sum(axis=1) > (spokes**2).sum(axis=1) / 2)
     return shares
+
+
+def _seams(points: Floats, R: Floats, may_close: Bools) -> Floats:
+    """The share of rows with a neighbour at the other end. A faint factor has those anyway."""
+    if not may_close.any():
+        return np.zeros(len(may_close))
+    rows = _core.Rows.dense(np.ascontiguousarray(points))
+    lists = _core.nearest_neighbors(rows, None, _SEAM_NEIGHBORS, 1)[1]
+    return (np.abs(R[lists] - R[:, None]) > _FAR_END).any(axis=1).mean(axis=0) * may_close
 
 
 def _inflation(terms: Floats, stretch: Ints | None) -> float:

@@ -24,6 +24,7 @@ BLURRED = "The range is only a few times the noise, so the order of the samples 
 NO_HOLE = (
     "The loop has no clear hole, so the angle may only go round a filled patch, or be very noisy."
 )
+TORN = "The two ends of the range meet in the data: a loop was cut open, or a curve was torn."
 BRANCHES = (
     "Different samples get the same value: they branch or fold back, or something else varies "
     "there. If they are a branching lineage, use a trajectory tool, such as PAGA or Slingshot."

@@ -4,6 +4,7 @@ It needs no neighbours, so it serves any number of factors, however they were fo
 not bend it, as it bends small patches.
 """
 
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -57,14 +58,18 @@ class Surface:
     def lengths(self, factors: Floats) -> Floats:
         """Any rows' factors as arc lengths, the median over some tracks along each."""
         result = np.empty_like(factors)
-        for j in range(factors.shape[1]):
-            tracks = np.repeat(self._places[:_TRACKS, None], len(_KNOTS), axis=1)
-            tracks[..., j] = np.quantile(self._places[:, j], _KNOTS)
-            path = self._at(tracks.reshape(-1, tracks.shape[2])).reshape(*tracks.shape[:2], -1)
+        for j, path in enumerate(self._paths):
             steps = np.median(np.linalg.norm(np.diff(path, axis=1), axis=2), axis=0)
             stops, covered = np.quantile(self._factors[:, j], _KNOTS), np.r_[0, np.cumsum(steps)]
             result[:, j] = np.interp(factors[:, j], stops, covered)
         return result
+
+    def openings(self) -> Floats:
+        """The distance between each factor's two ends, over its length."""
+        paths = np.array(self._paths)
+        across = np.linalg.norm(paths[:, :, -1] - paths[:, :, 0], axis=2)
+        along = np.linalg.norm(np.diff(paths, axis=2), axis=3).sum(axis=2)
+        return np.median(across / np.maximum(along, 1e-300), axis=1)
 
     def cosines(self) -> Floats:
         """The typical cosine of the angle between each two factors' directions."""
@@ -81,6 +86,17 @@ class Surface:
         # A level of a discrete factor has no direction, and next to no length.
         weights = np.maximum(weights, 0.1 * weights.mean(axis=0))
         return np.sqrt(((products / weights) ** 2).mean(axis=0))
+
+    @cached_property
+    def _paths(self) -> list[Floats]:
+        """For each factor, the points of some tracks along it."""
+        paths = []
+        for j, own in enumerate(self._places.T):
+            tracks = np.repeat(self._places[:_TRACKS, None], len(_KNOTS), axis=1)
+            tracks[..., j] = np.quantile(own, _KNOTS)
+            path = self._at(tracks.reshape(-1, tracks.shape[2]))
+            paths.append(path.reshape(*tracks.shape[:2], -1))
+        return paths
 
     def _at(self, places: Floats) -> Floats:
         return self._basis(places) @ self._weights
