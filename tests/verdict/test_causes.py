@@ -138,3 +138,9 @@ def test_a_loop_that_was_cut_open_is_not_trusted(turn, is_torn):
     angle = 2 * np.pi * turn * (RNG(0).permutation(1000) + RNG(1).random(1000)) / 1000
     found = verdict_on(np.c_[np.cos(angle), np.sin(angle), 2 * RNG(2).random(1000)], 2, periodic=0)
     assert any(reason.endswith(reasons.TORN) for reason in found.reasons) == is_torn
+
+
+def test_an_arc_whose_gap_only_sparse_neighbours_bridge_is_trusted():
+    angle = 2 * np.pi * 0.92 * RNG(0).random(1000)
+    X = np.c_[np.cos(angle), np.sin(angle), 2 * RNG(1).random((1000, 3))]
+    assert verdict_on(X, 4, periodic=0).verdict == "trusted"

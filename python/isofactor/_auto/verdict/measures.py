@@ -18,7 +18,10 @@ from .surface import Surface
 _BULK = 0.97  # The rows that the surface misses by most are its own fault, as in a far tail.
 _LIGHT_TAILS = 2.4  # A kurtosis; a Gaussian has 3.
 _HARMONICS = (3, 4)
-_NEARLY_CLOSED, _SEAM_NEIGHBORS, _FAR_END = 0.1, 5, 0.8
+# Noise opens a cut loop by up to 0.04 of its length. Neighbours bridge wider gaps too, where there
+# are several factors.
+_NEARLY_CLOSED = 0.05
+_SEAM_NEIGHBORS, _FAR_END = 5, 0.8
 
 
 @dataclass(frozen=True)
