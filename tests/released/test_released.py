@@ -1,4 +1,4 @@
-"""What version 0.1.0 computed and stored. The files under stored/ are never written again."""
+"""What the first release computed and stored. The files under stored/ are never written again."""
 
 import pickle
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from released_fits import CHOSEN, NAMED
+from released_fits import AUTOMATIC, NAMED
 from sklearn.base import clone
 
 import isofactor as iso
@@ -37,17 +37,16 @@ def assert_gives_stored_output(model, name):
     np.testing.assert_allclose(model.inverse_transform(factors, **piece), samples, 1e-4, 1e-4)
 
 
-@pytest.mark.parametrize("name", NAMED | CHOSEN)
-def test_a_fit_gives_its_stored_embedding(name):
-    found = (NAMED | CHOSEN)[name]().embedding_
+@pytest.mark.parametrize("name", NAMED)
+def test_a_fit_of_one_method_gives_its_stored_embedding(name):
     with np.load(STORED / "embeddings.npz") as embeddings:
-        stored = embeddings[name]
-    if name in NAMED:
-        np.testing.assert_allclose(found, stored, atol=1e-3)
-    elif name == "turntable":  # Equal steps leave the zero open.
-        assert iso.metrics.circular_correlation(found, stored) > 0.999
-    else:
-        assert iso.metrics.mcc(found, stored, "spearman") > 0.999
+        np.testing.assert_allclose(NAMED[name]().embedding_, embeddings[name], atol=1e-3)
+
+
+@pytest.mark.parametrize("name", AUTOMATIC)
+def test_an_automatic_fit_finds_the_true_factors(name):
+    score, floor = AUTOMATIC[name]
+    assert score() > floor
 
 
 @pytest.mark.parametrize("file", FILES)
@@ -84,6 +83,7 @@ def test_a_stored_reason_keeps_its_words_and_names_its_setting(suffix):
 
 def test_other_pickled_objects():
     others = opened("others.pickle")
-    assert others["unfitted"].get_params() == iso.Disentangler(3, method="lem").get_params()
+    as_released = iso.Disentangler(3, method="lem", pieces="raise")
+    assert others["unfitted"].get_params() == as_released.get_params()
     assert others["samples"].feature_names[:2] == ["g0", "g1"]
     assert others["preset"] == iso.gan.PRESETS["cat1"]
