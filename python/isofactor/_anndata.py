@@ -1,6 +1,6 @@
 """Factors for an AnnData object."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ._io.annotated import read_anndata
 from ._io.schema import InputSchema
 from ._manifold import warning_of_notices
 from ._util.checks import check_missing, seed_from
+from ._util.labels import Labels
 from ._views.catalogue import is_plain, view_name
 from ._views.counts import looks_like_counts
 from ._views.preprocessing import preprocessing
@@ -31,6 +32,7 @@ def fit_anndata(
     n_pcs: int | None = None,
     batch: Any = None,
     time: Any = None,
+    trial: Any = None,
     key_added: str = "isofactor",
     **parameters: Any,
 ) -> Disentangler:
@@ -48,8 +50,10 @@ def fit_anndata(
     counts : the values are raw counts: normalise their depth, and take log1p and then PCA.
     n_genes : keep only this many of the most variable genes.
     n_pcs : principal components to keep; 30 for counts, and otherwise no PCA.
-    batch : the name of a column of ``obs``, or a label for each cell. Batches are levelled.
+    batch : the name of a column of ``obs`` or a list of them, or a label for each cell.
+        Batches are levelled.
     time : likewise a column's name, or a time for each row of a recording.
+    trial : likewise. Nothing is joined in time across trials.
     key_added : replaces "isofactor" in the names above.
     **parameters : passed to `Disentangler`, such as ``pieces="align"``. After any of the three
         steps above, `view` is "raw" unless it is given.
@@ -72,11 +76,9 @@ def fit_anndata(
         raise ValueError(f"adata must be an AnnData object, not a {type(adata).__name__}.")
     if counts or n_genes is not None or n_pcs is not None:
         parameters.setdefault("view", "raw")
-    model, column = (
-        Disentangler(n_components, **parameters),
-        batch if isinstance(batch, str) else None,
-    )
-    options = ReadOptions(key, batch=column, time=time if isinstance(time, str) else None)
+    model = Disentangler(n_components, **parameters)
+    labels = Labels.of(adata, batch=batch, time=time, trial=trial)
+    options = ReadOptions(key, **cast(Any, labels.names))
     samples, seed = read_anndata(adata, options), seed_from(model.random_state)
     with warning_of_notices(stacklevel=2) as notices:
         X = holding_sample(
@@ -86,9 +88,7 @@ def fit_anndata(
             notices.append("The values look like raw counts. If they are, pass counts=True.")
         views = preprocessing(counts=counts, n_genes=n_genes, n_pcs=n_pcs, seed=seed)
         schema = InputSchema.of(samples, options, from_images=False)
-        labels = batch if column is None else samples.aside[column]
-        times = samples.aside.get(time, time) if isinstance(time, str) else time
-        model._fit(X, notices, batch=labels, time=times, preprocessing=views, schema=schema)
+        model._fit(X, notices, labels, preprocessing=views, schema=schema)
         shares = _gene_shares(adata, Described.of_fit(model, X, samples.feature_names), notices)
     model._warn_of_verdict()
     _annotate(adata, model, key_added)

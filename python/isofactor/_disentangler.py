@@ -10,7 +10,7 @@ from ._estimator import has_feature_names
 from ._fit.options import PIECES, FitOptions
 from ._fit.result import FitResult
 from ._graph.methods import METHODS
-from ._io.schema import InputSchema, labels_in, with_schema
+from ._io.schema import InputSchema, with_schema
 from ._manifold import ManifoldEstimator, warning_of_notices
 from ._mapping.fitted_map import Placement
 from ._numerics.unmixing import ALGORITHMS
@@ -23,8 +23,8 @@ from ._util.checks import (
     seed_from,
 )
 from ._util.errors import InputError
+from ._util.labels import Labels
 from ._util.messages import Setting
-from ._util.recorded import Recorded
 from ._util.types import Bools, Floats, Ints, Seed
 from ._views.catalogue import listed, requested_views, resolved
 from ._views.gaps import Fill
@@ -169,45 +169,70 @@ class Disentangler(ManifoldEstimator):
         return tags
 
     def fit(
-        self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None, time: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        neighbors: Any = None,
+        batch: Any = None,
+        time: Any = None,
+        trial: Any = None,
     ) -> "Disentangler":
         """Find the factors of `X`; `y` is ignored.
 
         `neighbors` may be lists from `knn_graph`, scikit-learn or umap. `batch` is a label for each
         row, and the differences between batches are removed. `time` is a number or a datetime for
-        each row, in any order; it serves to average noise out and to measure distances.
+        each row, in any order; it serves to average noise out and to measure distances. `trial` is
+        a label for each row: nothing is joined in time across trials, and nothing is levelled.
+
+        Each of the three may instead name one or more columns of a DataFrame, an AnnData or a
+        result of `read`, and the model remembers the names. A Series is matched by its index.
         """
         with warning_of_notices(stacklevel=2) as notices:
-            values, schema = with_schema(X)
-            batch, time = (
-                labels_in(X, c, c) if isinstance(c, str) and schema else c for c in (batch, time)
-            )
-            self._fit(values, notices, neighbors=neighbors, batch=batch, time=time, schema=schema)
+            labels = Labels.of(X, batch=batch, time=time, trial=trial)
+            values, schema = with_schema(X, labels)
+            self._fit(values, notices, labels, neighbors=neighbors, schema=schema)
         self._warn_of_verdict()
         return self
 
     def fit_transform(
-        self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None, time: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        neighbors: Any = None,
+        batch: Any = None,
+        time: Any = None,
+        trial: Any = None,
     ) -> Floats:
         """Fit, and return a copy of `embedding_`."""
-        return self.fit(X, neighbors=neighbors, batch=batch, time=time).embedding_.copy()
+        self.fit(X, neighbors=neighbors, batch=batch, time=time, trial=trial)
+        return self.embedding_.copy()
 
-    def transform(self, X: Any, *, batch: Any = None, time: Any = None) -> Any:
+    def transform(self, X: Any, *, batch: Any = None, time: Any = None, trial: Any = None) -> Any:
         """Give new rows factors, by linear interpolation among their nearest training rows.
 
         A model that was fitted with `batch` needs it here too, and levels a batch that it has not
         seen on that batch's own rows. One that smooths or has lags needs `time`. For a Dask array
         the result is a Dask array, and only some rows of new batches are computed.
         """
-        return self._transform(X, self._labels(X, batch), self._labels(X, time, "time"))
+        return self._transform(X, self._labels(X, batch=batch, time=time, trial=trial))
 
-    def score_samples(self, X: Any, *, batch: Any = None, time: Any = None) -> Any:
+    def score_samples(
+        self, X: Any, *, batch: Any = None, time: Any = None, trial: Any = None
+    ) -> Any:
         """How much each row is like the training rows; higher is more alike.
 
         It is minus the row's distance from them in the model's view, in a unit that puts most of
         them between -1 and 0. The arguments are those of `transform`, and Dask arrays stay lazy.
         """
-        return self._transform(X, self._labels(X, batch), self._labels(X, time, "time"), score=True)
+        return self._transform(X, self._labels(X, batch=batch, time=time, trial=trial), score=True)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The factors' names. Columns that label the rows may be among `input_features`."""
+        if input_features is not None and self._schema is not None:
+            input_features = [n for n in input_features if n not in self._schema.options.described]
+        return super().get_feature_names_out(input_features)
 
     def inverse_transform(self, Z: Any, *, piece: int | None = None) -> Floats:
         """Make samples for factors, by linear interpolation among the nearest training rows.
@@ -225,31 +250,27 @@ class Disentangler(ManifoldEstimator):
         self,
         X: Any,
         notices: list[str],
+        labels: Labels,
         *,
         neighbors: Any = None,
-        batch: Any = None,
-        time: Any = None,
         preprocessing: tuple[View, ...] = (),
         schema: InputSchema | None = None,
         score: bool = False,
     ) -> Placement:
         """`fit` with no warnings, and with what the command and `fit_anndata` know besides."""
         options = self._options(preprocessing, has_neighbors=neighbors is not None)
-        if options.lags != 0 and time is None:
+        if options.lags != 0 and not (labels.time or labels.trial):
             order = ", which says what comes before and after a row. Row numbers will do."
             raise InputError(Setting("lags"), " needs ", Setting("time"), order)
         options = replace(options, scores_rows=score, feature_names=_names(X, schema))
-        placement = self._run(X, options, notices, neighbors, batch, time, self.verbose)
-        self._schema = schema
-        if time is not None:
-            name = None if schema is None else schema.options.time
-            self._recorded = Recorded.of(name, time, batch, len(self.embedding_))
+        placement = self._run(X, options, notices, neighbors, labels, self.verbose)
+        self._schema, self._recorded = schema, labels.recorded(len(self.embedding_))
         return placement
 
-    def _labels(self, X: Any, given: Any, name: str = "batch") -> Any:
-        """What was given, or the column that it or the model names, if that comes with X."""
-        column = getattr(self._schema.options, name) if given is None and self._schema else given
-        return labels_in(X, column, given) if isinstance(column, str) else given
+    def _labels(self, X: Any, remembered: Any = None, **given: Any) -> Labels:
+        """What was given, or the columns that it or the model names, if they come with X."""
+        labels = Labels.of(X, remembered or (self._schema and self._schema.options), **given)
+        return replace(labels, like=self._recorded.times if self._recorded else None)
 
     def _options(self, preprocessing: tuple[View, ...], has_neighbors: bool) -> FitOptions:
         method = METHODS.get(check_choice("method", self.method, ("auto", *METHODS)))

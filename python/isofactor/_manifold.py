@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ._blocks import Blocks, in_blocks, is_lazy
@@ -21,18 +22,19 @@ from ._mapping.fitted_map import Placement
 from ._numerics.backend import open_backend
 from ._numerics.baseline import Baseline, quick_baseline
 from ._numerics.fingerprint import fingerprint, telling_rows
-from ._util.beside import Batches, Beside
+from ._util.beside import Beside
 from ._util.blas import serial_blas
 from ._util.errors import InputError
+from ._util.labels import Labels
 from ._util.messages import Setting
 from ._util.progress import progress_line
 from ._util.recorded import Recorded
 from ._util.runtime import thread_count
-from ._util.times import Times
 from ._util.types import Bools, Floats
-from ._views.batches import Levels
 from ._views.chain import ViewChain, read_for
 from ._views.counts import LogCounts
+
+_NONE = Labels()
 
 
 class ManifoldEstimator(Estimator):
@@ -57,17 +59,17 @@ class ManifoldEstimator(Estimator):
 
         The result is a NumPy array; for a Dask array it is a Dask array, and nothing is computed.
         """
-        return self._transform(X, None)
+        return self._transform(X, _NONE)
 
-    def _transform(self, X: Any, batch: Any, time: Any = None, *, score: bool = False) -> Any:
+    def _transform(self, X: Any, labels: Labels, *, score: bool = False) -> Any:
         """The rows' coordinates, or their scores."""
         check_is_fitted(self)
         with warning_of_notices(stacklevel=4) as notices:
-            X, threads = self._conformed(X, notices), thread_count(self.n_jobs)
+            X, threads = self._conformed(labels.measurements(X), notices), thread_count(self.n_jobs)
             if not is_lazy(X):
-                placed = self._place(X, notices, batch, time, judge=False, score=score)
+                placed = self._place(X, notices, labels, judge=False, score=score)
                 return placed.scores if score else placed.coordinates
-            blocks = self._blocks_of(X, notices, batch, time)
+            blocks = self._blocks_of(X, notices, labels)
             return place_lazily(blocks, self._views, self._map.get(threads), threads, score=score)
 
     @serial_blas()
@@ -77,8 +79,7 @@ class ManifoldEstimator(Estimator):
         options: FitOptions,
         notices: list[str],
         neighbors: Any,
-        batch: Any = None,
-        time: Any = None,
+        labels: Labels = _NONE,
         verbose: bool = False,
     ) -> Placement:
         """Fits, and keeps the result. A fit that fails leaves none, not even an earlier one."""
@@ -94,14 +95,14 @@ class ManifoldEstimator(Estimator):
                         raise InputError(Setting("neighbors"), why)
                     blocks = replace(in_blocks(X), verbose=verbose, notices=notices)
                     self._read(blocks.stand_in(2), 1, fitting=True)
-                    blocks = replace(blocks, **_of_rows(blocks.shape[0], batch, time))
+                    blocks = replace(blocks, **labels.of_rows(blocks.shape[0]))
                     result = fit_blocks(blocks, options, beside, backend, say)
                 else:
                     samples = read_for(options.views, X, backend.threads, fewest_rows=2)
                     self._checked(X, samples, fitting=True)
                     told = samples.take(telling_rows(len(samples), samples.width))
                     self._fingerprint = fingerprint(told)
-                    beside = replace(beside, **_of_rows(len(samples), batch, time))
+                    beside = replace(beside, **labels.of_rows(len(samples)))
                     result = fit_in_memory(samples, options, beside, backend, say, neighbors)
                     if options.unmixes and result.views.find(LogCounts) is None:
                         self._baseline = quick_baseline(samples)
@@ -124,15 +125,16 @@ class ManifoldEstimator(Estimator):
             return X
         counts = self._views.find(LogCounts)
         shares = None if counts is None else counts.shares
-        return self._schema.conform(X, shares, notices, from_images)
+        rows = self._schema.conform(X, shares, notices, from_images)
+        names = getattr(self, "feature_names_in_", None)  # scikit-learn looks for them again.
+        return rows if names is None or rows is X else pd.DataFrame(rows, columns=names, copy=False)
 
     @serial_blas()
     def _place(
         self,
         X: Any,
         notices: list[str],
-        batch: Any = None,
-        time: Any = None,
+        labels: Labels = _NONE,
         *,
         judge: bool = True,
         score: bool = False,
@@ -140,56 +142,52 @@ class ManifoldEstimator(Estimator):
         """The rows' coordinates, pieces, and whether they are far from the training rows."""
         threads = thread_count(self.n_jobs)
         if is_lazy(X):
-            blocks = self._blocks_of(X, notices, batch, time)
+            blocks = self._blocks_of(X, notices, labels)
             return place_blocks(blocks, self._views, self._map.get(threads), threads, score=score)
-        self._check_batch(batch)
+        self._check_batch(labels)
         samples = self._checked(X, read_for(self._views.views, X, threads), fitting=False)
-        beside = Beside(threads, notices=notices, **_of_rows(len(samples), batch, time))
+        beside = Beside(threads, notices=notices, **labels.of_rows(len(samples)))
         self._check_time(beside)
         with progress_line(getattr(self, "verbose", False)) as say:
             beside = replace(beside, device=str(self.device), progress=say)
             viewed = self._views.apply(samples, beside)
         return place_rows(viewed, self._map.get(threads), threads, judge=judge, score=score)
 
-    def _blocks_of(self, X: Any, notices: list[str], batch: Any, time: Any) -> Blocks:
-        self._check_batch(batch)
+    def _blocks_of(self, X: Any, notices: list[str], labels: Labels) -> Blocks:
+        self._check_batch(labels)
         # Labels need the rows' numbers, so then chunks of unknown size are measured.
-        blocks = in_blocks(X, self._sample_shape if batch is None and time is None else None)
+        blocks = in_blocks(
+            X, None if labels.batch or labels.time or labels.trial else self._sample_shape
+        )
         self._read(blocks.stand_in(), 1, fitting=False)
-        of_rows = _of_rows(blocks.shape[0], batch, time)
+        of_rows = labels.of_rows(blocks.shape[0])
         self._check_time(Beside(notices=notices, **of_rows))
         return replace(blocks, notices=notices, **of_rows)
 
     def _check_time(self, beside: Beside) -> None:
         if (view := self._views.time_filter) is not None:
             view.check(beside)
-            if beside.batches is not None and self._views.find(Levels) is None:
+            if beside.batches is not None and not self._views.levels:
                 beside.notices.append(
                     "The model was fitted without batches, so their labels only kept the "
                     "recordings apart. Nothing was levelled."
                 )
 
-    def _check_batch(self, batch: Any) -> None:
-        name = Setting("batch")
-        if batch is None and self._views.find(Levels) is not None:
+    def _check_batch(self, labels: Labels) -> None:
+        name, given, fitted = Setting("batch"), len(labels.batch), len(self._views.levels)
+        if fitted and not given:
             advice = " for new rows too. A label that it has not seen is levelled on its own rows."
             raise InputError("The model was fitted with ", name, ", so it needs ", name, advice)
+        if fitted and given != fitted:
+            raise InputError(name, f" has {given} columns, but the model was fitted with {fitted}.")
         # Labels also keep several recordings apart, which needs no levels.
-        if batch is not None and not (self._views.find(Levels) or self._views.time_filter):
+        if given and not (fitted or self._views.time_filter):
             raise InputError("The model was fitted without ", name, ", so it cannot level batches.")
 
     @serial_blas()
     def _lift(self, factors: Floats, piece: int) -> Floats:
         threads = thread_count(self.n_jobs)
         return self._views.undo(self._map.get(threads).lift(factors, piece, threads))
-
-
-def _of_rows(n: int, batch: Any, time: Any) -> dict[str, Any]:
-    """The fields that a `Beside` and `Blocks` have alike."""
-    return {
-        "batches": None if batch is None else Batches.of(batch, n),
-        "times": None if time is None else Times.of(time, n),
-    }
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from ._io.samples import RowNumbers
 from ._manifold import warning_of_notices
 from ._util.archive import FilePath
 from ._util.errors import InputError
+from ._util.labels import by_index
 from ._util.output import check_output, staged_output
 
 _NEW_ROWS = (
@@ -29,6 +30,7 @@ def report(
     aside: Any = None,
     batch: Any = None,
     time: Any = None,
+    trial: Any = None,
 ) -> None:
     """Write one HTML page that explains a fit, as ``isofactor fit`` does. It works offline.
 
@@ -41,9 +43,9 @@ def report(
     path : str or path
         A file of that name is replaced, once the page is complete.
     aside : DataFrame, Series or dict of columns
-        Numbers, dates or categories to compare with the factors, in the order of the rows. By
-        default, those that come with an AnnData or a result of `read`.
-    batch, time : as in `Disentangler.transform`. The training rows need neither.
+        Numbers, dates or categories to compare with the factors, in the order of the rows or with
+        their index. By default, those that come with an AnnData or a result of `read`.
+    batch, time, trial : as in `Disentangler.transform`. The training rows need none.
         The factors are drawn against `time`, or against the times that the model was fitted with.
 
     Examples
@@ -60,7 +62,8 @@ def report(
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     check_output(path.parent, [path.name], force=True)
     with warning_of_notices(stacklevel=2) as notices:
-        described = genes_for_representation(Described.of(model, X, notices, batch, time), X)
+        described = Described.of(model, X, notices, batch=batch, time=time, trial=trial)
+        described = genes_for_representation(described, X)
     data = ReportData.of(
         described,
         model,
@@ -93,6 +96,8 @@ def _columns(X: Any, aside: Any) -> Mapping[str, Any]:
             f"not a {type(aside).__name__}."
         )
     return {
-        str(name): np.array(values, object) if isinstance(values, list | tuple) else values
+        str(name): np.array(values, object)
+        if isinstance(values, list | tuple)
+        else by_index(values, X, "aside")
         for name, values in aside.items()
     }

@@ -32,6 +32,22 @@ FORMS = {
     "durations": pd.to_timedelta(MINUTES, "min"),
     "durations as text": pd.to_timedelta(MINUTES, "min").astype(str),
     "a clock": LOCAL.tz_convert("UTC").shift(3, "h").time,
+    "a clock past midnight": NAIVE.strftime("%H:%M:%S"),
+    "hours and minutes past midnight": NAIVE.strftime("%H:%M"),
+    "a clock with AM and PM": NAIVE.strftime("%I:%M:%S %p"),
+    "minutes and seconds": [f"{minute % 60:02}:00.0" for minute in MINUTES],
+    "minutes beyond the hour": [f"{minute}:00,0" for minute in MINUTES],
+    "digits": NAIVE.strftime("%Y%m%d%H%M%S").astype("int64"),
+    "digits as floats": NAIVE.strftime("%Y%m%d%H%M").astype(float),
+    "digits as text, with a short year": NAIVE.strftime("%y%m%d%H%M"),
+    "a clock as digits": NAIVE.strftime("%H%M%S").astype("int64"),
+    "midnight as 24:00": NAIVE.strftime("%Y-%m-%d %H:%M").str.replace("13 00:00", "12 24:00"),
+    "the same, day first": NAIVE.strftime("%d.%m.%Y %H:%M").str.replace(
+        "13.01.2024 00:00", "12.01.2024 24:00"
+    ),
+    "dots in the clock": NAIVE.strftime("%d/%m/%Y %H.%M.%S"),
+    "a month's name": NAIVE.strftime("%d-%b-%y %H:%M"),
+    "the clock first": NAIVE.strftime("%H:%M %d/%m/%Y"),
     "periods": NAIVE.to_period("min"),
     "categories": pd.Series(NAIVE).astype("category"),
 }
@@ -47,6 +63,38 @@ pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_seconds(form):
     np.testing.assert_array_equal(Times.of(FORMS[form], N).offsets, 60 * MINUTES)
+
+
+DAYS = pd.date_range("2025-03-14", periods=60)
+
+
+@pytest.mark.parametrize("form", ["%y-%m-%d", "%d/%m/%y", "%m/%d/%y", "%y.%m.%d", "%Y%m%d"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_reading_that_keeps_the_rows_in_order_is_taken(form, order):
+    times = Times.of(DAYS[::order].strftime(form), 60)
+    np.testing.assert_array_equal(times.values, Times.of(DAYS[::order], 60).values)
+
+
+def test_a_stated_or_remembered_form_settles_a_doubt():
+    text, right = DAYS[:5].strftime("%y/%m/%d"), Times.of(DAYS[:5], 5).values
+    with pytest.raises(ValueError, match=r"25 March 2014.*14 March 2025.*time_format"):
+        Times.of(text, 5)
+    np.testing.assert_array_equal(Times.of(text, 5, form="%y/%m/%d").values, right)
+    fit = Times.of(DAYS.strftime("%y/%m/%d"), 60)
+    np.testing.assert_array_equal(Times.of(text, 5, like=fit).values, right)
+
+
+def test_later_numbers_are_no_dates_if_those_of_the_fit_were_none():
+    fit = Times.of(20_240_000 + np.arange(100), 100)
+    assert Times.of(20_240_101 + np.arange(3), 3, like=fit).offsets.tolist() == [0, 1, 2]
+
+
+def test_working_hours_of_several_days_stay_apart_and_a_late_row_is_no_new_day():
+    when = pd.date_range("2025-03-14", periods=72 * 6, freq="10min")
+    when = when[when.indexer_between_time("09:00", "16:00")]
+    when = when[[0, 1, 3, 2, *range(4, len(when))]]
+    found = Times.of(when.strftime("%H:%M"), len(when))
+    np.testing.assert_array_equal(found.offsets, Times.of(when, len(when)).offsets)
 
 
 def test_integers_keep_their_steps_at_any_size():
@@ -66,7 +114,7 @@ def with_cell(times, value):
 @pytest.mark.parametrize(
     ("time", "message"),
     [
-        (with_cell(MINUTES, 3), "repeats that of an earlier row, first at row 7.*batch"),
+        (with_cell(MINUTES, 3), "repeats that of an earlier row, first at row 7.*trial"),
         (LOCAL.tz_localize(None), "first at row 180.*clocks went back"),
         (with_cell(MINUTES, np.nan), "missing, first at row 7"),
         (with_cell(MINUTES, np.inf), "missing, first at row 7"),
@@ -74,10 +122,14 @@ def with_cell(times, value):
         (with_cell(NAIVE.astype(str), " "), "missing, first at row 7"),
         (np.ma.masked_equal(MINUTES, 7), "missing, first at row 7"),
         (with_cell(NAIVE.astype(str), "noon"), 'holds "noon" at row 7'),
+        (np.random.default_rng(0).permutation(NAIVE.strftime("%H:%M")), "midnight.*time_format"),
         (MINUTES > 3, "no number or date"),
         (MINUTES[1:], "each of the 400 rows, not 399 times"),
         ("clock", "Give the column itself"),
-        (pd.date_range("2024-01-01", periods=N, freq="5min").strftime("%d/%m/%y %H:%M"), "month"),
+        (
+            pd.date_range("2024-01-01", periods=N, freq="5min").strftime("%d/%m/%y %H:%M"),
+            "month.*time_format",
+        ),
     ],
 )
 def test_bad_times_are_refused_by_their_row(time, message):

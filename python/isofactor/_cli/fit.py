@@ -25,12 +25,11 @@ from . import console
 from .cluster import reporting, requested_cluster, uses_cluster
 from .excerpt import on_demand
 from .inputs import (
-    batch_labels,
     naming_lines,
     read_options,
     requested_preprocessing,
     requested_view,
-    row_times,
+    row_labels,
 )
 from .summary import input_settings, method_name, summary_lines, summary_record, verdict_in_a_line
 
@@ -62,7 +61,7 @@ def _fit_and_write(arguments: Namespace) -> None:
     samples = reporting(samples, notices, arguments)
     with console.noting(notices), naming_lines(samples):
         # The rows that the model will draw, so that one reading serves it and the report.
-        seed, labels = seed_from(arguments.seed), batch_labels(samples, options)
+        seed, labels = seed_from(arguments.seed), row_labels(model, samples, options)
         values = holding_sample(samples.values, model.sample_size, seed, options.allows_gaps)
         samples = replace(samples, values=values)
         if (
@@ -76,8 +75,7 @@ def _fit_and_write(arguments: Namespace) -> None:
         placed = model._fit(
             values,
             notices,
-            batch=labels,
-            time=row_times(samples, options),
+            labels,
             preprocessing=views,
             schema=schema,
             score=True,

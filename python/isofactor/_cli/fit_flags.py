@@ -173,14 +173,28 @@ def _add_reading_flags(group: argparse._ArgumentGroup) -> None:
     group.add_argument(
         "--batch",
         metavar="COLUMN",
-        help="the column that labels batches, whose differences are removed; for images in "
-        "subfolders, the word folder",
+        action="append",
+        help="a column that labels batches, whose differences are removed; for images in "
+        "subfolders, the word folder. May be repeated",
     )
     group.add_argument(
         "--time",
         metavar="COLUMN",
+        action="append",
         help="the column of times or dates, or the word rows if the rows are evenly spaced and in "
-        "order (default for a video: its frames' times)",
+        "order (default for a video: its frames' times). Repeat it to join a date and a clock",
+    )
+    group.add_argument(
+        "--time-format",
+        metavar="PATTERN",
+        help="how the times are written, such as '%%y-%%m-%%d %%H:%%M' (default: detected)",
+    )
+    group.add_argument(
+        "--trial",
+        metavar="COLUMN",
+        action="append",
+        help="a column that labels trials or recordings, across which nothing is joined in time. "
+        "May be repeated",
     )
     group.add_argument(
         "--na-value",

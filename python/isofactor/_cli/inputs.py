@@ -4,15 +4,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from .._disentangler import Disentangler
 from .._io import ReadOptions, Samples
 from .._io.dialect import checked_dialect
-from .._io.options import ROW_ORDER, TEXT_OPTIONS, no_such
+from .._io.options import TEXT_OPTIONS
 from .._util.errors import InputError
+from .._util.labels import ROLES, ROW_ORDER, Labels, as_names
+from .._util.naming import no_such
 from .._views.preprocessing import preprocessing
 from .._views.view import View
 from .cluster import uses_cluster
@@ -25,6 +24,8 @@ _READ_FLAGS = (
     "resize",
     "batch",
     "time",
+    "trial",
+    "time_format",
     "na_value",
     "every",
 )
@@ -52,15 +53,17 @@ def requested_view(arguments: Namespace) -> str | list[str]:
     return arguments.view[0] if len(arguments.view) == 1 else arguments.view
 
 
-def batch_labels(samples: Samples, options: ReadOptions) -> Any:
-    """None if no column is named, or if the one that a model remembers is not in this input."""
-    if options.batch in samples.aside or options.batch is None or "batch" in options.remembered:
-        return samples.aside.get(options.batch or "")
-    if options.batch == "folder":
+def row_labels(model: Disentangler, samples: Samples, options: ReadOptions) -> Labels:
+    """A column that only the model names may be absent from this input."""
+    if as_names(options.stated("batch")) == ["folder"] and "folder" not in samples.aside:
         raise ValueError(
             "--batch folder needs images in two subfolders or more, and none beside those."
         )
-    raise no_such("column", options.batch, list(samples.aside))
+    given = {role: as_names(options.stated(role)) for role in ROLES}
+    for role, names in given.items():
+        for name in set(names).difference(samples.aside, [ROW_ORDER] * (role == "time")):
+            raise no_such("column", name, list(samples.aside))
+    return model._labels(samples, options, **{role: own or None for role, own in given.items()})
 
 
 @contextmanager
@@ -72,14 +75,3 @@ def naming_lines(samples: Samples) -> Iterator[None]:
         if error.setting == "time" and error.cell is not None and samples._lines is not None:
             error.cell = replace(error.cell, line=int(samples._lines[error.cell.row]))
         raise
-
-
-def row_times(samples: Samples, options: ReadOptions) -> Any:
-    """None if no column is named, or if the one that a model remembers is not in this input."""
-    if options.time in samples.aside:
-        return samples.aside[options.time]
-    if options.time == ROW_ORDER:
-        return np.arange(len(samples.ids))
-    if options.time is None or "time" in options.remembered:
-        return None
-    raise no_such("column", options.time, list(samples.aside))

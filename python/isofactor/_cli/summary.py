@@ -13,6 +13,7 @@ from .._explain.factors import factor_name, factor_verdicts
 from .._io import Samples
 from .._util.advice import advised_settings
 from .._util.flags import with_flags
+from .._util.labels import as_names
 from .._views.catalogue import view_name
 
 _ADVICE = "Fit again with {}, which did better on a sample."
@@ -88,8 +89,9 @@ def input_settings(path: Path, model: Disentangler) -> dict[str, str]:
         "Input": path.absolute().name,
         "Key": options.key,
         "ID column": options.id_column,
-        "Batches": options.batch,
-        "Time": options.time,
+        "Batches": ", ".join(as_names(options.batch)),
+        "Time": ", ".join(as_names(options.time)),
+        "Trials": ", ".join(as_names(options.trial)),
         "Codes for gaps": ", ".join(options.na_value),
         "Transposed": "yes" * options.transpose,
         "Resized to": " x ".join(map(str, resize)) if isinstance(resize, Sequence) else None,

@@ -1,6 +1,7 @@
 """``isofactor transform``: a model and new samples in, their factors out."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,9 @@ from .._io.schema import InputSchema
 from .._storage import read_model
 from .._util.flags import with_flags
 from .._util.output import check_output, staged_output
-from .._views.batches import Levels
 from . import console
 from .cluster import reporting, requested_cluster
-from .inputs import batch_labels, naming_lines, read_options, row_times
+from .inputs import naming_lines, read_options, row_labels
 from .summary import verdict_in_a_line, verdict_record
 
 _BY_POSITION = (
@@ -47,12 +47,13 @@ def run_transform(arguments: Namespace) -> None:
             rows = model._conformed(samples, notices, holds_images(arguments.input))
             if (samples.feature_names is None) != (options.features is None):
                 notices.append(_BY_POSITION)
-            labels = batch_labels(samples, options)
-            if labels is None and (levels := model._views.find(Levels)) is not None:
+            labels = row_labels(model, samples, options)
+            if not labels.batch and model._views.levels:
                 notices.append(_ONE_BATCH)
-                labels = np.full(len(samples.ids), max(levels.names, key=len) + " (new)")
+                new = (max(levels.names, key=len) + " (new)" for levels in model._views.levels)
+                labels = replace(labels, batch=tuple(np.full(len(samples.ids), n) for n in new))
             model.set_params(n_jobs=arguments.jobs)
-            placed = model._place(rows, notices, labels, row_times(samples, options), score=True)
+            placed = model._place(rows, notices, labels, score=True)
             drift = drift_of(model, rows, placed, options.features or samples.feature_names)
             notices.extend([drift.sentence] if drift.sentence else [])
     factors, piece, outliers, scores = placed
@@ -105,9 +106,9 @@ def open_model(path: Path) -> Disentangler:
             f"{path} holds a {type(model).__name__}, and the command needs a Disentangler. "
             "Open it in Python, with isofactor.load."
         )
+    # If it was saved from Python, its columns are matched here, so the estimator gets bare rows.
+    names = model.__dict__.pop("feature_names_in_", model._labels_in)
     if model._schema is None:
-        # It was saved from Python. Its columns are matched here, so the estimator gets bare rows.
-        names = model.__dict__.pop("feature_names_in_", model._labels_in)
         if names is model._labels_in and names == list(map(str, range(model.n_features_in_))):
             names = None  # pandas only counted the columns.
         options = ReadOptions(features=None if names is None else list(names))

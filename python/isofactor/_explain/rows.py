@@ -18,10 +18,9 @@ from .._numerics.fingerprint import fingerprint, telling_rows
 from .._numerics.matrix import as_matrix
 from .._util.beside import Beside
 from .._util.checks import seed_from
-from .._util.recorded import Recorded
+from .._util.labels import Labels
 from .._util.runtime import thread_count
 from .._util.types import Ints
-from .._views.batches import Levels
 from .._views.chain import read_for, takes_gaps
 from .._views.gaps import Fill
 
@@ -46,13 +45,11 @@ class Described:
         return cls(cut_down(model, rows), legible(values, model), names, X.shape[0], rows)
 
     @classmethod
-    def of(
-        cls, model: Disentangler, X: Any, notices: list[str], batch: Any, time: Any
-    ) -> "Described":
+    def of(cls, model: Disentangler, X: Any, notices: list[str], **given: Any) -> "Described":
         """X is anything that `transform` takes. The training rows need no `batch` or `time`."""
         check_is_fitted(model)
-        batch, time = model._labels(X, batch), model._labels(X, time, "time")
-        X, names = _named(model, X, notices)
+        labels = model._labels(X, **given)
+        X, names = _named(model, labels.measurements(X), notices)
         gaps = takes_gaps(model._views.views)
         if is_lazy(X):
             X = values = holding_sample(
@@ -61,16 +58,16 @@ class Described:
         else:
             matrix = read_for(model._views.views, X, thread_count(model.n_jobs))
             values = model._checked(X, matrix, fitting=False).shaped
-        if _are_training_rows(model, values, gaps, batch, time):
-            return cls.of_fit(_timed(model, time, batch), values, names)
+        if _are_training_rows(model, values, gaps, labels):
+            return cls.of_fit(_timed(model, labels), values, names)
 
-        placed = model._place(X, notices, batch, time)
+        placed = model._place(X, notices, labels)
         if placed.outliers.mean() > 0.5:
             notices.append(_ALL_FAR)
             placed = placed._replace(outliers=np.zeros_like(placed.outliers))
         theirs = _with_rows(model, placed)
         theirs._recorded = None
-        return replace(cls.of_fit(_timed(theirs, time, batch), values, names), are_new=True)
+        return replace(cls.of_fit(_timed(theirs, labels), values, names), are_new=True)
 
 
 def cut_down(model: Disentangler, rows: Ints) -> Disentangler:
@@ -104,24 +101,22 @@ def _named(model: Disentangler, X: Any, notices: list[str]) -> tuple[Any, Sequen
     return model._conformed(X, notices), names
 
 
-def _are_training_rows(model: Disentangler, X: Any, has_gaps: bool, batch: Any, time: Any) -> bool:
+def _are_training_rows(model: Disentangler, X: Any, has_gaps: bool, labels: Labels) -> bool:
     n, width = X.shape[0], prod(X.shape[1:])
     if (n, width) != (len(model.embedding_), model.n_features_in_):
         return False
     if model._fingerprint is None:  # The fit never held all its rows, or is of an earlier release.
-        lacks_batch = batch is None and model._views.find(Levels) is not None
-        return lacks_batch or (time is None and model._views.time_filter is not None)
+        lacks_batch = not labels.batch and bool(model._views.levels)
+        return lacks_batch or (not labels.time and model._views.time_filter is not None)
     rows = telling_rows(n, width)
     told = X.take(rows) if isinstance(X, Blocks) else X[rows]
     return fingerprint(as_matrix(told, 1, unchecked=has_gaps)) == model._fingerprint
 
 
-def _timed(model: Disentangler, time: Any, batch: Any) -> Disentangler:
+def _timed(model: Disentangler, labels: Labels) -> Disentangler:
     """The model with these times for its rows, unless it has its own."""
-    if time is None or model._recorded is not None:
-        return model
-    timed, name = copy(model), None if model._schema is None else model._schema.options.time
-    timed._recorded = Recorded.of(name, time, batch, len(model.embedding_))
+    timed = copy(model)
+    timed._recorded = model._recorded or labels.recorded(len(model.embedding_))
     return timed
 
 

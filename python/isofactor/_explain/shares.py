@@ -23,7 +23,9 @@ _FEWEST_ROWS = 4  # With fewer, every bin holds a single row.
 _MEANS_AT_ONCE = 1 << 22
 
 
-def explain(model: Any, X: Any, *, batch: Any = None, time: Any = None) -> "pd.DataFrame":
+def explain(
+    model: Any, X: Any, *, batch: Any = None, time: Any = None, trial: Any = None
+) -> "pd.DataFrame":
     """The share of each feature's variance that each factor explains, along a curve of any shape.
 
     Parameters
@@ -32,7 +34,7 @@ def explain(model: Any, X: Any, *, batch: Any = None, time: Any = None) -> "pd.D
     X : the training rows, or any others that ``model.transform`` takes
         Of a Dask array, `sample_size` rows are drawn at random. Of an AnnData, the genes are
         explained even if the model was fitted on a representation in ``obsm``.
-    batch, time : as in `Disentangler.transform`. The training rows need neither.
+    batch, time, trial : as in `Disentangler.transform`. The training rows need none.
 
     Returns
     -------
@@ -52,13 +54,14 @@ def explain(model: Any, X: Any, *, batch: Any = None, time: Any = None) -> "pd.D
     """
     if isinstance(model, Disentangler):
         with warning_of_notices(stacklevel=2) as notices:
-            described = genes_for_representation(Described.of(model, X, notices, batch, time), X)
+            described = Described.of(model, X, notices, batch=batch, time=time, trial=trial)
+            described = genes_for_representation(described, X)
         return share_table(described.model, described.samples, described.names)
     if not hasattr(model, "transform"):
         raise InputError(
             f"The call is explain(model, X), and a {type(model).__name__} is no model."
         )
-    if batch is not None or time is not None:
+    if batch is not None or time is not None or trial is not None:
         raise InputError(f"A {type(model).__name__} takes no batch and no time.")
     factors = np.asarray(model.transform(X))
     rows: Ints = np.arange(len(factors))

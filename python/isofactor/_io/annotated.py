@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from .._blocks import in_blocks, is_lazy
+from .._util.naming import name_some
 from .arrays import Stored, as_samples, as_text, list_arrays, with_columns
 from .libraries import import_extra, parsing
 from .options import ReadOptions
-from .samples import Samples, name_some
+from .samples import Samples
 from .stores import Store
 from .typed_columns import as_aside
 

@@ -12,11 +12,12 @@ from scipy import sparse
 
 from .._blocks import Blocks, after_step
 from .._util.beside import Beside
+from .._util.naming import name_some
 from .libraries import parsing
 from .limits import check_values
 from .options import ReadOptions
 from .resizing import resize_stack
-from .samples import RowNumbers, Samples, name_some, row_numbers
+from .samples import RowNumbers, Samples, row_numbers
 
 
 class Stored(NamedTuple):

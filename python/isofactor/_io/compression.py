@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from .._util.naming import name_some
 from .libraries import parsing
 from .limits import check_text
-from .samples import name_some
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 # By content, because browsers and mail programs unpack a file and keep its name.

@@ -11,6 +11,8 @@ import numpy as np
 
 from .._util.checks import check_missing
 from .._util.errors import within
+from .._util.labels import ROW_ORDER, as_names
+from .._util.naming import name_some
 from . import compression, parquet
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
@@ -27,8 +29,8 @@ from .libraries import naming_the_input
 from .matlab import read_mat
 from .multimodal import is_mudata, read_mudata
 from .numpy_files import read_npy, read_npz
-from .options import ROW_ORDER, TEXT_OPTIONS, ReadOptions
-from .samples import Samples, name_some
+from .options import TEXT_OPTIONS, ReadOptions
+from .samples import Samples
 from .stores import Store
 from .table import read_table, read_workbook
 from .tenx import cell_ranger_groups, read_cell_ranger, read_mtx
@@ -122,7 +124,7 @@ def read_samples(
     with within(source=path), naming_the_input(path):
         options = options or ReadOptions()
         samples = with_codes_as_gaps(_read(path, options, progress), options)
-    if options.time == ROW_ORDER and ROW_ORDER in samples.aside:
+    if ROW_ORDER in as_names(options.time) and ROW_ORDER in samples.aside:
         samples.notices.append(f'Took the times from the column "{ROW_ORDER}", not from the order.')
     return samples
 

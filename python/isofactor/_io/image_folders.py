@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._util.naming import name_some
 from .image_files import SUFFIXES, is_image_name
-from .samples import name_some
 from .video_container import is_video_name
 
 _NOT_IMAGES = "Skipped, as not images"

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from .._util.errors import InputError
+from .._util.naming import name_some
 from .._util.types import Floats
-from .samples import name_some
 
 # Filtering drops genes that were hardly seen. Beyond this share of the counts it is something else.
 _LARGEST_MISSING_SHARE = 0.05

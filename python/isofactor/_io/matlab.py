@@ -14,11 +14,12 @@ from scipy import sparse
 from scipy.io import loadmat, whosmat
 from scipy.io.matlab import MatlabFunction, MatlabObject, MatlabOpaque, varmats_from_mat
 
+from .._util.naming import name_some
 from .arrays import Stored, as_text, read_chosen
 from .hdf5 import open_hdf5
 from .libraries import parsing
 from .options import ReadOptions
-from .samples import Samples, name_some
+from .samples import Samples
 
 _HDF5_MARK = b"\x89HDF"
 # Version 7.3 puts a header of its own before the HDF5 data.

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from .._util.naming import name_some
 from .annotated import is_h5ad, read_h5ad
 from .options import ReadOptions
-from .samples import Samples, name_some
+from .samples import Samples
 from .stores import Store
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
 from .._util.errors import InputError
+from .._util.labels import ROLES, ROW_ORDER, as_names
 from .._util.messages import Setting
-from .samples import name_some
+from .._util.naming import no_such
 
-ROW_ORDER = "rows"
 NO_COLUMN = "none"
 """Among the columns aside, it says that none is to be set aside for its values alone."""
 SPACES = " "
@@ -26,10 +25,11 @@ class ReadOptions:
     transpose: bool = False
     resize: int | Sequence[int] | None = None
     """The longer side, or the width and the height."""
-    batch: str | None = None
-    """The column that labels the batches."""
-    time: str | None = None
-    """The column of times, or "rows" for the order of the rows, unless a column has that name."""
+    batch: str | Sequence[str] | None = None
+    time: str | Sequence[str] | None = None
+    """Columns, or "rows" for the order of the rows, unless a column has that name."""
+    trial: str | Sequence[str] | None = None
+    time_format: str | None = None
     allows_gaps: bool = False
     na_value: Sequence[str] = ()
     """Codes that stand for a gap."""
@@ -54,7 +54,7 @@ class ReadOptions:
     @property
     def described(self) -> list[str]:
         """The columns that describe the samples and are no measurements."""
-        return [name for name in (*self.aside, self.batch, self.time) if name is not None]
+        return [name for role in ("aside", *ROLES) for name in as_names(getattr(self, role))]
 
     def refuse(self, kind: str, *names: str) -> None:
         """Stop if the user gave one of these options, which mean nothing for this kind of input."""
@@ -65,18 +65,10 @@ class ReadOptions:
 
     def named_columns(self, available: Sequence[str], noun: str = "column") -> list[str]:
         """The ID column and those to keep aside, after checking that they exist."""
-        named = [("id_column", self.id_column), *(("aside", name) for name in self.aside)]
-        named += [("batch", self.batch), ("time", self.time)]
+        roles = ("id_column", "aside", *ROLES)
+        named = [(role, name) for role in roles for name in as_names(getattr(self, role))]
         for option, name in named:
             is_needed = option not in self.remembered and (option, name) not in _NO_COLUMNS
-            if name is not None and name not in available and is_needed:
+            if name not in available and is_needed:
                 raise no_such(noun, name, available)
         return list(dict.fromkeys(name for _, name in named if name and name in available))
-
-
-def no_such(noun: str, name: str, available: Sequence[str]) -> ValueError:
-    folded = {other.casefold(): other for other in available}
-    close = [folded[match] for match in get_close_matches(name.casefold(), folded)]
-    shown = [f'"{other}"' for other in dict.fromkeys([*close, *available]) if other]
-    choices = f"There are {name_some(shown, limit=12)}." if shown else "None has a name."
-    return ValueError(f'there is no {noun} "{name}". {choices}')

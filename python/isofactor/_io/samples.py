@@ -75,11 +75,6 @@ class RowNumbers(Sequence[str]):
         return list(map(str, numbers[rows])) if isinstance(rows, slice) else str(numbers[rows])
 
 
-def name_some(names: Sequence[str], limit: int = 5) -> str:
-    shown = ", ".join(names[:limit])
-    return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
-
-
 def reading_bytes(data: bytes, show: bool) -> Any:
     """A context that gives the bytes as a file, with a bar that moves as they are read."""
     return tqdm.wrapattr(BytesIO(data), "read", len(data), desc="Reading", **bar_style(show))

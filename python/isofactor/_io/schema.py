@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .._blocks import after_step
 from .._util.beside import Beside
 from .._util.errors import InputError
+from .._util.labels import Labels
 from .._util.types import Floats
 from .annotated import read_anndata
 from .matching import match_columns
@@ -72,18 +73,17 @@ class InputSchema:
         return X
 
 
-def labels_in(X: Any, column: str, default: Any) -> Any:
-    """That column of an AnnData's ``obs``, of a DataFrame, or of what `read` set aside."""
-    beside = X.aside if isinstance(X, Samples) else getattr(X, "obs", X)
-    return beside[column] if hasattr(beside, "keys") and column in beside else default
-
-
-def with_schema(X: Any) -> tuple[Any, InputSchema | None]:
-    """The values of an AnnData or of what `read` returned, and their layout. Others have none."""
+def with_schema(X: Any, labels: Labels | None = None) -> tuple[Any, InputSchema | None]:
+    """The values of input that comes with names to remember, and their layout. Others have none."""
+    labels = labels or Labels()
+    options = ReadOptions(**cast(Any, labels.names), time_format=labels.time_format)
     samples = read_anndata(X, ReadOptions("X")) if hasattr(type(X), "var_names") else X
-    if not isinstance(samples, Samples):
+    if isinstance(samples, Samples):
+        return samples.values, InputSchema.of(samples, options, from_images=False)
+    if not labels.names:
         return X, None
-    return samples.values, InputSchema.of(samples, ReadOptions(), from_images=False)
+    X = labels.measurements(X)
+    return X, InputSchema(replace(options, features=list(map(str, X.columns))), X.shape[1:])
 
 
 def _are_names(columns: Any, wanted: Sequence[str]) -> bool:

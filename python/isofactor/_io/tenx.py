@@ -9,12 +9,13 @@ import numpy as np
 from scipy import sparse
 from scipy.io import mminfo, mmread
 
+from .._util.naming import name_some
 from .._util.types import Ints
 from .arrays import Stored, as_samples, as_text, list_arrays
 from .companions import BARCODES, FEATURES, as_cell_ranger_names_it, by_likeness
 from .libraries import parsing
 from .options import ReadOptions
-from .samples import Samples, name_some
+from .samples import Samples
 from .stores import Store
 
 _GENES = "Gene Expression"

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._util.beside import Batches
 from .._util.recorded import Recorded
-from .._util.timeline import GAP
+from .._util.times import GAP
 from .._util.types import Bools, Floats, Ints
 from .columns import Numbers, time_column
 

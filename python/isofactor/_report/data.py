@@ -12,6 +12,7 @@ from .._disentangler import Disentangler
 from .._explain.rows import Described
 from .._io import ReadOptions
 from .._plot.traces import TimeAxis
+from .._util.labels import as_names
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ class ReportData:
         recorded = described.model._recorded
         time_axis = None if recorded is None else TimeAxis.of(recorded)
         aside = {
-            name + " (levelled)" * (name == read.batch): column
+            name + " (levelled)" * (name in as_names(read.batch)): column
             for name, column in aside.items()
-            if recorded is None or name != read.time  # That has a section of its own.
+            if recorded is None or name not in as_names(read.time)  # That has a section of its own.
         }
         if (rows := described.rows) is not None:
             ids = [ids[row] for row in rows.tolist()]

@@ -9,6 +9,7 @@ from .._io.options import TEXT_OPTIONS
 from .._io.pixels import PIXEL_TYPES
 from .._io.schema import InputSchema
 from .._util.archive import require, value
+from .._util.labels import ROLES, as_names
 
 _NULL = type(None)
 _READ_OPTIONS: dict[str, tuple[type, ...]] = {
@@ -17,8 +18,8 @@ _READ_OPTIONS: dict[str, tuple[type, ...]] = {
     "aside": (list,),
     "transpose": (bool,),
     "resize": (list, _NULL),
-    "batch": (str, _NULL),
-    "time": (str, _NULL),
+    **dict.fromkeys(ROLES, (str, list, _NULL)),
+    "time_format": (str, _NULL),
     "na_value": (list,),
     "every": (int, _NULL),
     "encoding": (str, _NULL),
@@ -34,7 +35,8 @@ def pack_schema(schema: InputSchema) -> dict[str, Any]:
 
 
 def unpack_schema(entries: dict[str, Any], shape: tuple[int, ...]) -> InputSchema:
-    entries = dict.fromkeys(["every", "time", *TEXT_OPTIONS]) | entries  # Earlier files lack these.
+    later = ["every", "time", "trial", "time_format", *TEXT_OPTIONS]
+    entries = dict.fromkeys(later) | entries  # Earlier files lack these.
     read = {name: value(entries, name, *kinds) for name, kinds in _READ_OPTIONS.items()}
     names = value(entries, "feature_names", list, _NULL)
     pixel_type = value(entries, "pixel_type", str, _NULL)
@@ -47,9 +49,7 @@ def unpack_schema(entries: dict[str, Any], shape: tuple[int, ...]) -> InputSchem
     except ValueError:
         require(False, "the form of its table is garbled")
     require(pixel_type in (None, *PIXEL_TYPES), "the pixel type is unknown")
-    require(
-        all(type(text) is str for text in [*read["aside"], *read["na_value"], *(names or ())]),
-        "a name is garbled",
-    )
+    texts = [text for name in ("aside", "na_value", *ROLES) for text in as_names(read[name])]
+    require(all(type(text) is str for text in [*texts, *(names or ())]), "a name is garbled")
     require(names is None or len(names) == prod(shape), "the names do not fit the samples")
     return InputSchema(ReadOptions(**read, features=names), shape, pixel_type)

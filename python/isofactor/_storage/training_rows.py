@@ -20,6 +20,7 @@ def pack_training_rows(model: ManifoldEstimator, archive: Archive) -> None:
         "first": recorded.first,
         "origin": times.origin,
         "are_dates": times.are_dates,
+        "form": times.form,
         "batches": [] if batches is None else batches.names,
     }
     archive.arrays["recorded/times"] = times.offsets
@@ -39,7 +40,8 @@ def unpack_training_rows(model: ManifoldEstimator, archive: Archive) -> None:
         return
     entries, batches = value(header, "recorded", dict), None
     offsets = archive.array("recorded/times", "float64", n)
-    times = Times(offsets, value(entries, "origin", float), value(entries, "are_dates", bool))
+    origin, are_dates = value(entries, "origin", float), value(entries, "are_dates", bool)
+    times = Times(offsets, origin, are_dates, value({"form": ""} | entries, "form", str))
     if names := value(entries, "batches", list):
         batches = Batches(archive.array("recorded/batches", "int32", n), tuple(map(str, names)))
         require(0 <= batches.codes.min() <= batches.codes.max() < len(names), "a batch is unknown")

@@ -1,5 +1,6 @@
 """A chain of views as the contents of an archive, and back."""
 
+from dataclasses import MISSING, fields
 from math import isfinite, prod
 from typing import Any
 
@@ -34,7 +35,10 @@ def unpack_views(archive: Archive, input_shape: Shape) -> ViewChain:
     for number, entry in enumerate(value(archive.header, "views", list)):
         views.append(_unpack_view(archive, f"view{number}", entry, shape))
         shape = views[-1].output_shape(shape)
-    require(not any(isinstance(view, Levels) for view in views[:-1]), "its views are out of order")
+    variables = [view.variable if isinstance(view, Levels) else None for view in views]
+    last = [own for own in variables if own is not None]
+    is_ordered = variables[len(views) - len(last) :] == list(range(len(last)))
+    require(is_ordered, "its views are out of order")
     return ViewChain(input_shape, tuple(views))
 
 
@@ -42,6 +46,8 @@ def _unpack_view(archive: Archive, place: str, entry: Any, shape: Shape) -> Fitt
     name = value(entry, "view", str)
     require(name in STORABLE, f"there is no view called {name!r}")
     sizes, state = {"w": prod(shape)}, {}
+    # A field that is newer than the file has a default.
+    entry = {f.name: f.default for f in fields(STORABLE[name]) if f.default is not MISSING} | entry
     for field, layout in STORABLE[name].layout.items():
         kind, _, axes = layout.partition(" ")
         if kind in _SCALARS:

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from .beside import Batches
-from .times import Times
+from .times import Times, time_column
 
 
 @dataclass(frozen=True)
@@ -14,16 +12,14 @@ class Recorded:
     name: str
     times: Times
     first: str  # The first row's time as text, which shows its zone and its form.
-    batches: Batches | None = None
+    batches: Batches | None = None  # The recordings: each trial of each batch.
 
     @classmethod
-    def of(cls, name: str | None, time: Any, batch: Any, n: int) -> "Recorded":
-        import pandas as pd
-
-        times, head = Times.of(time, n), getattr(time, "iloc", time)[:1]
-        first = pd.Series(head if isinstance(head, pd.Series | pd.Index) else np.ravel(head)).iloc[
-            0
-        ]
-        own = time.name if isinstance(time, pd.Series | pd.Index) else None
+    def of(
+        cls, name: str | None, time: Any, batch: Any, n: int, times: Times | None = None
+    ) -> "Recorded":
+        """`times` is `time` if it has been read already."""
+        column = time_column(time, n)
         batches = None if batch is None else Batches.of(batch, n)
-        return cls(name or str(own or "time"), times, str(first), batches)
+        own = getattr(time, "name", None)
+        return cls(name or str(own or "time"), times or Times.of(time, n), str(column[0]), batches)

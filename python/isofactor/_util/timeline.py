@@ -1,4 +1,4 @@
-"""Rows in the order of time, in runs that no gap or change of batch interrupts."""
+"""Rows in the order of time, in runs that no gap or change of trial or batch interrupts."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,11 +10,8 @@ from .beside import Beside
 from .errors import InputError
 from .messages import Cell, Setting
 from .subsets import random_subset
-from .times import Times
+from .times import GAP, Times
 from .types import Bools, Floats, Ints
-
-# So many usual steps end a run. Of times that fall at random, one step in a thousand is longer.
-GAP = 10
 
 
 @dataclass(frozen=True)
@@ -30,18 +27,19 @@ class Timeline:
     def of(cls, beside: Beside, step: float | None = None) -> "Timeline":
         """Without a `step` it is the median of these rows'."""
         assert beside.times is not None
-        times = beside.times.offsets
-        batches = np.zeros(len(times), np.int8) if beside.batches is None else beside.batches.codes
-        rows = np.lexsort((times, batches))
-        times, is_inner = times[rows], np.diff(batches[rows]) == 0
+        times, parts = beside.times.offsets, beside.times.recordings
+        if parts is None:
+            parts = np.zeros(len(times), int) if beside.batches is None else beside.batches.codes
+        rows = np.lexsort((times, parts))
+        times, is_inner = times[rows], np.diff(parts[rows]) == 0
         steps = np.diff(times)
         if len(repeats := np.flatnonzero(is_inner & (steps == 0))):
             raise InputError(
                 Setting("time"),
                 " repeats that of an earlier row",
                 Cell(int(rows[repeats + 1].min()), is_first=True),
-                ". If there are several recordings, label them with ",
-                Setting("batch"),
+                ". If there are several trials or recordings, label them with ",
+                Setting("trial"),
                 "; if the clocks went back, give the times with their zone; and else drop or "
                 "average the repeats.",
             )
@@ -91,7 +89,7 @@ class Timeline:
         return np.setdiff1d(self.rows[near], rows)
 
     def as_one_recording(self) -> Times:
-        """Times for the rows that keep the runs apart without their batches."""
+        """Times for the rows that keep the runs apart without their labels."""
         return Times((self._clock + self.runs * self.step)[self.places])
 
     def smoothed(self, values: Floats, width: float, threads: int, *, own: bool = True) -> Floats:

@@ -1,17 +1,26 @@
 """When each row was taken, from numbers, dates, durations or their text."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .errors import InputError
 from .messages import Cell, Setting
+from .stamps import as_digits, digit_formats, period_of, read_stamps, text_formats
 from .types import Floats, Ints
 
+# So many usual steps end a run. Of times that fall at random, one step in a thousand is longer.
+GAP = 10
+# With a larger share of steps against the others, the rows are in no order. Shuffled, it is a half.
+_MOST_TURNS = 0.3
 _TIME = Setting("time")
-_CLOCK = r"(\d+ days?,? )?\d+:\d\d:\d\d([.]\d+)?"
+_GIVE_FORMAT = (
+    " State their form with ",
+    Setting("time_format"),
+    ', a pattern such as "%d/%m/%y %H:%M".',
+)
 
 
 @dataclass(frozen=True)
@@ -21,40 +30,35 @@ class Times:
     offsets: Floats
     origin: float = 0.0
     are_dates: bool = False  # Then the origin is counted from 1970, in UTC if there is a zone.
+    form: str = ""  # The pattern by which text or digits were read.
+    recordings: Ints | None = None  # A code for each row. Nothing is joined across two of them.
 
     @classmethod
-    def of(cls, given: Any, n: int) -> "Times":
-        import pandas as pd
-
+    def of(
+        cls,
+        given: Any,
+        n: int,
+        recordings: Ints | None = None,
+        form: str | None = None,
+        like: "Times | None" = None,
+    ) -> "Times":
+        """`form` is the user's. Without one, that of the times of the fit (`like`) is preferred."""
         if isinstance(given, Times):
             return given
-        shape = np.shape(given)
-        if shape not in ((n,), (n, 1)):
-            held = f"{shape[0]:,} times" if len(shape) == 1 else f"the shape {shape}"
-            if not shape:
-                held = f"{given!r}. Give the column itself, and leave it out of X"
-            raise InputError(_TIME, f" must hold one time for each of the {n:,} rows, not {held}.")
-        if np.ma.is_masked(given):
-            _refuse_gaps(np.ma.getmaskarray(given))
-        is_plain = not isinstance(given, pd.Series | pd.Index | list | tuple) or len(shape) > 1
-        column = pd.Series(np.asarray(given).ravel() if is_plain else given).reset_index(drop=True)
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            column = column.astype(object)
-        if isinstance(column.dtype, pd.PeriodDtype):
-            column = column.dt.to_timestamp()
-        _refuse_gaps(column.isna().to_numpy())
-        column = column.infer_objects()
-        if column.dtype.kind not in "iufmM":
-            column = _parsed(column.astype(str).str.strip())
-
+        column = time_column(given, n)
+        is_stated, is_typed = bool(form), column.dtype.kind in "mM"
+        column, form = (column, "") if is_typed else _parsed(column, recordings, form, like)
         if column.dtype.kind in "iuf":
-            _refuse_gaps(~np.isfinite(column.to_numpy(float)))
             wide = column.to_numpy(f"{column.dtype.kind}8")  # A narrow difference may overflow.
-            return cls((wide - wide.min()).astype(float), float(wide.min()))
+            return cls((wide - wide.min()).astype(float), float(wide.min()), recordings=recordings)
         first = column.min()
         are_dates = column.dtype.kind == "M"
         origin = first.timestamp() if are_dates else first.total_seconds()
-        return cls(((column - first) / pd.Timedelta(seconds=1)).to_numpy(float), origin, are_dates)
+        offsets = ((column - first) / pd.Timedelta(1, "s")).to_numpy(float)
+        if form and not are_dates and origin + offsets.max() <= period_of(form):
+            offsets = _past_midnight(offsets, recordings, period_of(form), is_stated)
+            offsets, origin = offsets - offsets.min(), origin + offsets.min()
+        return cls(offsets, origin, are_dates, form, recordings)
 
     @property
     def values(self) -> Floats:
@@ -62,7 +66,34 @@ class Times:
 
     def take(self, rows: Ints | range) -> "Times":
         chosen = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
-        return replace(self, offsets=self.offsets[chosen])
+        recordings = None if self.recordings is None else self.recordings[chosen]
+        return replace(self, offsets=self.offsets[chosen], recordings=recordings)
+
+
+def time_column(given: Any, n: int) -> Any:
+    """A Series of numbers, dates, durations or text, with no gaps."""
+    shape = np.shape(given)
+    if shape not in ((n,), (n, 1)):
+        held = f"{shape[0]:,} times" if len(shape) == 1 else f"the shape {shape}"
+        if not shape:
+            held = f"{given!r}. Give the column itself, and leave it out of X"
+        raise InputError(_TIME, f" must hold one time for each of the {n:,} rows, not {held}.")
+    if np.ma.is_masked(given):
+        _refuse_gaps(np.ma.getmaskarray(given))
+    is_plain = not isinstance(given, pd.Series | pd.Index | list | tuple) or len(shape) > 1
+    column = pd.Series(np.asarray(given).ravel() if is_plain else given).reset_index(drop=True)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    _refuse_gaps(column.isna().to_numpy())
+    column = column.infer_objects()
+    if column.dtype.kind in "iuf":
+        _refuse_gaps(~np.isfinite(column.to_numpy(float)))
+    elif column.dtype.kind not in "mM":
+        column = column.astype(str).str.strip()
+        _refuse_gaps((column == "").to_numpy())
+    return column
 
 
 def _refuse_gaps(is_missing: Any) -> None:
@@ -71,40 +102,84 @@ def _refuse_gaps(is_missing: Any) -> None:
         raise InputError(_TIME, " is missing", cell, ". Every row needs one.")
 
 
-def _day_first(text: Any) -> list[bool]:
-    """Whether the day may come before the month: no, yes, or either."""
-    if text[:1].str.match(r"\d{4}").all():
-        return [False]
-    is_day = text.str.extract(r"^(\d\d?)\D(\d\d?)\D").astype(float).max() > 12
-    return [bool(is_day[0])] if is_day.any() else [False, True]
+def _parsed(
+    column: Any, recordings: Ints | None, stated: str | None, like: Times | None
+) -> tuple[Any, str]:
+    """Numbers or text as what they stand for, and the form in which they were read."""
+    is_text = column.dtype.kind not in "iuf"
+    if stated:
+        is_whole = not is_text and (column % 1 == 0).all()
+        return _only_reading(as_digits(column) if is_whole else column.astype(str), [stated], None)
+    if is_text and pd.to_numeric(column[:1], errors="coerce").isna().all():
+        forms = text_formats(column)
+        if like is not None and like.form in forms:
+            forms = [like.form]
+        return _only_reading(column, forms, recordings)
+    numbers = pd.to_numeric(column, errors="coerce")
+    _refuse_unread(column, [numbers])
+    forms = digit_formats(numbers) if like is None else [like.form] * bool(like.form)
+    for form in forms if (numbers % 1 == 0).all() else ():
+        # A long column of plain numbers fails within its first rows, which spares it the rest.
+        tries = (read_stamps(as_digits(own, 6), form) for own in (numbers[:200], numbers))
+        if all((reading := own).notna().all() for own in tries):
+            return reading, form
+    return numbers, ""
 
 
-def _parsed(text: Any) -> Any:
-    import pandas as pd
+def _only_reading(text: Any, forms: list[str], recordings: Ints | None) -> tuple[Any, str]:
+    """Of several readings, the one under which the rows are in order."""
+    readings = {}
+    for form in forms:
+        readings[form] = reading = read_stamps(text, form)
+        if form == "ISO8601" and reading.notna().all():
+            return reading, form
+    _refuse_unread(text, list(readings.values()))
+    whole = {form: own for form, own in readings.items() if own.notna().all()}
+    if "h:mm" in whole:  # The two readings of 12:30 differ only in their unit.
+        form = "mm:ss" if "mm:ss" in whole and whole["h:mm"].max().days else "h:mm"
+        return whole[form], form
+    steps = {form: _steps(own - own.min(), recordings) for form, own in whole.items()}
+    ordered = [form for form, own in steps.items() if (own >= 0).all() or (own <= 0).all()]
+    best, *others = ordered or whole
+    for other in others:
+        if not whole[best].diff().equals(whole[other].diff()):
+            one, two = (f"{whole[form][0]:%d %B %Y} ({form})" for form in (best, other))
+            doubt = f' holds dates such as "{text[0]}", which may be {one} or {two}.'
+            why = " The order of the rows does not show which is the day, the month and the year."
+            raise InputError(_TIME, doubt, why, *_GIVE_FORMAT)
+    return whole[best], best
 
-    _refuse_gaps((text == "").to_numpy())
-    if pd.to_numeric(text[:1], errors="coerce").notna().all():
-        readings = [pd.to_numeric(text, errors="coerce")]
-    elif text[:1].str.fullmatch(_CLOCK).all():
-        readings = [pd.to_timedelta(text, errors="coerce")]
-    elif text[:1].str.match(r"\d{4}-").all():
-        readings = [pd.to_datetime(text, errors="coerce", utc=True, format="ISO8601")]
-    else:
-        with warnings.catch_warnings():  # pandas warns of the very ambiguity that is settled below.
-            warnings.simplefilter("ignore", UserWarning)
-            readings = [
-                pd.to_datetime(text, errors="coerce", utc=True, dayfirst=own)
-                for own in _day_first(text)
-            ]
-    whole = [reading for reading in readings if reading.notna().all()]
-    if not whole:
+
+def _refuse_unread(text: Any, readings: list[Any]) -> None:
+    if all(reading.hasnans for reading in readings):
         row = max(int(np.argmax(reading.isna())) for reading in readings)
-        why = ", which is no number or date, or not written as the first row is."
-        raise InputError(_TIME, f' holds "{text[row]}"', Cell(row), why)
-    if not whole[0].diff().equals(whole[-1].diff()):
-        raise InputError(
-            _TIME,
-            f' holds dates such as "{text[0]}", which may begin with the day or with the month. '
-            "Write them as year-month-day.",
-        )
-    return whole[0]
+        why = ", which is no number or date, or not written as the others are."
+        raise InputError(_TIME, f' holds "{text[row]}"', Cell(row), why, *_GIVE_FORMAT)
+
+
+def _steps(times: Any, recordings: Ints | None) -> Floats:
+    """From the row before in the same recording, and 0 for the first of each."""
+    seconds = pd.Series(times / pd.Timedelta(1, "s") if times.dtype.kind == "m" else times)
+    steps = seconds.diff() if recordings is None else seconds.groupby(recordings).diff()
+    return steps.fillna(0).to_numpy()
+
+
+def _past_midnight(clock: Floats, recordings: Ints | None, period: int, is_stated: bool) -> Floats:
+    """Where rows that are in order jump back, the clock has started again."""
+    steps = _steps(clock, recordings)
+    if not steps.any():
+        return clock
+    moves = steps[steps != 0]
+    direction = np.sign(np.median(moves))
+    # A small step back is only a row that came late.
+    restarts = -direction * steps > min(period / 2, GAP * np.median(abs(moves)))
+    if np.mean(direction * moves < 0) > _MOST_TURNS:
+        if np.ptp(clock) > 0.9 * period and not is_stated:
+            doubt = (
+                " holds times of day in no order, which may pass midnight. Give the dates as well, "
+                "or sort the rows. If they are all of one day, say so with "
+            )
+            raise InputError(_TIME, doubt, Setting("time_format"), ', such as "%H:%M:%S".')
+        return clock
+    turns = pd.Series(restarts).groupby(np.zeros(len(clock)) if recordings is None else recordings)
+    return clock + direction * period * turns.cumsum().to_numpy()

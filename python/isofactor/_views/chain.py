@@ -45,6 +45,11 @@ class ViewChain:
     def time_filter(self) -> TimeFilter | None:
         return next((view for view in self.views if isinstance(view, TimeFilter)), None)
 
+    @property
+    def levels(self) -> list[Levels]:
+        """One for each variable of batches."""
+        return [view for view in self.views if isinstance(view, Levels)]
+
     def cut(self, count: int) -> tuple["ViewChain", "ViewChain"]:
         """The first so many views, and the rest."""
         first = replace(self, views=self.views[:count])
@@ -70,10 +75,12 @@ class ViewChain:
 
     def adapted(self, X: SampleMatrix, beside: Beside) -> "ViewChain":
         """With levels for any batches among these rows that the fit did not see."""
-        *before, levels = self.views
-        assert isinstance(levels, Levels)
-        viewed = replace(self, views=tuple(before)).apply(X, beside.silent())
-        return replace(self, views=(*before, levels.adapted(viewed, beside)))
+        chain = self.leading(lambda view: not isinstance(view, Levels))
+        viewed = chain.apply(X, beside.silent())
+        for levels in self.levels:
+            chain = replace(chain, views=(*chain.views, levels.adapted(viewed, beside)))
+            viewed = chain.views[-1].apply(viewed, beside)
+        return chain
 
     def originals(self, X: SampleMatrix, beside: Beside) -> SampleMatrix | None:
         """The rows that an inverse map must mix, unless those of the last view will do."""

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._io.samples import name_some
+from .._util.naming import name_some
 from .._util.runtime import require_memory
 
 _GENERATOR = "g_ema"

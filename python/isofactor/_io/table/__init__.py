@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ..._util.errors import InputError, message_of
+from ..._util.naming import name_some
 from ..options import ReadOptions
-from ..samples import Samples, name_some
+from ..samples import Samples
 from .body import parse_body
 from .layout import find_layout
 from .lines import read_lines

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..._util.errors import InputError
 from ..._util.messages import Message, Setting
+from ..._util.naming import name_some
 from ..options import SPACES, ReadOptions
-from ..samples import name_some
 from .by_values import are_names
 from .numbers import UNIT, is_number, is_quantity, is_word, parse_number, split_unit
 from .records import Cells, Records

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..._util.labels import as_names
 from ..._util.messages import Message, Part, Setting
+from ..._util.naming import name_some
 from ..options import NO_COLUMN, ReadOptions
-from ..samples import Samples, name_some, row_numbers
+from ..samples import Samples, row_numbers
 from ..typed_columns import cell_texts, is_empty
 from .body import LABEL_NAME, Body
 from .by_values import CLOCK, COUNTER, DATES, ONE_WAY, SERIAL, find_summary_row, find_traits
@@ -62,7 +64,9 @@ def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
     for j in labels:
         is_id = j == id_column and traits.get(j) != CLOCK  # A clock serves as both.
         if not is_id and not is_empty(body.columns[j]).all() and (takes_all or keys[j] in named):
-            has_unit = (keys[j] == options.time or traits.get(j) == CLOCK) and body.unit(j)
+            has_unit = (keys[j] in as_names(options.time) or traits.get(j) == CLOCK) and body.unit(
+                j
+            )
             cells = body.measurements(j, options) if has_unit else body.typed(body.columns[j])
             aside[keys[j] + f" ({j + 1})" * (keys[j] in aside)] = cells
     return Samples(values, ids or row_numbers(len(values)), notices, own, aside, body.lines)

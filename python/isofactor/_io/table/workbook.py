@@ -8,10 +8,10 @@ from zipfile import ZipFile
 
 import pandas as pd
 
+from ..._util.naming import name_some, no_such
 from ..libraries import import_extra, parsing
 from ..limits import check_text
-from ..options import ReadOptions, no_such
-from ..samples import name_some
+from ..options import ReadOptions
 from .numbers import is_quantity
 from .records import quoted
 

@@ -80,6 +80,7 @@ class Levels(FittedView):
         "doubt": "float64 w",
         "axes": "float32 wk",
         "scores": "float64 rk",
+        "variable": "int",
     }
     can_undo = True
 
@@ -92,6 +93,7 @@ class Levels(FittedView):
     doubt: Floats
     axes: Floats
     scores: Floats
+    variable: int = 0  # Which of several variables of batches it levels.
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "Levels":
@@ -119,7 +121,7 @@ class Levels(FittedView):
 
     def adapted(self, X: SampleMatrix, beside: Beside) -> "Levels":
         """With levels for the batches among these rows that it has not seen."""
-        X = _dense(X)
+        X, beside = _dense(X), of_variable(beside, self.variable)
         batches = _batches(X, beside, self.names)
         if not batches:
             return self
@@ -133,7 +135,7 @@ class Levels(FittedView):
         X = _dense(X)
         levels, values = self.adapted(X, beside), np.empty_like(X.values)
         places = {name: place for place, name in enumerate(levels.names)}
-        for name, ids in beside.batches.members().items():
+        for name, ids in beside.batches.variables[self.variable].members().items():
             done, gains, offsets = 0, levels.gains[places[name]], levels.offsets[places[name]]
             for block in X.blocks(ids):
                 values[ids[done : done + len(block)]] = block * gains + offsets
@@ -161,6 +163,11 @@ class Levels(FittedView):
             gains=np.vstack([self.gains, *(batch.gains for batch in batches)]),
             offsets=np.vstack([self.offsets, *(batch.offsets for batch in batches)]),
         )
+
+
+def of_variable(beside: Beside, variable: int) -> Beside:
+    assert beside.batches is not None
+    return replace(beside, batches=beside.batches.variables[variable])
 
 
 def _dense(X: SampleMatrix) -> SampleMatrix:

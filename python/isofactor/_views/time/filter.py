@@ -10,7 +10,8 @@ from ..._util import _core
 from ..._util.beside import Beside
 from ..._util.errors import InputError
 from ..._util.messages import Setting
-from ..._util.timeline import GAP, Timeline
+from ..._util.timeline import Timeline
+from ..._util.times import GAP
 from ..._util.types import Floats
 from ..view import FittedView, Shape
 
