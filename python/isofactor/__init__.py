@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.metadata import version
 from types import ModuleType
 
-from . import _compat, datasets, metrics
+from . import _compat, _pickling, datasets, metrics
 from ._anndata import fit_anndata
 from ._auto.verdict import Diagnostics, VerdictWarning
 from ._core import ConvergenceError
@@ -13,12 +13,14 @@ from ._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEige
 from ._explain.shares import explain
 from ._ica import ICA
 from ._io import Samples, read
+from ._pickling import _unpickle as _unpickle
 from ._reporting import report
 from ._saving import load, save
 from ._stages import alignment_matrix, hessian_matrix, knn_graph, laplacian, smallest_eigenpairs
 
 __version__ = version("isofactor")
 _compat.install()
+_pickling.install()
 
 __all__ = [
     "ICA",

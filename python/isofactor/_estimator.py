@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from copy import deepcopy
 from inspect import signature
 from typing import Any
 
@@ -46,13 +47,24 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.input_tags.three_d_array = True
         return tags
 
+    # Pickles go through the model file, by a `__reduce__` from `_pickling`. Copies need not.
+    def __copy__(self: Any) -> Any:
+        twin = object.__new__(type(self))
+        twin.__setstate__(dict(self.__getstate__()))
+        return twin
+
+    def __deepcopy__(self: Any, memo: dict[int, Any]) -> Any:
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__setstate__(deepcopy(self.__getstate__(), memo))
+        return twin
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         for upgrade in STATE_UPGRADES:
             upgrade(state)
         # A setting that is newer than the pickle gets its default.
         declared = signature(type(self).__init__).parameters.values()
         defaults = {each.name: each.default for each in declared if each.default is not each.empty}
-        super().__setstate__(defaults | state)
+        super().__setstate__(defaults | vars(self) | state)
 
     def _forget(self) -> None:
         """A fit that fails must not leave the last one's results beside its own."""

@@ -1,5 +1,6 @@
 """A fitted estimator as the contents of an archive, and back."""
 
+from collections.abc import Sequence
 from math import prod
 from numbers import Integral
 from typing import Any
@@ -15,8 +16,6 @@ from .._mapping.draft import LazyMap
 from .._mapping.subspace_map import SubspaceMap
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_COMPONENTS, MOST_SOURCES
-from .._util.errors import InputError
-from .._util.messages import Setting
 from .._util.runtime import thread_count
 from .._views.catalogue import listed
 from .diagnostics import pack_diagnostics, unpack_diagnostics
@@ -24,7 +23,7 @@ from .fitted_map import pack_map, unpack_map
 from .schema import pack_schema, unpack_schema
 from .subspace_map import pack_subspaces, unpack_subspaces
 from .training_rows import pack_training_rows, unpack_training_rows
-from .views import pack_views, unpack_views
+from .transformers import pack_chain, unpack_chain
 
 _NULL = type(None)
 _SCALARS = (str, int, float, bool, _NULL)
@@ -72,20 +71,12 @@ CLASSES = {kind.__name__: kind for kind in _ATTRIBUTES}
 
 def pack_estimator(model: Estimator, archive: Archive) -> None:
     kind = type(model)
-    entries = [*listed(getattr(model, "view", [])), *listed(getattr(model, "view_", []))]
-    for entry in entries:
-        if not isinstance(entry, str):
-            raise InputError(
-                f"A model file holds no code, so it cannot hold the {type(entry).__name__} in ",
-                Setting("view"),
-                ". Use pickle for this model, or a view that has a name.",
-            )
     fitted = {name: getattr(model, name) for name in _ATTRIBUTES[kind] if name in _VALUES}
     if isinstance(model, Disentangler):
         fitted["diagnostics_"] = pack_diagnostics(model.diagnostics_)
     if isinstance(model, ManifoldEstimator):
         fitted["devices_"] = model.devices_
-    settings = model.get_params()
+    settings = model.get_params(deep=False)
     if not isinstance(settings["random_state"], Integral):
         settings["random_state"] = None
     if "device" in settings:
@@ -105,7 +96,7 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
     if isinstance(model, ManifoldEstimator):
         archive.header["input"] = model._schema and pack_schema(model._schema)
         pack_training_rows(model, archive)
-        pack_views(model._views, archive)
+        pack_chain(model._views, archive)
         row_map = model._map.get(thread_count(model.n_jobs))
         if isinstance(row_map, SubspaceMap):
             pack_subspaces(row_map, model._views, archive)
@@ -113,7 +104,7 @@ def pack_estimator(model: Estimator, archive: Archive) -> None:
             pack_map(row_map, model._views, archive)
 
 
-def unpack_estimator(archive: Archive) -> Estimator:
+def unpack_estimator(archive: Archive, transformers: Sequence[Any]) -> Estimator:
     header = archive.header
     model = _unfitted(value(header, "estimator", str), value(header, "settings", dict))
     _restore_input(model, header)
@@ -133,7 +124,7 @@ def unpack_estimator(archive: Archive) -> Estimator:
             sizes.update(zip(axes, array.shape, strict=True))
             setattr(model, name, array)
     if isinstance(model, ManifoldEstimator):
-        model._views = unpack_views(archive, model._sample_shape)
+        model._views = unpack_chain(archive, model._sample_shape, transformers)
         if (read := value(header, "input", dict, _NULL)) is not None:
             model._schema = unpack_schema(read, model._sample_shape)
         unpack_training_rows(model, archive)

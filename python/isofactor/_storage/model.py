@@ -1,5 +1,8 @@
 """Writes and reads model files."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import Estimator
@@ -13,6 +16,9 @@ from .._util.archive import (
     value,
     write_archive,
 )
+from .._util.errors import InputError
+from .._util.messages import Setting
+from .._views.catalogue import listed
 from . import version_1
 from .estimators import CLASSES, pack_estimator, unpack_estimator
 
@@ -27,34 +33,53 @@ def write_model(model: Estimator, path: FilePath) -> None:
             "The call is save(model, path); for a pipeline or a subclass, use pickle."
         )
     check_is_fitted(model)
-    archive = Archive({"format": FORMAT, "version": VERSION})
-    pack_estimator(model, archive)
-    archive.header["arrays"] = sorted(archive.arrays)
-    write_archive(archive, path)
+    for entry in [*listed(getattr(model, "view", [])), *listed(getattr(model, "view_", []))]:
+        if not isinstance(entry, str):
+            raise InputError(
+                f"A model file holds no code, so it cannot hold the {type(entry).__name__} in ",
+                Setting("view"),
+                ". Use pickle for this model, or a view that has a name.",
+            )
+    write_archive(pack_model(model), path)
 
 
 def read_model(path: FilePath) -> Estimator:
-    header = read_header(path)
+    _version(read_header(path), path)  # Before any arrays are read.
+    return unpack_model(read_archive(path), path)
+
+
+def pack_model(model: Estimator) -> Archive:
+    archive = Archive({"format": FORMAT, "version": VERSION})
+    pack_estimator(model, archive)
+    archive.header["arrays"] = sorted(archive.arrays)
+    return archive
+
+
+def unpack_model(archive: Archive, source: FilePath, transformers: Sequence[Any] = ()) -> Estimator:
+    checked = version_1.upgraded if _version(archive.header, source) == 1 else _whole
+    try:
+        return unpack_estimator(checked(archive), transformers)
+    except InconsistentError as error:
+        raise ValueError(f"{source} is a damaged model: {error}.") from None
+
+
+def _version(header: dict[str, Any], source: FilePath) -> int:
     if header["format"] == NETWORK_FORMAT:
-        raise ValueError(f"{path} holds an autoencoder. Open it in Python, with isofactor.load.")
+        raise ValueError(f"{source} holds an autoencoder. Open it in Python, with isofactor.load.")
     version = header.get("version")
     if header["format"] != FORMAT or type(version) is not int or version < 1:
-        raise ValueError(f"{path} is not a model saved by isofactor.")
+        raise ValueError(f"{source} is not a model saved by isofactor.")
     if version > VERSION:
         raise ValueError(
-            f"{path} has version {version} of the model format, and this isofactor reads up to "
+            f"{source} has version {version} of the model format, and this isofactor reads up to "
             f"version {VERSION}. Upgrade isofactor."
         )
-    archive = read_archive(path)
-    try:
-        return unpack_estimator(version_1.upgraded(archive) if version == 1 else _whole(archive))
-    except InconsistentError as error:
-        raise ValueError(f"{path} is a damaged model: {error}.") from None
+    return version
 
 
 def _whole(archive: Archive) -> Archive:
-    listed, held = value(archive.header, "arrays", list), sorted(archive.arrays)
-    for name in listed:
+    named, held = value(archive.header, "arrays", list), sorted(archive.arrays)
+    for name in named:
         require(name in held, f"the array {name!r} is missing")
-    require(listed == held, "it holds an array that it does not list")
+    require(named == held, "it holds an array that it does not list")
     return archive

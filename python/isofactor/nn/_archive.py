@@ -13,12 +13,19 @@ Header = dict[str, Any]
 
 
 def write_network(path: FilePath, header: Header, tensors: dict[str, Tensor]) -> None:
-    arrays = {name: value.detach().cpu().numpy() for name, value in tensors.items()}
-    write_archive(Archive({"format": FORMAT, "version": VERSION, **header}, arrays), path)
+    write_archive(pack_network(header, tensors), path)
 
 
 def read_network(path: FilePath) -> tuple[Header, dict[str, Tensor]]:
-    archive = read_archive(path)
+    return unpack_network(read_archive(path), path)
+
+
+def pack_network(header: Header, tensors: dict[str, Tensor]) -> Archive:
+    arrays = {name: value.detach().cpu().numpy() for name, value in tensors.items()}
+    return Archive({"format": FORMAT, "version": VERSION, **header}, arrays)
+
+
+def unpack_network(archive: Archive, path: FilePath) -> tuple[Header, dict[str, Tensor]]:
     if archive.header["format"] != FORMAT:
         raise ValueError(f"{path} is not a saved network. For other models, use isofactor.load.")
     if (version := archive.header.get("version")) != VERSION:

@@ -3,8 +3,8 @@
 import torch
 from torch import nn
 
-from .._util.archive import FilePath
-from ._archive import read_network
+from .._util.archive import Archive, FilePath, read_archive
+from ._archive import unpack_network
 from ._arguments import check_own_modules
 from ._base import NetworkEstimator
 from ._batches import usable_device
@@ -35,7 +35,17 @@ def load(
     """
     usable_device(device)
     check_own_modules(encoder, decoder)
-    header, tensors = read_network(path)
+    return from_archive(read_archive(path), path, device, encoder, decoder)
+
+
+def from_archive(
+    archive: Archive,
+    path: FilePath,
+    device: str | torch.device,
+    encoder: nn.Module | None = None,
+    decoder: nn.Module | None = None,
+) -> NetworkEstimator:
+    header, tensors = unpack_network(archive, path)
     modules = {"encoder": encoder, "decoder": decoder}
     try:
         saved = header["settings"]

@@ -1,0 +1,33 @@
+"""The table of the private names in released pickles."""
+
+import pickle
+from pathlib import Path
+
+import pytest
+
+from isofactor._compat import OLD_NAMES, today
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
+
+def test_the_table_has_every_name_in_the_stored_pickles():
+    named = set()
+
+    class Listing(pickle.Unpickler):
+        def find_class(self, module, name):
+            if module.startswith("isofactor"):
+                named.add(f"{module}.{name}".removeprefix("isofactor."))
+            return super().find_class(module, name)
+
+    for path in Path(__file__).parent.glob("*/*.pickle"):
+        with path.open("rb") as file:
+            Listing(file).load()
+    assert len(named) > 70
+    assert named <= set(OLD_NAMES)
+
+
+@pytest.mark.parametrize("old_name", OLD_NAMES)
+def test_an_old_name_finds_a_class(old_name):
+    module, _, name = old_name.rpartition(".")
+    assert isinstance(pickle.loads(f"cisofactor.{module}\n{name}\n.".encode()), type)
+    assert isinstance(today(old_name), type)
