@@ -197,3 +197,20 @@ def test_a_saved_model_knows_the_times_of_its_own_rows_and_of_no_others(tmp_path
         assert np.median(loaded.score_samples(rows, time=then)) > -1.5
     with pytest.raises(ValueError, match="time"):
         iso.explain(loaded, later)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e10), (1e-60, 0)])
+def test_other_rows_are_told_from_the_training_rows_at_any_scale(scale, offset):
+    X, other = (table(seed=seed)[["u", "=v"]] * scale + offset for seed in (0, 1))
+    found = iso.explain(iso.Disentangler(**QUICK).fit(X), other)
+    np.testing.assert_allclose(found, np.eye(2), atol=0.05)
+
+
+def test_every_row_counts_in_knowing_the_training_rows():
+    X, batch = in_two_batches()
+    in_memory = iso.Disentangler(**QUICK).fit(X.to_numpy(), batch=batch)
+    lazy = iso.Disentangler(**QUICK).fit(da.from_array(X.to_numpy(), 400), batch=batch)
+    swapped = X.to_numpy()[[0, 2, 1, *range(3, len(X))]]
+    for fitted in (in_memory, lazy):
+        with pytest.raises(ValueError, match="needs batch"):
+            iso.explain(fitted, swapped)

@@ -24,6 +24,7 @@ from ._numerics.baseline import Baseline, quick_baseline
 from ._numerics.fingerprint import fingerprint, telling_rows
 from ._util.beside import Beside
 from ._util.blas import serial_blas
+from ._util.checksum import checksum
 from ._util.errors import InputError
 from ._util.labels import Labels
 from ._util.messages import Setting
@@ -101,7 +102,7 @@ class ManifoldEstimator(Estimator):
                     samples = read_for(options.views, X, backend.threads, fewest_rows=2)
                     self._checked(X, samples, fitting=True)
                     told = samples.take(telling_rows(len(samples), samples.width))
-                    self._fingerprint = fingerprint(told)
+                    self._fingerprint = fingerprint(told) | checksum(samples.values) << 32
                     beside = replace(beside, **labels.of_rows(len(samples)))
                     result = fit_in_memory(samples, options, beside, backend, say, neighbors)
                     if options.unmixes and result.views.find(LogCounts) is None:

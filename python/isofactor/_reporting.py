@@ -9,8 +9,9 @@ import numpy as np
 from ._disentangler import Disentangler
 from ._explain.genes import genes_for_representation
 from ._explain.rows import Described
-from ._io import Samples
+from ._io import Samples, files_of
 from ._io.samples import RowNumbers
+from ._io.schema import unasked_columns
 from ._manifold import warning_of_notices
 from ._util.archive import FilePath
 from ._util.errors import InputError
@@ -60,7 +61,8 @@ def report(
         raise InputError(f"A report needs a fitted Disentangler, not a {type(model).__name__}.")
     if (path := Path(path)).is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
-    check_output(path.parent, [path.name], force=True)
+    inputs = files_of(X._source) if isinstance(X, Samples) and X._source else ()
+    check_output(path.parent, [path.name], force=True, inputs=inputs)
     with warning_of_notices(stacklevel=2) as notices:
         described = Described.of(model, X, notices, batch=batch, time=time, trial=trial)
         described = genes_for_representation(described, X)
@@ -69,6 +71,7 @@ def report(
         model,
         _ids(X, described.n_given),
         _columns(X, aside),
+        unasked=unasked_columns(X) if aside is None else (),
         notices=[_NEW_ROWS] * described.are_new + notices,
         title=path.stem,
         spells_flags=False,

@@ -137,3 +137,18 @@ def test_a_folder_of_films_asks_for_one(tmp_path):
     (tmp_path / "a.mp4").touch()
     with pytest.raises(ValueError, match=r"Give one of its films: a\.mp4"):
         read_samples(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["0.0", "0.05", "0.125", "0.5", "1", "1.5", "10.25"],
+        ["tilt_-10", "tilt_-2.5", "tilt_0", "tilt_2.25", "tilt_2.5"],
+        ["well1.2", "well1.9", "well1.10", "well1.11", "well2.1"],
+        ["shot-2", "shot-10"],
+    ],
+)
+def test_numbers_in_names_are_ordered_by_value(tmp_path, stems):
+    for stem in stems:
+        Image.new("L", (2, 2)).save(tmp_path / f"{stem}.png")
+    assert read_samples(tmp_path).ids == [f"{stem}.png" for stem in stems]

@@ -171,3 +171,29 @@ def test_a_stack_is_measured_after_resizing(file, monkeypatch):
     with pytest.raises(ValueError, match=r"2,520 values.*--resize.*--every"):
         read_samples(file)
     assert read_samples(file, ReadOptions(resize=7)).values.shape == (6, 5, 7, 3)
+
+
+@pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True, "metadata": {"axes": "CYX"}}])
+def test_many_channels_and_no_other_axis_are_a_stack(file, options):
+    tifffile.imwrite(file, GREYS, **options)
+    samples = read_samples(file)
+    np.testing.assert_array_equal(samples.values, GREYS)
+    assert "channels as frames" in samples.notices[0]
+    one = np.moveaxis(GREYS, 0, -1)
+    np.testing.assert_array_equal(only_image(file), one)
+    np.testing.assert_array_equal(read_samples(file, ReadOptions(most_channels=6)).values, [one])
+
+
+def test_an_undefined_lzw_code_is_an_error_after_any_clear(file):
+    """Noise fills the table of codes several times in one strip."""
+    image = np.random.default_rng(0).integers(0, 256, (100, 100), np.uint8)
+    tifffile.imwrite(file, image, compression="lzw")
+    np.testing.assert_array_equal(only_image(file), image)
+    with tifffile.TiffFile(file) as tiff:
+        (start,) = tiff.pages[0].dataoffsets
+    whole = file.read_bytes()
+    for place in (1, 5409):
+        at = start + place
+        file.write_bytes(whole[:at] + b"\x7f\xff\xff" + whole[at + 3 :])
+        with pytest.raises(ValueError, match="LZW codes are garbled"):
+            only_image(file)

@@ -185,3 +185,21 @@ def test_a_missing_extra_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     with pytest.raises(ModuleNotFoundError, match=r"needs av.*isofactor\[formats\]"):
         iso.read(path)
+
+
+def test_frames_that_share_a_stamp_are_spread_out(tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 25, width=48, height=32)
+        for tick, image in zip([0, 0, 2, 3, 3, 3, 6, 7, 8, 9, 10, 10], FRAMES, strict=True):
+            (packet,) = stream.encode(av.VideoFrame.from_ndarray(image, "rgb24"))
+            packet.pts = packet.dts = tick
+            container.mux(packet)
+    samples = read_samples(tmp_path / "a.mkv")
+    np.testing.assert_allclose(samples.aside["time"], np.arange(12) / 25, atol=1e-3)
+    assert samples.notices == ["Spread out frames that repeat a timestamp: 4."]
+
+
+def test_lost_frames_are_counted(tmp_path):
+    ticks = [0, 1, 2, 3, 7, 8, 9, 10, 11, 13, 14, 15]
+    (notice,) = read_samples(write_film(tmp_path / "a.mkv", FRAMES, ticks=ticks)).notices
+    assert "lost or held frames: 4, first after frame 3" in notice

@@ -105,3 +105,8 @@ def test_the_loss_measures_angles_around_the_circle_in_either_form():
 def test_the_loss_never_broadcasts(shape, periodic, message):
     with pytest.raises(ValueError, match=message):
         hlle_loss(torch.zeros(shape), np.zeros((4, 2)), periodic)
+
+
+def test_a_loader_may_end_with_a_batch_of_one_row():
+    targets = np.arange(6.0).reshape(3, 2)
+    assert hlle_loss(torch.tensor([[4.0, 7.0]]), targets[torch.tensor([2])]).item() == 2

@@ -4,6 +4,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from report_inputs import report_data, uniform_factors
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
@@ -12,6 +13,8 @@ import isofactor as iso
 from isofactor._explain import variance
 from isofactor._explain.factors import Factor, Piece
 from isofactor._plot.columns import Numbers, read_column
+from isofactor._plot.factors import plot_factors
+from isofactor._plot.sheets import draw_sheet
 from isofactor._report import ReportData, render_report
 from isofactor._report.aside import association
 from isofactor._report.pictures import Images
@@ -187,3 +190,21 @@ def test_parts_that_do_not_match_the_model_are_refused(given, message):
 def test_an_unfitted_model_is_refused():
     with pytest.raises(NotFittedError):
         ReportData(model=iso.Disentangler(), ids=[], samples=np.zeros((0, 2)))
+
+
+@pytest.mark.parametrize("channels", [1, 3, 6])
+def test_channels_that_come_first_give_the_same_pictures(channels):
+    factors = uniform_factors(40)
+    last = np.random.default_rng(0).random((40, 12, 12, channels))
+    pages, figures = [], []
+    for images in (last, np.moveaxis(last, 3, 1)):
+        data = report_data(factors, samples=images)
+        pages.append(re.findall(r"data:image/jpeg[^\"]+", render_report(data)))
+        marks = {"outliers": np.zeros(40, bool), "pieces": np.zeros(40, int)}
+        figure = plot_factors(factors, periodic=[False] * 2, samples=images, title="", **marks)
+        sheet = draw_sheet(Figure(), images[None, :3], ["row"], "", images)
+        boxes = [box.offsetbox.get_data() for box in figure.axes[0].artists]
+        figures.append([sheet.axes[0].images[0].get_array(), *boxes])
+    assert pages[0] == pages[1] != []
+    assert len(figures[0]) > 1
+    np.testing.assert_equal(*figures)

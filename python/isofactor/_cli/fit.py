@@ -12,9 +12,9 @@ from .._explain.drift import baseline_of
 from .._explain.factors import factor_verdicts, feature_name
 from .._explain.rows import Described
 from .._explain.shares import share_table
-from .._io import Samples, holds_images, read_samples, write_factors
+from .._io import Samples, files_of, holds_images, read_samples, write_factors
 from .._io.factors_csv import write_features
-from .._io.schema import InputSchema
+from .._io.schema import InputSchema, unasked_columns
 from .._numerics.backend import check_device
 from .._storage import write_model
 from .._util.checks import seed_from
@@ -42,7 +42,7 @@ _COUNTS_HINT = (
 
 
 def run_fit(arguments: Namespace) -> None:
-    check_output(arguments.out, _FILES, force=arguments.force)
+    check_output(arguments.out, _FILES, force=arguments.force, inputs=files_of(arguments.input))
     check_device(arguments.device)  # Before the reading, which can take minutes.
     if (arguments.sample_size or np.inf) <= SAMPLE_SIZE and not uses_cluster(arguments):
         why = f"unless it is over {SAMPLE_SIZE:,}"
@@ -166,6 +166,7 @@ def _write_report(
         model,
         samples.ids,
         samples.aside,
+        unasked=unasked_columns(samples),
         settings=input_settings(source, model),
         notices=notices,
         title=source.absolute().name,

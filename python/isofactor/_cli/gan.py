@@ -24,7 +24,7 @@ def run_components(arguments: Namespace) -> None:
     traversals = Traversals(
         arguments.components, arguments.space, arguments.starts, arguments.extent, arguments.seed
     )
-    check_output(out.parent, [out.name], force=arguments.force)
+    check_output(out.parent, [out.name], force=arguments.force, inputs=[arguments.checkpoint])
     with threadpool_limits(arguments.jobs):
         generator = _generator(arguments)
         components = principal_components(generator, PCA_SAMPLES, PCA_SEED, verbose)

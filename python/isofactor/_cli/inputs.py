@@ -39,6 +39,8 @@ def read_options(arguments: Namespace, model: Disentangler) -> ReadOptions:
     given |= checked_dialect(*(getattr(arguments, name) for name in TEXT_OPTIONS))
     lapsing = frozenset(() if remembered is None else {*_READ_FLAGS, *TEXT_OPTIONS} - set(given))
     options = replace(remembered or ReadOptions(), allows_gaps=model.missing == "fill")
+    if remembered is not None:
+        given["most_channels"] = (*model._sample_shape, 1, 1)[2]
     return replace(options, **given, remembered=lapsing, in_blocks=uses_cluster(arguments))
 
 

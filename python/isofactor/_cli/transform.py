@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._explain.drift import drift_of
 from .._io import (
     ReadOptions,
     Samples,
+    files_of,
     holds_images,
     read_samples,
     write_factors,
@@ -35,7 +37,8 @@ _ONE_BATCH = (
 
 def run_transform(arguments: Namespace) -> None:
     out: Path = arguments.out
-    check_output(out.parent, [out.name], force=arguments.force)
+    inputs = chain([arguments.model, arguments.model / "model.npz"], files_of(arguments.input))
+    check_output(out.parent, [out.name], force=arguments.force, inputs=inputs)
     model = open_model(arguments.model)
     options = read_options(arguments, model)
     with requested_cluster(arguments):

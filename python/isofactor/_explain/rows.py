@@ -18,6 +18,7 @@ from .._numerics.fingerprint import fingerprint, telling_rows
 from .._numerics.matrix import as_matrix
 from .._util.beside import Beside
 from .._util.checks import seed_from
+from .._util.checksum import checksum
 from .._util.labels import Labels
 from .._util.runtime import thread_count
 from .._util.types import Ints
@@ -58,7 +59,7 @@ class Described:
         else:
             matrix = read_for(model._views.views, X, thread_count(model.n_jobs))
             values = model._checked(X, matrix, fitting=False).shaped
-        if _are_training_rows(model, values, gaps, labels):
+        if _are_training_rows(model, values, gaps):
             return cls.of_fit(_timed(model, labels), values, names)
 
         placed = model._place(X, notices, labels)
@@ -101,16 +102,18 @@ def _named(model: Disentangler, X: Any, notices: list[str]) -> tuple[Any, Sequen
     return model._conformed(X, notices), names
 
 
-def _are_training_rows(model: Disentangler, X: Any, has_gaps: bool, labels: Labels) -> bool:
+def _are_training_rows(model: Disentangler, X: Any, has_gaps: bool) -> bool:
+    """Never for a fit that did not hold all its rows, since the shape alone proves nothing."""
     n, width = X.shape[0], prod(X.shape[1:])
-    if (n, width) != (len(model.embedding_), model.n_features_in_):
+    if model._fingerprint is None or (n, width) != (len(model.embedding_), model.n_features_in_):
         return False
-    if model._fingerprint is None:  # The fit never held all its rows, or is of an earlier release.
-        lacks_batch = not labels.batch and bool(model._views.levels)
-        return lacks_batch or (not labels.time and model._views.time_filter is not None)
+    of_all, of_some = divmod(model._fingerprint, 1 << 32)
     rows = telling_rows(n, width)
     told = X.take(rows) if isinstance(X, Blocks) else X[rows]
-    return fingerprint(as_matrix(told, 1, unchecked=has_gaps)) == model._fingerprint
+    if fingerprint(as_matrix(told, 1, unchecked=has_gaps)) != of_some:
+        return False
+    whole = X.take(np.arange(n)) if isinstance(X, Blocks) else X
+    return of_all in (0, checksum(whole.reshape(n, -1)))  # Earlier files have only the other.
 
 
 def _timed(model: Disentangler, labels: Labels) -> Disentangler:

@@ -1,13 +1,14 @@
 """Files in, files out. A fault in the user's files is a ValueError that says where it is."""
 
 from .factors_csv import write_factors
-from .formats import holds_images, read, read_samples
+from .formats import files_of, holds_images, read, read_samples
 from .options import ReadOptions
 from .samples import Samples
 
 __all__ = [
     "ReadOptions",
     "Samples",
+    "files_of",
     "holds_images",
     "read",
     "read_samples",

@@ -5,7 +5,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from scipy.io import mminfo
+
 from .compression import inner_name
+from .libraries import parsing
 from .table.lines import read_lines
 
 BARCODES = ("barcodes", "barcode", "cells", "cell", "cols")
@@ -17,6 +20,7 @@ class Companion(NamedTuple):
     name: str
     rows: list[list[str]]
     notices: list[str]
+    is_guessed: bool = False  # Its name is not Cell Ranger's.
 
 
 def matrix_files(folder: Path) -> list[Path]:
@@ -28,7 +32,17 @@ def is_mtx(path: Path) -> bool:
     return inner_name(path).lower().endswith(".mtx") and not path.is_dir()
 
 
-def as_cell_ranger_names_it(matrix: Path, words: tuple[str, ...]) -> Companion | None:
+def companions(matrix: Path) -> list[Companion | None]:
+    """The barcodes and the features."""
+    with parsing("a Matrix Market file"):
+        sides = list(mminfo(matrix)[:2])
+    roles = (BARCODES, FEATURES)
+    return [
+        _as_cell_ranger_names_it(matrix, own) or _by_likeness(matrix, own, sides) for own in roles
+    ]
+
+
+def _as_cell_ranger_names_it(matrix: Path, words: tuple[str, ...]) -> Companion | None:
     """GEO puts the sample's name before all three files."""
     prefix = re.sub(r"(matrix)?\.mtx$", "", inner_name(matrix).lower())
     beside = {inner_name(path).lower(): path for path in _files(matrix.parent)}
@@ -37,7 +51,7 @@ def as_cell_ranger_names_it(matrix: Path, words: tuple[str, ...]) -> Companion |
     return next((_read(beside[name]) for name in names if name in beside), None)
 
 
-def by_likeness(matrix: Path, words: tuple[str, ...], sides: list[int]) -> Companion | None:
+def _by_likeness(matrix: Path, words: tuple[str, ...], sides: list[int]) -> Companion | None:
     """Of the lists that one of `words` names, that whose name is most like the matrix's.
 
     One that is more like another matrix is that one's. Of equals, one as long as a side is chosen.
@@ -93,11 +107,13 @@ def _read(path: Path) -> Companion:
 
 def _without_header(companion: Companion, sides: list[int]) -> Companion:
     """R and pandas write a header, and a column that counts the rows."""
-    name, rows, notices = companion
+    name, rows, notices, _ = companion
     is_one_too_long = len(rows) not in sides and len(rows) - 1 in sides
     if is_one_too_long or (_are_numbered(rows[1:]) and not _are_numbered(rows)):
         rows, notices = rows[1:], [*notices, f"Took the first line of {name} for a header."]
-    return Companion(name, [row[1:] for row in rows] if _are_numbered(rows) else rows, notices)
+    return Companion(
+        name, [row[1:] for row in rows] if _are_numbered(rows) else rows, notices, True
+    )
 
 
 def _are_numbered(rows: list[list[str]]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._blocks import Blocks
 from .._blocks.tasks import Read, Rows
-from .file_rows import FileRows, block_height
+from .file_rows import FileRows, Opener, block_height
 from .frames import Frames
 from .image_files import is_image_name, is_tiff, open_image
 from .limits import check_values
@@ -24,10 +24,10 @@ from .video_frames import open_video
 _ADVICE = "Shrink the frames, for example with --resize 64, or take fewer, as with --every 10."
 
 
-def is_film(path: Path) -> bool:
+def is_film(path: Path, options: ReadOptions) -> bool:
     if not is_image_name(path):
         return is_video_name(path)
-    with open_image(path) as frames:
+    with open_image(path, options.most_channels) as frames:
         return frames.count > 1
 
 
@@ -39,11 +39,12 @@ def read_film(path: Path, options: ReadOptions, *, progress: bool = False) -> Sa
             "a video or an animation is decoded from its start, so workers cannot share it. Leave "
             f"out --workers and --scheduler. {_ADVICE}"
         )
-    with open_video(path) if is_video_name(path) else open_image(path) as frames:
+    opened = partial(open_image, path.absolute(), options.most_channels)
+    with open_video(path) if is_video_name(path) else opened() as frames:
         numbers, size = _chosen_numbers(frames, options), _chosen_size(frames, options)
         values: Any
         if options.in_blocks:
-            values = _in_blocks(path.absolute(), frames, numbers, size, progress)
+            values = _in_blocks(path, opened, frames, numbers, size, progress)
         else:
             values = _stacked(frames, numbers, size, progress)
             numbers = numbers[: len(values)]
@@ -51,8 +52,23 @@ def read_film(path: Path, options: ReadOptions, *, progress: bool = False) -> Sa
             if not is_stack and is_grey(values):
                 values = np.ascontiguousarray(values[..., :1])
             values = without_grey_axis(values)
-    aside = {"time": np.array(frames.times)[numbers]} if frames.times else {}
+    aside = {"time": _rising_times(frames)[numbers]} if frames.times else {}
     return Samples(values, list(map(str, numbers)), _notices(frames), aside=aside)
+
+
+def _rising_times(frames: Frames) -> Any:
+    """Frames that share a stamp are spread up to the next."""
+    stamps, firsts = np.unique(frames.times, return_index=True)
+    n, usual = len(frames.times), np.median(np.diff(stamps)) if len(stamps) > 1 else 1
+    end = stamps[-1] + usual * (n - firsts[-1])
+    times = np.interp(range(n), [*firsts, n], [*stamps, end])
+    if len(stamps) < n:
+        frames.remarks.add(f"Spread out frames that repeat a timestamp: {n - len(stamps):,}")
+    lost = np.maximum((np.diff(times) / usual).round() - 1, 0)
+    if 0 < np.count_nonzero(lost) < n / 4:  # With more, the rate is uneven by design.
+        where = f"first after frame {np.argmax(lost > 0)}"
+        frames.remarks.add(f"The timestamps show lost or held frames: {lost.sum():,.0f}, {where}")
+    return times
 
 
 def _chosen_numbers(frames: Frames, options: ReadOptions) -> range:
@@ -89,10 +105,15 @@ def _notices(frames: Frames) -> list[str]:
 
 
 def _in_blocks(
-    path: Path, frames: Frames, numbers: range, size: tuple[int, int], progress: bool
+    path: Path,
+    opened: Opener,
+    frames: Frames,
+    numbers: range,
+    size: tuple[int, int],
+    progress: bool,
 ) -> Blocks:
     def reader(rows: Rows) -> Read:
-        return partial(_read_block, path, [numbers[row] for row in rows], size)
+        return partial(_read_block, opened, [numbers[row] for row in rows], size)
 
     like = without_grey_axis(np.empty((0, size[1], size[0], frames.channels), frames.pixel_type))
     source = FileRows(path, len(numbers), block_height(len(numbers), prod(like.shape[1:])), reader)
@@ -100,9 +121,9 @@ def _in_blocks(
 
 
 def _read_block(
-    path: Path, numbers: list[int], size: tuple[int, int], chunks: None, notices: list[str]
+    opened: Opener, numbers: list[int], size: tuple[int, int], chunks: None, notices: list[str]
 ) -> Any:
-    with open_image(path) as frames:
+    with opened() as frames:
         frames.remarks.clear()  # Those of the header were given when the file was first opened.
         stack = _stacked(frames, numbers, size)
     notices += _notices(frames)

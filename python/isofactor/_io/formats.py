@@ -2,7 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -16,7 +18,7 @@ from .._util.naming import name_some
 from . import compression, parquet
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
-from .companions import is_mtx
+from .companions import companions, is_mtx
 from .count_folders import count_files
 from .dialect import checked_dialect
 from .films import is_film, read_film
@@ -24,6 +26,7 @@ from .gaps import with_codes_as_gaps
 from .hdf5 import list_datasets, open_hdf5
 from .image_blocks import images_in_blocks
 from .image_files import is_image_name
+from .image_folders import find_images
 from .images import read_images
 from .libraries import naming_the_input
 from .matlab import read_mat
@@ -126,7 +129,21 @@ def read_samples(
         samples = with_codes_as_gaps(_read(path, options, progress), options)
     if ROW_ORDER in as_names(options.time) and ROW_ORDER in samples.aside:
         samples.notices.append(f'Took the times from the column "{ROW_ORDER}", not from the order.')
-    return samples
+    return replace(samples, _source=path.absolute(), _options=options)
+
+
+def files_of(path: Path) -> Iterator[Path]:
+    """Those that reading it would open."""
+    with suppress(ValueError):  # Reading will name the fault.
+        if is_zarr(path):
+            yield from path.rglob("*")
+        elif path.is_dir() and holds_images(path):
+            yield from (path / name for name in find_images(path, defaultdict(list)))
+        else:
+            for file in count_files(path) if path.is_dir() else [path]:
+                yield file
+                lists = companions(file) if is_mtx(file) else ()
+                yield from (file.with_name(own.name) for own in lists if own)
 
 
 def holds_images(path: Path) -> bool:
@@ -141,7 +158,7 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
         options.refuse("a workbook", "encoding", "delimiter", "resize")
     elif not _is_table(path):
         options.refuse("anything but a table of text", *TEXT_OPTIONS)
-    if is_film(path):
+    if is_film(path, options):
         return read_film(path, options, progress=progress)
     options.refuse("anything but a video, an animation or a TIFF stack", "every")
     if is_zarr(path):

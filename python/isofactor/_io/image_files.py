@@ -1,6 +1,7 @@
 """Which files are images, and which library opens each."""
 
 from contextlib import AbstractContextManager
+from math import inf
 from pathlib import Path
 
 from .frames import Frames
@@ -30,9 +31,10 @@ def is_tiff(file: Path) -> bool:
         return opened.read(4) in _TIFF_STARTS
 
 
-def open_image(file: Path) -> AbstractContextManager[Frames]:
+def open_image(file: Path, most_channels: float = inf) -> AbstractContextManager[Frames]:
+    """A TIFF of one image with more channels than that is a stack of them."""
     if not is_tiff(file):
         return open_with_pillow(file)
     from .tiff_frames import open_tiff
 
-    return open_tiff(file)
+    return open_tiff(file, most_channels)

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from .._util.naming import name_some
 from .image_files import SUFFIXES, is_image_name
@@ -28,7 +30,7 @@ def find_images(folder: Path, noticed: dict[str, list[str]]) -> list[str]:
 
 def _entries(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, str | None]]:
     """Only a folder without images is searched further: beside images lie thumbnails or masks."""
-    entries = sorted(folder.iterdir(), key=_natural_order)
+    entries = _in_natural_order(list(folder.iterdir()))
     has_images = any(map(is_image_name, entries))
     above = (*above, folder.resolve())  # A link may lead back to one of them.
     for entry in entries:
@@ -42,6 +44,14 @@ def _entries(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, str 
             yield from _entries(entry, above)
 
 
-def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    parts = re.split(r"(\d+)", path.stem.casefold())
-    return [int(part) if part.isdecimal() else part for part in parts], path.name
+def _in_natural_order(paths: list[Path]) -> list[Path]:
+    """0.25 comes before 0.5, unless a name such as 1.10 shows that the dot only parts numbers."""
+    stems = {path: (path.name if path.is_dir() else path.stem).casefold() for path in paths}
+    are_parted = any(re.search(r"\d\.\d+(0(?!\d)|\.\d)", stem) for stem in stems.values())
+    number = re.compile(r"((?:(?<![^_= ])-)?\d+" + r"(?:\.\d+)?" * (not are_parted) + ")")
+
+    def key(path: Path) -> tuple[list[Any], str]:
+        parts = enumerate(number.split(stems[path]))
+        return [Decimal(part) if k % 2 else part for k, part in parts], path.name
+
+    return sorted(paths, key=key)

@@ -35,6 +35,8 @@ class ReadOptions:
     """Codes that stand for a gap."""
     features: Sequence[str] | None = None
     """A model's columns. They settle what the table reader would otherwise have to judge."""
+    most_channels: int = 4
+    """Of an image that is given alone. With more it is a stack, unless a model has as many."""
     remembered: frozenset[str] = frozenset()
     """The options that come from a model. They lapse where the new input has no use for them."""
     in_blocks: bool = False

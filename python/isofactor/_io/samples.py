@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
+from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from numpy.typing import NDArray
 from tqdm import tqdm
 
 from .._util.progress import bar_style
+from .options import ReadOptions
 
 _Item = TypeVar("_Item")
 
@@ -47,6 +49,8 @@ class Samples:
     feature_names: list[str] | None = None
     aside: dict[str, NDArray[Any]] = field(default_factory=dict)
     _lines: Sequence[int] | None = None  # Each row's in a text file, for messages.
+    _source: Path | None = None
+    _options: ReadOptions | None = None
 
     def __repr__(self) -> str:
         return f"Samples(shape={self.values.shape}, aside={list(self.aside)})"

@@ -12,7 +12,7 @@ from scipy.io import mminfo, mmread
 from .._util.naming import name_some
 from .._util.types import Ints
 from .arrays import Stored, as_samples, as_text, list_arrays
-from .companions import BARCODES, FEATURES, as_cell_ranger_names_it, by_likeness
+from .companions import companions
 from .libraries import parsing
 from .options import ReadOptions
 from .samples import Samples
@@ -28,11 +28,8 @@ def read_mtx(path: Path, options: ReadOptions) -> Samples:
         *shape, entries = mminfo(path)[:3]
     load = partial(mmread, path, spmatrix=False)
     stored = Stored(tuple(shape), load, itemsize=16, entries=entries)
-    named = [as_cell_ranger_names_it(path, words) for words in (BARCODES, FEATURES)]
-    barcodes, features = (
-        companion or by_likeness(path, words, shape)
-        for companion, words in zip(named, (BARCODES, FEATURES), strict=True)
-    )
+    barcodes, features = companions(path)
+    named = [own and not own.is_guessed for own in (barcodes, features)]
     sizes = [len(companion.rows) if companion else None for companion in (features, barcodes)]
     fits = shape in (sizes, sizes[::-1])
     has_genes_in_rows = any(size == side for size, side in zip(sizes, shape, strict=True))

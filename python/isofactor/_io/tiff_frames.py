@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tifffile import TiffFile
+from tifffile import COMPRESSION, TiffFile
 
 from .libraries import parsing
 from .limits import check_values
+from .lzw import check_lzw
 from .pixels import Pixels, turned
 from .resizing import resize_image
 from .tiff_colours import as_shown
@@ -35,10 +36,10 @@ _CUT_OFF = "the file is cut off or damaged: some of its pages are missing."
 class _Series:
     """Pages that form one array. Each place along its other axes, such as time, is a frame."""
 
-    def __init__(self, series: Any, file: Path) -> None:
+    def __init__(self, series: Any, file: Path, axes: str) -> None:
         self._series, self._file, self._page = series, file, series.keyframe
-        self._sides = sides = list(zip(series.axes, series.shape, strict=True))
-        self._kept = [axis for axis in series.axes if axis in _IN_FRAME]
+        self._sides = sides = list(zip(axes, series.shape, strict=True))
+        self._kept = [axis for axis in axes if axis in _IN_FRAME]
         if len(set(self._kept)) < len(self._kept) or not {"Y", "X"} <= set(self._kept):
             raise ValueError(f"its axes, {series.axes}, are not those of images.")
         self.stacked = [(axis, side) for axis, side in sides if axis not in _IN_FRAME]
@@ -74,6 +75,8 @@ class _Series:
     def _stored(self, page: int) -> NDArray[Any]:
         series = self._series
         if not series.is_truncated:
+            if self._page.compression == COMPRESSION.LZW:
+                check_lzw(series[int(page)])
             return series[int(page)].asarray(maxworkers=1)
         # ImageJ describes only the first page of a large stack. The others' pixels follow it.
         stored_type = series.dtype.newbyteorder(series.parent.byteorder)
@@ -86,13 +89,21 @@ class _Series:
 
 
 class TiffFrames:
-    def __init__(self, tiff: Any, file: Path) -> None:
+    def __init__(self, tiff: Any, file: Path, most_channels: float) -> None:
         with parsing("a TIFF"):
             found = [series for series in tiff.series if not series.keyframe.is_mask]
             found = [series for series in found if not series.keyframe.is_reduced] or found
             is_whole = _ends_after_last_page(tiff)
             promised = (tiff.imagej_metadata or {}).get("images", 1)
-        self._series = [_Series(series, file) for series in found]
+        self.remarks: set[str] = set()
+        self._series = [_Series(series, file, series.axes) for series in found]
+        if (
+            len(found) == 1 == self._series[0].count
+            and found[0].sizes.get("channel", 0) > most_channels
+        ):
+            # Writers call the first axis of any stack so, unless they are told otherwise.
+            self._series = [_Series(found[0], file, found[0].axes.replace("C", "I"))]
+            self.remarks.add("Took the file's channels as frames, since it has no other stack")
         if not (found and is_whole) or sum(part.n_pages for part in self._series) < promised:
             raise ValueError(_CUT_OFF)
         if len({series.form for series in self._series}) > 1:
@@ -103,7 +114,6 @@ class TiffFrames:
         self._starts = np.cumsum([0, *(series.count for series in self._series)])
         self.count = int(self._starts[-1])
         self.times: list[float] = []
-        self.remarks: set[str] = set()
         if len(axes := [f"{a} ({side})" for a, side in self._series[0].stacked if side > 1]) > 1:
             self.remarks.add(
                 f"Took the axes {', '.join(axes)} as frames, the last changing fastest"
@@ -117,12 +127,12 @@ class TiffFrames:
 
 
 @contextmanager
-def open_tiff(file: Path) -> Iterator[TiffFrames]:
+def open_tiff(file: Path, most_channels: float) -> Iterator[TiffFrames]:
     with parsing("a TIFF"):
         # A microscope's metadata can name the other files of its run, which are not this input.
         tiff = TiffFile(file, _multifile=False, is_mmstack=False, is_ndtiff=False)
     with tiff:
-        yield TiffFrames(tiff, file)
+        yield TiffFrames(tiff, file, most_channels)
 
 
 def _ends_after_last_page(tiff: Any) -> bool:

@@ -42,6 +42,7 @@ class Categories:
     name: str
     codes: Ints
     levels: list[str]
+    is_told: bool = True  # Whether most rows are in categories that may be named.
 
     @property
     def present(self) -> Any:
@@ -51,7 +52,8 @@ class Categories:
 Column = Numbers | Categories
 
 
-def read_column(name: str, values: Any) -> Column:
+def read_column(name: str, values: Any, fewest: int = 1) -> Column:
+    """A category with under `fewest` rows is not named."""
     series = pd.Series(values)
     kind = pd.api.types.infer_dtype(series, skipna=True)
     if kind in _NUMBER_KINDS:
@@ -70,16 +72,18 @@ def read_column(name: str, values: Any) -> Column:
             return Numbers(times.name, numbers, times.are_dates)
 
     codes, levels = pd.factorize(series.mask(~known), sort=True)
-    if len(levels) <= _MOST_LEVELS:
-        return Categories(shorten(name), codes, [shorten(level) for level in levels])
     sizes = np.bincount(codes[codes >= 0])
+    if len(levels) <= _MOST_LEVELS and (sizes >= fewest).all():
+        return Categories(shorten(name), codes, [shorten(level) for level in levels])
     kept = np.sort(np.argsort(-sizes, kind="stable")[: _MOST_LEVELS - 1])
+    kept = kept[sizes[kept] >= fewest]
     renumbered = np.full(len(levels), len(kept))
     renumbered[kept] = np.arange(len(kept))
     return Categories(
         shorten(name),
         np.where(codes < 0, -1, renumbered[codes]),
         [*(shorten(levels[level]) for level in kept), f"({len(levels) - len(kept):,} others)"],
+        is_told=2 * sizes[sizes >= fewest].sum() > sizes.sum(),
     )
 
 

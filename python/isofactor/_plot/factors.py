@@ -11,6 +11,7 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from numpy.typing import NDArray
 from PIL import Image
 
+from .images import are_images, visible
 from .over_time import draw_over_time
 from .traces import TimeAxis
 
@@ -56,7 +57,7 @@ def plot_factors(
         _draw_pairs(parts[0], points, labels, outliers, pieces, samples)
     if time_axis is not None:
         draw_over_time(parts[-1], time_axis, points, labels, periodic, ~outliers)
-    if time_axis is not None and len(figure.axes) == 1 and _are_images(samples):
+    if time_axis is not None and len(figure.axes) == 1 and are_images(samples.shape[1:]):
         places = np.column_stack([time_axis.time.values, points])
         _add_thumbnails(figure.axes[0], places, samples, np.flatnonzero(~outliers))
     return figure
@@ -88,7 +89,7 @@ def _draw_pairs(
     if len(figure.axes[0].collections) > 1:
         handles, names = figure.axes[0].get_legend_handles_labels()
         figure.legend(handles, names, loc="outside lower center", ncols=5, frameon=False)
-    if side == 1 and _are_images(samples):
+    if side == 1 and are_images(samples.shape[1:]):
         _add_thumbnails(figure.axes[0], points, samples, np.flatnonzero(~outliers))
 
 
@@ -112,11 +113,6 @@ def _scatter(
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _are_images(samples: NDArray[Any]) -> bool:
-    is_grey_or_rgb = samples.ndim == 3 or (samples.ndim == 4 and samples.shape[3] in (1, 3))
-    return is_grey_or_rgb and min(samples.shape[1:3]) >= 4
-
-
 def _add_thumbnails(
     axes: Axes, points: NDArray[np.floating], images: NDArray[Any], rows: NDArray[np.integer]
 ) -> None:
@@ -131,10 +127,10 @@ def _add_thumbnails(
             chosen.append(index)
 
     # One scale for all, or a factor that is brightness would not show.
-    lowest = float(min(images[row].min() for row in rows[chosen]))
-    span = float(max(images[row].max() for row in rows[chosen])) - lowest or 1.0
-    for row in rows[chosen]:
-        pixels = (images[row].squeeze().astype(np.float64) - lowest) * (255 / span)
+    shown = {row: visible(images[row]) for row in rows[chosen]}
+    lowest, span = np.min(list(shown.values())), np.ptp(list(shown.values())) or 1.0
+    for row, image in shown.items():
+        pixels = (image - lowest) * (255 / span)
         thumbnail = Image.fromarray(pixels.round().astype(np.uint8)).convert("RGB")
         thumbnail.thumbnail((128, 128))
         box = OffsetImage(np.asarray(thumbnail), zoom=_THUMBNAIL_POINTS / max(thumbnail.size))

@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from .images import channels_last
+
 # In inches.
 _CELL, _LETTER_WIDTH, _TITLE_HEIGHT = 0.8, 0.09, 0.45
 
@@ -20,10 +22,11 @@ def draw_sheet(
 ) -> Figure:
     """`cells` is ``(rows, columns, *sample shape)``. All share the scale of the true samples."""
     rows, columns = cells.shape[:2]
+    cells = channels_last(cells) if cells.ndim == 5 else cells
     low, high = float(reference.min()), float(reference.max())
     shares = ((cells - low) / (high - low or 1.0)).clip(0, 1)
     axes = figure.add_subplot()
-    if cells.ndim == 4 or (cells.ndim == 5 and cells.shape[4] in (1, 3, 4)):
+    if cells.ndim in (4, 5):
         height = cells.shape[2] / cells.shape[3]
         axes.imshow(
             _mosaic(shares),
@@ -55,7 +58,7 @@ def draw_sheet(
 
 def _mosaic(images: NDArray[np.floating]) -> NDArray[np.floating]:
     pixels = images.reshape(*images.shape[:4], -1)
-    if pixels.shape[4] == 1:
-        pixels = pixels.repeat(3, axis=4)
+    if pixels.shape[4] not in (3, 4):
+        pixels = pixels.mean(axis=4, keepdims=True).repeat(3, axis=4)
     framed = np.pad(pixels, [(0, 0), (0, 0), (1, 1), (1, 1), (0, 0)], constant_values=1)
     return np.vstack([np.hstack(list(row)) for row in framed])

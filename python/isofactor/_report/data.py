@@ -1,6 +1,6 @@
 """What a report is made from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,8 @@ class ReportData:
     feature_names : sequence of str or None
     aside : mapping of str to 1-D array
         Numbers or categories that the fit did not see. Values may be missing.
+    unasked : collection of str
+        Those of them that the user did not name. Their text is shown only where it repeats.
     settings : mapping of str to str
     notices : sequence of str
     title : str
@@ -53,6 +55,7 @@ class ReportData:
     n_given: int | None = None
     whole: Disentangler | None = None
     spells_flags: bool = True
+    unasked: Collection[str] = ()
 
     @classmethod
     def of(
@@ -61,6 +64,7 @@ class ReportData:
         model: Disentangler,
         ids: Sequence[str],
         aside: Mapping[str, Any],
+        unasked: Collection[str] = (),
         **fields: Any,
     ) -> "ReportData":
         """`described` may hold only a part of the rows. The other arguments are of all."""
@@ -78,7 +82,7 @@ class ReportData:
             aside = {name: pd.Series(column).iloc[rows] for name, column in aside.items()}
             time_axis = time_axis and time_axis.take(rows)
             fields.update(n_given=described.n_given, whole=None if described.are_new else model)
-        fields.update(time_axis=time_axis)
+        fields.update(time_axis=time_axis, unasked=set(unasked).difference(read.described))
         return cls(described.model, ids, described.samples, described.names, aside, **fields)
 
     def __post_init__(self) -> None:

@@ -12,18 +12,20 @@ from scipy import sparse
 
 from .._explain.factors import Piece, factor_verdicts, pieces_of
 from .._plot.columns import Column, Numbers, read_column
+from .._plot.images import are_images, channels_last
 from .._plot.names import shorten
 from . import aside, features, strips, summary
 from .data import ReportData
 from .markup import Html, counted, join, note, tag
 from .over_time import time_section
-from .pictures import Images, are_images
+from .pictures import Images
 from .points import drawing_order, pack_points
 from .thumbnails import Sheet, thumbnail_sheet
 
 _MOST_BYTES = 9_800_000
 _FEATURE_VALUES_IN_ALL = 400_000
 _MOST_PIECES, _MOST_PANELS = 6, 20
+_FEWEST_ALIKE = 5
 _SCRIPTS = ("unpack", "dates", "scales", "scatter", "tooltip", "export", "explorer", "main")
 
 
@@ -37,7 +39,8 @@ def render_report(data: ReportData) -> str:
 
     sheet: Sheet | None = None
     colours: list[Numbers] = []
-    if are_images(samples):
+    if are_images(samples.shape[1:]):
+        samples = channels_last(samples) if samples.ndim == 4 else samples
         images = Images.scaled(samples, np.flatnonzero(~data.model.outliers_))
         sheet = thumbnail_sheet(images, order)
         panels = strips.strip_panels(images, list(data.ids), pieces)
@@ -128,9 +131,14 @@ def _by_piece(data: ReportData, pieces: list[Piece], panels: list[Html]) -> Html
 
 
 def _aside_section(data: ReportData, pieces: list[Piece]) -> tuple[list[Column], Html]:
-    if not data.aside:
+    # A page is passed on, and a table's free text may hold names and addresses.
+    fewest = int(np.clip(len(data.ids) // 20, 2, _FEWEST_ALIKE))
+    read = (
+        read_column(n, own, fewest if n in data.unasked else 1) for n, own in data.aside.items()
+    )
+    columns = [own for own in read if isinstance(own, Numbers) or own.is_told]
+    if not columns:
         return [], join()
-    columns = [read_column(name, values) for name, values in data.aside.items()]
     kept, panels = aside.compare_columns(columns, pieces)
     heading = tag("h2", "The factors against the columns kept aside")
     body = _by_piece(data, pieces, panels)

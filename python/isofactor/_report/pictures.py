@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from .._plot.images import visible
 from .._util.types import Floats
 
 Pixels = NDArray[np.uint8]
@@ -17,10 +18,6 @@ _ROWS_FOR_RANGE = 500
 _BLUE_TO_RED = np.array(
     [[33, 102, 172], [146, 197, 222], [247, 247, 247], [244, 165, 130], [178, 24, 43]]
 )
-
-
-def are_images(samples: Any) -> bool:
-    return samples.ndim in (3, 4) and min(samples.shape[1:3]) >= 4
 
 
 @dataclass(frozen=True)
@@ -34,16 +31,9 @@ class Images:
     @classmethod
     def scaled(cls, samples: NDArray[Any], inliers: NDArray[np.integer]) -> "Images":
         rows = np.random.default_rng(0).permutation(inliers)[:_ROWS_FOR_RANGE]
-        images = (cls.visible(samples[row]) for row in rows)
+        images = (visible(samples[row]) for row in rows)
         ranges = np.array([(image.min(), image.max()) for image in images])
         return cls(samples, float(ranges.min()), float(ranges.max()))
-
-    @staticmethod
-    def visible(image: NDArray[Any]) -> Floats:
-        """Grey or RGB. Other numbers of channels have no agreed colours, and are averaged."""
-        if image.ndim == 3 and image.shape[2] != 3:
-            return image.mean(axis=2, dtype=np.float64)
-        return image.astype(np.float64)
 
     def size(self, longest: int) -> tuple[int, int]:
         """Width and height, shrunk to `longest` but never enlarged."""
@@ -53,7 +43,7 @@ class Images:
 
     def picture(self, row: int, size: tuple[int, int]) -> Pixels:
         span = self.white - self.black or 1.0
-        return resized((self.visible(self.samples[row]) - self.black) / span, size)
+        return resized((visible(self.samples[row]) - self.black) / span, size)
 
 
 def resized(brightness: Floats, size: tuple[int, int]) -> Pixels:

@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 
 from .._explain.factors import Factor, Piece, equal_bins
 from .._explain.variance import profiles
+from .._plot.images import visible
 from .._plot.names import shorten
 from .._util.types import Floats, Ints
 from .markup import Html, tag
@@ -64,7 +65,7 @@ def _panel(
     deviations: Floats,
     size: tuple[int, int],
 ) -> Html:
-    changes = np.stack([images.visible(d.reshape(images.samples.shape[1:])) for d in deviations])
+    changes = np.stack([visible(d.reshape(images.samples.shape[1:])) for d in deviations])
     largest = float(np.quantile(np.abs(changes), 0.999)) or float(np.abs(changes).max()) or 1.0
     frames = []
     for member, change in zip(members, changes, strict=True):

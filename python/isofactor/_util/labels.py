@@ -45,8 +45,10 @@ class Labels:
                 columns[role] = tuple(_named(X, table, role, name) for name in names[role])
             elif own is not None:
                 columns[role] = tuple(by_index(part, X, role) for part in _variables(own))
-        form = getattr(X, "_time_format", None) or getattr(remembered, "time_format", None)
-        return cls(**columns, names=names, time_format=form)
+        read, fit = (
+            getattr(own, "time_format", None) for own in (getattr(X, "_options", None), remembered)
+        )
+        return cls(**columns, names=names, time_format=read or fit)
 
     def measurements(self, X: Any) -> Any:
         """A DataFrame without the columns that label its rows. Other input has none among them."""

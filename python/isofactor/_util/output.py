@@ -3,7 +3,7 @@
 import errno
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,7 +12,9 @@ from .scratch import scratch_folder
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def check_output(folder: Path, names: Sequence[str], *, force: bool) -> None:
+def check_output(
+    folder: Path, names: Sequence[str], *, force: bool, inputs: Iterable[Path] = ()
+) -> None:
     """Refuse, before any work is spent, a folder that cannot take these files. Leaves no trace."""
     existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not existing.is_dir():
@@ -21,6 +23,11 @@ def check_output(folder: Path, names: Sequence[str], *, force: bool) -> None:
     for name in taken:
         if (folder / name).is_dir():
             raise ValueError(f"Cannot write {folder / name}: a folder has that name.")
+    # By the file and not by its name, which links and a disk that ignores case can vary.
+    replaced = [folder / name for name in taken if (folder / name).exists()]
+    for source in filter(Path.exists, inputs if replaced else ()):
+        for path in filter(source.samefile, replaced):
+            raise ValueError(f"Cannot write {path}: it is an input. Choose another place.")
     if taken and not force:
         place = "This folder" if folder == Path() else folder
         raise ValueError(

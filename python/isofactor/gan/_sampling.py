@@ -30,7 +30,7 @@ class Sampling:
         self._folder = out.with_name(f"{out.name}.unfinished")
         self._settings = {"checkpoint": _sha256(checkpoint), **asdict(design)}
         check_output(self._folder, [], force=force)
-        check_output(out.parent, [out.name], force=True)
+        check_output(out.parent, [out.name], force=True, inputs=[checkpoint])
         if foreign := [entry for entry in self._folder.glob("*") if not _is_ours(entry)]:
             raise ValueError(
                 f"{self._folder} is needed for the parts, but holds {foreign[0].name}."

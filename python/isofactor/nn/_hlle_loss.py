@@ -32,6 +32,8 @@ def hlle_loss(code: Tensor, targets: Any, periodic: Any = None) -> Tensor:
     0.0
     """
     targets = torch.as_tensor(targets, dtype=torch.float32, device=code.device)
+    if targets.ndim == 1 and code.shape[:-1] == (1,):  # NumPy takes a tensor of one for a number.
+        targets = targets[None]
     if code.ndim != 2 or targets.ndim != 2 or len(code) != len(targets):
         raise ValueError(
             "code and targets must each have one row for every sample of the batch, "
