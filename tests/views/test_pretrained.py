@@ -19,6 +19,7 @@ from drawn_sprites import wandering_discs
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from sklearn.datasets import load_sample_image
+from transformers.integrations import hub_kernels
 
 import isofactor as iso
 from isofactor._cli import main
@@ -218,3 +219,97 @@ def test_the_command(tiny, tmp_path, monkeypatch):
     assert main(["transform", "out/model.npz", "in", "-o", "again.csv"]) == 0
     for table in ("out/factors.csv", "again.csv"):
         assert score(pd.read_csv(table).filter(like="factor_")) > 0.95
+
+
+def edit_json(file, **entries):
+    file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | entries))
+
+
+@pytest.mark.parametrize("key", ["attn_implementation", "_attn_implementation_internal"])
+def test_a_config_cannot_name_a_kernel(tiny, own_copy, key, monkeypatch):
+    asked = []
+    monkeypatch.setattr(hub_kernels, "get_kernel", lambda *name, **_: asked.append(name))
+    edit_json(own_copy / "config.json", **{key: "someone/attention"})
+    np.testing.assert_array_equal(features(f"hub:{own_copy}", FEW), features(tiny, FEW))
+    assert not asked
+
+
+def test_quantised_weights_are_refused(own_copy):
+    edit_json(own_copy / "config.json", quantization_config={"quant_method": "mxfp4"})
+    with pytest.raises(ValueError, match="quantised weights"):
+        features(f"hub:{own_copy}", FEW)
+
+
+def patch_view(view, images=FEW):
+    views = requested_views(view)[0]
+    X = read_for(views, images, 1)
+    return ViewChain(X.sample_shape).extended(views, X, Beside())[0].views[-1]
+
+
+def test_the_processor_gives_the_normalisation_in_either_file(own_copy):
+    own = {"image_processor_type": "BitImageProcessor", "image_mean": [0.1, 0.2, 0.3]}
+    edit_json(own_copy / "processor_config.json", image_processor=own)
+    np.testing.assert_allclose(patch_view(f"hub:{own_copy}").mean, [0.1, 0.2, 0.3], atol=1e-6)
+    (own_copy / "processor_config.json").unlink()
+    edit_json(own_copy / "preprocessor_config.json", **own, do_normalize=False)
+    view = patch_view(f"hub:{own_copy}")
+    np.testing.assert_allclose([view.mean, view.spread], [[0] * 3, [1] * 3], atol=1e-6)
+    assert not view.is_blue_first
+    edit_json(own_copy / "preprocessor_config.json", image_processor_type="MobileViTImageProcessor")
+    assert patch_view(f"hub:{own_copy}").is_blue_first
+
+
+TOKENS = {"patch_size": 4, "intermediate_size": 16, **SMALL}
+ARCHITECTURES = {
+    "ConvNext": {"hidden_sizes": [8] * 4, "depths": [1] * 4},
+    "Yolos": {"image_size": [16, 16], "num_detection_tokens": 30, **TOKENS},
+    "ViTMAE": {"image_size": 16, **TOKENS},
+    "Dinov2WithRegisters": {"image_size": 16, "patch_size": 4, **SMALL},
+}
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_features_keep_the_layout_of_the_picture(name, tmp_path):
+    config = getattr(transformers, f"{name}Config")(**ARCHITECTURES[name])
+    view = patch_view(made(tmp_path, config), FEW[:, :, :32])
+    network, images = view._network(Beside()), np.zeros((3, view.height, view.width, 3))
+    third = view.height // 3
+    images[1, :third, -third:] = images[2, -third:, :third] = 1
+    maps = network.feature_maps(images, view.patch, view.first_token)
+    side = maps.shape[1]
+    assert side >= 4
+    for change, corner in zip(abs(maps[1:] - maps[0]).sum(axis=3), [(0, 1), (1, 0)], strict=True):
+        assert (
+            tuple(2 * np.array(np.unravel_index(change.argmax(), change.shape)) // side) == corner
+        )
+
+
+def test_a_small_patch_in_a_convolutional_network_does_not_shrink_the_picture(tmp_path):
+    config = transformers.MobileViTConfig(hidden_sizes=[8] * 3, neck_hidden_sizes=[8] * 7)
+    view = patch_view(made(tmp_path, config), FEW[:, :, :32])
+    assert (config.patch_size, view.height, view.n_features) == (2, 144, 5 * 5 * 8)
+
+
+def test_a_network_that_merges_its_patches_is_refused(tmp_path):
+    config = transformers.SwinConfig(embed_dim=8, depths=[1, 1], num_heads=[1, 1], window_size=2)
+    with pytest.raises(ValueError, match="no token for each patch"):
+        features(made(tmp_path, config), FEW)
+
+
+def test_a_model_keeps_to_the_commit_that_it_was_fitted_with(tmp_path, monkeypatch):
+    repository, (old, new) = tmp_path / "models--lab--net", ("a" * 40, "b" * 40)
+    for seed, commit in enumerate((old, new)):
+        tiny_dinov2(repository / "snapshots" / commit, seed)
+        (absent := repository / ".no_exist" / commit).mkdir(parents=True)
+        for file in ("preprocessor_config.json", "processor_config.json"):
+            (absent / file).touch()
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(old)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", None)
+    model = iso.Disentangler(view="hub:lab/net", **QUICK).fit(BYTES)
+    first = features("hub:lab/net", FEW)
+    (repository / "refs" / "main").write_text(new)
+    np.testing.assert_allclose(model.transform(FEW), model.embedding_[:20], atol=1e-3)
+    np.testing.assert_array_equal(features(f"hub:lab/net@{old}", FEW), first)
+    assert not np.allclose(features("hub:lab/net", FEW), first)

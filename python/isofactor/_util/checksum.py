@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-_VALUES = 1 << 20  # Beyond so many, only some of the columns count.
+_VALUES = 1 << 18  # Beyond so many, only some of the columns count.
 
 
 def checksum(values: Any) -> int:

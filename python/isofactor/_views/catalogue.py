@@ -8,6 +8,7 @@ from .._util.beside import Beside
 from .._util.checks import is_auto
 from .._util.errors import InputError
 from .._util.messages import Setting
+from .angles import Angles, WrappingAngles, has_wrapping_angles
 from .batches import Levels
 from .chain import ViewChain
 from .components import Scores
@@ -37,6 +38,7 @@ NAMED: dict[str, tuple[View, ...]] = {
     "correlation": (Correlation,),
     "hellinger": (Hellinger,),
     "counts": preprocessing(counts=True),
+    "angles": (Angles,),
     "spectrum": (LogSpectrum,),
     "points": (PointDistances,),
     "precomputed": (ClassicalScaling,),
@@ -61,11 +63,11 @@ class _Unnamed:
 ALTERNATIVES: dict[str, View] = {
     view.name: _Unnamed(view)
     for view in (Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger, Transport)
-} | {"standardize": _Unnamed(UnitVariance)}
+} | {"standardize": _Unnamed(UnitVariance), "angles": WrappingAngles}
 _STORABLE: tuple[type[FittedView], ...] = (
     *(Fill, Lagged, Levels, Log1p, LogCounts, Scores, Selection, Smoothed, UnitVariance),
     *(Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger),
-    *(LogSpectrum, PointDistances, ClassicalScaling, Transport, Thumbnails, PatchFeatures),
+    *(Angles, LogSpectrum, PointDistances, ClassicalScaling, Transport, Thumbnails, PatchFeatures),
 )
 STORABLE = {view.name: view for view in _STORABLE}
 
@@ -74,6 +76,8 @@ def applies(name: str, X: SampleMatrix, narrowest_normalised: int) -> bool:
     """Whether "auto" may choose this view for these rows."""
     if name in ("cosine", "correlation", "hellinger") and X.width < narrowest_normalised:
         return False
+    if name == "angles":
+        return has_wrapping_angles(X)
     if name in ("log", "sqrt", "hellinger"):
         return bool(X.values.min() >= 0)
     return not (name == "correlation" and X.is_sparse)

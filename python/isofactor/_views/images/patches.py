@@ -3,6 +3,8 @@
 They keep the layout of the picture, which a class token drops, and forgive small shifts.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -18,7 +20,7 @@ from ..._util.runtime import require_memory
 from ..._util.types import Floats
 from ..view import FittedView, Shape, View
 from .layout import ImageLayout
-from .network import Network, in_parallel, is_available
+from .network import Network, in_parallel, is_available, normalisation
 from .thumbnails import Thumbnails, resampled
 from .weights import Weights
 
@@ -27,8 +29,6 @@ _PATCHES = 88
 _BLUR = 1.5  # In patches. After it, every second row and column of them is enough.
 _IMAGES_AT_ONCE = 8
 _LONGEST_SIDE = 1 << 13
-# ImageNet's, for a network that does not give its own.
-_USUAL_MEAN, _USUAL_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 # This share of the images may hold a pixel that is darker than black, or brighter than white.
 _BEYOND_RANGE = 0.1
 _OUT_OF_RANGE = (
@@ -50,7 +50,9 @@ class _Shrinking:
 
     def fit(self, X: SampleMatrix, beside: Beside) -> Thumbnails:
         images = ImageLayout.required(X.sample_shape, self.view)
-        return Thumbnails.within(images, *_input_size(images, _opened(self.source, beside)[1]))
+        network = _opened(self.source, beside)[1]
+        with _refusing(self.view):
+            return Thumbnails.within(images, *_input_size(images, network))
 
 
 @dataclass(frozen=True)
@@ -61,25 +63,23 @@ class _Extracting:
     def fit(self, X: SampleMatrix, beside: Beside) -> "PatchFeatures":
         layout = ImageLayout.required(X.sample_shape, self.view)
         (weights, network), images = _opened(self.source, beside), layout.images(X.values)
-        given = weights.preprocessing()
-        view = PatchFeatures(
-            (weights.source,),
-            (weights.digest,),
-            *_input_size(layout, network),
-            *_black_and_white(images[..., :3]),
-            opaque=float(images[..., 3:].max(initial=0)),
-            mean=np.full(3, given.get("image_mean") or _USUAL_MEAN, float),
-            spread=np.full(3, given.get("image_std") or _USUAL_SPREAD, float),
-            n_features=0,
-        )
-        try:
+        mean, spread, is_blue_first = normalisation(weights)
+        with _refusing(self.view):
+            size = _input_size(layout, network)
+            view = PatchFeatures(
+                (weights.source,),
+                (weights.digest,),
+                *size,
+                *_black_and_white(images[..., :3]),
+                opaque=float(images[..., 3:].max(initial=0)),
+                mean=mean,
+                spread=spread,
+                n_features=0,
+                patch=network.patch,
+                first_token=network.first_token(*size, network.patch),
+                is_blue_first=is_blue_first,
+            )
             return replace(view, n_features=view.features(network, images[:1]).shape[1])
-        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
-            raise InputError(
-                Setting("view", self.view),
-                f" gives no features for the patches of a colour image of {view.width} x "
-                f"{view.height} pixels: {error}",
-            ) from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +98,9 @@ class PatchFeatures(FittedView):
         "mean": "float64 c",
         "spread": "float64 c",
         "n_features": "int",
+        "patch": "int",
+        "first_token": "int",
+        "is_blue_first": "bool",
     }
 
     source: tuple[str]
@@ -110,6 +113,9 @@ class PatchFeatures(FittedView):
     mean: Floats
     spread: Floats
     n_features: int
+    patch: int = 0  # With 0, the one that the network names.
+    first_token: int = -1  # With -1, the patches' tokens are the last.
+    is_blue_first: bool = False
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         n, network = len(X), self._network(beside)
@@ -131,14 +137,16 @@ class PatchFeatures(FittedView):
 
     def features(self, network: Network, images: Floats) -> Floats:
         colours = resampled(self._in_colour(images), self.height, self.width)
-        maps = network.feature_maps((colours - self.mean) / self.spread)
+        colours = (colours[..., :: -1 if self.is_blue_first else 1] - self.mean) / self.spread
+        patch = self.patch or network.named_patch
+        maps = network.feature_maps(colours, patch, self.first_token)
         # A convolutional network's grid may be coarser than the patches.
-        cells_per_patch = min(maps.shape[2] * network.patch / self.width, 1)
+        cells_per_patch = min(maps.shape[2] * patch / self.width, 1)
         blur, step = _BLUR * cells_per_patch, 2 if cells_per_patch == 1 else 1
         return gaussian_filter(maps, (0, blur, blur, 0))[:, ::step, ::step].reshape(len(maps), -1)
 
     def describe(self) -> str:
-        return f"patch features of {self.source[0]}"
+        return f"patch features of {self.source[0].partition('@')[0]}"
 
     def output_shape(self, shape: Shape) -> Shape:
         return (self.n_features,)
@@ -147,7 +155,9 @@ class PatchFeatures(FittedView):
         is_sized = all(0 < side <= _LONGEST_SIDE for side in (self.height, self.width))
         is_scaled = self.black < self.white and len(self.mean) == 3 and (self.spread > 0).all()
         is_named = len(self.source) == len(self.digest) == 1
-        return bool(ImageLayout.of(shape) and is_sized and is_scaled and is_named)
+        return bool(
+            ImageLayout.of(shape) and is_sized and is_scaled and is_named and self.patch >= 0
+        )
 
     def _in_colour(self, images: Floats) -> Floats:
         """Red, green and blue, from about 0 to 1."""
@@ -171,6 +181,15 @@ class PatchFeatures(FittedView):
             beside.notices.append(Message(*notice))
             device = "cpu"
         return Network.of(weights, device)
+
+
+@contextmanager
+def _refusing(view: str) -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+        why = f" gives no features for the patches of a colour image: {error}"
+        raise InputError(Setting("view", view), why) from error
 
 
 def _opened(source: str, beside: Beside) -> tuple[Weights, Network]:

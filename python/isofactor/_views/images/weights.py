@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
@@ -11,14 +12,14 @@ from typing import Any
 from ..._util.errors import InputError
 from ..._util.messages import Setting
 
-_CONFIG, _PREPROCESSOR = "config.json", "preprocessor_config.json"
+_CONFIG, _PROCESSORS = "config.json", ("preprocessor_config.json", "processor_config.json")
 _WHOLE, _INDEX = "model.safetensors", "model.safetensors.index.json"
 _BYTES_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
 class Weights:
-    source: str  # A name on the hub, or a folder's absolute path.
+    source: str  # NAME@COMMIT on the hub, or a folder's absolute path.
     folder: Path
     digest: str  # SHA-256 of the safetensors files, one after the other.
 
@@ -30,7 +31,9 @@ class Weights:
         elif source.startswith(("/", ".", "~")):
             raise InputError(f"The network's weights should be in {source}, which is no folder.")
         else:
-            folder = _fetched(source)
+            name, _, revision = source.partition("@")
+            folder = _fetched(name, revision or None)
+            source = f"{name}@{folder.name}"
         files = [folder / name for name in _weight_files(folder)]
         if not files or not all(file.is_file() for file in (folder / _CONFIG, *files)):
             raise InputError(
@@ -40,9 +43,10 @@ class Weights:
         stamps = tuple((file, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
         return cls(source, folder, _digest(stamps))
 
-    def preprocessing(self) -> dict[str, Any]:
-        file = self.folder / _PREPROCESSOR
-        return _json_in(file) if file.is_file() else {}
+    @property
+    def has_processor(self) -> bool:
+        own, shared = (self.folder / name for name in _PROCESSORS)
+        return own.is_file() or (shared.is_file() and "image_processor" in _json_in(shared))
 
 
 def import_vision(module: str) -> Any:
@@ -56,7 +60,7 @@ def import_vision(module: str) -> Any:
         ) from error
 
 
-def _fetched(name: str) -> Path:
+def _fetched(name: str, asked: str | None) -> Path:
     """The hub is asked only for what its cache lacks, so weights do not change under a model."""
     hub, errors = import_vision("huggingface_hub"), import_vision("huggingface_hub.errors")
 
@@ -72,21 +76,24 @@ def _fetched(name: str) -> Path:
             return None
 
     try:
-        folder = Path(str(fetch(_CONFIG, None))).parent
+        folder = Path(str(fetch(_CONFIG, asked))).parent
         commit = folder.name
         if fetch(_WHOLE, commit, is_optional=True) is None:
             fetch(_INDEX, commit, is_optional=True)
             for shard in _weight_files(folder):
                 fetch(shard, commit)
-        fetch(_PREPROCESSOR, commit, is_optional=True)
+        has_own = fetch(_PROCESSORS[0], commit, is_optional=True)
+        # With no connection, a cache that holds the usual file will do.
+        with suppress(*[errors.LocalEntryNotFoundError] * bool(has_own)):
+            fetch(_PROCESSORS[1], commit, is_optional=True)
     except InputError:
         raise
     except Exception as error:  # The hub's client passes on the errors of its HTTP library.
         raise InputError(
             f"{name!r} is no folder and is not in the cache of the Hugging Face hub, and it could "
-            f"not be downloaded ({type(error).__name__}). Check the name and the connection. Or "
-            f"run `hf download {name} --local-dir FOLDER` on another machine, copy that folder "
-            "here, and fit with ",
+            f"not be downloaded ({type(error).__name__}). Check the name, any commit, and the "
+            f"connection. Or run `hf download {name} --local-dir FOLDER` on another machine, copy "
+            "that folder here, and fit with ",
             Setting("view", "hub:FOLDER"),
             ".",
         ) from error
