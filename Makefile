@@ -13,7 +13,11 @@ SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find cpp python -name __pycache__ -prune -o -name '*.so' -o -print)
 CPP_FILES := $(shell find cpp tests -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test lint benchmark test-minimums test-sanitizers test-cuda-shim test-cuda gpu gpu-wheels gpu-offline clean
+PANDAS_TESTS := tests/files/test_table_*.py tests/test_anndata.py tests/cli/test_cli_drift.py \
+	$(patsubst %,tests/files/test_read_%.py,hdf5 options single_cell table times workbook) \
+	tests/time/test_given_times.py tests/time/test_row_labels.py tests/report/test_report_privacy.py
+
+.PHONY: demo test lint benchmark test-pandas test-minimums test-sanitizers test-cuda-shim test-cuda gpu gpu-wheels gpu-offline clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -21,6 +25,12 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed $(VENV)/extra-test
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# A plain install gets the newest pandas, but anndata holds .venv back at an older one.
+test-pandas: $(VENV)/installed $(VENV)/extra-test
+	$(PIP) --no-deps --upgrade --target build/pandas 'pandas>=3.1'
+	ANNDATA_ALLOW_WRITE_NULLABLE_STRINGS=1 PYTHONPATH=build/pandas $(BIN)/pytest -q \
+		-o 'filterwarnings=error::DeprecationWarning:isofactor' $(PANDAS_TESTS)
 
 # mypy reads the annotations of torch, which the test extra brings.
 lint: $(VENV)/installed $(VENV)/extra-test $(VENV)/extra-lint

@@ -116,10 +116,10 @@ def test_a_model_saved_from_python_matches_its_column_names(table):
 
 def test_an_existing_file_is_kept_without_force(table, capsys):
     table[0].to_csv("t.csv")
-    before = Path("t.csv").read_bytes()
-    assert run(f"transform {table[1]} t.csv -o t.csv") == 1
+    Path("old.csv").write_text("earlier")
+    assert run(f"transform {table[1]} t.csv -o old.csv") == 1
     assert "--force" in capsys.readouterr().err
-    assert Path("t.csv").read_bytes() == before
+    assert Path("old.csv").read_text() == "earlier"
 
 
 def test_a_bad_model_file_gets_one_line_and_runs_no_code(table, capsys):

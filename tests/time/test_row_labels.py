@@ -87,6 +87,8 @@ def test_several_batch_columns_are_each_levelled(tmp_path):
     iso.save(fitted, tmp_path / "m.npz")
     loaded = iso.load(tmp_path / "m.npz")
     assert iso.metrics.mcc(loaded.transform(table[is_new]), TRUTH[is_new], "spearman") > 0.95
+    elsewhere = loaded.transform(table, batch=[SITE + 100, KIT])
+    assert iso.metrics.mcc(elsewhere, TRUTH, "spearman") > 0.95
     with pytest.raises(ValueError, match="1 columns, but the model was fitted with 2"):
         loaded.transform(table, batch="site")
 

@@ -171,6 +171,11 @@ def _add_reading_flags(group: argparse._ArgumentGroup) -> None:
         "the word none also fits columns that look like clocks or serial numbers",
     )
     group.add_argument(
+        "--columns",
+        metavar="FIRST:LAST",
+        help="fit only this range of columns, by name, such as the wavelengths 400:700",
+    )
+    group.add_argument(
         "--batch",
         metavar="COLUMN",
         action="append",

@@ -26,6 +26,7 @@ _READ_FLAGS = (
     "time",
     "trial",
     "time_format",
+    "columns",
     "na_value",
     "every",
 )

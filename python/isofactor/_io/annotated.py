@@ -30,7 +30,14 @@ def read_h5ad(store: Store, root: Any, options: ReadOptions, within: str = "") -
     outer, root = root, root[within.rstrip("/")] if within else root
     if not is_h5ad(root):
         raise ValueError("the file is not AnnData: it has no obs and var. Rename it to .h5.")
-    read_elem = import_extra("anndata.io", "an AnnData file").read_elem
+    io = import_extra("anndata.io", "an AnnData file")
+    read_elem = io.read_elem
+    if hasattr(root["obs"], "dtype"):
+        # Before AnnData 0.7 everything lay otherwise, and only its own reader knows how.
+        with parsing("AnnData"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            adata = (io.read_zarr if store.path.is_dir() else io.read_h5ad)(store.path)
+        return read_anndata(adata, options)
 
     def describe(name: str) -> Stored:
         item = root[name]
@@ -47,7 +54,7 @@ def read_h5ad(store: Store, root: Any, options: ReadOptions, within: str = "") -
         # Files from before AnnData 0.8 read correctly, but with a warning for each element.
         warnings.filterwarnings("ignore", "Element .* was written without encoding metadata")
         with parsing("AnnData"):
-            obs = _as_frame(read_elem(root["obs"]))
+            obs = read_elem(root["obs"])
             if within:
                 obs = _with_shared(obs, read_elem(outer["obs"]))
             members = [
@@ -58,7 +65,7 @@ def read_h5ad(store: Store, root: Any, options: ReadOptions, within: str = "") -
             matrices = {name: matrix for name, matrix in matrices.items() if matrix.shape}
         key = _choose(matrices, options)
         with parsing("AnnData"):
-            var = _as_frame(read_elem(root["raw/var" if key == "raw/X" else "var"]))
+            var = read_elem(root["raw/var" if key == "raw/X" else "var"])
         return _samples(key, matrices, obs, var, options)
 
 
@@ -88,15 +95,6 @@ def _in_memory(matrix: Any) -> Any:
     if hasattr(matrix, "to_memory"):
         return matrix.to_memory()
     return matrix if hasattr(matrix, "nnz") or hasattr(matrix, "iloc") else np.asarray(matrix)
-
-
-def _as_frame(table: Any) -> Any:
-    if hasattr(table, "iloc"):
-        return table
-    # Before AnnData 0.7, a table was an array of records with its index first.
-    import pandas as pd
-
-    return pd.DataFrame(table).set_index(table.dtype.names[0])
 
 
 def _with_shared(obs: Any, shared: Any) -> Any:

@@ -17,7 +17,7 @@ from .libraries import parsing
 from .limits import check_values
 from .options import ReadOptions
 from .resizing import resize_stack
-from .samples import RowNumbers, Samples, row_numbers
+from .samples import RowNumbers, Samples, row_numbers, within_span
 
 
 class Stored(NamedTuple):
@@ -49,18 +49,22 @@ class Stored(NamedTuple):
 def read_chosen(arrays: Mapping[str, Stored], options: ReadOptions) -> Samples:
     """The array named by the key, or the only one. Others can give IDs and columns aside."""
     lists = options.named_columns(list(arrays), "array")
-    choices = {name: array for name, array in arrays.items() if name not in lists}
-    key = None if options.key is None else options.key.strip("/")
-    if key not in choices:
-        if key is not None and "key" not in options.remembered:
-            raise ValueError(f'there is no array "{key}". {list_arrays(choices)}')
-        choices = {name: array for name, array in choices.items() if prod(array.shape) != 1}
-        if len(choices) != 1:
-            raise ValueError(list_arrays(choices))
-        (key,) = choices
-    samples = read_stored(choices[key], options)
+    key = choose_key({name: own for name, own in arrays.items() if name not in lists}, options)
+    samples = read_stored(arrays[key], options)
     columns = {name: _one_per_sample(name, arrays[name].read(), len(samples.ids)) for name in lists}
     return with_columns(samples, columns, options)
+
+
+def choose_key(arrays: Mapping[str, Stored], options: ReadOptions) -> str:
+    key = None if options.key is None else options.key.strip("/")
+    if key and key in arrays:
+        return key
+    if key is not None and "key" not in options.remembered:
+        raise ValueError(f'there is no array "{key}". {list_arrays(arrays)}')
+    choices = {name: array for name, array in arrays.items() if prod(array.shape) != 1}
+    if len(choices) != 1:
+        raise ValueError(list_arrays(choices))
+    return next(iter(choices))
 
 
 def read_stored(array: Stored, options: ReadOptions) -> Samples:
@@ -72,7 +76,7 @@ def read_stored(array: Stored, options: ReadOptions) -> Samples:
 def list_arrays(arrays: Mapping[str, Stored]) -> str:
     if not arrays:
         return "the file holds no array of numbers."
-    shown = [f'"{name}" ({" x ".join(map(str, array.shape))})' for name, array in arrays.items()]
+    shown = [f'"{name}" ({" x ".join(map(str, own.shape))})' for name, own in arrays.items()]
     return f"Choose an array with --key: {name_some(shown, limit=30)}."
 
 
@@ -106,7 +110,7 @@ def as_samples(
         values = after_step(values, partial(_resized, options.resize), notices)
     values = sparse.csr_array(values) if sparse.issparse(values) else values
     ids = rows or (RowNumbers if in_blocks else row_numbers)(values.shape[0])
-    return Samples(values, ids, notices, columns)
+    return within_span(Samples(values, ids, notices, columns), options)
 
 
 def check_dimensions(shape: tuple[int, ...]) -> None:

@@ -1,6 +1,6 @@
 """Arrays that stay in their files, from which each worker reads its own rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -53,6 +53,15 @@ def block_height(n_rows: int, row_values: float, stored: int = 1) -> int:
     most = int(np.clip(_VALUES_IN_BLOCK / max(row_values, 1), 1, _MOST_ROWS))
     height = min(max(n_rows // _ENOUGH_BLOCKS, _FEWEST_ROWS), most)
     return max(height // stored, 1) * stored if stored <= 2 * most else most
+
+
+def image_blocks(path: Path, items: Sequence[Any], verbose: bool, read: Any, like: Any) -> Blocks:
+    """`read` is given the names or numbers of a block's images, and returns a stack `like` that."""
+    height = block_height(len(items), prod(like.shape[1:]))
+    source = FileRows(
+        path, len(items), height, lambda rows: partial(read, [items[k] for k in rows])
+    )
+    return Blocks(source, like.shape[1:], like.dtype, verbose=verbose)
 
 
 def dense_blocks(path: Path, opener: Opener, array: Any, transpose: bool) -> Blocks:

@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._blocks import Blocks
-from .._blocks.tasks import Read, Rows
-from .file_rows import FileRows, Opener, block_height
+from .file_rows import Opener, image_blocks
 from .frames import Frames
 from .image_files import is_image_name, is_tiff, open_image
 from .limits import check_values
@@ -32,7 +30,9 @@ def is_film(path: Path, options: ReadOptions) -> bool:
 
 
 def read_film(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
-    options.refuse("a film or stack", "key", "id_column", "aside", "transpose", "na_value")
+    options.refuse(
+        "a film or stack", "key", "id_column", "aside", "transpose", "na_value", "columns"
+    )
     is_stack = is_tiff(path)
     if options.in_blocks and not is_stack:
         raise ValueError(
@@ -44,7 +44,9 @@ def read_film(path: Path, options: ReadOptions, *, progress: bool = False) -> Sa
         numbers, size = _chosen_numbers(frames, options), _chosen_size(frames, options)
         values: Any
         if options.in_blocks:
-            values = _in_blocks(path, opened, frames, numbers, size, progress)
+            like = without_grey_axis(np.empty((0, *size[::-1], frames.channels), frames.pixel_type))
+            read = partial(_read_block, opened, size)
+            values = image_blocks(path.absolute(), numbers, progress, read, like)
         else:
             values = _stacked(frames, numbers, size, progress)
             numbers = numbers[: len(values)]
@@ -104,24 +106,8 @@ def _notices(frames: Frames) -> list[str]:
     return [f"{remark}." for remark in sorted(frames.remarks)]
 
 
-def _in_blocks(
-    path: Path,
-    opened: Opener,
-    frames: Frames,
-    numbers: range,
-    size: tuple[int, int],
-    progress: bool,
-) -> Blocks:
-    def reader(rows: Rows) -> Read:
-        return partial(_read_block, opened, [numbers[row] for row in rows], size)
-
-    like = without_grey_axis(np.empty((0, size[1], size[0], frames.channels), frames.pixel_type))
-    source = FileRows(path, len(numbers), block_height(len(numbers), prod(like.shape[1:])), reader)
-    return Blocks(source, like.shape[1:], like.dtype, verbose=progress)
-
-
 def _read_block(
-    opened: Opener, numbers: list[int], size: tuple[int, int], chunks: None, notices: list[str]
+    opened: Opener, size: tuple[int, int], numbers: list[int], chunks: None, notices: list[str]
 ) -> Any:
     with opened() as frames:
         frames.remarks.clear()  # Those of the header were given when the file was first opened.

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .._util.checks import check_missing
 from .._util.errors import within
 from .._util.labels import ROW_ORDER, as_names
 from .._util.naming import name_some
+from .._util.stamps import as_dates
 from . import compression, parquet
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
@@ -33,6 +35,7 @@ from .matlab import read_mat
 from .multimodal import is_mudata, read_mudata
 from .numpy_files import read_npy, read_npz
 from .options import TEXT_OPTIONS, ReadOptions
+from .pandas_stores import read_pandas, stored_frames
 from .samples import Samples
 from .stores import Store
 from .table import read_table, read_workbook
@@ -60,6 +63,8 @@ def read(
     delimiter: str | None = None,
     decimal: str | None = None,
     header: bool | int | None = None,
+    time_format: str | None = None,
+    columns: str | tuple[Any, Any] | None = None,
 ) -> Samples:
     r"""Read samples from a file or folder, as ``isofactor fit`` does.
 
@@ -82,6 +87,8 @@ def read(
         are detected. The delimiter " " is any run of spaces and tabs.
     header : the line of a table's column names, counted from 1; or True or False for whether it
         has any. By default it is detected.
+    time_format : a ``strftime`` pattern, such as "%y-%m-%d". Columns so written go aside as dates.
+    columns : the first and the last column of measurements, as "400:700" or ``(400, 700)``.
 
     Returns
     -------
@@ -113,6 +120,8 @@ def read(
         key, id_column, names, transpose, size, allows_gaps=allows_gaps, na_value=codes, every=every
     )
     options = replace(options, **checked_dialect(encoding, delimiter, decimal, header))
+    span = ":".join(map(str, columns)) if isinstance(columns, tuple | list) else columns
+    options = replace(options, time_format=time_format, columns=span)
     samples = read_samples(Path(path), options)
     for notice in samples.notices:
         warnings.warn(notice, stacklevel=2)
@@ -127,6 +136,9 @@ def read_samples(
     with within(source=path), naming_the_input(path):
         options = options or ReadOptions()
         samples = with_codes_as_gaps(_read(path, options, progress), options)
+        for name, cells in samples.aside.items():
+            if options.time_format and (dates := as_dates(cells, options.time_format)) is not None:
+                samples.aside[name] = dates
     if ROW_ORDER in as_names(options.time) and ROW_ORDER in samples.aside:
         samples.notices.append(f'Took the times from the column "{ROW_ORDER}", not from the order.')
     return replace(samples, _source=path.absolute(), _options=options)
@@ -224,7 +236,11 @@ def _read_hdf5(path: Path, options: ReadOptions) -> Samples:
             return read_h5ad(store, root, options)
         if cell_ranger_groups(root):
             return read_cell_ranger(store, root, options)
-        return read_chosen(list_datasets(store, root), options)
+        arrays = list_datasets(store, root, options)
+        frames = stored_frames(root, arrays)
+        if not frames or (options.key or "").strip("/") in arrays:
+            return read_chosen(arrays, options)
+    return read_pandas(path, frames, options)
 
 
 def _read_zarr(path: Path, options: ReadOptions) -> Samples:

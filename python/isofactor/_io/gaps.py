@@ -18,11 +18,17 @@ from .samples import Samples
 
 
 def with_codes_as_gaps(samples: Samples, options: ReadOptions) -> Samples:
-    """Codes that are not numbers can only stand in a table, whose reader has seen to them."""
     codes = [number for number in map(_as_number, options.na_value) if not math.isnan(number)]
-    if not codes:
-        return samples
-    return replace(samples, values=after_step(samples.values, partial(_blanked, codes), []))
+    aside = dict(samples.aside)
+    for name in set(aside if options.na_value else ()).difference(options.labels):
+        kind, cells = aside[name].dtype.kind, aside[name]
+        if kind in "OU":
+            aside[name] = np.where(np.isin(cells, options.na_value), "", cells)
+        elif kind in "iuf" and np.isnan(blanked := _blanked(codes, cells)).any():
+            aside[name] = blanked
+    # Codes that are not numbers can only stand in a table, whose reader has seen to its values.
+    values = after_step(samples.values, partial(_blanked, codes), []) if codes else samples.values
+    return replace(samples, values=values, aside=aside)
 
 
 def _as_number(code: str) -> float:
@@ -31,7 +37,7 @@ def _as_number(code: str) -> float:
     return math.nan
 
 
-def _blanked(codes: list[float], values: Any, beside: Beside) -> Any:
+def _blanked(codes: list[float], values: Any, beside: Beside | None = None) -> Any:
     if sparse.issparse(values) and 0 in codes:
         raise InputError(Setting("na_value", 0), " would leave a sparse matrix mostly gaps.")
     values = values.astype(np.result_type(values.dtype, np.float32))

@@ -37,7 +37,7 @@ class ImageSet:
         cls, path: Path, options: ReadOptions, noticed: dict[str, list[str]]
     ) -> tuple["ImageSet", list[str]]:
         """The images in a folder, or a single one; and their names."""
-        options.refuse("images", "key", "id_column", "aside", "transpose", "na_value")
+        options.refuse("images", "key", "id_column", "aside", "transpose", "na_value", "columns")
         folder, names = (
             (path, find_images(path, noticed)) if path.is_dir() else (path.parent, [path.name])
         )

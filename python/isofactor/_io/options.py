@@ -1,5 +1,6 @@
 """The user's choices about how to read an input."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -30,6 +31,8 @@ class ReadOptions:
     """Columns, or "rows" for the order of the rows, unless a column has that name."""
     trial: str | Sequence[str] | None = None
     time_format: str | None = None
+    columns: str | None = None
+    """The first and the last column of measurements, as "400:700"."""
     allows_gaps: bool = False
     na_value: Sequence[str] = ()
     """Codes that stand for a gap."""
@@ -57,6 +60,30 @@ class ReadOptions:
     def described(self) -> list[str]:
         """The columns that describe the samples and are no measurements."""
         return [name for role in ("aside", *ROLES) for name in as_names(getattr(self, role))]
+
+    @property
+    def labels(self) -> list[str]:
+        """The columns that name batches or trials."""
+        return [*as_names(self.batch), *as_names(self.trial)]
+
+    def span(self, names: Sequence[str]) -> range | None:
+        """The places of `columns` among these."""
+        if self.columns is None:
+            return None
+        if not any(names):
+            raise InputError(Setting("columns"), " needs columns that have names.")
+        places = {re.sub(r"\.0+$", "", name): j for j, name in enumerate(names)}
+        places |= {name: j for j, name in enumerate(names)}
+        # A name may hold a colon itself.
+        cuts = [k for k, mark in enumerate(self.columns) if mark == ":"]
+        if not cuts:
+            raise InputError(Setting("columns"), f" must be FIRST:LAST, not {self.columns!r}.")
+        pairs = [(self.columns[:k] or names[0], self.columns[k + 1 :] or names[-1]) for k in cuts]
+        ends = max(pairs, key=lambda pair: sum(name in places for name in pair))
+        for name in (name for name in ends if name not in places):
+            raise no_such("column", name, names)
+        first, last = sorted(places[name] for name in ends)
+        return range(first, last + 1)
 
     def refuse(self, kind: str, *names: str) -> None:
         """Stop if the user gave one of these options, which mean nothing for this kind of input."""

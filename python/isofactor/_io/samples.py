@@ -1,7 +1,8 @@
 """What every reader returns, and the helpers that readers share."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, overload
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from .._blocks import after_step
 from .._util.progress import bar_style
 from .options import ReadOptions
 
@@ -54,6 +56,21 @@ class Samples:
 
     def __repr__(self) -> str:
         return f"Samples(shape={self.values.shape}, aside={list(self.aside)})"
+
+
+def within_span(samples: Samples, options: ReadOptions) -> Samples:
+    span = options.span(samples.feature_names or [])
+    return with_features(samples, list(span)) if span else samples
+
+
+def with_features(samples: Samples, kept: list[int]) -> Samples:
+    names = samples.feature_names and [samples.feature_names[j] for j in kept]
+    values = after_step(samples.values, partial(_columns, kept), [])
+    return replace(samples, values=values, feature_names=names)
+
+
+def _columns(kept: list[int], values: Any, beside: Any) -> Any:
+    return values[:, kept]
 
 
 def row_numbers(n: int) -> list[str]:

@@ -31,7 +31,8 @@ class InputSchema:
         values = samples.values
         # The size itself, since a longer side would mean another for images of other proportions.
         size = None if options.resize is None else values.shape[2:0:-1]
-        options = replace(options, resize=size, features=samples.feature_names, in_blocks=False)
+        options = replace(options, resize=size, features=samples.feature_names)
+        options = replace(options, in_blocks=False, columns=None)  # The names settle the columns.
         return cls(options, tuple(values.shape[1:]), values.dtype.name if from_images else None)
 
     def conform(

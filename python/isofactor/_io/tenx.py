@@ -10,12 +10,11 @@ from scipy import sparse
 from scipy.io import mminfo, mmread
 
 from .._util.naming import name_some
-from .._util.types import Ints
 from .arrays import Stored, as_samples, as_text, list_arrays
 from .companions import companions
 from .libraries import parsing
 from .options import ReadOptions
-from .samples import Samples
+from .samples import Samples, with_features, within_span
 from .stores import Store
 
 _GENES = "Gene Expression"
@@ -110,7 +109,7 @@ def _cells(
     notices: list[str],
 ) -> Samples:
     options.refuse("Cell Ranger's output, whose cells are always the samples", "transpose")
-    samples = as_samples(matrix, replace(options, transpose=False), barcodes, symbols)
+    samples = as_samples(matrix, replace(options, transpose=False, columns=None), barcodes, symbols)
     genes = np.flatnonzero(np.array(kinds) == _GENES)
     if 0 < len(genes) < len(kinds):
         # Antibody and guide counts are on scales of their own, and would swamp the genes.
@@ -118,12 +117,5 @@ def _cells(
         notices.append(
             f"Left out {len(kinds) - len(genes):,} features that are not genes: {others}."
         )
-        names = [symbols[gene] for gene in genes]
-        X, keep = samples.values, partial(_columns, genes)
-        X = X.then(keep, notices) if options.in_blocks else keep(X, notices)
-        samples = replace(samples, values=X, feature_names=names)
-    return replace(samples, notices=notices)
-
-
-def _columns(kept: Ints, matrix: Any, notices: list[str]) -> Any:
-    return matrix[:, kept]
+        samples = with_features(samples, genes.tolist())
+    return within_span(replace(samples, notices=notices), options)

@@ -154,7 +154,7 @@ def _variables(given: Any) -> list[Any]:
     if isinstance(given, pd.DataFrame):
         return [column for _, column in given.items()]
     are_columns = isinstance(given, list | tuple) and given
-    if are_columns and all(isinstance(own, pd.Series | pd.Index) for own in given):
+    if are_columns and all(np.ndim(own) == 1 and len(own) > len(given) for own in given):
         return list(given)
     return [given]
 

@@ -69,6 +69,19 @@ def read_stamps(text: Any, form: str) -> Any:
     return dates if re.search("ISO|%[YymbBdj]", form) else dates - dates.dt.normalize()
 
 
+def as_dates(cells: Any, form: str) -> Any:
+    """An array of text or digits as dates, with NaT for a gap; or None if they are not all so."""
+    column = pd.Series(cells).replace("", None).dropna()
+    if cells.dtype.kind in "iuf" and len(column) and (column % 1 == 0).all():
+        column = as_digits(column)
+    if not (len(column) and isinstance(column.iloc[0], str)):
+        return None
+    for some in (column[:1], column):  # Most columns fail at once.
+        if (dates := read_stamps(some, form)).hasnans or dates.dtype.kind != "M":
+            return None
+    return dates.dt.tz_convert(None).reindex(range(len(cells))).to_numpy()
+
+
 def period_of(form: str) -> int:
     """The seconds after which a clock of this form starts again."""
     return 86_400 if re.search("h:|%[HI]", form) else 3600

@@ -1,6 +1,7 @@
 """pandas parses the rows of a table. They are scanned again only to name a fault."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, count, repeat
@@ -11,18 +12,23 @@ import numpy as np
 import pandas as pd
 
 from ..._util.errors import InputError
+from ..._util.labels import as_names
 from ..._util.messages import Part, Setting
+from ..arrays import as_text
 from ..limits import check_values
-from ..options import SPACES, ReadOptions
+from ..options import NO_COLUMN, SPACES, ReadOptions
 from ..samples import reading_bytes
 from ..typed_columns import as_aside, columns_of, is_empty, mixing_types
-from .layout import ID_NAME, Layout
+from .layout import Layout
+from .names import FEATURE_NAME, LABEL_NAME
 from .numbers import OTHER_MARK, find_decimal_mark, is_missing, is_number, parse_number, split_unit
-from .records import Records
+from .records import Records, needlessly_quoted
 
-LABEL_NAME = re.compile(rf"{ID_NAME.pattern}|(?i:label|class|cluster|batch|group|target)")
-# Over the first column of a transposed table, where genes and wavelengths may be numbers.
-_FEATURE_NAME = re.compile(r"gene|entrez|feature|probe|transcript|protein|wave|m/?z", re.I)
+# From version 3.1, pandas always rounds to the last bit.
+_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_EXACT: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
+_PADDED = re.compile(r"0\d+").fullmatch
+_CELLS_SEEN = 30_000
 _MOST_EXACT_BYTES = 4_000_000  # Rounding 16 digits to the last bit takes pandas 2.5 times as long.
 _TINY = re.compile(rb"[.,]0{5}\d{12}")  # Its quick way stops at 17 digits, leading zeros included.
 
@@ -34,21 +40,30 @@ class Body(NamedTuple):
     short_lines: list[str]  # Their last cells were taken for gaps.
     decimal: str = "."
     labels: Collection[int] = ()  # The columns that the file itself marks as no measurements.
+    measured: Collection[int] = ()  # Those that it marks as measurements.
     noun: str = "line"
     described_rows: Mapping[str, Any] = {}  # Those that a transposed table keeps aside, as text.
 
     def title(self, column: int) -> str:
         return f'"{self.names[column]}"' if self.names[column] else str(column + 1)
 
-    def typed(self, cells: Any) -> Any:
-        """Text as numbers, with NaN for gaps, if every cell is one or the other."""
+    def typed(self, cells: Any, options: ReadOptions, is_label: bool = False) -> Any:
+        """Text as numbers, with NaN for gaps, if all are one or the other and nothing is lost."""
         if cells.dtype != object:
             return as_aside(pd.Series(cells))
         codes, texts = pd.factorize(cells)
-        if not all(is_number(text) or is_missing(text) for text in texts):
+        filled = [text for text in texts if not (is_missing(text) or text in options.na_value)]
+        if not (filled and all(map(is_number, filled))):
             return cells
         numbers = np.array([parse_number(text, self.decimal) for text in texts])
-        return numbers[codes] if np.isfinite(numbers).any() else cells
+        if not is_label and numbers.max() > 2**53 and all(map(str.isdecimal, texts)):
+            return pd.to_numeric(cells)  # Such as a clock in nanoseconds.
+        found = numbers[~np.isnan(numbers)].tolist()
+        spellings = {*as_text(found), *(str(x).replace(".", self.decimal) for x in found)}
+        is_respelled = is_label and not spellings.issuperset(filled)
+        # Such as 1.1 and 1.10, among a few labels.
+        is_merged = len(set(found)) < len(found) and (is_label or 3 * len(found) <= len(cells))
+        return cells if is_respelled or is_merged or any(map(_PADDED, filled)) else numbers[codes]
 
     def unit(self, column: int) -> str:
         cells = self.columns[column]
@@ -108,9 +123,11 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
         data = re.sub(rf'([{re.escape(blank)}]+"")+\n'.encode(), end, data)  # Empty cells.
     is_exact = len(data) < _MOST_EXACT_BYTES or _TINY.search(data, 0, 200_000)
     # pandas and R give the column of row names no name. As text, an ID keeps its leading zeros.
-    has_names = (options.transpose and _FEATURE_NAME.match(names[0])) if names[0] else any(names)
-    texts = [j for j, n in enumerate(names) if LABEL_NAME.fullmatch(n) or n == options.id_column]
-    body, suspects = Body(names, [], rows, [], decimal, [0] if has_names else []), rows
+    has_names = (options.transpose and FEATURE_NAME.match(names[0])) if names[0] else any(names)
+    named = {options.id_column, *options.described}.difference(as_names(options.time))
+    texts = [j for j, name in enumerate(names) if LABEL_NAME.fullmatch(name) or name in named]
+    labels = [0] * bool(has_names) + _written_as_text(text, rows, numeric, options)
+    body, suspects = Body(names, [], rows, [], decimal, labels), rows
     texts += [*body.labels, *set(range(len(names))).difference(numeric)]
     with suppress(pd.errors.ParserError), reading_bytes(data, progress) as file, mixing_types():
         frame = pd.read_csv(
@@ -120,9 +137,9 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
             na_values=["", *(("NA", "NaN", "nan") if options.allows_gaps else ())],
             keep_default_na=False,
             decimal=decimal,
-            float_precision="round_trip" if is_exact else "high",
             skipinitialspace=True,
             index_col=False,
+            **(_EXACT if is_exact else {}),
         )
         if len(frame) == len(rows) and not any(text.cells(start)[len(names) :]):
             body.columns.extend(columns_of(frame, decimal))
@@ -141,3 +158,16 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
         if not body.columns and (line == rows[-1] or any(cell[:1] == '"' for cell in cells)):
             raise ValueError(f"line {line}, or one above it, has a quote that does not close.")
     return body
+
+
+def _written_as_text(
+    text: Records, rows: list[int], numeric: list[int], options: ReadOptions
+) -> list[int]:
+    """The few columns of numbers that have leading zeros, or quotes where the others have none."""
+    some = rows[:: 1 + len(rows) * len(numeric) // _CELLS_SEEN]
+    padded = {j for line in some for j, cell in enumerate(text.cells(line)) if _PADDED(cell)}
+    quotes = Counter(j for i in some for j in needlessly_quoted(text.lines[i], text.delimiter))
+    quoted = {j for j, n in quotes.items() if 2 * n > len(some)}
+    found = [own.intersection(numeric) for own in (padded, set() if options.decimal else quoted)]
+    are_few = (own for own in found if len(own) <= max(len(numeric) / 2, min(len(numeric) - 1, 2)))
+    return [] if NO_COLUMN in options.aside else [j for own in are_few for j in own]

@@ -69,6 +69,21 @@ def _trait(column: Floats, is_whole: bool) -> str:
     return ONE_WAY if is_steady or is_ordered else ""
 
 
+def find_giants(values: Floats) -> list[int]:
+    """A few columns that dwarf all others, as a gene's position does its counts."""
+    some = np.nan_to_num(abs(values[:: 1 + len(values) // 200]))
+    sizes = np.quantile(some, 0.75, axis=0) + some.mean(axis=0) / 10
+    order = np.argsort(-sizes, kind="stable")
+    for count in range(min(len(sizes) // 3, 10) * (len(sizes) > 7), 0, -1):
+        few = np.sort(order[:count])
+        # Tallies and annotations stand together at one end, which chance seldom gives.
+        is_at_end = count > 1 and (few[-1] < count + 2 or few[0] >= len(sizes) - count - 2)
+        ratio = 2 + 20 / len(sizes) if is_at_end else 20
+        if sizes[order[count - 1]] > ratio * sizes[order[count]] > 0:
+            return few.tolist()
+    return []
+
+
 def find_summary_row(values: Floats) -> int | None:
     """A row near the end that holds the sums, means or medians of all above it, perhaps rounded."""
     for row in range(len(values) - 1, 8, -1)[: 8 if len(values) < 100_000 else 2]:

@@ -24,6 +24,12 @@ def split_cells(line: str, delimiter: str) -> list[str]:
     return [(bare or inner.replace('""', '"')).strip() for inner, bare in _cells(line, delimiter)]
 
 
+def needlessly_quoted(line: str, delimiter: str) -> set[int]:
+    """The cells that are numbers in quotes, which say that they are text."""
+    cells = enumerate(_cells(line, delimiter) if '"' in line else ())
+    return {j for j, (inner, _) in cells if is_number(inner) and delimiter not in inner}
+
+
 def _cells(line: str, delimiter: str) -> list[tuple[str, str]]:
     if delimiter == SPACES:
         return re.findall(rf"{_QUOTED}(?![^ \t])|([^ \t]+)", line)

@@ -10,16 +10,29 @@ import numpy as np
 from ..._util.labels import as_names
 from ..._util.messages import Message, Part, Setting
 from ..._util.naming import name_some
+from ..._util.stamps import as_dates
 from ..options import NO_COLUMN, ReadOptions
-from ..samples import Samples, row_numbers
+from ..samples import Samples, row_numbers, within_span
 from ..typed_columns import cell_texts, is_empty
-from .body import LABEL_NAME, Body
-from .by_values import CLOCK, COUNTER, DATES, ONE_WAY, SERIAL, find_summary_row, find_traits
-from .layout import ID_NAME
+from .body import Body
+from .by_values import (
+    CLOCK,
+    COUNTER,
+    DATES,
+    ONE_WAY,
+    SERIAL,
+    find_giants,
+    find_summary_row,
+    find_traits,
+)
+from .names import ID_NAME, LABEL_NAME
 from .numbers import is_missing, is_number, is_quantity, is_word, split_unit
 
 _CERTAIN, _TIMES = (CLOCK, SERIAL), (COUNTER, CLOCK, ONE_WAY, DATES)
 _is_date = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Z][a-z]{2})\1\d{2,4}(\b|T)|\d\d?:\d\d").match
+# Also nitric oxide, a refractive index, a battery's cell and the like.
+_may_be_measured = re.compile(r"(?i)no|nr|index|idx|target|cell|sample").fullmatch
+_is_code = re.compile(r"nan|-?\d+([.,]0+)?|\d+[ED]\d+").fullmatch
 _is_time_unit = re.compile(r"|[mµun]?s|sec\w*|min\w*|h|hours?|d|days?").fullmatch
 # Those outside the group are also the names of people, states and genes.
 _as_summary = re.compile(
@@ -33,12 +46,19 @@ def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
     named = options.named_columns([*names, *keys, *body.described_rows])
     # Whether a column is a measurement, where the file, the user or a model has said so.
     settled = {j: False for j, key in enumerate(keys) if key in named or j in body.labels}
+    if span := not options.transpose and options.span(names):
+        settled = {j: j in span and keys[j] not in named for j in range(len(names))}
+    settled |= {j: True for j in body.measured if j not in settled}
+    if options.time_format and options.time_format.count("%") > 2:
+        dates = (as_dates(cells, options.time_format) for cells in body.columns)
+        settled |= {j: False for j, found in enumerate(dates) if found is not None}
     wanted = set(() if options.transpose else options.features or ())
     if is_known := not (wanted - {""}).isdisjoint(names):
         settled |= {j: name in wanted for j, name in enumerate(names) if name or "" not in wanted}
     values, measured, traits = _measure(body, settled, options)
     others = sorted(set(range(len(names))) - set(measured))
     labels = [j for j in others if names[j] or not is_empty(body.columns[j]).all()]
+    labels = [j for j in labels if not (span and is_number(names[j]))]  # Other wavelengths.
 
     unasked = [j for j in labels if keys[j] not in options.described]
     id_column = next((j for j in labels if keys[j] == options.id_column), None)
@@ -46,10 +66,18 @@ def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
         what = "features' names" if options.transpose else "IDs"
         notices.append(f"Took the {what} from column {body.title(id_column)}.")
     if listed := name_some([body.title(j) for j in unasked if j != id_column], limit=20):
-        why = "the model does not use them" if is_known else "not measurements"
+        why = (
+            "the model does not use them"
+            if is_known
+            else "outside the range"
+            if span
+            else "not measurements"
+        )
         notices.append(f"Set aside, as {why}: column {listed}.")
     if listed := name_some([f"{body.title(j)} ({u})" for j in measured if (u := body.unit(j))]):
         notices.append(f"Read as numbers, without their units: column {listed}.")
+    if options.transpose or (values[:100] % 1 == 0).all():  # Other columns may differ in unit.
+        notices += _name_giants(values, [keys[j] for j in measured], "column")
     notices += _check_rows(values, body, labels, options)
     traits |= {j: DATES for j in unasked if all(map(_is_date, cell_texts(body.columns[j][:9])))}
     told = [j for j in sorted(traits) if j in measured or (names[j] and not is_known)]
@@ -58,18 +86,26 @@ def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
     ids = None if id_column is None else cell_texts(body.columns[id_column])
     own = [names[j] for j in measured] if any(names[j] for j in measured) else None
     if options.transpose:
-        aside = {key: body.typed(row[measured]) for key, row in body.described_rows.items()}
-        return Samples(values.T, own or row_numbers(len(measured)), notices, ids, aside)
+        notices += _name_giants(values.T, ids or [], "row")
+        rows = body.described_rows.items()
+        aside = {
+            key: body.typed(row[measured], options, _is_label(key, options)) for key, row in rows
+        }
+        turned = Samples(values.T, own or row_numbers(len(measured)), notices, ids, aside)
+        return within_span(turned, options)
     aside, takes_all = {}, set(options.aside) <= {NO_COLUMN}
     for j in labels:
-        is_id = j == id_column and traits.get(j) != CLOCK  # A clock serves as both.
+        is_id = j == id_column and traits.get(j) not in (CLOCK, DATES)  # Those serve as both.
         if not is_id and not is_empty(body.columns[j]).all() and (takes_all or keys[j] in named):
             has_unit = (keys[j] in as_names(options.time) or traits.get(j) == CLOCK) and body.unit(
                 j
             )
-            cells = body.measurements(j, options) if has_unit else body.typed(body.columns[j])
+            cells = body.measurements(j, options) if has_unit else body.columns[j]
+            if j not in body.labels or cells.dtype != object:
+                cells = body.typed(cells, options, _is_label(keys[j], options))
             aside[keys[j] + f" ({j + 1})" * (keys[j] in aside)] = cells
-    return Samples(values, ids or row_numbers(len(values)), notices, own, aside, body.lines)
+    lines = body.lines if body.noun == "line" else None
+    return Samples(values, ids or row_numbers(len(values)), notices, own, aside, lines)
 
 
 def _measure(body: Body, settled: dict[int, bool], options: ReadOptions) -> tuple[Any, ...]:
@@ -91,7 +127,7 @@ def _measure(body: Body, settled: dict[int, bool], options: ReadOptions) -> tupl
 
 def _is_feature(name: str, cells: Any) -> bool:
     if cells.dtype != object:
-        is_label = LABEL_NAME.fullmatch(name) and not (cells % 1 > 0).any()
+        is_label = LABEL_NAME.fullmatch(name) and _holds_labels(name, cell_texts(cells[:1000]))
         return cells.dtype.kind in "iuf" and not (is_label or is_empty(cells).all())
     some = list(filterfalse(is_missing, cells[:: 1 + len(cells) // 1000]))
     split = [(cell, *split_unit(cell)) for cell in some or filterfalse(is_missing, cells)]
@@ -100,10 +136,29 @@ def _is_feature(name: str, cells: Any) -> bool:
     bare = [n if len(units) < 2 or (is_quantity(c) and not c.isalnum()) else c for c, n, _ in split]
     numbers = list(filter(is_number, bare))
     is_group = all(units) and len(set(bare)) <= min(len(bare) / 4, 8)  # Such as "24h", "48h".
-    is_whole = all(re.fullmatch(r"-?\d+([.,]0+)?", text) for text in numbers)
-    is_name = name.lower() == "id" or is_group or (is_whole and LABEL_NAME.fullmatch(name))
+    is_name = name.lower() == "id" or is_group or _holds_labels(name, numbers)
     # Each word counts once, so that a column with many a "<LOD" fails and is not set aside.
     return not is_name and len(numbers) > sum(map(is_word, set(bare)))
+
+
+def _holds_labels(name: str, numbers: list[str]) -> bool:
+    if not _may_be_measured(name):
+        return bool(LABEL_NAME.fullmatch(name))
+    return all(map(_is_code, numbers)) or any(f"{own}0" in numbers for own in numbers if "." in own)
+
+
+def _is_label(name: str, options: ReadOptions) -> bool:
+    return name in options.labels or bool(LABEL_NAME.fullmatch(name))
+
+
+def _name_giants(values: Any, names: list[str], noun: str) -> list[str]:
+    if not (names and (giants := [names[j] for j in find_giants(values)])):
+        return []
+    listed = name_some([f'"{name}"' for name in giants], limit=10)
+    said = f"Far larger than all the rest, so perhaps of another kind: {noun} {listed}. "
+    return [
+        Message(said, "They are fitted. To leave them out, name them in ", Setting("aside"), ".")
+    ]
 
 
 def _check_rows(values: Any, body: Body, labels: list[int], options: ReadOptions) -> Iterator[str]:
@@ -131,7 +186,7 @@ def _choose_ids(body: Body, columns: list[int], options: ReadOptions) -> int | N
     merits = []
     for j, name, cells in ((j, body.names[j], body.columns[j]) for j in columns):
         # Genes that share a name are common, and the first column still names them.
-        is_first = j == 0 and (options.transpose or j in body.labels)
+        is_first = j == 0 and (options.transpose or (j in body.labels and not name))
         is_named = is_first or bool(ID_NAME.fullmatch(name))
         is_measured = any(is_number(c) and not c.isdecimal() for c in cell_texts(cells[:100]))
         is_unique = not is_empty(cells).any() and len(set(cells.tolist())) == len(cells)

@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -12,10 +14,13 @@ from ..._util.naming import name_some, no_such
 from ..libraries import import_extra, parsing
 from ..limits import check_text
 from ..options import ReadOptions
-from .numbers import is_quantity
+from .numbers import is_number, is_quantity
 from .records import quoted
 
 _KIND = "an Excel workbook"
+# Programs that cannot calculate set the last two, and save no result or 0 for every formula.
+_MARKS = (b"mergeCell ", b'CalcOnLoad="1', b'CalcOnLoad="true')
+_AS_STORED: dict[str, Any] = {"header": None, "dtype": object, "na_filter": False}
 UNCALCULATED = "Some formulas seem never to have been calculated. Recalculate the workbook."
 
 
@@ -23,14 +28,15 @@ def sheet_lines(path: Path, options: ReadOptions, notices: list[str]) -> list[st
     import_extra("openpyxl", _KIND)
     with parsing(_KIND), ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        mains = [archive.open(name) for name in archive.namelist() if "workbook" in name]
-        # Programs that cannot calculate set this, and save no result or 0 for every formula.
-        is_stale = any(re.search(b'CalcOnLoad="(1|true)', main.read(1 << 24)) for main in mains)
     check_text(size)
+    with parsing(_KIND), ZipFile(path) as archive:
+        parts = (archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
+        marks = {mark for part in parts for mark in _MARKS if mark in part}
+    is_stale, is_merged = bool(marks - {_MARKS[0]}), _MARKS[0] in marks
     name = _choose_sheet(path, options, notices)
-    cells, _ = _read_sheets(path, name)
+    cells = _read_sheet(path, name, is_merged)
     if (is_formula := cells.map(lambda c: str(c)[:1] == "=" or hasattr(c, "ref"))).any(axis=None):
-        results = _read_sheets(path, name, results=True)[0]
+        results = _read_sheet(path, name, is_merged, results=True)
         results = results.reindex(cells.index, columns=cells.columns, fill_value="")
         has_result = (is_formula & ~results.isin(["", 0])).any()  # For each column.
         lacks_result = is_formula & ((results == "") | ~has_result) & is_stale
@@ -39,18 +45,29 @@ def sheet_lines(path: Path, options: ReadOptions, notices: list[str]) -> list[st
     return ["\t".join([_written(cell, options) for cell in row]) for row in cells.to_numpy()]
 
 
-def _read_sheets(path: Path, name: str | None, results: bool = False) -> tuple[Any, list[str]]:
-    """The cells of that sheet, or else the first rows of each; and the names of the hidden ones."""
+@contextmanager
+def _opened(path: Path, **settings: bool) -> Iterator[Any]:
     with parsing(_KIND), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # Of styles that saving would lose.
-        with pd.ExcelFile(path, "openpyxl", engine_kwargs={"data_only": results}) as file:
-            rows = None if name else 300
-            cells = file.parse(name, header=None, nrows=rows, dtype=object, na_filter=False)
-            return cells, [sheet.title for sheet in file.book if sheet.sheet_state != "visible"]
+        with pd.ExcelFile(path, "openpyxl", engine_kwargs={"data_only": False} | settings) as file:
+            yield file
+
+
+def _read_sheet(path: Path, name: str, is_merged: bool, results: bool = False) -> Any:
+    """A merged cell counts in each of its rows. Only openpyxl's slower way shows them."""
+    with _opened(path, data_only=results, read_only=not is_merged) as file:
+        cells: Any = pd.read_excel(file, name, **_AS_STORED)
+        for span in file.book[name].merged_cells.ranges if is_merged else ():
+            own = cells.iloc[span.min_row - 1 : span.max_row, span.min_col - 1 : span.min_col]
+            if own.size:
+                cells.iloc[own.index, span.min_col - 1] = own.iat[0, 0]
+    return cells
 
 
 def _choose_sheet(path: Path, options: ReadOptions, notices: list[str]) -> str:
-    sheets, hidden = _read_sheets(path, None)
+    with _opened(path) as file:
+        sheets = pd.read_excel(file, None, nrows=300, **_AS_STORED)
+        hidden = [sheet.title for sheet in file.book if sheet.sheet_state != "visible"]
     filled = [name for name, cells in sheets.items() if cells.size]
     if options.key in filled:
         return str(options.key)
@@ -72,4 +89,4 @@ def _written(cell: Any, options: ReadOptions) -> str:
     if isinstance(cell, float):  # pandas gives NaN for errors, such as #DIV/0!.
         return str(cell).replace(".", options.decimal or ".").replace("nan", "#ERROR!")
     text = re.sub(r"[\t\r\n]+", " ", str(cell))
-    return quoted(text) if '"' in text else text
+    return quoted(text) if '"' in text or (isinstance(cell, str) and is_number(text)) else text
