@@ -25,8 +25,7 @@ PYBIND11_MODULE(_core, module) {
 
   module.def("install_thread_setters", &blas::install_thread_setters);
   module.def("build", [] {
-    return py::dict("compiler"_a = ISOFACTOR_COMPILER,
-                    "vectors"_a = has_avx2() ? "AVX2 kernels" : "portable kernels");
+    return py::dict("compiler"_a = ISOFACTOR_COMPILER, "vectors"_a = vector_kernels());
   });
   bind_rows(module);
   bind_neighbors(module);

@@ -39,10 +39,10 @@ void Chebyshev::multiply(const Buffer<float>& in, const Finish& finish) const {
       context_, pattern_.size, grain_for(pattern_.row_length()), [&](Size begin, Size end, int) {
         vectorised_and_fused([&](auto arithmetic) {
           for (Size row = begin; row < end; ++row) {
-            const auto add = [&](Float8& sum, Size e) {
-              arithmetic.add_product(sum, values_[e], load(&in[pattern_.columns[e] * kLanes]));
+            const auto add = [&](Carried<Float8>& sum, Size e) {
+              arithmetic.add_product(sum, values_[e], carry(&in[pattern_.columns[e] * kLanes]));
             };
-            Float8 sums[4] = {};
+            Carried<Float8> sums[4] = {};
             Size e = pattern_.starts[row];
             const Size last = pattern_.starts[row + 1];
             for (; e + 4 <= last; e += 4) {

@@ -17,10 +17,10 @@ Size rows_per_task(Size rows, Size operations) {
 template <int kRows, int kVectors, class Arithmetic>
 void accumulate(const double* left, Size row_step, Size inner_step, const double* right,
                 Size right_step, Size inner, double* tile, Size tile_step) {
-  Double4 sums[kRows][kVectors] = {};
+  Carried<Double4> sums[kRows][kVectors] = {};
   for (Size s = 0; s < inner; ++s) {
     for (int v = 0; v < kVectors; ++v) {
-      const Double4 value = load(right + s * right_step + 4 * v);
+      const Carried<Double4> value = carry(right + s * right_step + 4 * v);
       for (int r = 0; r < kRows; ++r)
         Arithmetic::add_product(sums[r][v], left[r * row_step + s * inner_step], value);
     }
@@ -28,7 +28,7 @@ void accumulate(const double* left, Size row_step, Size inner_step, const double
   for (int r = 0; r < kRows; ++r) {
     for (int v = 0; v < kVectors; ++v) {
       double* to = tile + r * tile_step + 4 * v;
-      store(to, load(to) + sums[r][v]);
+      store(to, carry(to) + sums[r][v]);
     }
   }
 }

@@ -29,9 +29,9 @@ Float4 row_times(const Splitting::Triangle& triangle, Size position, const float
 }
 
 Double4 row_times(const CsrView& matrix, Size row, const double* in) {
-  Double4 sums[4] = {};
+  Carried<Double4> sums[4] = {};
   const auto add = [&](int s, Size e) {
-    sums[s] += matrix.values[e] * load(in + 4 * Size{matrix.columns[e]});
+    sums[s] += matrix.values[e] * carry(in + 4 * Size{matrix.columns[e]});
   };
   Size e = matrix.starts[row];
   const Size last = matrix.starts[row + 1];
@@ -42,14 +42,14 @@ Double4 row_times(const CsrView& matrix, Size row, const double* in) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-Double4 row_times(const Prolongator& p, Size row, const double* coarse, Size width) {
+Carried<Double4> row_times(const Prolongator& p, Size row, const double* coarse, Size width) {
   const Prolongator::Entries& entries = p.by_row;
-  Double4 total{};
+  Carried<Double4> total{};
   for (Size e = entries.starts[row], last = entries.starts[row + 1]; e < last; ++e) {
     const double* from = coarse + entries.others[e] * p.functions * width;
-    Double4 part{};
+    Carried<Double4> part{};
     for (Size f = 0; f < p.functions; ++f)
-      part += double{entries.values[e * p.lanes + f]} * load(from + f * width);
+      part += double{entries.values[e * p.lanes + f]} * carry(from + f * width);
     total += part;
   }
   return total;
@@ -59,9 +59,9 @@ Double4 row_times(const Prolongator& p, Size row, const double* coarse, Size wid
 void apply_inverse(const float* inverse, Size size, const float* in, float* out) {
   const Size stride = Splitting::stride_for(size);
   for (Size first = 0; first < size; first += 8) {
-    Float8 sums[4] = {};
+    Carried<Float8> sums[4] = {};
     for (Size j = 0; j < size; ++j) {
-      const Float8 entries = load(inverse + j * stride + first);
+      const Carried<Float8> entries = carry(inverse + j * stride + first);
       for (int c = 0; c < 4; ++c) sums[c] += in[4 * j + c] * entries;
     }
     float rows[8][4];
@@ -150,9 +150,9 @@ void HostCycle::restrict_work(double* coarse) const {
   const Prolongator& p = space_.prolongator;
   const Prolongator::Entries& entries = p.by_aggregate;
   const auto gather = [&](Size a, Size f) {
-    Double4 sums[4] = {};
+    Carried<Double4> sums[4] = {};
     for (Size e = entries.starts[a], last = entries.starts[a + 1]; e < last; ++e) {
-      const Double4 value = load_as_double(&work_[4 * Size{entries.others[e]}]);
+      const Carried<Double4> value = load_as_double(&work_[4 * Size{entries.others[e]}]);
       for (int s = 0; s < 4; ++s) sums[s] += double{entries.values[e * p.lanes + f + s]} * value;
     }
     for (int s = 0; s < 4; ++s) {
@@ -200,7 +200,7 @@ void HostCycle::ascend(const double* coarse, const Block& b, double* energies) {
         Double4 total{};
         for (Size row = begin; row < end; ++row) {
           const Size at = space_.aggregates.positions[row];
-          const Double4 result = load(x + 4 * row) + load_as_double(&work_[4 * at]);
+          const Double4 result = carry(x + 4 * row) + load_as_double(&work_[4 * at]);
           total += result * load(b[row] + c);
           store(b[row] + c, result);
         }

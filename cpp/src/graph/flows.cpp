@@ -143,13 +143,14 @@ Buffer<float> Edges::relaxed(const Context& context, Table<const double> real,
   };
   const auto average = [&](const float* from, float* to) {
     for (Size p = 0; p < n; ++p) {
-      Float8 totals[kVectors] = {};
+      Carried<Float8> totals[kVectors] = {};
       for (Size e = starts_[p]; e < starts_[p + 1]; ++e) {
         for (Size v = 0; v < kVectors; ++v)
-          totals[v] += load(from + columns_[e] * kWidth + v * kLanes);
+          totals[v] += carry(from + columns_[e] * kWidth + v * kLanes);
       }
       const float share = 1 / degree(p);
-      for (Size v = 0; v < kVectors; ++v) store(to + p * kWidth + v * kLanes, totals[v] * share);
+      for (Size v = 0; v < kVectors; ++v)
+        store(to + p * kWidth + v * kLanes, Float8(totals[v]) * share);
     }
   };
 

@@ -106,21 +106,21 @@ class Sweeper {
 
   bool relax(Size point) {
     float* own = &lengths_[point * kSourcesAtOnce];
-    Float8 best[kVectors];
-    for (Size v = 0; v < kVectors; ++v) best[v] = load(own + v * kLanes);
+    Carried<Float8> best[kVectors];
+    for (Size v = 0; v < kVectors; ++v) best[v] = carry(own + v * kLanes);
     for (Size e = graph_.starts[point], last = graph_.starts[point + 1]; e < last; ++e) {
       const float* other = &lengths_[graph_.columns[e] * kSourcesAtOnce];
       for (Size v = 0; v < kVectors; ++v) {
-        const Float8 through = load(other + v * kLanes) + edges_[e];
-        best[v] = through < best[v] ? through : best[v];
+        const Carried<Float8> through = carry(other + v * kLanes) + edges_[e];
+        best[v] = lesser(through, best[v]);
       }
     }
-    Float8 fallen{};
+    Mask<Float8> fallen{};
     for (Size v = 0; v < kVectors; ++v) {
-      fallen = best[v] < load(own + v * kLanes) ? Float8{} + 1 : fallen;
+      fallen |= is_less<Float8>(best[v], carry(own + v * kLanes));
       store(own + v * kLanes, best[v]);
     }
-    return sum(fallen) > 0;
+    return any_lane(fallen);
   }
 
   void tell_neighbors(Size point) {

@@ -33,13 +33,13 @@ class PolynomialBases {
 
  private:
   Double4 product(const double* x, const double* y) const {
-    Double4 even{}, odd{};
+    Carried<Double4> even{}, odd{};
     Size at = 0;
     for (; at + 8 <= 4 * size_; at += 8) {
-      even += load(x + at) * load(y + at);
-      odd += load(x + at + 4) * load(y + at + 4);
+      even += carry(x + at) * carry(y + at);
+      odd += carry(x + at + 4) * carry(y + at + 4);
     }
-    if (at < 4 * size_) even += load(x + at) * load(y + at);
+    if (at < 4 * size_) even += carry(x + at) * carry(y + at);
     return even + odd;
   }
 
@@ -118,10 +118,10 @@ Buffer<double> penalty_matrix(const Context& context, const Patches& patches,
                        const Size seat = incidence.places[e] - patch * size;
                        const double* basis = &bases[patch * kept * stride];
                        for (Size b = 0; b < stride; b += 4) {
-                         Double4 sums{};
+                         Carried<Double4> sums{};
                          for (Size c = 0; c < kept; ++c)
                            arithmetic.add_product(sums, basis[c * stride + seat],
-                                                  load(basis + c * stride + b));
+                                                  carry(basis + c * stride + b));
                          store(&block_row[b], sign * sums + constant);
                        }
                        if (!hessian) block_row[seat] += 1;

@@ -16,9 +16,9 @@ constexpr int kMostSteps = 40;
 // out = matrix * in for a symmetric matrix, `kVectors` * 4 rows at a time.
 template <int kVectors>
 void multiply_rows(const double* matrix, Size size, Size stride, const double* in, double* out) {
-  Double4 sums[kVectors] = {};
+  Carried<Double4> sums[kVectors] = {};
   for (Size c = 0; c < size; ++c) {
-    for (int v = 0; v < kVectors; ++v) sums[v] += in[c] * load(matrix + c * stride + 4 * v);
+    for (int v = 0; v < kVectors; ++v) sums[v] += in[c] * carry(matrix + c * stride + 4 * v);
   }
   for (int v = 0; v < kVectors; ++v) store(out + 4 * v, sums[v]);
 }

@@ -111,19 +111,20 @@ class KdTree {
   void scan(Search& search, Size query, const Point& point, Size leaf) const {
     const double* block = &coordinates_[leaf * width_ * kLeafCapacity];
     const Size begin = tree_.leaf_start(leaf), count = tree_.leaf_start(leaf + 1) - begin;
-    Double4 sums[kLeafCapacity / 4] = {};
+    Carried<Double4> sums[kLeafCapacity / 4] = {};
     for (Size axis = 0; axis < width_; ++axis) {
       for (Size v = 0; v < kLeafCapacity / 4; ++v) {
-        const Double4 step = load(block + axis * kLeafCapacity + 4 * v) - point[axis];
+        const Carried<Double4> step = carry(block + axis * kLeafCapacity + 4 * v) - point[axis];
         sums[v] += step * step;
       }
     }
     const double reach = search.squared_reach(query);
     double distances[kLeafCapacity];
-    decltype(Double4{} <= reach) flags{};
+    const Carried<Double4> reaches = Carried<Double4>{} + reach;
+    Mask<Double4> flags{};
     for (Size v = 0; v < kLeafCapacity / 4; ++v) {
       store(distances + 4 * v, sums[v]);
-      flags |= (sums[v] <= reach) & decltype(flags){1, 2, 4, 8} << 4 * v;
+      flags |= is_at_most<Double4>(sums[v], reaches) & Mask<Double4>{1, 2, 4, 8} << 4 * v;
     }
     const auto offer = [&](Size at) {
       const Index row = tree_.order[begin + at];

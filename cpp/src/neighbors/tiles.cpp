@@ -98,7 +98,7 @@ class TileSearch {
     double total = 0;
     vectorised([&] {
       const double *x = queries_.centre(a), *y = reference_.centre(b);
-      Double4 sums{};
+      Carried<Double4> sums{};
       Size c = 0;
       for (; c + 4 <= queries_.width; c += 4) {
         const Double4 step = load(x + c) - load(y + c);

@@ -42,19 +42,19 @@ template <int kColumns, int kVectors, class Arithmetic>
 struct Forward {
   static void run(const Front& front, const double* l, Size first, double* x) {
     const Size size = front.size, width = front.width;
-    Double4 negated[kColumns][kVectors];
+    Carried<Double4> negated[kColumns][kVectors];
     for (int c = 0; c < kColumns; ++c) {
       const double inverse = 1 / l[c * size + first + c];
       for (int v = 0; v < kVectors; ++v) {
         Double4 value = load(x + (first + c) * width + 4 * v);
-        for (int p = 0; p < c; ++p) value += l[p * size + first + c] * negated[p][v];
+        for (int p = 0; p < c; ++p) value += l[p * size + first + c] * Double4(negated[p][v]);
         store(x + (first + c) * width + 4 * v, value * inverse);
         negated[c][v] = -(value * inverse);
       }
     }
     for (Size i = first + kColumns; i < size; ++i) {
-      Double4 value[kVectors];
-      for (int v = 0; v < kVectors; ++v) value[v] = load(x + i * width + 4 * v);
+      Carried<Double4> value[kVectors];
+      for (int v = 0; v < kVectors; ++v) value[v] = carry(x + i * width + 4 * v);
       for (int c = 0; c < kColumns; ++c) {
         for (int v = 0; v < kVectors; ++v)
           Arithmetic::add_product(value[v], l[c * size + i], negated[c][v]);
@@ -69,10 +69,10 @@ template <int kColumns, int kVectors, class Arithmetic>
 struct Backward {
   static void run(const Front& front, const double* l, Size first, double* x) {
     const Size size = front.size, width = front.width;
-    Double4 sums[kColumns][kVectors] = {};
+    Carried<Double4> sums[kColumns][kVectors] = {};
     for (Size i = first + kColumns; i < size; ++i) {
       for (int v = 0; v < kVectors; ++v) {
-        const Double4 known = load(x + i * width + 4 * v);
+        const Carried<Double4> known = carry(x + i * width + 4 * v);
         for (int c = 0; c < kColumns; ++c)
           Arithmetic::add_product(sums[c][v], l[c * size + i], known);
       }
@@ -80,7 +80,8 @@ struct Backward {
     for (int c = kColumns - 1; c >= 0; --c) {
       const double inverse = 1 / l[c * size + first + c];
       for (int v = 0; v < kVectors; ++v) {
-        const Double4 value = (load(x + (first + c) * width + 4 * v) - sums[c][v]) * inverse;
+        const Double4 value =
+            (load(x + (first + c) * width + 4 * v) - Double4(sums[c][v])) * inverse;
         store(x + (first + c) * width + 4 * v, value);
         for (int p = 0; p < c; ++p) sums[p][v] += l[p * size + first + c] * value;
       }

@@ -15,11 +15,11 @@ void require_countable(Size entries) {
 // Two entries a step hide the latency of the additions.
 template <int kVectors, class Arithmetic>
 void multiply_row(const CsrView& matrix, Size row, const double* in, Size stride, double* out) {
-  Double4 even[kVectors] = {}, odd[kVectors] = {};
-  const auto add = [&](Double4* sums, Size entry) {
+  Carried<Double4> even[kVectors] = {}, odd[kVectors] = {};
+  const auto add = [&](Carried<Double4>* sums, Size entry) {
     const double* from = in + matrix.columns[entry] * stride;
     for (int v = 0; v < kVectors; ++v)
-      Arithmetic::add_product(sums[v], matrix.values[entry], load(from + 4 * v));
+      Arithmetic::add_product(sums[v], matrix.values[entry], carry(from + 4 * v));
   };
   Size entry = matrix.starts[row];
   const Size end = matrix.starts[row + 1];

@@ -64,12 +64,12 @@ Buffer<float> graph_coordinates(const Context& context, const CsrView& graph) {
     parallel_for(context, count, grain_for(graph.row_length()), [&](Size begin, Size end, int) {
       vectorised([&] {
         for (Size vertex = begin; vertex < end; ++vertex) {
-          Float8 total = load(&coordinates[vertex * kGraphCoordinates]);
+          Carried<Float8> total = carry(&coordinates[vertex * kGraphCoordinates]);
           const Size first = graph.starts[vertex], last = graph.starts[vertex + 1];
           for (Size e = first; e < last; ++e) {
-            total += load(&coordinates[graph.columns[e] * kGraphCoordinates]);
+            total += carry(&coordinates[graph.columns[e] * kGraphCoordinates]);
           }
-          store(&smoothed[vertex * kGraphCoordinates], total / float(last - first + 1));
+          store(&smoothed[vertex * kGraphCoordinates], Float8(total) / float(last - first + 1));
         }
       });
     });

@@ -96,13 +96,13 @@ void Cutter::try_planes(const Context& context, const Index* region, Size count)
     vectorised([&] {
       for (Size at = begin; at < end; ++at) {
         const Float8 point = position(region[at]) - mean;
-        Float8 heights[2] = {};
+        Carried<Float8> heights[2] = {};
         for (Size r = 0; r < kGraphCoordinates; ++r) {
-          for (int v = 0; v < 2; ++v) heights[v] += point[r] * load(normals[r] + 8 * v);
+          for (int v = 0; v < 2; ++v) heights[v] += point[r] * carry(normals[r] + 8 * v);
         }
-        const decltype(Float8{} < 0.0f) bits{1, 2, 4, 8, 16, 32, 64, 128};
-        const auto flags =
-            ((heights[0] < load(offsets)) & bits) | ((heights[1] < load(offsets + 8)) & bits << 8);
+        const Mask<Float8> bits{1, 2, 4, 8, 16, 32, 64, 128};
+        const auto flags = (is_less<Float8>(heights[0], load(offsets)) & bits) |
+                           (is_less<Float8>(heights[1], load(offsets + 8)) & bits << 8);
         std::uint32_t below = 0;
         for (int lane = 0; lane < 8; ++lane) below |= flags[lane];
         // The last plane halves the list instead, so some cut is even whatever the coordinates.

@@ -6,10 +6,6 @@
 #include "isofactor/support/random.hpp"
 #include "isofactor/support/simd.hpp"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
-
 namespace isofactor {
 namespace {
 
@@ -58,26 +54,27 @@ void dense_distances(const Origin* origin, const Rows& rows, const T* values, co
   }
 #endif
   if (c + 8 <= width) {
-    Double4 low[kTargets] = {}, high[kTargets] = {};
+    Carried<Double4> low[kTargets] = {}, high[kTargets] = {};
     for (; c + 8 <= width; c += 8) {
-      const Double4 origin_low = load_as_double(origin + c),
-                    origin_high = load_as_double(origin + c + 4);
+      const Carried<Double4> origin_low = load_as_double(origin + c),
+                             origin_high = load_as_double(origin + c + 4);
 #pragma GCC unroll 4
       for (int t = 0; t < kTargets; ++t) {
-        const Double4 a = load_as_double(target[t] + c) - origin_low;
-        const Double4 b = load_as_double(target[t] + c + 4) - origin_high;
+        const Carried<Double4> a = load_as_double(target[t] + c) - origin_low;
+        const Carried<Double4> b = load_as_double(target[t] + c + 4) - origin_high;
         Arithmetic::add_product(low[t], a, a);
         Arithmetic::add_product(high[t], b, b);
       }
     }
     for (int t = 0; t < kTargets; ++t) total[t] = sum(low[t] + high[t]);
   }
+  Carried<Double4> whole = total;
   for (; c < width; ++c) {
     const T column[4] = {target[0][c], target[1][c], target[2][c], target[3][c]};
-    const Double4 step = load_as_double(column) - double{origin[c]};
-    Arithmetic::add_product(total, step, step);
+    const Carried<Double4> step = load_as_double(column) - double{origin[c]};
+    Arithmetic::add_product(whole, step, step);
   }
-  for (int t = 0; t < kTargets; ++t) out[t] = total[t];
+  for (int t = 0; t < kTargets; ++t) out[t] = whole[t];
 }
 
 template <class Origin, class T>

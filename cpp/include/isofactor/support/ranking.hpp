@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isofactor/support/types.hpp"
+#include "isofactor/support/simd.hpp"
 
 namespace isofactor {
 
@@ -23,13 +23,18 @@ void order_roughly(Size count, const ValueAt& value_at, Index* order) {
   }
   std::fill_n(keys + count, 24, 0);
   for (Size first = 0; first < count; first += 24) {
-    Keys own[3], ranks[3] = {};
+    Keys own[3];
+    Carried<Keys> negated_ranks[3] = {};
     for (int v = 0; v < 3; ++v) std::memcpy(&own[v], keys + first + 8 * v, sizeof(Keys));
     for (Size other = 0; other < count; ++other) {
-      for (int v = 0; v < 3; ++v) ranks[v] -= own[v] > keys[other];
+      for (int v = 0; v < 3; ++v)
+        negated_ranks[v] += is_less<Keys>(Carried<Keys>{} + keys[other], own[v]);
     }
     std::int32_t places[24];
-    for (int v = 0; v < 3; ++v) std::memcpy(places + 8 * v, &ranks[v], sizeof(Keys));
+    for (int v = 0; v < 3; ++v) {
+      const Keys ranks = -Keys(negated_ranks[v]);
+      std::memcpy(places + 8 * v, &ranks, sizeof ranks);
+    }
     for (Size at = 0; at < std::min<Size>(24, count - first); ++at) order[places[at]] = first + at;
   }
 }
