@@ -102,6 +102,7 @@ void bind_neighbors(py::module_& module);
 void bind_sparse(py::module_& module);
 void bind_local(py::module_& module);
 void bind_graph(py::module_& module);
+void bind_embed(py::module_& module);
 void bind_ica(py::module_& module);
 void bind_images(py::module_& module);
 void bind_time(py::module_& module);

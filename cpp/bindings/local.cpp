@@ -29,6 +29,21 @@ Array<double> tangents(const OwnedRows& rows, const OwnedPatches& owned, Size di
                   {patches.count(), dimension, patches.size()});
 }
 
+Array<double> bases(const OwnedRows& rows, const Array<Index>& members,
+                    const Array<double>& tangents, int threads) {
+  const Table<const Index> patches = index_table(members, rows.view.count);
+  require(tangents.ndim() == 3 && tangents.shape(0) == patches.rows &&
+              tangents.shape(2) == patches.columns,
+          "the tangents must belong to these patches");
+  const Size dimension = tangents.shape(1);
+  return to_numpy(run(threads,
+                      [&](const Context& context) {
+                        return tangent_bases(context, rows.view, patches, tangents.data(),
+                                             dimension);
+                      }),
+                  {patches.rows, dimension, rows.view.width});
+}
+
 Array<double> variances(const OwnedRows& rows, const Array<Index>& members, int threads) {
   const Table<const Index> patches = index_table(members, rows.view.count);
   return to_numpy(
@@ -74,6 +89,7 @@ void bind_local(py::module_& module) {
       .def(py::init(&make_patches), "members"_a, "points"_a, "threads"_a)
       .def_readonly("members", &OwnedPatches::members);
   module.def("tangent_coordinates", &tangents, "rows"_a, "patches"_a, "dimension"_a, "threads"_a);
+  module.def("tangent_bases", &bases, "rows"_a, "members"_a, "tangents"_a, "threads"_a);
   module.def("patch_variances", &variances, "rows"_a, "members"_a, "threads"_a);
   module.def("penalty_matrix", &penalty, "patches"_a, "tangents"_a, "hessian"_a, "threads"_a);
   module.def("barycentric_weights", &weights, "rows"_a, "queries"_a, "distances"_a, "indices"_a,

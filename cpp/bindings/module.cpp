@@ -32,6 +32,7 @@ PYBIND11_MODULE(_core, module) {
   bind_sparse(module);
   bind_local(module);
   bind_graph(module);
+  bind_embed(module);
   bind_ica(module);
   bind_images(module);
   bind_time(module);

@@ -1,5 +1,5 @@
 #include "convert.hpp"
-#include "isofactor/eigen/smallest.hpp"
+#include "isofactor/embed/spectral.hpp"
 
 namespace isofactor::bindings {
 namespace {
@@ -16,14 +16,15 @@ Matrix checked_matrix(const Array<double>& values, const Array<Index>& columns,
   return matrix;
 }
 
-py::tuple eigenpairs(const py::object& matrix, const Array<double>& mass, Size count,
+// With no mass, these are the smoothest functions.
+py::tuple eigenpairs(const py::object& matrix, const std::optional<Array<double>>& mass, Size count,
                      double tolerance, bool skip_constant, std::string_view solver,
                      Size most_iterations, double memory_bytes, std::uint64_t seed, int threads,
                      const OwnedRows* points, Size dimension) {
   std::optional<HostOperator> on_host;
   if (py::isinstance<Matrix>(matrix)) on_host.emplace(matrix.cast<const Matrix&>().view());
   const Operator& subject = on_host ? *on_host : matrix.cast<const Operator&>();
-  require(mass.size() == subject.size(), "the mass must have one entry for each row");
+  require(!mass || mass->size() == subject.size(), "the mass must have one entry for each row");
   const auto* name = std::find(std::begin(kSolverNames), std::end(kSolverNames), solver);
   require(name != std::end(kSolverNames), "unknown solver");
   EigenOptions options{tolerance,       skip_constant, Solver(name - kSolverNames),
@@ -31,7 +32,8 @@ py::tuple eigenpairs(const py::object& matrix, const Array<double>& mass, Size c
                        std::nullopt};
   if (points) options.manifold = Manifold{points->view, dimension};
   Eigenpairs found = run(threads, [&](const Context& context) {
-    return smallest_eigenpairs(context, subject, mass.data(), count, options);
+    return mass ? smallest_eigenpairs(context, subject, mass->data(), count, options)
+                : smoothest_functions(context, subject, count, options);
   });
   return py::make_tuple(to_numpy(std::move(found.values)),
                         to_numpy(std::move(found.vectors), {subject.size(), count}),

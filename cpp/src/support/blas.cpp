@@ -4,12 +4,24 @@
 
 #include "isofactor/support/errors.hpp"
 
+#ifdef ISOFACTOR_LINKED_BLAS
+extern "C" void sgemm_(), dgemm_(), dsyrk_(), dtrsm_(), dpotrf_(), dsyevr_(), dsyev_(), dsyevd_();
+#endif
+
 namespace isofactor::blas {
 namespace {
 
+using Routine = void (*)();
+
 struct Routines {
-  void *sgemm, *dgemm, *dsyrk, *dtrsm, *dpotrf, *dsyevr, *dsyev;
-} routines;
+  Routine sgemm, dgemm, dsyrk, dtrsm, dpotrf, dsyevr, dsyev, dsyevd;
+};
+
+#ifdef ISOFACTOR_LINKED_BLAS
+Routines routines{sgemm_, dgemm_, dsyrk_, dtrsm_, dpotrf_, dsyevr_, dsyev_, dsyevd_};
+#else
+Routines routines;
+#endif
 
 // Fortran takes every argument by address: pointers pass through, and sizes narrow to 32 bits.
 template <class T>
@@ -29,11 +41,14 @@ struct Argument<Size> {
   int* address() { return &value; }
 };
 
+// Fortran also expects the length of each character argument, after all the others. No routine here
+// has more than four, and those that have fewer never look at the rest.
 template <class... Ts>
-void call(void* routine, Ts... arguments) {
+void call(Routine routine, Ts... arguments) {
   if (!routine) throw std::logic_error("no BLAS table was installed");
-  using Signature = void (*)(decltype(Argument<Ts>{arguments}.address())...);
-  reinterpret_cast<Signature>(routine)(Argument<Ts>{arguments}.address()...);
+  using Signature = void (*)(decltype(Argument<Ts>{arguments}.address())..., std::size_t,
+                             std::size_t, std::size_t, std::size_t);
+  reinterpret_cast<Signature>(routine)(Argument<Ts>{arguments}.address()..., 1, 1, 1, 1);
 }
 
 // BLAS prints a complaint about a leading dimension of zero even when the matrix is empty.
@@ -42,8 +57,9 @@ Size leading(Size dimension) { return std::max<Size>(dimension, 1); }
 }  // namespace
 
 void install(const std::function<void*(const char*)>& find) {
-  routines = {find("sgemm"),  find("dgemm"),  find("dsyrk"), find("dtrsm"),
-              find("dpotrf"), find("dsyevr"), find("dsyev")};
+  const auto at = [&](const char* name) { return reinterpret_cast<Routine>(find(name)); };
+  routines = {at("sgemm"),  at("dgemm"),  at("dsyrk"), at("dtrsm"),
+              at("dpotrf"), at("dsyevr"), at("dsyev"), at("dsyevd")};
 }
 
 void gemm(char op_a, char op_b, Size m, Size n, Size k, double alpha, const double* a, Size lda,
@@ -97,6 +113,15 @@ void eigenpairs(Size n, double* a, Size lda, Size first, Size count, double* val
   std::copy_n(&all_values[first], count, values);
   for (Size c = 0; vectors && c < count; ++c)
     std::copy_n(a + (first + c) * lda, n, vectors + c * n);
+}
+
+void all_eigenpairs(Size n, double* a, double* values) {
+  Buffer<double> work(1 + 6 * n + 2 * n * n);
+  Buffer<int> integer_work(3 + 5 * n);
+  int info = 0;
+  call(routines.dsyevd, 'V', 'L', n, a, leading(n), values, work.data(), size_of(work),
+       integer_work.data(), size_of(integer_work), &info);
+  if (info != 0) throw ConvergenceError("a dense eigenproblem did not converge");
 }
 
 }  // namespace isofactor::blas

@@ -1,11 +1,8 @@
-"""The embeddings of one connected graph."""
+"""The embeddings of one connected graph: the core's steps, each on the backend's device."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from .._numerics.spectrum import Manifold, Spectrum
-from .._numerics.unmixing import whiten
 from .._util import _core
 from .._util.errors import InputError
 from .._util.subsets import random_subset
@@ -13,11 +10,6 @@ from .._util.types import Floats
 from .neighbor_graph import NeighborGraph, patch_members
 
 TOLERANCE = 1e-6
-_NULL_EIGENVALUE = 1e-12
-_POINTS_FOR_GRADIENTS = 20_000
-# With the automatic width no edge weighs less, or a sparse region would count as a separate piece.
-_LIGHTEST_EDGE = 1e-6
-_LANDMARKS = 200
 
 
 @dataclass(frozen=True)
@@ -40,14 +32,11 @@ class Tangents:
 
     def null_space(self, hessian: bool, count: int, seed: int, tolerance: float) -> Spectrum:
         matrix = self.frames.penalty(hessian, self._backend.threads)
-        # Without this mass, a point that few patches hold would get an eigenvector to itself.
-        mass = matrix.diagonal()
-        mass = np.maximum(mass, 1e-12 * (mass.mean() or 1))
-        return self._backend.spectrum(matrix, mass, count, tolerance, seed, self._manifold)
+        return self._backend.spectrum(matrix, count, tolerance, seed, self._manifold)
 
 
 def automatic_sigma(graph: NeighborGraph) -> float:
-    return float(np.median(graph.distances[:, -1]))
+    return _core.median_radius(graph.distances)
 
 
 def laplacian_spectrum(
@@ -57,14 +46,10 @@ def laplacian_spectrum(
     sigma: float | None = None,
     tolerance: float = TOLERANCE,
 ) -> Spectrum:
-    floor = _LIGHTEST_EDGE if sigma is None else 0.0
-    matrix = _core.heat_laplacian(
-        graph.adjacency(), sigma or automatic_sigma(graph), floor, graph.threads
-    )
-    degree = matrix.diagonal()
-    if degree.min() > 1e-100:
-        found = graph.backend.spectrum(matrix, degree, count, tolerance, seed)
-        if sigma is None or found.values[0] > 1e-13:
+    matrix = _core.kernel_laplacian(graph.distances, graph.indices, sigma, graph.threads)
+    if matrix is not None:
+        found = graph.backend.spectrum(matrix, count, tolerance, seed)
+        if sigma is None or found.values[0] > _core.LEAST_CONNECTIVITY:
             return found
     raise InputError(
         f"At sigma={sigma} the weights between some neighbours vanish and the graph falls apart. "
@@ -76,17 +61,9 @@ def geodesic_coordinates(
     graph: NeighborGraph, d: int, seed: int, edges: _core.Matrix | None = None
 ) -> Floats:
     """Landmark MDS (de Silva and Tenenbaum 2004) of path lengths, along `edges` if given."""
-    chosen = random_subset(len(graph), _LANDMARKS, seed)
-    unit = automatic_sigma(graph)
-    squared = _core.shortest_paths(edges or graph.adjacency(), chosen, unit, graph.threads)
-    squared *= squared
-    among = squared[:, chosen].astype(np.float64)
-    means = among.mean(axis=1)
-    values, vectors = np.linalg.eigh(-0.5 * (among - means - means[:, None] + means.mean()))
-    values, vectors = values[: -d - 1 : -1], vectors[:, : -d - 1 : -1]
-    weights = -0.5 * unit * vectors / np.sqrt(np.maximum(values, 1e-12 * values[0]))
-    parts = np.array_split(squared, len(graph) // 4096 + 1, axis=1)
-    return np.vstack([(part.T - means) @ weights for part in parts])
+    chosen, unit = random_subset(len(graph), _core.LANDMARKS, seed), automatic_sigma(graph)
+    edges, axes = edges or graph.adjacency(), min(d, len(chosen))
+    return _core.landmark_coordinates(edges, chosen, axes, unit, graph.threads)
 
 
 def tangent_embedding(
@@ -109,21 +86,11 @@ def geodesic_embedding(graph: NeighborGraph, d: int, seed: int, tolerance: float
 
 
 def null_space_along_axes(embedding: Embedding, graph: NeighborGraph) -> Floats:
-    """The same span, longest extent in the data first.
-
-    On flat data every mixture is an eigenvector, and rounding would pick one. These have orthogonal
-    gradients, whatever the order of the rows and the orientation of the data.
-    """
+    """The same span, longest extent in the data first."""
     assert embedding.eigenvalues is not None
-    vectors, count = embedding.vectors, int((embedding.eigenvalues < _NULL_EIGENVALUE).sum())
-    if count > 1:
-        white, stride = whiten(vectors[:, :count]), len(graph) // _POINTS_FOR_GRADIENTS + 1
-        steps = (white[graph.indices[::stride]] - white[::stride, None]).reshape(-1, count)
-        vectors[:, :count] = white @ np.linalg.eigh(steps.T @ steps)[1]
-    return vectors
+    return _core.null_space_along_axes(embedding.vectors, embedding.eigenvalues, graph.indices)
 
 
 def along_principal_axes(embedding: Embedding, graph: NeighborGraph) -> Floats:
     """The axes of all the points, since those of the landmarks turn with the row order."""
-    centred = embedding.vectors - embedding.vectors.mean(axis=0)
-    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
+    return _core.along_principal_axes(embedding.vectors)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from .._util import _core
 from .._util.checks import MOST_NEIGHBORS, check_integer
 from .._util.errors import InputError
 from .._util.messages import Message, Setting
@@ -22,8 +23,7 @@ class Method:
     embed: Callable[[NeighborGraph, int, int, float], Embedding]
     # Fixes the axes that the method leaves open, where no ICA follows.
     orient: Callable[[Embedding, NeighborGraph], Floats] = lambda found, graph: found.vectors
-    # For d factors. A patch must have more points than the polynomials that are fitted to it.
-    fewest_neighbors: Callable[[int], int] = lambda d: 2
+    fewest_neighbors: Callable[[int], int] = lambda d: 2  # For d factors.
     fits_patches: bool = False
     is_hessian: bool = False  # Then twin points must be dropped.
     why_not_one_factor: str | None = None
@@ -42,7 +42,7 @@ HLLE = Method(
     "Hessian eigenmaps",
     partial(embeddings.tangent_embedding, hessian=True),
     embeddings.null_space_along_axes,
-    fewest_neighbors=lambda d: d * (d + 3) // 2 + 1,
+    fewest_neighbors=partial(_core.fewest_neighbors, True),
     fits_patches=True,
     is_hessian=True,
     why_not_one_factor=Message(
@@ -57,7 +57,7 @@ LTSA = Method(
     "Tangent space alignment (LTSA)",
     partial(embeddings.tangent_embedding, hessian=False),
     embeddings.null_space_along_axes,
-    fewest_neighbors=lambda d: d + 1,
+    fewest_neighbors=partial(_core.fewest_neighbors, False),
     fits_patches=True,
 )
 LEM = Method("lem", "Laplacian eigenmaps", embeddings.laplacian_embedding)

@@ -68,19 +68,12 @@ class Backend:
         return HostFrames(samples.rows(ids), members, d, self.threads)
 
     def spectrum(
-        self,
-        matrix: Any,
-        mass: Floats,
-        count: int,
-        tolerance: float,
-        seed: int,
-        manifold: Manifold | None = None,
+        self, matrix: Any, count: int, tolerance: float, seed: int, manifold: Manifold | None = None
     ) -> Spectrum:
-        if self._gpu and isinstance(matrix, _core.Matrix):
-            matrix = self._gpu.upload(matrix)
+        """The smoothest functions after the constant."""
         found = bottom_of_spectrum(
-            matrix,
-            mass,
+            self.placed(matrix),
+            None,
             count,
             tolerance=tolerance,
             threads=self.threads,
@@ -89,6 +82,11 @@ class Backend:
         )
         self._note("eigensolver", factorised=found.solver in ("direct", "dense"))
         return found
+
+    def placed(self, matrix: _core.Matrix | _core.Operator) -> _core.Matrix | _core.Operator:
+        if self._gpu and isinstance(matrix, _core.Matrix):
+            return self._gpu.upload(matrix)
+        return matrix
 
     def _note(self, stage: str, factorised: bool = False) -> None:
         self._places.setdefault(stage, set()).add("cuda" if self._gpu and not factorised else "cpu")

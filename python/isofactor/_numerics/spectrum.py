@@ -53,7 +53,7 @@ def from_scipy(A: Any) -> _core.Matrix:
 
 def bottom_of_spectrum(
     matrix: _core.Matrix | _core.Operator,
-    mass: Floats,
+    mass: Floats | None,  # None stands for the diagonal, and skips the constant.
     count: int,
     *,
     tolerance: float,

@@ -13,7 +13,12 @@ inline constexpr double kFlatShare = 1e-13;
 Buffer<double> tangent_coordinates(const Context& context, const Rows& rows, const Patches& patches,
                                    Size dimension);
 
-// The same for one group of rows of any size, laid out as axis by member.
+// The axes behind such `coordinates`, as orthonormal directions among the columns, laid out as
+// patch by axis by column. An axis with no extent is all zeros.
+Buffer<double> tangent_bases(const Context& context, const Rows& rows, Table<const Index> members,
+                             const double* coordinates, Size dimension);
+
+// The coordinates for one group of rows of any size, laid out as axis by member.
 void principal_scores(const Rows& rows, const Index* members, Size size, Size dimension,
                       double* out);
 

@@ -4,8 +4,9 @@
 
 #include "isofactor/support/types.hpp"
 
-// Column-major BLAS and LAPACK through function pointers that the host supplies, so the core links
-// to no library. The routines must take 32-bit integers and should run on one thread each.
+// Column-major BLAS and LAPACK through a table of function pointers. Python fills it from SciPy, so
+// its module links to no library; the core alone starts with the routines that it was linked to.
+// They must take 32-bit integers and should run on one thread each.
 namespace isofactor::blas {
 
 // Fills the table. `find` gives the address of a routine from its name, such as "dgemm".
@@ -31,5 +32,8 @@ bool cholesky(Size n, double* a, Size lda);
 // destroyed. `vectors` is n by count, or null for values alone.
 void eigenpairs(Size n, double* a, Size lda, Size first, Size count, double* values,
                 double* vectors);
+
+// All of them, ascending, by divide and conquer. The vectors overwrite `a`, which is n by n.
+void all_eigenpairs(Size n, double* a, double* values);
 
 }  // namespace isofactor::blas
