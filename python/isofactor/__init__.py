@@ -16,7 +16,15 @@ from ._io import Samples, read
 from ._pickling import _unpickle as _unpickle
 from ._reporting import report
 from ._saving import load, save
-from ._stages import alignment_matrix, hessian_matrix, knn_graph, laplacian, smallest_eigenpairs
+from ._stages import (
+    alignment_matrix,
+    hessian_matrix,
+    knn_graph,
+    laplacian,
+    smallest_eigenpairs,
+    tangent_spaces,
+)
+from ._util.errors import InputError
 
 __version__ = version("isofactor")
 _compat.install()
@@ -30,6 +38,7 @@ __all__ = [
     "Disentangler",
     "GeodesicEmbedding",
     "HessianEigenmaps",
+    "InputError",
     "LaplacianEigenmaps",
     "Samples",
     "VerdictWarning",
@@ -46,6 +55,7 @@ __all__ = [
     "report",
     "save",
     "smallest_eigenpairs",
+    "tangent_spaces",
 ]
 
 

@@ -4,7 +4,14 @@ import scipy.linalg
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from isofactor import ConvergenceError, _core, alignment_matrix, knn_graph, smallest_eigenpairs
+from isofactor import (
+    ConvergenceError,
+    InputError,
+    _core,
+    alignment_matrix,
+    knn_graph,
+    smallest_eigenpairs,
+)
 from isofactor._numerics.spectrum import from_scipy
 from references import curved_sheet, grid_laplacian
 
@@ -147,3 +154,68 @@ def test_accepts_a_matrix_rounded_to_float32():
 def test_bad_input(A, arguments, message):
     with pytest.raises(ValueError, match=message):
         smallest_eigenpairs(A, 2, **arguments)
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """The solver and the iterations of each call."""
+    seen, original = [], _core.smallest_eigenpairs
+
+    def watched(*arguments):
+        found = original(*arguments)
+        seen.append(found[2:])
+        return found
+
+    monkeypatch.setattr(_core, "smallest_eigenpairs", watched)
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("preconditioner", "solver"),
+    [("cholesky", "direct"), ("polynomial", "iterative"), ("two-level", "two-level")],
+)
+def test_each_preconditioner_finds_the_same_pairs(preconditioner, solver, runs):
+    X = curved_sheet(500, 2, 12)
+    A = alignment(500, 2)
+    mass, manifold = A.diagonal(), (X, 2) if solver == "two-level" else None
+    found = smallest_eigenpairs(A, 3, mass=mass, preconditioner=preconditioner, manifold=manifold)
+    assert_eigenpairs(A, *found, scipy.linalg.eigvalsh(A.toarray(), np.diag(mass))[:3], mass)
+    assert runs[0][0] == solver
+
+
+def test_the_first_pair_of_a_manifold_is_the_constant():
+    values, vectors = smallest_eigenpairs(
+        alignment(300, 2), 1, manifold=(curved_sheet(300, 2, 12), 2)
+    )
+    np.testing.assert_allclose(values, [0], atol=1e-12)
+    np.testing.assert_allclose(abs(vectors), 300**-0.5, atol=1e-6)
+
+
+def test_a_looser_tolerance_stops_sooner(runs):
+    A, spectrum = grid_laplacian(30, 21)
+    for tolerance in (1e-2, 1e-10):
+        values, vectors = smallest_eigenpairs(
+            A, 3, tolerance=tolerance, preconditioner="polynomial"
+        )
+        residuals = np.linalg.norm(A @ vectors - vectors * values, axis=0)
+        assert residuals.max() < max(2 * tolerance * spectrum[3], 1e-11)
+    assert runs[0][1] < runs[1][1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "setting"),
+    [
+        ({"tolerance": 0}, "tolerance"),
+        ({"tolerance": np.nan}, "tolerance"),
+        ({"tolerance": "small"}, "tolerance"),
+        ({"preconditioner": "amg"}, "preconditioner"),
+        ({"preconditioner": "two-level"}, "manifold"),
+        ({"manifold": (np.eye(8), 2)}, "manifold"),
+        ({"manifold": (np.eye(9), 2)}, "manifold"),
+        ({"device": "tpu"}, "device"),
+    ],
+)
+def test_a_bad_setting_is_named(settings, setting):
+    with pytest.raises(InputError) as caught:
+        smallest_eigenpairs(sparse.eye_array(9), 2, **settings)
+    assert caught.value.setting == setting

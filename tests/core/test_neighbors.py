@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from isofactor import _core, knn_graph
+from isofactor import InputError, _core, knn_graph
 from isofactor._numerics.matrix import as_matrix
 from references import brute_force_neighbors, curved_sheet
 
@@ -115,3 +115,32 @@ def test_k_out_of_range(k):
 def test_equal_rows(store):
     X = np.array([[0.0, 1], [1, 0], [-0.0, 1], [1, 1e-30], [1, 0], [0, 0]])
     assert _core.first_equal_rows(as_matrix(store(X), 1).rows(), 2).tolist() == [0, 1, 0, 3, 1, 5]
+
+
+@pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("asked", [np.asarray, sparse.coo_array, np.float32])
+def test_queries_in_any_storage(stored, asked):
+    X, queries = np.split(np.maximum(curved_sheet(240, 2, 12), 0).astype(np.float32), [200])
+    found = knn_graph(stored(X.astype(float)), 5, queries=asked(queries.astype(float)))
+    assert_same(found, brute_force_neighbors(X, 5, queries))
+
+
+def test_a_query_finds_an_equal_row_and_may_list_all_rows():
+    X = gaussian(30, 4)
+    distances, indices = knn_graph(X, 30, queries=X)
+    np.testing.assert_array_equal(indices[:, 0], np.arange(30))
+    np.testing.assert_array_equal(distances[:, 1:], knn_graph(X, 29)[0])
+
+
+@pytest.mark.parametrize(
+    ("k", "queries", "message"),
+    [
+        (31, np.ones((2, 4)), "from 1 to 30"),
+        (3, np.ones((2, 5)), "5 features, and X 4"),
+        (3, np.full((2, 4), np.nan), "queries contains NaN"),
+        (3, np.ones((0, 4)), "queries has no rows"),
+    ],
+)
+def test_bad_queries(k, queries, message):
+    with pytest.raises(InputError, match=message):
+        knn_graph(gaussian(30, 4), k, queries=queries)

@@ -2,6 +2,7 @@
 
 threadpoolctl finds the libraries, but its limits will not do for calls that overlap. With MKL and
 OpenMP they hold for one thread, and with other OpenBLAS builds only one thread may lift them.
+It does not find Apple's Accelerate, which keeps its threads.
 """
 
 import ctypes

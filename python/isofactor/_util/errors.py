@@ -11,11 +11,19 @@ from .types import Ints
 
 
 class InputError(ValueError):
-    """A fault in the data or the settings.
+    """A fault in the data or the settings. Its `row`, `column` and `setting` may each be None.
 
-    Whoever finds it words it. Callers that know more fill in `source`, `sample` or `cell`.
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> try:
+    ...     iso.knn_graph([[0, 1], [2, float("inf")]], 1)
+    ... except iso.InputError as error:
+    ...     error.row, error.column
+    (1, 1)
     """
 
+    # Whoever finds the fault words it. Callers that know more fill in these, or `cell`.
     source: Path | None = None
     sample: tuple[int, int] | None = None  # It was found in this many of that many rows.
 
