@@ -59,7 +59,7 @@ def test_a_model_of_signed_two_channel_tiffs_takes_them_in_any_form(capsys):
 
     tifffile.imwrite("grey.tif", planes[:, 0])
     assert main(["transform", "out", "grey.tif", "-o", "grey.csv"]) == 1
-    assert "1 channel(s), but the model was fitted on 2" in capsys.readouterr().err
+    assert "1 channel(s), but the model's has 2" in capsys.readouterr().err
 
 
 def test_lags_give_a_films_phase_by_its_own_times(tmp_path):

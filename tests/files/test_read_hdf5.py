@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from isofactor._io import ReadOptions, read_samples
+from isofactor._io import ReadOptions, files_of, read_samples
 
 X = np.random.default_rng(0).random((20, 4))
 
@@ -21,6 +21,7 @@ def test_links_are_followed_and_count_once(tmp_path):
         file["lost"] = h5py.SoftLink("/nowhere")
     for key in (None, "scan/data", "/latest/data"):
         np.testing.assert_array_equal(read_samples(path, ReadOptions(key)).values, X)
+    assert {file.name for file in files_of(path)} == {"run.h5", "detector.h5"}
 
 
 @pytest.mark.parametrize("layout", ["fixed", "table"])
@@ -73,3 +74,9 @@ def test_an_early_anndata_gives_its_representations_and_categories(tmp_path):
     samples = read_samples(path, ReadOptions("X_umap"))
     np.testing.assert_array_equal(samples.values, X[:, :2])
     assert (samples.ids[1], samples.aside["type"][:2].tolist()) == ("c1", ["B", "T"])
+
+
+@pytest.mark.filterwarnings("ignore::pandas.errors.PerformanceWarning")
+def test_a_column_of_lists_is_data(tmp_path):
+    pd.DataFrame({"e": X.tolist()}).to_hdf(tmp_path / "a.h5", key="table")
+    np.testing.assert_array_equal(read_samples(tmp_path / "a.h5").values, X)

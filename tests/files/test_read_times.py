@@ -9,6 +9,7 @@ from isofactor._io import ReadOptions, read_samples
 from isofactor._io.annotated import read_anndata
 from isofactor._io.schema import InputSchema
 from isofactor._storage.schema import pack_schema, unpack_schema
+from isofactor._util.times import Times
 
 TABLE = pd.DataFrame(np.random.default_rng(0).random((6, 3)).round(3), columns=list("abc"))
 SECONDS = [0.5, 3.0, 1.25, 7.0, 8.0, 20.0]
@@ -57,3 +58,34 @@ def test_rows_names_no_column_unless_there_is_one(tmp_path):
 def test_a_model_remembers_the_column():
     entries = pack_schema(InputSchema(ReadOptions(aside=[], time="t", na_value=[]), (3,)))
     assert unpack_schema(entries, (3,)).options.time == "t"
+
+
+@pytest.mark.parametrize(
+    ("form", "step"),
+    [
+        ("%d%m%Y", "D"),
+        ("%m%d%Y", "D"),
+        ("%d%m%y", "D"),
+        ("%m%d%y", "D"),
+        ("%d%m%Y%H%M%S", "31h"),
+        ("%Y%m%d_%H%M%S", "31h"),
+        ("%Y:%m:%d %H:%M:%S", "31h"),
+        ("%d%b%Y:%H:%M:%S", "31h"),
+        ("%B %d, %Y %I:%M:%S %p", "31h"),
+        ("%a, %d %b %Y %H:%M:%S +0100", "31h"),
+        ("%b %Y", "MS"),
+        ("%m/%Y", "MS"),
+    ],
+)
+def test_dates_in_other_layouts_keep_their_steps(form, step):
+    dates = pd.date_range("2023-11-01", periods=100, freq=step)
+    times = Times.of(list(dates.strftime(form)), 100)
+    np.testing.assert_array_equal(times.offsets, (dates - dates[0]).total_seconds())
+    later = Times.of(list(dates[:-4:-1].strftime(form)), 3, like=times)
+    np.testing.assert_array_equal(later.values, times.values[:-4:-1])
+
+
+@pytest.mark.parametrize("cells", [["2023W05", "2023W06"], ["01|02|2023", "01|03|2023"]])
+def test_a_layout_that_leaves_a_doubt_asks_for_its_format(cells):
+    with pytest.raises(ValueError, match="time_format"):
+        Times.of(cells, 2)

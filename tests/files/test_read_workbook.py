@@ -76,3 +76,14 @@ def test_decimal_concerns_only_numbers_that_are_text(path):
     (TABLE + 1).assign(d=["1,250", "2,500"] * 6).to_excel(path, index=False)
     values = read_samples(path, ReadOptions(decimal=",")).values
     np.testing.assert_allclose(values, (TABLE + 1).assign(d=[1.25, 2.5] * 6))
+
+
+def test_an_id_keeps_the_zeros_that_its_format_shows(path):
+    codes = [713, 5, 88, 20417, 31, 402, 9, 77, 1500, 64, 230, 12]
+    with pd.ExcelWriter(path, engine="openpyxl") as writer:
+        TABLE.assign(code=codes).to_excel(writer, index=False)
+        for cell in writer.sheets["Sheet1"]["D"]:
+            cell.number_format = "00000"
+    samples = read_samples(path)
+    np.testing.assert_array_equal(samples.values, TABLE)
+    assert samples.ids == [f"{code:05}" for code in codes]

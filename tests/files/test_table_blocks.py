@@ -130,3 +130,19 @@ def test_columns_and_rows_of_another_kind_are_named(read):
     assert 'row "__no_feature", "__ambiguous".' in read(text, transpose=True).notices[-1]
     samples = read(text, transpose=True, aside=list(tallies.index))
     np.testing.assert_array_equal(samples.values, COUNTS.T)
+
+
+@pytest.mark.parametrize(
+    ("header", "start", "names"),
+    [
+        ("id,nose,,tail\n,x,y,x,y", "s{},", ["nose x", "nose y", "tail x", "tail y"]),
+        ("nose,,,tail\nx,y,z,x", "", ["nose x", "y", "z", "tail x"]),
+    ],
+)
+def test_an_upper_row_with_gaps_may_end_early_or_start_at_once(tmp_path, header, start, names):
+    values = np.random.default_rng(0).normal(size=(20, 4)).round(3)
+    rows = [start.format(k) + ",".join(map(str, row)) for k, row in enumerate(values)]
+    (tmp_path / "t.csv").write_text("\n".join([header, *rows]))
+    samples = read_samples(tmp_path / "t.csv")
+    np.testing.assert_array_equal(samples.values, values)
+    assert samples.feature_names == names

@@ -153,3 +153,10 @@ def test_text_that_a_model_needs_is_not_read_by_a_guess(tmp_path):
     path = saved(LEVELS.assign(s=["1,250"] * N), tmp_path, "parquet")
     with pytest.raises(ValueError, match=r"could mean 1\.25 or 1250"):
         read_samples(path, ReadOptions(features=list("pqrs")))
+
+
+def test_long_unsigned_ids_in_parquet_keep_every_digit(tmp_path):
+    ids = [2**63 + 3 * k for k in range(4)]
+    frame = pd.DataFrame({"a": [0.5, 2.5, 1.5, 0.1], "sample_id": pd.array(ids, "UInt64")})
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert read_samples(tmp_path / "t.parquet").ids == list(map(str, ids))

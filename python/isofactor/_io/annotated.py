@@ -2,19 +2,19 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .._blocks import in_blocks, is_lazy
 from .._util.naming import name_some
-from .arrays import Stored, as_samples, as_text, list_arrays, with_columns
+from .arrays import Stored, as_text, list_arrays, read_stored, with_columns
 from .libraries import import_extra, parsing
 from .options import ReadOptions
 from .samples import Samples
-from .stores import Store
+from .stores import dense_array, sparse_array
 from .typed_columns import as_aside
 
 
@@ -22,7 +22,7 @@ def is_h5ad(root: Any) -> bool:
     return "obs" in root and "var" in root
 
 
-def read_h5ad(store: Store, root: Any, options: ReadOptions, within: str = "") -> Samples:
+def read_h5ad(path: Path, root: Any, options: ReadOptions, within: str = "") -> Samples:
     """Only the chosen matrix is loaded, since a file often holds several of that size.
 
     An AnnData `within` a group of a MuData also gets the root's annotations of its cells.
@@ -31,42 +31,34 @@ def read_h5ad(store: Store, root: Any, options: ReadOptions, within: str = "") -
     if not is_h5ad(root):
         raise ValueError("the file is not AnnData: it has no obs and var. Rename it to .h5.")
     io = import_extra("anndata.io", "an AnnData file")
-    read_elem = io.read_elem
-    if hasattr(root["obs"], "dtype"):
-        # Before AnnData 0.7 everything lay otherwise, and only its own reader knows how.
-        with parsing("AnnData"), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            adata = (io.read_zarr if store.path.is_dir() else io.read_h5ad)(store.path)
-        return read_anndata(adata, options)
 
     def describe(name: str) -> Stored:
-        item = root[name]
-        load = partial(read_elem, item)
-        if hasattr(item, "dtype"):
-            return store.dense(within + name, item)._replace(load=load)
+        if hasattr(item := root[name], "dtype"):
+            return dense_array(path, within + name, item)
         if "indptr" in item:
-            shape = tuple(map(int, item.attrs.get("shape", item.attrs.get("h5sparse_shape"))))
-            layout = item.attrs.get("encoding-type", item.attrs.get("h5sparse_format"))
-            return store.compressed(within + name, item, shape, "csr" in str(layout), load)
-        return Stored((len(obs), len(item.attrs.get("column-order", ()))), load)
+            is_csr = "csr" in str(
+                item.attrs.get("encoding-type", item.attrs.get("h5sparse_format"))
+            )
+            shape = item.attrs.get("shape", item.attrs.get("h5sparse_shape"))
+            return sparse_array(path, within + name, item, shape, is_csr)
+        return Stored((len(obs), len(item.attrs.get("column-order", ()))), lambda: read(item))
 
-    with warnings.catch_warnings():
+    def read(item: Any, reader: Any = io.read_elem) -> Any:
         # Files from before AnnData 0.8 read correctly, but with a warning for each element.
-        warnings.filterwarnings("ignore", "Element .* was written without encoding metadata")
-        with parsing("AnnData"):
-            obs = read_elem(root["obs"])
-            if within:
-                obs = _with_shared(obs, read_elem(outer["obs"]))
-            members = [
-                f"{part}/{name}" for part in ("layers", "obsm") for name in root.get(part, ())
-            ]
-            names = [name for name in ("X", "raw/X", *members) if name in root]
-            matrices = {name: describe(name) for name in names}
-            matrices = {name: matrix for name, matrix in matrices.items() if matrix.shape}
-        key = _choose(matrices, options)
-        with parsing("AnnData"):
-            var = read_elem(root["raw/var" if key == "raw/X" else "var"])
-        return _samples(key, matrices, obs, var, options)
+        with parsing("AnnData"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return reader(item)
+
+    if hasattr(root["obs"], "dtype"):
+        # Before AnnData 0.7 everything lay otherwise, and only its own reader knows how.
+        return read_anndata(read(path, io.read_zarr if path.is_dir() else io.read_h5ad), options)
+    obs = _with_shared(read(root["obs"]), read(outer["obs"])) if within else read(root["obs"])
+    with parsing("AnnData"):
+        members = [f"{part}/{name}" for part in ("layers", "obsm") for name in root.get(part, ())]
+        matrices = {name: describe(name) for name in ("X", "raw/X", *members) if name in root}
+    matrices = {name: matrix for name, matrix in matrices.items() if matrix.shape}
+    key = _choose(matrices, options)
+    return _samples(key, matrices, obs, read(root["raw/var" if key == "raw/X" else "var"]), options)
 
 
 def read_anndata(adata: Any, options: ReadOptions) -> Samples:
@@ -117,18 +109,11 @@ def _choose(matrices: Mapping[str, Stored], options: ReadOptions) -> str:
 def _samples(
     key: str, matrices: Mapping[str, Stored], obs: Any, var: Any, options: ReadOptions
 ) -> Samples:
-    values = matrices[key].values(options)
     names = None if key.startswith("obsm/") else as_text(var.index)
-    if hasattr(values, "iloc"):
-        values, names = values.to_numpy(), as_text(values.columns)
-    samples = as_samples(values, options, as_text(obs.index), names)
-    notices = [*matrices[key].notices(), *samples.notices]
-    others = [f'"{name}"' for name in matrices if name != key]
+    samples = read_stored(matrices[key], options, as_text(obs.index), names)
+    others = name_some([f'"{name}"' for name in matrices if name != key], limit=12)
     if others and options.key is None:
-        notice = f"Read X. To use another matrix, give --key with one of {name_some(others, 12)}."
-        notices.append(notice)
-    samples = replace(samples, notices=notices)
-
+        samples.notices.append(f"Read X. To use another matrix, give --key with one of {others}.")
     described = var if options.transpose else obs
     if len(described) != len(samples.ids):
         described = described.iloc[:, :0]

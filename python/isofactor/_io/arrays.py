@@ -1,8 +1,7 @@
 """Choose among the arrays in a file, and turn the chosen one into samples."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from math import prod
 from typing import Any, NamedTuple
 
@@ -11,7 +10,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._blocks import Blocks, after_step
-from .._util.beside import Beside
 from .._util.naming import name_some
 from .libraries import parsing
 from .limits import check_values
@@ -31,14 +29,6 @@ class Stored(NamedTuple):
     blocks: Callable[[bool], Blocks] | None = None
     """The array left in its file; transposed, if that is given True."""
     notices: Callable[[], list[str]] = list
-
-    def values(self, options: ReadOptions) -> Any:
-        """What `as_samples` takes."""
-        if not options.in_blocks:
-            return self.read()
-        if self.blocks is None:
-            raise ValueError("this matrix cannot be read block by block. Choose another by --key.")
-        return self.blocks(options.transpose)
 
     def read(self) -> Any:
         check_values(prod(self.shape) if self.entries is None else self.entries, self.itemsize)
@@ -67,12 +57,6 @@ def choose_key(arrays: Mapping[str, Stored], options: ReadOptions) -> str:
     return next(iter(choices))
 
 
-def read_stored(array: Stored, options: ReadOptions) -> Samples:
-    notices = array.notices()
-    samples = as_samples(array.values(options), options)
-    return replace(samples, notices=[*notices, *samples.notices])
-
-
 def list_arrays(arrays: Mapping[str, Stored]) -> str:
     if not arrays:
         return "the file holds no array of numbers."
@@ -80,49 +64,43 @@ def list_arrays(arrays: Mapping[str, Stored]) -> str:
     return f"Choose an array with --key: {name_some(shown, limit=30)}."
 
 
-def as_samples(
-    values: Any,
-    options: ReadOptions,
-    rows: list[str] | None = None,
-    columns: list[str] | None = None,
+def read_stored(
+    array: Stored, options: ReadOptions, rows: Any = None, columns: list[str] | None = None
 ) -> Samples:
-    """Blocks have been transposed already, if the options ask for it; their names have not."""
-    in_blocks = isinstance(values, Blocks)
-    if in_blocks and options.transpose:
-        rows, columns = columns, rows
-    if values.dtype.kind not in "biuf":
-        raise ValueError(f"the array holds {values.dtype}, but real numbers are needed.")
-    check_dimensions(values.shape)
-    for names, size, what in zip((rows, columns), values.shape, ("rows", "columns"), strict=False):
+    """The names are those of the array as it is stored."""
+    if not 2 <= len(array.shape) <= 4:
+        raise ValueError(
+            f"the array has shape {array.shape}, but (samples, features) or "
+            "(samples, height, width[, channels]) is needed."
+        )
+    for names, size, what in zip((rows, columns), array.shape, ("rows", "columns"), strict=False):
         if names is not None and len(names) != size:
             raise ValueError(f"the matrix has {size:,} {what}, but {len(names):,} names for them.")
+    notices = array.notices()
+    if options.in_blocks and array.blocks is None:
+        raise ValueError("this matrix cannot be read block by block. Choose another by --key.")
+    blocks = array.blocks if options.in_blocks else None
+    values: Any = blocks(options.transpose) if blocks else array.read()
+    if hasattr(values, "iloc"):
+        values, columns = values.to_numpy(), as_text(values.columns)
+    if values.dtype.kind not in "biuf":
+        raise ValueError(f"the array holds {values.dtype}, but real numbers are needed.")
     if sparse.issparse(values) and values.format in ("csr", "csc"):
         # SciPy's conversions trust the indices, and would crash on those of a damaged file.
         with parsing("a sparse matrix"):
             values.check_format(full_check=True)
-    if options.transpose and not in_blocks:
+    if options.transpose and not options.in_blocks:
         values = values.T if values.ndim == 2 else np.moveaxis(values, -1, 0)
-        rows, columns = columns, rows
-    notices: list[str] = []
+    rows, columns = (columns, rows) if options.transpose else (rows, columns)
     if values.ndim == 2:
         options.refuse("an array of flat rows", "resize")
-    elif options.resize is not None:
-        values = after_step(values, partial(_resized, options.resize), notices)
-    values = sparse.csr_array(values) if sparse.issparse(values) else values
-    ids = rows or (RowNumbers if in_blocks else row_numbers)(values.shape[0])
-    return within_span(Samples(values, ids, notices, columns), options)
-
-
-def check_dimensions(shape: tuple[int, ...]) -> None:
-    if not 2 <= len(shape) <= 4:
-        raise ValueError(
-            f"the array has shape {shape}, but (samples, features) or "
-            "(samples, height, width[, channels]) is needed."
+    elif (resize := options.resize) is not None:
+        values = after_step(
+            values, lambda X, beside: resize_stack(X, resize, beside.notices), notices
         )
-
-
-def _resized(resize: int | Sequence[int], images: Any, beside: Beside) -> Any:
-    return resize_stack(images, resize, beside.notices)
+    values = sparse.csr_array(values) if sparse.issparse(values) else values
+    ids = rows or (RowNumbers if isinstance(values, Blocks) else row_numbers)(values.shape[0])
+    return within_span(Samples(values, ids, notices, columns), options)
 
 
 def with_columns(

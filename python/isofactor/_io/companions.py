@@ -36,34 +36,28 @@ def companions(matrix: Path) -> list[Companion | None]:
     """The barcodes and the features."""
     with parsing("a Matrix Market file"):
         sides = list(mminfo(matrix)[:2])
-    roles = (BARCODES, FEATURES)
-    return [
-        _as_cell_ranger_names_it(matrix, own) or _by_likeness(matrix, own, sides) for own in roles
-    ]
+    return [_companion(matrix, words, sides) for words in (BARCODES, FEATURES)]
 
 
-def _as_cell_ranger_names_it(matrix: Path, words: tuple[str, ...]) -> Companion | None:
-    """GEO puts the sample's name before all three files."""
-    prefix = re.sub(r"(matrix)?\.mtx$", "", inner_name(matrix).lower())
-    beside = {inner_name(path).lower(): path for path in _files(matrix.parent)}
-    stems = ("barcodes",) if words == BARCODES else ("features", "genes")
-    names = (f"{start}{stem}.tsv" for start in (prefix, "") for stem in stems)
-    return next((_read(beside[name]) for name in names if name in beside), None)
-
-
-def _by_likeness(matrix: Path, words: tuple[str, ...], sides: list[int]) -> Companion | None:
+def _companion(matrix: Path, words: tuple[str, ...], sides: list[int]) -> Companion | None:
     """Of the lists that one of `words` names, that whose name is most like the matrix's.
 
     One that is more like another matrix is that one's. Of equals, one as long as a side is chosen.
     """
+    beside = {inner_name(path).lower(): path for path in _files(matrix.parent)}
+    # Cell Ranger's own names come first. GEO puts the sample's name before all three files.
+    for start in (re.sub(r"(matrix)?\.mtx$", "", inner_name(matrix).lower()), ""):
+        for stem in ("barcodes",) if words == BARCODES else ("features", "genes"):
+            if path := beside.get(f"{start}{stem}.tsv"):
+                return _read(path)
     own, others = _words(matrix), [_words(path) for path in matrix_files(matrix.parent)]
     likeness = {}
-    for path in _files(matrix.parent):
-        if not inner_name(path).lower().endswith(_LIST_SUFFIXES) or _role(path, own) != words:
+    for name, path in beside.items():
+        if not name.endswith(_LIST_SUFFIXES) or _role(path, own) != words:
             continue
         rest = set(_words(path)) - set(words)
         shared = len(rest.intersection(own))
-        is_of_another_sample = any(_is_accession(word) for word in rest.difference(own))
+        is_of_another_sample = any(re.fullmatch(r"gsm\d+", word) for word in rest - set(own))
         if not is_of_another_sample and all(len(rest.intersection(o)) <= shared for o in others):
             likeness[path] = shared
     best = max(likeness.values(), default=0)
@@ -88,10 +82,6 @@ def _role(path: Path, matrix: list[str]) -> tuple[str, ...] | None:
     return next((role for w in words[::-1] for role in (BARCODES, FEATURES) if w in role), None)
 
 
-def _is_accession(word: str) -> bool:
-    return re.fullmatch(r"gsm\d+", word) is not None
-
-
 def _read(path: Path) -> Companion:
     notices: list[str] = []
     try:
@@ -111,9 +101,8 @@ def _without_header(companion: Companion, sides: list[int]) -> Companion:
     is_one_too_long = len(rows) not in sides and len(rows) - 1 in sides
     if is_one_too_long or (_are_numbered(rows[1:]) and not _are_numbered(rows)):
         rows, notices = rows[1:], [*notices, f"Took the first line of {name} for a header."]
-    return Companion(
-        name, [row[1:] for row in rows] if _are_numbered(rows) else rows, notices, True
-    )
+    rows = [row[1:] for row in rows] if _are_numbered(rows) else rows
+    return Companion(name, rows, notices, is_guessed=True)
 
 
 def _are_numbered(rows: list[list[str]]) -> bool:

@@ -5,7 +5,6 @@ import gzip
 import lzma
 import re
 import zipfile
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -32,32 +31,23 @@ def read_unpacked(path: Path) -> bytes:
     with path.open("rb") as file:
         start = file.read(10)
     opener = next((opener for mark, opener in _OPENERS.items() if re.match(mark, start)), None)
-    with ExitStack() as stack:
-        if opener:
-            stream = stack.enter_context(opener(path))
-        elif path.suffix.lower() == ".zip":
-            stream = _open_only_member(path, stack)
-        else:
-            check_text(path.stat().st_size)
-            return path.read_bytes()
-        chunks: list[bytes] = []
+    if not opener and path.suffix.lower() != ".zip":
+        check_text(path.stat().st_size)
+        return path.read_bytes()
+    chunks: list[bytes] = []
+    with (opener or _open_only_member)(path) as stream:
         while not chunks or chunks[-1]:
             with parsing("a compressed table"):
                 chunks.append(stream.read(_CHUNK_BYTES))
             check_text(sum(map(len, chunks)))
-        return b"".join(chunks)
+    return b"".join(chunks)
 
 
-def _open_only_member(path: Path, stack: ExitStack) -> Any:
-    with parsing("a ZIP archive"):
-        archive = stack.enter_context(zipfile.ZipFile(path))
-    # macOS adds hidden files of metadata.
-    names = [name for name in archive.namelist() if not re.search(r"(^|/)(\.[^/]*)?$", name)]
-    if len(names) != 1:
-        raise ValueError(
-            f"the archive must hold one table, but it holds {name_some(names) or 'nothing'}. "
-            "Unpack it first."
-        )
-    check_text(archive.getinfo(names[0]).file_size)
-    with parsing("a ZIP archive"):
-        return stack.enter_context(archive.open(names[0]))
+def _open_only_member(path: Path) -> Any:
+    with parsing("a ZIP archive"), zipfile.ZipFile(path) as archive:
+        # macOS adds hidden files of metadata.
+        names = [name for name in archive.namelist() if not re.search(r"(^|/)(\.[^/]*)?$", name)]
+        if len(names) == 1:
+            return archive.open(names[0])  # It keeps the file open.
+    held = name_some(names) or "nothing"
+    raise ValueError(f"the archive must hold one table, but it holds {held}. Unpack it first.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .companions import is_mtx, matrix_files
-from .image_files import is_image_name
+from .frames import is_image_name
 
 _SUFFIXES = (".h5", ".h5ad", ".h5mu")
 # Space Ranger draws a slide several times. A folder with more pictures is one of samples.

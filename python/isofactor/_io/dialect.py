@@ -27,11 +27,15 @@ def checked_dialect(encoding: Any, delimiter: Any, decimal: Any, header: Any) ->
     if decimal not in (None, ".", ","):
         raise _wrong("decimal", '"." or ","', decimal)
     if header is not None and not isinstance(header, bool):
-        if not isinstance(header, Integral) or header < 1:
+        if not is_count(header):
             raise _wrong("header", "True, False or the header's line, counted from 1", header)
         header = int(header)
     given = {"encoding": encoding, "delimiter": delimiter, "decimal": decimal, "header": header}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
 
 
 def _wrong(name: str, wanted: str, value: Any) -> InputError:

@@ -22,25 +22,18 @@ def write_factors(
     pieces: NDArray[np.integer] | None = None,
     scores: NDArray[np.floating] | None = None,
 ) -> None:
-    columns: dict[str, NDArray[Any]] = {
-        f"factor_{number}": factor for number, factor in enumerate(factors.T, start=1)
-    }
-    columns["outlier"] = outliers
-    if pieces is not None:
-        columns["piece"] = pieces
-    if scores is not None:
-        columns["score"] = scores
-    _write_columns(path, "id", ids, columns)
+    _write_columns(path, "id", ids, factors, outlier=outliers, piece=pieces, score=scores)
 
 
 def write_features(path: Path, names: Sequence[str], shares: NDArray[np.floating]) -> None:
-    columns = {f"factor_{number}": own for number, own in enumerate(shares.round(6).T, start=1)}
-    _write_columns(path, "feature", names, columns)
+    _write_columns(path, "feature", names, shares.round(6))
 
 
 def _write_columns(
-    path: Path, heading: str, names: Sequence[str], columns: dict[str, NDArray[Any]]
+    path: Path, heading: str, names: Sequence[str], factors: Any, **rest: Any
 ) -> None:
+    columns = {f"factor_{number}": own for number, own in enumerate(factors.T, start=1)}
+    columns |= {name: own for name, own in rest.items() if own is not None}
     # A file name can hold bytes that are not valid UTF-8.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")

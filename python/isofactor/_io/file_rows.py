@@ -1,31 +1,22 @@
 """Arrays that stay in their files, from which each worker reads its own rows."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import prod
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from .._blocks import Blocks
 from .._blocks.tasks import Part, Read, Rows
 from .._util.errors import within
 from .._util.types import Ints
-from .arrays import check_dimensions
-from .libraries import parsing
-
-# Gives the file's array, or the group of a sparse matrix's arrays. A worker is sent this.
-Opener: TypeAlias = Callable[[], AbstractContextManager[Any]]
 
 _VALUES_IN_BLOCK = 1 << 24
 _ENOUGH_BLOCKS = 64
 _FEWEST_ROWS, _MOST_ROWS = 1000, 200_000
-# Rows that lie closer than this are read sooner in one piece than one by one.
-_SHORT_GAP = 8
 
 
 @dataclass(frozen=True)
@@ -48,40 +39,28 @@ class FileRows:
         return Part(rows, partial(_read_in, self.path, self.reader(rows)))
 
 
-def block_height(n_rows: int, row_values: float, stored: int = 1) -> int:
-    """Enough blocks to share out, of bounded size, and of whole `stored` chunks if those fit."""
+def file_blocks(
+    path: Path,
+    reader: Callable[[Rows], Read],
+    shape: tuple[int, ...],
+    dtype: Any,
+    entries: int | None = None,
+    chunk: int = 1,
+) -> Blocks:
+    """Enough blocks to share out, of bounded size, and of whole chunks of rows if those fit."""
+    # An entry of a sparse matrix takes an index too, and preprocessing copies it.
+    row_values = prod(shape[1:]) if entries is None else 4 * entries / max(shape[0], 1)
     most = int(np.clip(_VALUES_IN_BLOCK / max(row_values, 1), 1, _MOST_ROWS))
-    height = min(max(n_rows // _ENOUGH_BLOCKS, _FEWEST_ROWS), most)
-    return max(height // stored, 1) * stored if stored <= 2 * most else most
+    height = min(max(shape[0] // _ENOUGH_BLOCKS, _FEWEST_ROWS), most)
+    height = max(height // chunk, 1) * chunk if chunk <= 2 * most else most
+    return Blocks(FileRows(path, shape[0], height, reader), shape[1:], dtype, entries is not None)
 
 
 def image_blocks(path: Path, items: Sequence[Any], verbose: bool, read: Any, like: Any) -> Blocks:
     """`read` is given the names or numbers of a block's images, and returns a stack `like` that."""
-    height = block_height(len(items), prod(like.shape[1:]))
-    source = FileRows(
-        path, len(items), height, lambda rows: partial(read, [items[k] for k in rows])
-    )
-    return Blocks(source, like.shape[1:], like.dtype, verbose=verbose)
-
-
-def dense_blocks(path: Path, opener: Opener, array: Any, transpose: bool) -> Blocks:
-    """`array` is what `opener` gives. To `transpose` is to take the last axis for the rows."""
-    check_dimensions(array.shape)
-    axis = array.ndim - 1 if transpose else 0
-    n, shape = array.shape[axis], array.shape[:axis] + array.shape[axis + 1 :]
-    stored = (getattr(array, "chunks", None) or (1,) * array.ndim)[axis]
-    height = block_height(n, prod(shape), stored)
-    source = FileRows(path, n, height, lambda rows: partial(_read_dense, opener, axis, rows))
-    return Blocks(source, tuple(shape), np.dtype(array.dtype))
-
-
-def sparse_blocks(path: Path, opener: Opener, group: Any, shape: tuple[int, ...]) -> Blocks:
-    """`group` is what `opener` gives: the data, indices and indptr of compressed rows."""
-    n, width = shape
-    # An entry takes an index too, and preprocessing copies it.
-    height = block_height(n, 4 * group["data"].shape[0] / max(n, 1))
-    source = FileRows(path, n, height, lambda rows: partial(_read_sparse, opener, width, rows))
-    return Blocks(source, (width,), np.dtype(group["data"].dtype), is_sparse=True)
+    shape = (len(items), *like.shape[1:])
+    blocks = file_blocks(path, lambda at: partial(read, [items[k] for k in at]), shape, like.dtype)
+    return replace(blocks, verbose=verbose)
 
 
 def _read_in(path: Path, read: Read, chunks: None, notices: list[str]) -> Any:
@@ -93,29 +72,3 @@ def _read_in(path: Path, read: Read, chunks: None, notices: list[str]) -> Any:
             f"A worker cannot open {error.filename or path}: {error.strerror or error}. Every "
             "worker must see the input under that path."
         ) from error
-
-
-def _read_dense(opener: Opener, axis: int, rows: Rows, chunks: None, notices: list[str]) -> Any:
-    first, end = int(rows[0]), int(rows[-1]) + 1
-    before = (slice(None),) * axis
-    with opener() as array, parsing(f"an array of numbers in rows {first} to {end - 1}"):
-        if end - first > _SHORT_GAP * len(rows):
-            selector: Any = getattr(array, "oindex", array)  # Zarr's way to pick rows.
-            values = selector[(*before, rows)]
-        else:
-            values = array[(*before, slice(first, end))]
-            if end - first > len(rows):
-                values = values[(*before, np.subtract(rows, first))]
-    return np.ascontiguousarray(np.moveaxis(values, axis, 0))
-
-
-def _read_sparse(opener: Opener, width: int, rows: Rows, chunks: None, notices: list[str]) -> Any:
-    first, end = int(rows[0]), int(rows[-1]) + 1
-    with opener() as group, parsing(f"a sparse matrix in rows {first} to {end - 1}"):
-        starts = np.asarray(group["indptr"][first : end + 1], np.int64)
-        entries = slice(int(starts[0]), int(starts[-1]))
-        parts = (group["data"][entries], group["indices"][entries], starts - starts[0])
-        matrix = sparse.csr_array(parts, shape=(end - first, width))
-        # SciPy's routines trust the indices, and would crash on those of a damaged file.
-        matrix.check_format(full_check=True)
-    return matrix if end - first == len(rows) else matrix[np.subtract(rows, first)]

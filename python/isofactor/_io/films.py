@@ -8,16 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from .file_rows import Opener, image_blocks
-from .frames import Frames
-from .image_files import is_image_name, is_tiff, open_image
+from .file_rows import image_blocks
+from .frames import Frames, is_image_name, is_tiff, open_frames
 from .limits import check_values
-from .options import ReadOptions
+from .options import NOT_FOR_IMAGES, ReadOptions
 from .pixels import Pixels, is_grey, without_grey_axis
 from .resizing import STRETCHED, is_stretched, target_size
 from .samples import Samples, reading_progress
 from .video_container import is_video_name
-from .video_frames import open_video
 
 _ADVICE = "Shrink the frames, for example with --resize 64, or take fewer, as with --every 10."
 
@@ -25,23 +23,28 @@ _ADVICE = "Shrink the frames, for example with --resize 64, or take fewer, as wi
 def is_film(path: Path, options: ReadOptions) -> bool:
     if not is_image_name(path):
         return is_video_name(path)
-    with open_image(path, options.most_channels) as frames:
+    with open_frames(path, options.most_channels) as frames:
         return frames.count > 1
 
 
-def read_film(path: Path, options: ReadOptions, *, progress: bool = False) -> Samples:
-    options.refuse(
-        "a film or stack", "key", "id_column", "aside", "transpose", "na_value", "columns"
-    )
+def read_film(path: Path, options: ReadOptions, progress: bool) -> Samples:
+    options.refuse("a film or stack", *NOT_FOR_IMAGES)
     is_stack = is_tiff(path)
     if options.in_blocks and not is_stack:
         raise ValueError(
             "a video or an animation is decoded from its start, so workers cannot share it. Leave "
             f"out --workers and --scheduler. {_ADVICE}"
         )
-    opened = partial(open_image, path.absolute(), options.most_channels)
-    with open_video(path) if is_video_name(path) else opened() as frames:
-        numbers, size = _chosen_numbers(frames, options), _chosen_size(frames, options)
+    opened = partial(open_frames, path.absolute(), options.most_channels)
+    with opened() as frames:
+        numbers = range(0, frames.count, every := options.every or 1)
+        if every > 1 and "every" in options.remembered:
+            frames.remarks.add(
+                f"Read one frame in {every}, as in the fit. --every 1 reads them all"
+            )
+        outline = np.empty((*frames.size[::-1], 0))
+        if is_stretched(outline, size := target_size(outline, options.resize or frames.size)):
+            frames.remarks.add(f"{STRETCHED}: every frame")
         values: Any
         if options.in_blocks:
             like = without_grey_axis(np.empty((0, *size[::-1], frames.channels), frames.pixel_type))
@@ -73,23 +76,6 @@ def _rising_times(frames: Frames) -> Any:
     return times
 
 
-def _chosen_numbers(frames: Frames, options: ReadOptions) -> range:
-    every = options.every or 1
-    if every > 1 and "every" in options.remembered:
-        frames.remarks.add(f"Read one frame in {every}, as in the fit. --every 1 reads them all")
-    return range(0, frames.count, every)
-
-
-def _chosen_size(frames: Frames, options: ReadOptions) -> tuple[int, int]:
-    if options.resize is None:
-        return frames.size
-    outline = np.empty((*frames.size[::-1], 0))
-    size = target_size(outline, options.resize)
-    if is_stretched(outline, size):
-        frames.remarks.add(f"{STRETCHED}: every frame")
-    return size
-
-
 def _stacked(
     frames: Frames, numbers: Sequence[int], size: tuple[int, int], progress: bool = False
 ) -> Pixels:
@@ -106,9 +92,7 @@ def _notices(frames: Frames) -> list[str]:
     return [f"{remark}." for remark in sorted(frames.remarks)]
 
 
-def _read_block(
-    opened: Opener, size: tuple[int, int], numbers: list[int], chunks: None, notices: list[str]
-) -> Any:
+def _read_block(opened: Any, size: Any, numbers: list[int], _: None, notices: list[str]) -> Any:
     with opened() as frames:
         frames.remarks.clear()  # Those of the header were given when the file was first opened.
         stack = _stacked(frames, numbers, size)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -17,35 +16,34 @@ from .._util.errors import within
 from .._util.labels import ROW_ORDER, as_names
 from .._util.naming import name_some
 from .._util.stamps import as_dates
-from . import compression, parquet
+from . import compression
 from .annotated import is_h5ad, read_h5ad
 from .arrays import read_chosen, read_stored
 from .companions import companions, is_mtx
 from .count_folders import count_files
-from .dialect import checked_dialect
+from .dialect import checked_dialect, is_count
 from .films import is_film, read_film
+from .frames import is_image_name
 from .gaps import with_codes_as_gaps
-from .hdf5 import list_datasets, open_hdf5
-from .image_blocks import images_in_blocks
-from .image_files import is_image_name
 from .image_folders import find_images
 from .images import read_images
 from .libraries import naming_the_input
 from .matlab import read_mat
-from .multimodal import is_mudata, read_mudata
-from .numpy_files import read_npy, read_npz
+from .multimodal import read_mudata
+from .numpy_files import read_npz
 from .options import TEXT_OPTIONS, ReadOptions
 from .pandas_stores import read_pandas, stored_frames
+from .parquet import read_parquet
 from .samples import Samples
-from .stores import Store
+from .stores import datasets, dense_array, is_zarr, open_store
 from .table import read_table, read_workbook
 from .tenx import cell_ranger_groups, read_cell_ranger, read_mtx
 from .video_container import is_video_name
-from .zarr_stores import absent_chunks, is_zarr, list_zarr_arrays, open_zarr
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _HDF5_SUFFIXES = (".h5", ".hdf5", ".h5ad", ".h5mu")
+_READERS = {".npz": read_npz, ".mat": read_mat, ".parquet": read_parquet, ".pq": read_parquet}
 
 
 def read(
@@ -104,24 +102,19 @@ def read(
     >>> samples.ids, samples.feature_names, samples.values.tolist()
     (['a', 'b'], ['g1', 'g2'], [[0.5, 2.5], [1.5, 4.5]])
     """
-    sides = [] if resize is None else list(resize) if isinstance(resize, Sequence) else [resize]
-    is_size = len(sides) in (1, 2) and all(isinstance(s, Integral) and s > 0 for s in sides)
-    if resize is not None and not is_size:
+    sides = list(resize) if isinstance(resize, Sequence) else [resize]
+    if resize is not None and not (len(sides) in (1, 2) and all(map(is_count, sides))):
         raise ValueError(f"resize must be a number of pixels or (width, height), not {resize!r}.")
-    if every is not None and (
-        isinstance(every, bool) or not isinstance(every, Integral) or every < 1
-    ):
+    if every is not None and not is_count(every):
         raise ValueError(f"every must be a whole number from 1 up, not {every!r}.")
-    size = int(sides[0]) if len(sides) == 1 else [int(side) for side in sides] or None
+    size = resize and np.squeeze(resize).tolist()
     names = [aside] if isinstance(aside, str) else list(aside)
     codes = [str(code) for code in np.atleast_1d(np.array(na_value, object))]
-    allows_gaps = check_missing(missing or ("fill" if codes else "raise"))
-    options = ReadOptions(
-        key, id_column, names, transpose, size, allows_gaps=allows_gaps, na_value=codes, every=every
-    )
-    options = replace(options, **checked_dialect(encoding, delimiter, decimal, header))
     span = ":".join(map(str, columns)) if isinstance(columns, tuple | list) else columns
-    options = replace(options, time_format=time_format, columns=span)
+    given = checked_dialect(encoding, delimiter, decimal, header)
+    given["allows_gaps"] = check_missing(missing or ("fill" if codes else "raise"))
+    given.update(na_value=codes, every=every, time_format=time_format, columns=span)
+    options = ReadOptions(key, id_column, names, transpose, size, **given)
     samples = read_samples(Path(path), options)
     for notice in samples.notices:
         warnings.warn(notice, stacklevel=2)
@@ -156,6 +149,9 @@ def files_of(path: Path) -> Iterator[Path]:
                 yield file
                 lists = companions(file) if is_mtx(file) else ()
                 yield from (file.with_name(own.name) for own in lists if own)
+                if file.suffix.lower() in _HDF5_SUFFIXES and file.exists():
+                    with open_store(file) as root:  # Its links may lead to other files.
+                        yield from [Path(own.file.filename) for own in datasets(root).values()]
 
 
 def holds_images(path: Path) -> bool:
@@ -171,16 +167,15 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
     elif not _is_table(path):
         options.refuse("anything but a table of text", *TEXT_OPTIONS)
     if is_film(path, options):
-        return read_film(path, options, progress=progress)
+        return read_film(path, options, progress)
     options.refuse("anything but a video, an animation or a TIFF stack", "every")
-    if is_zarr(path):
-        return _read_zarr(path, options)
-    if path.is_dir() and (files := count_files(path)):
-        return _read_counts(path, files, options)
-    if path.is_dir() or holds_images(path):
-        reader = images_in_blocks if options.in_blocks else read_images
-        return reader(path, options, progress=progress)
-    if options.in_blocks and suffix not in (".npy", *_HDF5_SUFFIXES):
+    if holds_images(path):
+        return read_images(path, options, progress)
+    if is_zarr(path) or (suffix in (".npy", *_HDF5_SUFFIXES) and not path.is_dir()):
+        return _read_store(path, options)
+    if path.is_dir():
+        return _read_counts(path, options)
+    if options.in_blocks:
         raise ValueError(
             "--workers and --scheduler read only Zarr stores, folders of images, TIFF stacks, and "
             ".npy, .h5 and .h5ad files. Convert the input, or leave the flag out."
@@ -191,12 +186,8 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
         return read_table(path, options, progress)
     if suffix in _WORKBOOK_SUFFIXES:
         return read_workbook(path, options, progress)
-    if suffix in parquet.SUFFIXES:
-        return parquet.read_parquet(path, options)
-    if suffix in _HDF5_SUFFIXES:
-        return _read_hdf5(path, options)
-    if read_array := {".npy": read_npy, ".npz": read_npz, ".mat": read_mat}.get(suffix):
-        return read_array(path, options)
+    if suffix in _READERS:
+        return _READERS[suffix](path, options)
     if suffix in compression.SUFFIXES:
         raise ValueError("only tables and .mtx files are read while compressed. Unpack it first.")
     raise ValueError(
@@ -213,8 +204,8 @@ def _is_table(path: Path) -> bool:
     return inner_suffix in _TABLE_SUFFIXES or (is_packed and not inner_suffix)
 
 
-def _read_counts(folder: Path, files: list[Path], options: ReadOptions) -> Samples:
-    first, *others = files
+def _read_counts(folder: Path, options: ReadOptions) -> Samples:
+    first, *others = files = count_files(folder)
     if first.parent != folder:
         inner = name_some(sorted({str(file.parent) for file in files}))
         raise ValueError(f"the counts are in a subfolder. Give that: {inner}.")
@@ -227,30 +218,18 @@ def _read_counts(folder: Path, files: list[Path], options: ReadOptions) -> Sampl
     return samples
 
 
-def _read_hdf5(path: Path, options: ReadOptions) -> Samples:
-    store = Store(path, open_hdf5)
-    with open_hdf5(path) as root:
-        if is_mudata(root):
-            return read_mudata(store, root, options)
-        if path.suffix.lower() == ".h5ad" or is_h5ad(root):
-            return read_h5ad(store, root, options)
-        if cell_ranger_groups(root):
-            return read_cell_ranger(store, root, options)
-        arrays = list_datasets(store, root, options)
-        frames = stored_frames(root, arrays)
+def _read_store(path: Path, options: ReadOptions) -> Samples:
+    with open_store(path) as root:
+        if hasattr(root, "dtype"):
+            options.refuse("a file of one array", "key", "id_column", "aside")
+            return read_stored(dense_array(path, "", root), options)
+        if is_h5ad(root) or path.suffix.lower() == ".h5ad":
+            return (read_mudata if "mod" in root else read_h5ad)(path, root, options)
+        if path.is_file() and cell_ranger_groups(root):
+            return read_cell_ranger(path, root, options)
+        found = datasets(root, [options.key, options.id_column, *options.described])
+        arrays = {name: dense_array(path, name, array) for name, array in found.items()}
+        frames = stored_frames(root, arrays) if path.is_file() else {}
         if not frames or (options.key or "").strip("/") in arrays:
             return read_chosen(arrays, options)
     return read_pandas(path, frames, options)
-
-
-def _read_zarr(path: Path, options: ReadOptions) -> Samples:
-    store = Store(path, open_zarr, absent_chunks)
-    with open_zarr(path) as root:
-        if hasattr(root, "dtype"):
-            options.refuse("a Zarr store of one array", "key", "id_column", "aside")
-            return read_stored(store.dense("", root), options)
-        if is_mudata(root):
-            return read_mudata(store, root, options)
-        if is_h5ad(root):
-            return read_h5ad(store, root, options)
-        return read_chosen(list_zarr_arrays(store, root), options)

@@ -7,35 +7,34 @@ from pathlib import Path
 from typing import Any
 
 from .._util.naming import name_some
-from .image_files import SUFFIXES, is_image_name
+from .frames import is_image_name
 from .video_container import is_video_name
 
-_NOT_IMAGES = "Skipped, as not images"
+_IMAGES, _NOT_IMAGES = "Images", "Skipped, as not images"
 _BESIDE_IMAGES = "Skipped, as subfolders of a folder that has images of its own"
 
 
 def find_images(folder: Path, noticed: dict[str, list[str]]) -> list[str]:
     """Paths from the folder, in natural order."""
-    names: list[str] = []
-    for entry, why_skipped in _entries(folder, above=()):
-        (noticed[why_skipped] if why_skipped else names).append(
-            entry.relative_to(folder).as_posix()
-        )
-    if names:
+    for entry, kind in _entries(folder, above=()):
+        noticed[kind].append(entry.relative_to(folder).as_posix())
+    if names := noticed.pop(_IMAGES, None):
         return names
     if films := [name for name in noticed[_NOT_IMAGES] if is_video_name(folder / name)]:
         raise ValueError(f"the folder holds no images. Give one of its films: {name_some(films)}.")
-    raise ValueError(f"the folder holds no images ({', '.join(SUFFIXES)}) and no .mtx file.")
+    raise ValueError(
+        "the folder holds no images (BMP, GIF, JPEG, PNG, PNM, TIFF, WebP) and no .mtx file."
+    )
 
 
-def _entries(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, str | None]]:
+def _entries(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, str]]:
     """Only a folder without images is searched further: beside images lie thumbnails or masks."""
     entries = _in_natural_order(list(folder.iterdir()))
     has_images = any(map(is_image_name, entries))
     above = (*above, folder.resolve())  # A link may lead back to one of them.
     for entry in entries:
         if is_image_name(entry):
-            yield entry, None
+            yield entry, _IMAGES
         elif not entry.is_dir() or entry.name.startswith(".") or entry.resolve() in above:
             yield entry, _NOT_IMAGES
         elif has_images:

@@ -1,10 +1,10 @@
 """Put a new input's columns in the order that a model was fitted on."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .._util.errors import InputError
@@ -25,8 +25,7 @@ def match_columns(
     """By name, if both have names. Given their `shares` of the counts, rare genes may be absent."""
     if names is None or wanted is None or list(names) == list(wanted):
         return X
-    position = {key: column for column, key in enumerate(_numbered(names))}
-    source = np.array([position.get(key, -1) for key in _numbered(wanted)])
+    source = _numbered(names).get_indexer(_numbered(wanted))
     found = source >= 0
     if not found.all():
         missing = name_some([f'"{wanted[column]}"' for column in np.flatnonzero(~found).tolist()])
@@ -46,11 +45,7 @@ def match_columns(
     return X @ sparse.csr_array((np.ones(found.sum(), X.dtype), places), (len(names), len(wanted)))
 
 
-def _numbered(names: Sequence[str]) -> list[tuple[str, int]]:
+def _numbered(names: Sequence[str]) -> Any:
     """Columns that share a name are told apart by their order."""
-    seen: Counter[str] = Counter()
-    keys = []
-    for name in names:
-        keys.append((name, seen[name]))
-        seen[name] += 1
-    return keys
+    column = pd.Series(names)
+    return pd.MultiIndex.from_arrays([column, column.groupby(column).cumcount()])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import nullcontext
 from functools import partial
 from io import BytesIO
 from math import prod
@@ -16,10 +16,10 @@ from scipy.io.matlab import MatlabFunction, MatlabObject, MatlabOpaque, varmats_
 
 from .._util.naming import name_some
 from .arrays import Stored, as_text, read_chosen
-from .hdf5 import open_hdf5
 from .libraries import parsing
 from .options import ReadOptions
 from .samples import Samples
+from .stores import open_store
 
 _HDF5_MARK = b"\x89HDF"
 # Version 7.3 puts a header of its own before the HDF5 data.
@@ -34,14 +34,10 @@ _Variables: TypeAlias = Iterator[tuple[str, Stored | str]]
 def read_mat(path: Path, options: ReadOptions) -> Samples:
     with path.open("rb") as file:
         is_hdf5 = file.read(_HDF5_OFFSET + 4)[_HDF5_OFFSET:] == _HDF5_MARK
-    if is_hdf5:
-        with open_hdf5(path) as root:
-            with parsing("a MATLAB file"):
-                variables = dict(_hdf5_variables(root))
-            return _read_chosen(variables, options)
-    with parsing("a MATLAB file"):
-        variables = dict(_variables(path))
-    return _read_chosen(variables, options)
+    with open_store(path) if is_hdf5 else nullcontext() as root:
+        with parsing("a MATLAB file"):
+            variables = dict(_hdf5_variables(root) if is_hdf5 else _variables(path))
+        return _read_chosen(variables, options)
 
 
 def _read_chosen(variables: dict[str, Stored | str], options: ReadOptions) -> Samples:
@@ -59,8 +55,7 @@ def _read_chosen(variables: dict[str, Stored | str], options: ReadOptions) -> Sa
         )
     samples = read_chosen(arrays, options)
     if objects and options.key is None:
-        notice = f"Left out MATLAB's objects, which cannot be read: {shown}."
-        return replace(samples, notices=[notice, *samples.notices])
+        samples.notices.insert(0, f"Left out MATLAB's objects, which cannot be read: {shown}.")
     return samples
 
 

@@ -1,27 +1,23 @@
 """Read MuData: an AnnData for each modality, under shared annotations of the cells."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from .._util.naming import name_some
-from .annotated import is_h5ad, read_h5ad
+from .annotated import read_h5ad
 from .options import ReadOptions
 from .samples import Samples
-from .stores import Store
 
 
-def is_mudata(root: Any) -> bool:
-    return is_h5ad(root) and "mod" in root
-
-
-def read_mudata(store: Store, root: Any, options: ReadOptions) -> Samples:
+def read_mudata(path: Path, root: Any, options: ReadOptions) -> Samples:
     """The key is a modality, as "rna" or "rna/counts", or a joint representation, as "X_mofa"."""
     modalities, joint = list(root["mod"]), list(root.get("obsm", ()))
     joint = [name for name in joint if name not in modalities]  # Those mark each one's cells.
     key = (options.key or "").strip("/").removeprefix("mod/")
     modality, _, inner = key.replace(":", "/", 1).partition("/")
     if key.removeprefix("obsm/") in joint:
-        return read_h5ad(store, root, options)
+        return read_h5ad(path, root, options)
     if modality not in modalities and len(modalities) == 1:
         (modality,), inner = modalities, key
     if modality not in modalities:
@@ -33,4 +29,4 @@ def read_mudata(store: Store, root: Any, options: ReadOptions) -> Samples:
         )
     is_default = not inner and options.key is None
     chosen = replace(options, key=None if is_default else inner or "X")
-    return read_h5ad(store, root, chosen, within=f"mod/{modality}/")
+    return read_h5ad(path, root, chosen, within=f"mod/{modality}/")

@@ -1,8 +1,8 @@
 """Read NumPy's .npy and .npz files, and SciPy's sparse .npz."""
 
 import errno
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from math import prod
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -12,28 +12,16 @@ from numpy.lib import format as npy
 from scipy import sparse
 
 from .._util.runtime import gigabytes
-from .arrays import Stored, as_samples, read_chosen
-from .file_rows import dense_blocks
+from .arrays import Stored, read_chosen, read_stored
 from .libraries import parsing
-from .limits import check_values
 from .options import ReadOptions
 from .samples import Samples
 
 
-def read_npy(path: Path, options: ReadOptions) -> Samples:
-    options.refuse("a .npy file", "key", "id_column", "aside")
-    with _mapped(path) as values:
-        if options.in_blocks:
-            opener = partial(_mapped, path.absolute())
-            return as_samples(dense_blocks(path, opener, values, options.transpose), options)
-        check_values(values.size, itemsize=0)
-        return as_samples(values, options)
-
-
-def _mapped(path: Path) -> AbstractContextManager[Any]:
+def mapped(path: Path) -> Any:
     try:
         # A memory map costs no copy, and cannot hold pickled objects.
-        return nullcontext(npy.open_memmap(path, mode="r"))
+        return npy.open_memmap(path, mode="r")
     except (ValueError, EOFError, OverflowError, SyntaxError, TokenError) as error:
         raise ValueError(
             f"not a whole .npy array of numbers ({error}). Write it again with numpy.save; "
@@ -54,8 +42,9 @@ def read_npz(path: Path, options: ReadOptions) -> Samples:
         arrays = {name.removesuffix(".npy"): _describe(archive, path, name) for name in members}
     if {"format", "shape", "data"} <= set(arrays):
         options.refuse("a sparse .npz file", "key", "id_column", "aside")
-        matrix = arrays["data"]._replace(load=partial(sparse.load_npz, path))
-        return as_samples(matrix.read(), options)
+        shape, data = tuple(arrays["shape"].read().tolist()), arrays["data"]
+        load = partial(sparse.load_npz, path)
+        return read_stored(Stored(shape, load, data.itemsize, prod(data.shape)), options)
     return read_chosen(arrays, options)
 
 

@@ -15,6 +15,7 @@ NO_COLUMN = "none"
 SPACES = " "
 """The delimiter of a table whose cells are parted by any run of spaces and tabs."""
 TEXT_OPTIONS = ("encoding", "delimiter", "decimal", "header")
+NOT_FOR_IMAGES = ("key", "id_column", "aside", "transpose", "na_value", "columns")
 _NO_COLUMNS = (("time", ROW_ORDER), ("aside", NO_COLUMN))
 
 

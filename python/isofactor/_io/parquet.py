@@ -18,7 +18,6 @@ from .table.numbers import find_decimal_mark
 from .table.roles import as_samples
 from .typed_columns import numbers_or_text
 
-SUFFIXES = (".parquet", ".pq")
 _KIND = "a Parquet file"
 
 
@@ -42,7 +41,7 @@ def read_frame(frame: Any, options: ReadOptions) -> Samples:
     is_default = index.name is None and index.equals(pd.RangeIndex(len(index)))
     names = ["" if name is None else str(name) for name in index.names if not is_default]
     columns = [numbers_or_text(index.get_level_values(k).to_series()) for k in range(len(names))]
-    labels, elements = set(range(len(names))), list[int]()
+    n_index, labels, elements = len(names), set(range(len(names))), list[int]()
     joined = joined_names([list(map(str, row)) for row in heads])
     for name, (_, column) in zip(joined, frame.items(), strict=True):
         if name in options.described or (vectors := _vectors(name, column)) is None:
@@ -59,15 +58,15 @@ def read_frame(frame: Any, options: ReadOptions) -> Samples:
     wanted = [j for j in labels if names[j] in (options.features or ())]
     cells = zip(lines, ([str(columns[j][row - 1]) for j in wanted] for row in lines), strict=True)
     decimal = find_decimal_mark(cells, ".", False) if wanted else "."
-    body = Body(names, columns, lines, [], decimal, labels, elements, "row")
+    body = Body(names, columns, lines, [], decimal, labels, elements, "row", n_index=n_index)
     return as_samples(body, options, [])
 
 
 def _vectors(name: str, column: Any) -> Any:
     """A column of lists of numbers, as a matrix. A missing list is a row of gaps."""
     filled = column.dropna() if column.dtype.kind == "O" else column[:0]
-    first = filled.iloc[0] if len(filled) else None
-    if not isinstance(first, np.ndarray) or first.ndim != 1 or first.dtype.kind not in "biuf":
+    first = np.asarray(filled.iloc[0] if len(filled) else None)
+    if first.ndim != 1 or first.dtype.kind not in "biuf":
         return None
     if len(lengths := set(map(len, filled))) > 1:
         fault = f'column "{name}" holds lists of {min(lengths):,} to {max(lengths):,} numbers. '

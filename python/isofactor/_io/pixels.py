@@ -48,8 +48,19 @@ def widened(pixels: Pixels, like: Pixels) -> Pixels:
     return pixels
 
 
-def have_common_channels(one: int, other: int) -> bool:
-    return one == other or {one, other} == {1, 3}
+def check_alike(name: str, stack: Pixels, other: str, like: Pixels, resize: str) -> None:
+    """Refuses two stacks that `widened` cannot bring to one form."""
+    (_, height, width, channels), (_, its_height, its_width, its_channels) = stack.shape, like.shape
+    if (width, height) != (its_width, its_height):
+        fault = f"{name} is {width}x{height} pixels but {other} is {its_width}x{its_height}."
+        raise ValueError(f"{fault} Crop them to one size, or add --resize {resize}.")
+    if stack.dtype.kind != like.dtype.kind:
+        raise ValueError(
+            f"only one of {other} and {name} has 32-bit, signed or floating-point pixels, so "
+            "they have no common scale of brightness. Save the images at one depth."
+        )
+    if channels != its_channels and {channels, its_channels} != {1, 3}:
+        raise ValueError(f"{name} has {channels} channel(s), but {other} has {its_channels}.")
 
 
 def is_grey(stack: Pixels) -> bool:
@@ -62,23 +73,9 @@ def without_grey_axis(stack: Pixels) -> NDArray[Any]:
 
 def match_images(images: NDArray[Any], shape: Sequence[int], pixel_type: str) -> NDArray[Any]:
     """New images in the channels and on the scale of brightness that a model was fitted on."""
-    if images.shape[1:3] != tuple(shape[:2]):
-        raise ValueError(
-            f"The images are {images.shape[2]}x{images.shape[1]} pixels, but the model was fitted "
-            f"on {shape[1]}x{shape[0]}. Add --resize {shape[1]}x{shape[0]}."
-        )
-    like = np.empty((0, shape[2] if len(shape) == 3 else 1), pixel_type)
-    if images.dtype.kind != like.dtype.kind:
-        raise ValueError(
-            f"The images have {images.dtype} pixels and the model was fitted on {pixel_type}, "
-            "so they have no common scale of brightness."
-        )
     stack = images if images.ndim == 4 else images[..., None]
-    if not have_common_channels(stack.shape[-1], like.shape[-1]):
-        raise ValueError(
-            f"The images have {stack.shape[-1]} channel(s), but the model was fitted on "
-            f"{like.shape[-1]}."
-        )
+    like = np.empty((0, *shape, 1)[:4], pixel_type)
+    check_alike("The input", stack, "the model's", like, f"{shape[1]}x{shape[0]}")
     if stack.shape[-1] > like.shape[-1]:
         if not is_grey(stack):
             raise ValueError("The images are in colour, but the model was fitted on grey ones.")

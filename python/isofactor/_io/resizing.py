@@ -22,9 +22,9 @@ def target_size(first: NDArray[Any], resize: int | Sequence[int]) -> tuple[int, 
     return max(1, round(width * scale)), max(1, round(height * scale))
 
 
-def is_stretched(pixels: NDArray[Any], size: tuple[int, int]) -> bool:
+def is_stretched(pixels: NDArray[Any], size: tuple[int, int] | None) -> bool:
     height, width = pixels.shape[:2]
-    return abs(width * size[1] / (height * size[0]) - 1) > _UNNOTICED_STRETCH
+    return size is not None and abs(width * size[1] / (height * size[0]) - 1) > _UNNOTICED_STRETCH
 
 
 def resize_image(pixels: NDArray[Any], size: tuple[int, int] | None) -> NDArray[Any]:

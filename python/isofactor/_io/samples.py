@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -65,12 +64,12 @@ def within_span(samples: Samples, options: ReadOptions) -> Samples:
 
 def with_features(samples: Samples, kept: list[int]) -> Samples:
     names = samples.feature_names and [samples.feature_names[j] for j in kept]
-    values = after_step(samples.values, partial(_columns, kept), [])
+    values = after_step(samples.values, lambda rows, _: rows[:, kept], [])
     return replace(samples, values=values, feature_names=names)
 
 
-def _columns(kept: list[int], values: Any, beside: Any) -> Any:
-    return values[:, kept]
+class GuessedIds(list[str]):
+    """IDs from a column that neither the user nor the file has named as such."""
 
 
 def row_numbers(n: int) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from math import prod
 from typing import Any, cast
 
@@ -51,27 +50,22 @@ class InputSchema:
             X = Samples(X.to_numpy(), [], feature_names=list(map(str, X.columns)))
         if not isinstance(X, Samples):
             return X
-        match = partial(self._match, X.feature_names, shares, from_images)
-        return after_step(X.values, match, notices)
+        names, fitted_shape = X.feature_names, self.sample_shape
 
-    def _match(
-        self,
-        names: list[str] | None,
-        shares: Floats | None,
-        from_images: bool,
-        X: Any,
-        beside: Beside,
-    ) -> Any:
-        if from_images and self.pixel_type is not None:
-            X = match_images(X, self.sample_shape, self.pixel_type)
-        X = match_columns(X, names, self.options.features, shares, beside.notices)
-        shape, fitted_shape = tuple(X.shape[1:]), self.sample_shape
-        if shape != fitted_shape and (
-            prod(shape) != prod(fitted_shape) or min(len(shape), len(fitted_shape)) > 1
-        ):
-            has, had = (" x ".join(map(str, sides)) for sides in (shape, fitted_shape))
-            raise InputError(f"Each sample has {has} values, but the model was fitted on {had}.")
-        return X
+        def match(X: Any, beside: Beside) -> Any:
+            if from_images and self.pixel_type is not None:
+                X = match_images(X, fitted_shape, self.pixel_type)
+            X = match_columns(X, names, wanted, shares, beside.notices)
+            shape = tuple(X.shape[1:])
+            is_flattened = min(len(shape), len(fitted_shape)) <= 1
+            if shape != fitted_shape and not (is_flattened and prod(shape) == prod(fitted_shape)):
+                has, had = (" x ".join(map(str, sides)) for sides in (shape, fitted_shape))
+                raise InputError(
+                    f"Each sample has {has} values, but the model was fitted on {had}."
+                )
+            return X
+
+        return after_step(X.values, match, notices)
 
 
 def with_schema(X: Any, labels: Labels | None = None) -> tuple[Any, InputSchema | None]:

@@ -6,19 +6,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.io import mminfo, mmread
 
 from .._util.naming import name_some
-from .arrays import Stored, as_samples, as_text, list_arrays
+from .arrays import Stored, as_text, choose_key, read_stored
 from .companions import companions
 from .libraries import parsing
 from .options import ReadOptions
 from .samples import Samples, with_features, within_span
-from .stores import Store
+from .stores import SPARSE_PARTS, sparse_array
 
 _GENES = "Gene Expression"
-_H5_PARTS = ("data", "indices", "indptr", "shape", "barcodes")
+_H5_PARTS = (*SPARSE_PARTS, "shape", "barcodes")
+_BARE = (
+    "Found no barcodes.tsv or features.tsv beside the matrix, so its rows are the samples. "
+    "Add --transpose if they are genes."
+)
 
 
 def read_mtx(path: Path, options: ReadOptions) -> Samples:
@@ -35,7 +38,9 @@ def read_mtx(path: Path, options: ReadOptions) -> Samples:
     # Lists that only look like companions leave a matrix that the user has turned as it is.
     if not any(named) and (options.transpose or not (fits or has_genes_in_rows)):
         if not (options.transpose and shape == sizes):
-            return _bare(stored, options)
+            samples = read_stored(stored, options)
+            samples.notices.extend([] if options.transpose else [_BARE])
+            return samples
         options = replace(options, transpose=False)
     if barcodes is None or features is None:
         missing = "barcodes.tsv" if barcodes is None else "features.tsv (or genes.tsv)"
@@ -49,20 +54,12 @@ def read_mtx(path: Path, options: ReadOptions) -> Samples:
     notices = [*barcodes.notices, *features.notices]
     if not all(named):
         notices.append(f"Named the cells by {barcodes.name}, and the features by {features.name}.")
-    matrix = stored.read()
     symbols = [row[1] if len(row) > 1 else row[0] for row in features.rows]
     kinds = [row[2] if len(row) > 2 else _GENES for row in features.rows]
-    by_cell = matrix.T if shape == sizes else matrix
-    return _cells(by_cell, [row[0] for row in barcodes.rows], symbols, kinds, options, notices)
-
-
-def _bare(matrix: Stored, options: ReadOptions) -> Samples:
-    notice = (
-        "Found no barcodes.tsv or features.tsv beside the matrix, so its rows are the samples. "
-        "Add --transpose if they are genes."
-    )
-    samples = as_samples(matrix.read(), options)
-    return replace(samples, notices=[] if options.transpose else [notice])
+    if shape == sizes:
+        stored = stored._replace(shape=stored.shape[::-1], load=lambda: load().T)
+    stored = stored._replace(notices=lambda: notices)
+    return _cells(stored, [row[0] for row in barcodes.rows], symbols, kinds, options)
 
 
 def cell_ranger_groups(root: Any) -> list[str]:
@@ -71,51 +68,31 @@ def cell_ranger_groups(root: Any) -> list[str]:
     return [name for name, group in groups.items() if all(part in group for part in _H5_PARTS)]
 
 
-def read_cell_ranger(store: Store, root: Any, options: ReadOptions) -> Samples:
+def read_cell_ranger(path: Path, root: Any, options: ReadOptions) -> Samples:
     options.refuse("Cell Ranger's output", "id_column", "aside")
     with parsing("Cell Ranger's output"):
-        matrices = {name: _describe(store, name, root[name]) for name in cell_ranger_groups(root)}
-    key = None if "key" in options.remembered and options.key not in matrices else options.key
-    if key is None and len(matrices) == 1:
-        (key,) = matrices
-    if key not in matrices:
-        raise ValueError(list_arrays(matrices))
+        # Compressed columns of genes x cells are compressed rows of cells x genes.
+        shapes = {key: root[key]["shape"][()][::-1] for key in cell_ranger_groups(root)}
+        matrices = {key: sparse_array(path, key, root[key], shapes[key], True) for key in shapes}
+    group = root[key := choose_key(matrices, options)]
     with parsing("Cell Ranger's output"):
-        group = root[key]
         barcodes = as_text(group["barcodes"])
         symbols = as_text(group["features/name" if "features" in group else "gene_names"])
         kinds = as_text(group.get("features/feature_type", [_GENES] * len(symbols)))
-    matrix = matrices[key].values(replace(options, transpose=False))
-    return _cells(matrix, barcodes, symbols, kinds, options, [])
-
-
-def _describe(store: Store, name: str, group: Any) -> Stored:
-    n_genes, n_cells = map(int, group["shape"])
-
-    def load() -> Any:
-        # Compressed columns of genes x cells are compressed rows of cells x genes.
-        parts = tuple(group[part][()] for part in _H5_PARTS[:3])
-        return sparse.csr_array(parts, shape=(n_cells, n_genes))
-
-    return store.compressed(name, group, (n_cells, n_genes), True, load)
+    return _cells(matrices[key], barcodes, symbols, kinds, options)
 
 
 def _cells(
-    matrix: Any,
-    barcodes: list[str],
-    symbols: list[str],
-    kinds: list[str],
-    options: ReadOptions,
-    notices: list[str],
+    matrix: Stored, barcodes: list[str], symbols: list[str], kinds: list[str], options: ReadOptions
 ) -> Samples:
     options.refuse("Cell Ranger's output, whose cells are always the samples", "transpose")
-    samples = as_samples(matrix, replace(options, transpose=False, columns=None), barcodes, symbols)
+    whole = replace(options, transpose=False, columns=None)
+    samples = read_stored(matrix, whole, barcodes, symbols)
     genes = np.flatnonzero(np.array(kinds) == _GENES)
     if 0 < len(genes) < len(kinds):
         # Antibody and guide counts are on scales of their own, and would swamp the genes.
         others = name_some(sorted(set(kinds) - {_GENES}))
-        notices.append(
-            f"Left out {len(kinds) - len(genes):,} features that are not genes: {others}."
-        )
+        left = len(kinds) - len(genes)
+        samples.notices.append(f"Left out {left:,} features that are not genes: {others}.")
         samples = with_features(samples, genes.tolist())
-    return within_span(replace(samples, notices=notices), options)
+    return within_span(samples, options)

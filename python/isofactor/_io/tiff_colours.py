@@ -10,16 +10,11 @@ from .pixels import Pixels, over_grey
 
 _GREY = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)
 _PILLOW_MODES = {
+    PHOTOMETRIC.PALETTE: "P",
+    PHOTOMETRIC.RGB: "RGB",
     PHOTOMETRIC.SEPARATED: "CMYK",
     PHOTOMETRIC.YCBCR: "YCbCr",
     PHOTOMETRIC.CIELAB: "LAB",
-}
-_COLOUR_SAMPLES = {
-    PHOTOMETRIC.PALETTE: 1,
-    PHOTOMETRIC.RGB: 3,
-    PHOTOMETRIC.YCBCR: 3,
-    PHOTOMETRIC.CIELAB: 3,
-    PHOTOMETRIC.SEPARATED: 4,
 }
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
@@ -51,7 +46,7 @@ def _colour_model(page: Any) -> Any:
     is_decoded_to_rgb = page.compression in _JPEG and page.planarconfig == PLANARCONFIG.CONTIG
     if page.photometric == PHOTOMETRIC.YCBCR and is_decoded_to_rgb:
         return PHOTOMETRIC.RGB
-    if page.photometric not in (*_GREY, *_COLOUR_SAMPLES):
+    if page.photometric not in (*_GREY, *_PILLOW_MODES):
         name = getattr(page.photometric, "name", page.photometric)
         raise ValueError(f"its colour model, {name}, is not read. Save it as grey or RGB.")
     return page.photometric
@@ -62,9 +57,9 @@ def _colour(stored: Pixels, model: Any, page: Any, remarks: set[str]) -> Pixels:
         stored = _inverted(stored, page.bitspersample)
     if model in _GREY:
         return _in_pixel_type(stored, page)
-    if stored.shape[-1] > _COLOUR_SAMPLES[model]:
+    if stored.shape[-1] > (n_colours := Image.getmodebands(_PILLOW_MODES[model])):
         remarks.add("Left out unnamed channels beside the colours")
-        stored = stored[..., : _COLOUR_SAMPLES[model]]
+        stored = stored[..., :n_colours]
     if model == PHOTOMETRIC.PALETTE:
         # The format asks for 16-bit entries, but some writers store 8.
         palette = page.colormap >> 8 if page.colormap.max() > 255 else page.colormap

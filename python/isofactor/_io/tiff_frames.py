@@ -1,8 +1,7 @@
 """TIFF images and stacks, through tifffile. Its series say which pages make up a frame."""
 
-import struct
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -20,24 +19,16 @@ from .tiff_colours import as_shown
 
 # tifffile's letters for the axes within a frame: rows, columns, channels, and a pixel's samples.
 _IN_FRAME = "YXCS"
-# For each value of the orientation tag, the arguments of `turned`.
-_TURNS = {
-    2: (False, False, True),
-    3: (False, True, True),
-    4: (False, True, False),
-    5: (True, False, False),
-    6: (True, False, True),
-    7: (True, True, True),
-    8: (True, True, False),
-}
+# For each argument of `turned`, the values of the orientation tag that ask for it.
+_TURNS = ((5, 6, 7, 8), (3, 4, 7, 8), (2, 3, 6, 7))
 _CUT_OFF = "the file is cut off or damaged: some of its pages are missing."
 
 
 class _Series:
     """Pages that form one array. Each place along its other axes, such as time, is a frame."""
 
-    def __init__(self, series: Any, file: Path, axes: str) -> None:
-        self._series, self._file, self._page = series, file, series.keyframe
+    def __init__(self, series: Any, axes: str) -> None:
+        self._series, self._page = series, series.keyframe
         self._sides = sides = list(zip(axes, series.shape, strict=True))
         self._kept = [axis for axis in axes if axis in _IN_FRAME]
         if len(set(self._kept)) < len(self._kept) or not {"Y", "X"} <= set(self._kept):
@@ -50,7 +41,7 @@ class _Series:
             raise ValueError("its images are empty.")
         advice = "That is a single frame. Crop or shrink it in another program."
         check_values(max(prod(self._frame_shape), self._page.size), series.dtype.itemsize, advice)
-        self._turn = _TURNS.get(self._page.tags.valueof("Orientation"), (False, False, False))
+        self._turn = [self._page.tags.valueof("Orientation") in own for own in _TURNS]
         one_pixel = self._shown(np.zeros((1, 1, n_planes, n_samples), series.dtype), set())
         size = (height, width) if self._turn[0] else (width, height)
         self.form = (size, one_pixel.shape[-1], one_pixel.dtype.name)
@@ -79,9 +70,9 @@ class _Series:
                 check_lzw(series[int(page)])
             return series[int(page)].asarray(maxworkers=1)
         # ImageJ describes only the first page of a large stack. The others' pixels follow it.
-        stored_type = series.dtype.newbyteorder(series.parent.byteorder)
-        start = series.dataoffset + int(page) * self._page.nbytes
-        return np.fromfile(self._file, stored_type, self._page.size, offset=start)
+        file = series.parent.filehandle
+        file.seek(series.dataoffset + int(page) * self._page.nbytes)
+        return file.read_array(series.parent.byteorder + series.dtype.char, self._page.size)
 
     def _shown(self, stored: NDArray[Any], remarks: set[str]) -> Pixels:
         planes = np.moveaxis(stored, 2, 0)
@@ -89,20 +80,21 @@ class _Series:
 
 
 class TiffFrames:
-    def __init__(self, tiff: Any, file: Path, most_channels: float) -> None:
+    def __init__(self, path: Path, opened: ExitStack, most_channels: float) -> None:
         with parsing("a TIFF"):
+            # A microscope's metadata can name the other files of its run, which are not this input.
+            tiff: Any = TiffFile(path, _multifile=False, is_mmstack=False, is_ndtiff=False)
+            opened.enter_context(tiff)
             found = [series for series in tiff.series if not series.keyframe.is_mask]
             found = [series for series in found if not series.keyframe.is_reduced] or found
             is_whole = _ends_after_last_page(tiff)
             promised = (tiff.imagej_metadata or {}).get("images", 1)
         self.remarks: set[str] = set()
-        self._series = [_Series(series, file, series.axes) for series in found]
-        if (
-            len(found) == 1 == self._series[0].count
-            and found[0].sizes.get("channel", 0) > most_channels
-        ):
+        self._series = [_Series(series, series.axes) for series in found]
+        is_one_image = len(found) == 1 == self._series[0].count
+        if is_one_image and found[0].sizes.get("channel", 0) > most_channels:
             # Writers call the first axis of any stack so, unless they are told otherwise.
-            self._series = [_Series(found[0], file, found[0].axes.replace("C", "I"))]
+            self._series = [_Series(found[0], found[0].axes.replace("C", "I"))]
             self.remarks.add("Took the file's channels as frames, since it has no other stack")
         if not (found and is_whole) or sum(part.n_pages for part in self._series) < promised:
             raise ValueError(_CUT_OFF)
@@ -126,17 +118,7 @@ class TiffFrames:
             yield resize_image(pixels, size)
 
 
-@contextmanager
-def open_tiff(file: Path, most_channels: float) -> Iterator[TiffFrames]:
-    with parsing("a TIFF"):
-        # A microscope's metadata can name the other files of its run, which are not this input.
-        tiff = TiffFile(file, _multifile=False, is_mmstack=False, is_ndtiff=False)
-    with tiff:
-        yield TiffFrames(tiff, file, most_channels)
-
-
 def _ends_after_last_page(tiff: Any) -> bool:
     """Each page points to the next. tifffile stops at a broken link, and only logs it."""
     tiff.filehandle.seek(tiff.pages.next_page_offset)
-    link = tiff.filehandle.read(tiff.tiff.offsetsize)
-    return struct.unpack(tiff.tiff.offsetformat, link) == (0,)
+    return tiff.filehandle.read(tiff.tiff.offsetsize) == bytes(tiff.tiff.offsetsize)

@@ -1,9 +1,5 @@
 """pandas' columns as arrays, whether they come from a table or from AnnData's ``obs``."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,12 +18,10 @@ def as_aside(series: Any) -> NDArray[Any]:
     Dates stay dates, in UTC if they have a time zone.
     """
     kind = series.dtype.kind
-    if kind == "M" and series.dt.tz is not None:
-        return series.dt.tz_convert(None).to_numpy()
     if kind in "Mm":
-        return series.to_numpy()
-    if kind == "i" and not series.hasnans and series.abs().max() > _LARGEST_EXACT_FLOAT:
-        return series.to_numpy(np.int64)  # Such as a clock in nanoseconds.
+        return series.to_numpy(f"{kind}8[{series.dt.unit}]")
+    if kind in "iu" and not series.hasnans and series.abs().max() > _LARGEST_EXACT_FLOAT:
+        return series.to_numpy(f"{kind}8")  # Such as a clock in nanoseconds.
     if kind in "iuf":
         return series.to_numpy(np.float64, na_value=np.nan)
     return np.array(as_text(series.astype(object).where(series.notna(), "")))
@@ -43,32 +37,14 @@ def numbers_or_text(series: Any) -> NDArray[Any]:
     return np.fromiter(map(str.strip, map(str, cells)), object, len(cells))
 
 
-@contextmanager
-def mixing_types() -> Iterator[None]:
-    """pandas types a long table piece by piece, and `columns_of` expects the mixture."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        warnings.simplefilter("ignore", pd.errors.ParserWarning)  # The caller names a long row.
-        yield
-
-
-def columns_of(frame: Any, decimal: str) -> list[NDArray[Any]]:
-    """Each as `numbers_or_text` gives it. Numbers among text are written with this decimal mark."""
+def columns_of(frame: Any) -> list[NDArray[Any]]:
+    """Each as `numbers_or_text` gives it."""
     columns: dict[int, NDArray[Any]] = {}
     for dtype in (np.int64, np.float64) if frame.shape[1] > _MANY_COLUMNS else ():
         at = np.flatnonzero(frame.dtypes == dtype).tolist()
         columns.update(zip(at, frame.iloc[:, at].to_numpy().T, strict=True))
-    for j in set(range(frame.shape[1])).difference(columns):
-        series = frame.iloc[:, j]
-        if series.dtype == object and pd.api.types.infer_dtype(series) != "string":
-            series = series.map(partial(_written, decimal), na_action="ignore")
-        columns[j] = numbers_or_text(series)
-    return [columns[j] for j in sorted(columns)]
-
-
-def _written(decimal: str, cell: Any) -> str:
-    is_float = isinstance(cell, float)
-    return str(cell).removesuffix(".0").replace(".", decimal) if is_float else str(cell)
+    places = range(frame.shape[1])
+    return [columns[j] if j in columns else numbers_or_text(frame.iloc[:, j]) for j in places]
 
 
 def is_empty(cells: NDArray[Any]) -> NDArray[np.bool_]:

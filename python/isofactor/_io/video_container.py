@@ -1,7 +1,6 @@
 """Open a video file through PyAV, and see from its packets whether it is whole."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -26,21 +25,21 @@ def is_video_name(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES and not path.is_dir()
 
 
-@contextmanager
-def video_streams(path: Path) -> Iterator[list[Any]]:
+def video_streams(path: Path, opened: ExitStack) -> list[Any]:
     """The file's streams of moving pictures, of which there is at least one."""
     av = import_extra("av", "video")
-    with path.open("rb") as file:
-        with parsing("a video"):
-            container = av.open(file, container_options=_ONLY_THIS_FILE, metadata_errors="replace")
-        with container:
-            cover = av.stream.Disposition.attached_pic
-            streams = [s for s in container.streams.video if not s.disposition & cover]
-            if not streams:
-                raise ValueError("the file holds no video stream.")
-            if streams[0].codec_context is None:
-                raise ValueError("PyAV has no decoder for this video. Convert it to H.264.")
-            yield streams
+    file = opened.enter_context(path.open("rb"))
+    with parsing("a video"):
+        container = av.open(file, container_options=_ONLY_THIS_FILE, metadata_errors="replace")
+    cover = av.stream.Disposition.attached_pic
+    streams = [
+        s for s in opened.enter_context(container).streams.video if not s.disposition & cover
+    ]
+    if not streams:
+        raise ValueError("the file holds no video stream.")
+    if streams[0].codec_context is None:
+        raise ValueError("PyAV has no decoder for this video. Convert it to H.264.")
+    return streams
 
 
 def count_frames(stream: Any) -> int:

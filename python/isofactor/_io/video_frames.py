@@ -1,7 +1,7 @@
 """The frames of a video as a player shows them, scaled by FFmpeg while they are decoded."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -29,9 +29,10 @@ _PIXEL_FORMATS = {
 class VideoFrames:
     """They can be read once."""
 
-    def __init__(self, stream: Any, count: int) -> None:
-        self.count = count
-        self.remarks: set[str] = set()
+    def __init__(self, path: Path, opened: ExitStack) -> None:
+        self.count = count_frames(video_streams(path, opened)[0])
+        stream, *others = video_streams(path, opened)  # Not every container can be rewound.
+        self.remarks = {f"Read the first of {1 + len(others)} video streams"} if others else set()
         self.times: list[float] = []
         rest = _decoded(stream)
         if (first := next(rest, None)) is None:
@@ -79,17 +80,6 @@ class VideoFrames:
         if None not in times:
             # Frames arrive in the order of showing, but AVI stamps them in that of decoding.
             self.times = (np.sort(times) - min(times)).round(9).tolist()
-
-
-@contextmanager
-def open_video(path: Path) -> Iterator[VideoFrames]:
-    with video_streams(path) as streams:
-        count = count_frames(streams[0])
-    with video_streams(path) as streams:  # Afresh, since not every container can be rewound.
-        frames = VideoFrames(streams[0], count)
-        if len(streams) > 1:
-            frames.remarks.add(f"Read the first of {len(streams)} video streams")
-        yield frames
 
 
 def _decoded(stream: Any) -> Iterator[Any]:

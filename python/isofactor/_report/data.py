@@ -1,5 +1,6 @@
 """What a report is made from."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,8 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 from .._disentangler import Disentangler
 from .._explain.rows import Described
 from .._io import ReadOptions
+from .._io.samples import GuessedIds, RowNumbers
 from .._plot.traces import TimeAxis
 from .._util.labels import as_names
+
+_is_code = re.compile(r"[^@]*\d[^@ ]*").fullmatch
+_IDS_LEFT_OUT = (
+    "The IDs may be personal, so this page names the rows by their numbers, counted from 0. "
+    "To show the IDs, name their column with {}."
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,10 @@ class ReportData:
     ) -> "ReportData":
         """`described` may hold only a part of the rows. The other arguments are of all."""
         _check_columns(aside, described.n_given)
+        if isinstance(ids, GuessedIds) and not _are_codes(ids):
+            ids = RowNumbers(len(ids))
+            option = "--id-column" if fields.get("spells_flags", True) else "id_column"
+            fields["notices"] = [*fields.get("notices", ()), _IDS_LEFT_OUT.format(option)]
         read = model._schema.options if model._schema else ReadOptions()
         recorded = described.model._recorded
         time_axis = None if recorded is None else TimeAxis.of(recorded)
@@ -96,6 +108,12 @@ class ReportData:
         if self.feature_names is not None and len(self.feature_names) != width:
             raise ValueError(f"There are {len(self.feature_names)} names for {width} features.")
         _check_columns(self.aside, n)
+
+
+def _are_codes(ids: Sequence[str]) -> bool:
+    """Whether they differ only in a last word with a digit, as names and addresses do not."""
+    starts = {own.rpartition(" ")[0] for own in ids}
+    return len(starts) == 1 and all(map(_is_code, ids))
 
 
 def _check_columns(aside: Mapping[str, Any], n: int) -> None:

@@ -1,5 +1,7 @@
 """When each row was taken, from numbers, dates, durations or their text."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +18,11 @@ GAP = 10
 # With a larger share of steps against the others, the rows are in no order. Shuffled, it is a half.
 _MOST_TURNS = 0.3
 _TIME = Setting("time")
+_DAY_OR_MONTH_FIRST = [
+    start + end for end in ("%y", "%Y", "%Y%H%M", "%Y%H%M%S") for start in ("%d%m", "%m%d")
+]
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_LONG_DATE = pd.Timestamp("2001-11-11 11:11:11")
 _GIVE_FORMAT = (
     " State their form with ",
     Setting("time_format"),
@@ -111,25 +118,67 @@ def _parsed(
         is_whole = not is_text and (column % 1 == 0).all()
         return _only_reading(as_digits(column) if is_whole else column.astype(str), [stated], None)
     if is_text and pd.to_numeric(column[:1], errors="coerce").isna().all():
-        forms = text_formats(column)
+        forms, some = text_formats(column), column[:: 1 + len(column) // 200]
+        if all(read_stamps(some, form).hasnans for form in forms):
+            forms += _evident_formats(column[0])
         if like is not None and like.form in forms:
             forms = [like.form]
         return _only_reading(column, forms, recordings)
     numbers = pd.to_numeric(column, errors="coerce")
     _refuse_unread(column, [numbers])
+    if not (numbers % 1 == 0).all():
+        return numbers, ""
     forms = digit_formats(numbers) if like is None else [like.form] * bool(like.form)
-    for form in forms if (numbers % 1 == 0).all() else ():
+    usual = next(_digit_readings(numbers, forms), (numbers, ""))
+    if like is not None or _is_ordered(usual[0], recordings):
+        return usual
+    others = _digit_readings(numbers, [*forms, *_DAY_OR_MONTH_FIRST])
+    return next((own for own in others if _is_ordered(own[0], recordings)), usual)
+
+
+def _digit_readings(numbers: Any, forms: list[str]) -> Iterator[tuple[Any, str]]:
+    """Those under which every one of these whole numbers is a date or a time."""
+    for form in forms:
+        width = len(_LONG_DATE.strftime(form)) if form in _DAY_OR_MONTH_FIRST else 6
+        if form in _DAY_OR_MONTH_FIRST and not 10 ** (width - 2) < numbers.max() < 10**width:
+            continue
         # A long column of plain numbers fails within its first rows, which spares it the rest.
-        tries = (read_stamps(as_digits(own, 6), form) for own in (numbers[:200], numbers))
+        tries = (read_stamps(as_digits(own, width), form) for own in (numbers[:200], numbers))
         if all((reading := own).notna().all() for own in tries):
-            return reading, form
-    return numbers, ""
+            yield reading, form
+
+
+def _evident_formats(first: str) -> list[str]:
+    """Any layout that has a whole year, and either starts with it or has no doubt of the month."""
+    first = re.sub(r"(?<=:\d\d)( ?)(Z|[+-]\d\d:?\d\d)$", r"\1%z", first)
+    first = re.sub(r"(?i)(mon|tue|wed|thu|fri|sat|sun)[a-z]*", "%A", first, count=1)
+    first, is_named = re.subn(rf"(?i)({_MONTHS})[a-z]*", "%B", first, count=1)
+    first, is_half_day = re.subn(r"(?i)(?<![a-z])[ap]m$", "%p", first)
+    first = re.sub(r"^(19|20)\d{6}(\D)\d{6}(?!\d)", r"%Y%m%d\2%H%M%S", first)
+    form = first if "%Y" in first else re.sub(r"(?<!\d)(19|20)\d\d(?!\d)", "%Y", first, count=1)
+    n_before = len(re.findall(r"\d+", form.partition("%Y")[0]))
+    # Other letters may mark a quarter or a week.
+    if "%Y" not in form or (n_before > 1 and not is_named) or re.search(r"(?<!%)[A-SU-Za-z]", form):
+        return []
+    fields = ["%m"] * (not is_named) + ["%d", "%I" if is_half_day else "%H", "%M", "%S", "%f"]
+    unused = (field for field in fields if field not in first)
+    form = re.sub(r"\d+", lambda digits: next(unused, digits[0]), form)
+    return [
+        form.replace("%A", day).replace("%B", month)
+        for day in ("%a", "%A")
+        for month in ("%b", "%B")
+    ]
+
+
+def _is_ordered(times: Any, recordings: Ints | None) -> bool:
+    steps = _steps(times - times.min(), recordings)
+    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _only_reading(text: Any, forms: list[str], recordings: Ints | None) -> tuple[Any, str]:
     """Of several readings, the one under which the rows are in order."""
     readings = {}
-    for form in forms:
+    for form in dict.fromkeys(forms):
         readings[form] = reading = read_stamps(text, form)
         if form == "ISO8601" and reading.notna().all():
             return reading, form
@@ -138,8 +187,7 @@ def _only_reading(text: Any, forms: list[str], recordings: Ints | None) -> tuple
     if "h:mm" in whole:  # The two readings of 12:30 differ only in their unit.
         form = "mm:ss" if "mm:ss" in whole and whole["h:mm"].max().days else "h:mm"
         return whole[form], form
-    steps = {form: _steps(own - own.min(), recordings) for form, own in whole.items()}
-    ordered = [form for form, own in steps.items() if (own >= 0).all() or (own <= 0).all()]
+    ordered = [form for form, own in whole.items() if _is_ordered(own, recordings)]
     best, *others = ordered or whole
     for other in others:
         if not whole[best].diff().equals(whole[other].diff()):

@@ -1,9 +1,12 @@
 """pandas parses the rows of a table. They are scanned again only to name a fault."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from io import BytesIO
 from itertools import compress, count, repeat
 from statistics import mode
 from typing import Any, NamedTuple
@@ -18,7 +21,7 @@ from ..arrays import as_text
 from ..limits import check_values
 from ..options import NO_COLUMN, SPACES, ReadOptions
 from ..samples import reading_bytes
-from ..typed_columns import as_aside, columns_of, is_empty, mixing_types
+from ..typed_columns import as_aside, columns_of, is_empty
 from .layout import Layout
 from .names import FEATURE_NAME, LABEL_NAME
 from .numbers import OTHER_MARK, find_decimal_mark, is_missing, is_number, parse_number, split_unit
@@ -43,6 +46,7 @@ class Body(NamedTuple):
     measured: Collection[int] = ()  # Those that it marks as measurements.
     noun: str = "line"
     described_rows: Mapping[str, Any] = {}  # Those that a transposed table keeps aside, as text.
+    n_index: int = 0  # So many columns at the start are the file's own names of the rows.
 
     def title(self, column: int) -> str:
         return f'"{self.names[column]}"' if self.names[column] else str(column + 1)
@@ -127,22 +131,28 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
     named = {options.id_column, *options.described}.difference(as_names(options.time))
     texts = [j for j, name in enumerate(names) if LABEL_NAME.fullmatch(name) or name in named]
     labels = [0] * bool(has_names) + _written_as_text(text, rows, numeric, options)
-    body, suspects = Body(names, [], rows, [], decimal, labels), rows
+    body, suspects = Body(names, [], rows, [], decimal, labels, n_index=int(bool(has_names))), rows
     texts += [*body.labels, *set(range(len(names))).difference(numeric)]
-    with suppress(pd.errors.ParserError), reading_bytes(data, progress) as file, mixing_types():
-        frame = pd.read_csv(
-            file,
-            sep=r"\s+" if mark == SPACES else mark,
-            converters=dict.fromkeys(texts, str.strip),
-            na_values=["", *(("NA", "NaN", "nan") if options.allows_gaps else ())],
-            keep_default_na=False,
-            decimal=decimal,
-            skipinitialspace=True,
-            index_col=False,
-            **(_EXACT if is_exact else {}),
-        )
+    parse: Any = partial(
+        pd.read_csv,
+        sep=r"\s+" if mark == SPACES else mark,
+        converters=dict.fromkeys(texts, str.strip),
+        na_values=["", *(("NA", "NaN", "nan") if options.allows_gaps else ())],
+        keep_default_na=False,
+        decimal=decimal,
+        skipinitialspace=True,
+        index_col=False,
+        **(_EXACT if is_exact else {}),
+    )
+    with suppress(pd.errors.ParserError), warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always", pd.errors.DtypeWarning)
+        warnings.simplefilter("ignore", pd.errors.ParserWarning)  # A long row is named below.
+        with reading_bytes(data, progress) as file:
+            frame = parse(file)
+        if warned:  # The quick way types a long column piece by piece, and the pieces differ.
+            frame = parse(BytesIO(data), low_memory=False)
         if len(frame) == len(rows) and not any(text.cells(start)[len(names) :]):
-            body.columns.extend(columns_of(frame, decimal))
+            body.columns.extend(columns_of(frame))
             is_suspect = ~is_empty(body.columns.pop()) | is_empty(body.columns[numeric[-1]])
             suspects = [rows[row] for row in np.flatnonzero(is_suspect)]
     for line, cells in zip(suspects, map(text.cells, suspects), strict=True):

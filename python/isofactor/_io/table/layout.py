@@ -55,8 +55,9 @@ def find_layout(text: Records, options: ReadOptions, notices: list[str]) -> Layo
             header, start = rows[:2]
     names, taken = text.cells(header) if header else [], [header]
     last = header or max(above, default=0)
-    may_join = options.header is not False and len(head.get(last, ())) >= width
-    if may_join and (joined := _joined_header(head, last, start, numeric)):
+    if options.header is not False and (
+        joined := _joined_header(head, last, start, numeric, width)
+    ):
         header, (names, taken) = last, joined
         notices += [_numbers_read_as(True, start)] * (start in taken)
         start = min((i for i in head if i >= start and i not in taken), default=start)
@@ -131,31 +132,31 @@ def _header_in_comment(text: Records, start: int, width: int) -> int:
 
 
 def _joined_header(
-    head: dict[int, Cells], header: int, start: int, numeric: list[int]
+    head: dict[int, Cells], header: int, start: int, numeric: list[int], width: int
 ) -> tuple[Cells, list[int]] | None:
     """The names and their lines. Several rows are joined if one does not tell the columns apart."""
-    width, columns = len(head[header]), [j for j in numeric if j]
+    # A merged cell is written only over its first column, so a row with gaps may also end early.
+    head = {i: own + [""] * (width - len(own)) * ("" in own[1:]) for i, own in head.items()}
+    if len(names := head.get(header, [])) < width:
+        return None
+    width, columns = len(names), [j for j in numeric if j or names[0]]
     rows = {i: [*cells, ""][:width] for i, cells in head.items() if abs(len(cells) - width) < 2}
     block = [
         i for i in rows if i < start and any(rows[i][1:]) and not _most(is_number, rows[i], numeric)
     ]
     if header not in block or _are_distinct(rows[header], columns):
         return None
-    # A merged cell is written only over its first column.
     filled = {i: pd.Series(rows[i]).replace("", None).ffill().fillna("").tolist() for i in block}
     groups = [list(own) for _, own in groupby(numeric, lambda j: [r[j] for r in filled.values()])]
     runs = [tuple(rows.get(start, rows[header])[j] for j in own) for own in groups if own != [0]]
     if len(set(runs)) == 1 < len(runs):
         block.append(start)  # A last row of numbers that counts within each group.
     for lines in ([i for i in block if not _most(_is_unit, rows[i], numeric)], block):
-        names = (
-            joined_names([*(filled[i] for i in lines[:-1]), rows[lines[-1]]]) if lines[1:] else []
-        )
-        if names and _are_distinct(names, columns):
+        parts = [rows[i] if i == lines[-1] else filled[i] for i in lines]
+        if parts[1:] and _are_distinct(names := joined_names(parts), columns):
             below = next((i for i in head if i > lines[-1]), start)
-            if (n := _filled_width(head[below])) <= max(
-                numeric[0], 1
-            ):  # pandas names its index so.
+            # pandas names its index in a row of its own.
+            if (n := _filled_width(head[below])) <= max(numeric[0], 1):
                 return head[below][:n] + names[n:], [*lines, below]
             return names, lines
     return None

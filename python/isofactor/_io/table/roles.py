@@ -12,7 +12,7 @@ from ..._util.messages import Message, Part, Setting
 from ..._util.naming import name_some
 from ..._util.stamps import as_dates
 from ..options import NO_COLUMN, ReadOptions
-from ..samples import Samples, row_numbers, within_span
+from ..samples import GuessedIds, Samples, row_numbers, within_span
 from ..typed_columns import cell_texts, is_empty
 from .body import Body
 from .by_values import (
@@ -62,17 +62,13 @@ def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
 
     unasked = [j for j in labels if keys[j] not in options.described]
     id_column = next((j for j in labels if keys[j] == options.id_column), None)
-    if id_column is None and (id_column := _choose_ids(body, unasked, options)) is not None:
+    is_guessed = id_column is None
+    if is_guessed and (id_column := _choose_ids(body, unasked, options)) is not None:
         what = "features' names" if options.transpose else "IDs"
         notices.append(f"Took the {what} from column {body.title(id_column)}.")
     if listed := name_some([body.title(j) for j in unasked if j != id_column], limit=20):
-        why = (
-            "the model does not use them"
-            if is_known
-            else "outside the range"
-            if span
-            else "not measurements"
-        )
+        why = "outside the range" if span else "not measurements"
+        why = "the model does not use them" if is_known else why
         notices.append(f"Set aside, as {why}: column {listed}.")
     if listed := name_some([f"{body.title(j)} ({u})" for j in measured if (u := body.unit(j))]):
         notices.append(f"Read as numbers, without their units: column {listed}.")
@@ -97,14 +93,14 @@ def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
     for j in labels:
         is_id = j == id_column and traits.get(j) not in (CLOCK, DATES)  # Those serve as both.
         if not is_id and not is_empty(body.columns[j]).all() and (takes_all or keys[j] in named):
-            has_unit = (keys[j] in as_names(options.time) or traits.get(j) == CLOCK) and body.unit(
-                j
-            )
-            cells = body.measurements(j, options) if has_unit else body.columns[j]
+            is_time = keys[j] in as_names(options.time) or traits.get(j) == CLOCK
+            cells = body.measurements(j, options) if is_time and body.unit(j) else body.columns[j]
             if j not in body.labels or cells.dtype != object:
                 cells = body.typed(cells, options, _is_label(keys[j], options))
             aside[keys[j] + f" ({j + 1})" * (keys[j] in aside)] = cells
     lines = body.lines if body.noun == "line" else None
+    if ids and is_guessed and id_column not in (*range(body.n_index), *traits):
+        ids = GuessedIds(ids)
     return Samples(values, ids or row_numbers(len(values)), notices, own, aside, lines)
 
 

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -61,6 +62,11 @@ def _read_sheet(path: Path, name: str, is_merged: bool, results: bool = False) -
             own = cells.iloc[span.min_row - 1 : span.max_row, span.min_col - 1 : span.min_col]
             if own.size:
                 cells.iloc[own.index, span.min_col - 1] = own.iat[0, 0]
+        # An ID such as 007 is stored as 7, with a format that shows its zeros.
+        first = chain.from_iterable(file.book[name].iter_rows(max_row=min(len(cells), 100)))
+        formats = {c.column - 1: c.number_format for c in first if type(c.value) is int}
+    for j in (j for j, own in formats.items() if re.fullmatch("00+", own)):
+        cells[j] = [f"{c:0{len(formats[j])}}" if type(c) is int else c for c in cells[j]]
     return cells
 
 
