@@ -1,7 +1,7 @@
-# Every target but gpu-wheels and gpu-offline sets up .venv by itself.
-# It needs only Python, make and a C++ compiler.
+# Each target that needs .venv sets it up by itself, with only Python, make and a C++ compiler.
 PYTHON ?= python3
 VENV ?= .venv
+CLANG ?= clang++
 GPU_RESULTS ?= build/gpu-results.txt
 GPU_SECONDS ?= 465
 
@@ -11,13 +11,14 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Folders are listed too, because deleting a file changes only its folder's time.
 SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find cpp python -name __pycache__ -prune -o -name '*.so' -o -print)
-CPP_FILES := $(shell find cpp tests -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
+CPP_FILES := $(shell find cpp examples tests -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
 PANDAS_TESTS := tests/files/test_table_*.py tests/test_anndata.py tests/cli/test_cli_drift.py \
 	$(patsubst %,tests/files/test_read_%.py,hdf5 options single_cell table times workbook) \
 	tests/time/test_given_times.py tests/time/test_row_labels.py tests/report/test_report_privacy.py
 
-.PHONY: demo test lint benchmark test-pandas test-minimums test-sanitizers test-cuda-shim test-cuda gpu gpu-wheels gpu-offline clean
+.PHONY: demo test lint benchmark test-pandas test-minimums test-sanitizers \
+	test-cpp test-clang test-arm test-installs test-cuda-shim test-cuda gpu gpu-wheels gpu-offline clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -49,6 +50,19 @@ test-minimums:
 
 test-sanitizers: $(VENV)/installed $(VENV)/extra-test
 	tests/sanitize.sh $(BIN)/python
+
+# The core with no Python, as an installed CMake package.
+test-cpp:
+	tests/cpp_package.sh $(CMAKE_ARGS)
+
+test-clang: $(VENV)/installed $(VENV)/extra-test
+	tests/clang.sh $(BIN)/python $(CLANG)
+
+test-arm:
+	tests/arm.sh $(PYTHON)
+
+test-installs:
+	tests/installs.sh $(PYTHON)
 
 # The CUDA kernels, compiled for the host and run under the sanitizers. It needs no nvcc.
 test-cuda-shim: $(VENV)/installed $(VENV)/extra-test
