@@ -1,9 +1,13 @@
 #include "convert.hpp"
 #include "isofactor/statistics/boxes.hpp"
+#include "isofactor/statistics/sinkhorn.hpp"
+#include "isofactor/statistics/smooth.hpp"
 #include "isofactor/statistics/steps.hpp"
 
 namespace isofactor::bindings {
 namespace {
+
+constexpr Size kMostOrder = 1000;
 
 // Steps, and the arrays that they look into.
 struct OwnedSteps {
@@ -21,9 +25,8 @@ OwnedSteps make_steps(const Array<double>& factors, const Array<double>& periods
   return {steps, py::make_tuple(factors, periods, indices)};
 }
 
-template <bool kRoots>
 Array<double> sizes_of_steps(const OwnedSteps& steps) {
-  return to_numpy(run(1, [&](const Context& c) { return summed_sizes(c, steps.view, kRoots); }),
+  return to_numpy(run(1, [&](const Context& c) { return summed_sizes(c, steps.view); }),
                   {steps.view.factors.rows, steps.view.factors.columns});
 }
 
@@ -32,30 +35,30 @@ Array<double> products_of_steps(const OwnedSteps& steps) {
   return to_numpy(run(1, [&](const Context& c) { return step_products(c, steps.view); }), {d, d});
 }
 
-py::tuple equations_of_metrics(const OwnedSteps& owned, const Array<double>& units,
-                               const Array<double>& distances, const Array<Index>& regions,
-                               double torn, int threads) {
-  const Steps& steps = owned.view;
-  const Size d = steps.factors.columns, m = d * (d + 1) / 2;
-  require(units.size() == d, "each factor needs a unit");
-  const Table<const double> lengths = table_like(distances, steps.neighbors);
-  const Table<const Index> members = index_table(regions, steps.factors.rows);
-  NormalEquations found = run(threads, [&](const Context& context) {
-    return metric_equations(context, steps, units.data(), lengths, members, torn);
-  });
-  return py::make_tuple(to_numpy(std::move(found.matrices), {members.rows, m, m}),
-                        to_numpy(std::move(found.sums), {members.rows, m}));
+Array<double> squares_of_steps(const Array<double>& values, const Array<Index>& indices) {
+  const Table<const double> view = table(values);
+  const Table<const Index> lists = index_table(indices, view.rows);
+  require(lists.rows >= 1 && lists.rows <= view.rows, "each list must belong to a point");
+  return to_numpy(run(1, [&](const Context& c) { return mean_squared_steps(c, view, lists); }));
 }
 
-Array<double> distances_to_listed(const OwnedRows& rows, const Array<Index>& origins,
-                                  const Array<Index>& indices, int threads) {
-  const Table<const Index> lists = index_table(indices, rows.view.count);
-  require_below(origins, rows.view.count);
-  require(origins.size() == lists.rows, "each origin needs a list");
+Array<double> functions_of_ranks(const Array<double>& ranks, const Array<double>& periods,
+                                 const Array<Index>& orders) {
+  const Table<const double> view = table(ranks);
+  const Table<const Index> terms = index_table(orders, kMostOrder);
+  require(periods.size() == view.columns && terms.columns == view.columns,
+          "each column needs a period and an order");
   return to_numpy(
-      run(threads,
-          [&](const Context& c) { return listed_distances(c, rows.view, origins.data(), lists); }),
-      {lists.rows, lists.columns});
+      run(1, [&](const Context& c) { return smooth_functions(c, view, periods.data(), terms); }),
+      {view.rows, terms.rows});
+}
+
+Array<double> balance_in_place(Array<float> gains, double tolerance, Size most_rounds) {
+  const Table<const float> shape = table(gains);
+  require(shape.rows >= 1, "there must be a row");
+  const Table<float> view{gains.mutable_data(), shape.rows, shape.columns};
+  return to_numpy(
+      run(1, [&](const Context& c) { return balance(c, view, tolerance, most_rounds); }));
 }
 
 Array<double> reaches_of_boxes(const Array<double>& points, const Array<double>& periods,
@@ -72,14 +75,12 @@ Array<double> reaches_of_boxes(const Array<double>& points, const Array<double>&
 void bind_statistics(py::module_& module) {
   py::class_<OwnedSteps>(module, "Steps")
       .def(py::init(&make_steps), "factors"_a, "periods"_a, "indices"_a, "k"_a)
-      .def("summed_sizes", &sizes_of_steps<false>)
-      .def("summed_roots", &sizes_of_steps<true>)
-      .def("products", &products_of_steps)
-      .def("metric_equations", &equations_of_metrics, "units"_a, "distances"_a, "regions"_a,
-           "torn"_a, "threads"_a);
+      .def("summed_sizes", &sizes_of_steps)
+      .def("products", &products_of_steps);
   module.def("box_reaches", &reaches_of_boxes, "points"_a, "periods"_a, "stride"_a, "rank"_a);
-  module.def("listed_distances", &distances_to_listed, "rows"_a, "origins"_a, "indices"_a,
-             "threads"_a);
+  module.def("mean_squared_steps", &squares_of_steps, "values"_a, "indices"_a);
+  module.def("smooth_functions", &functions_of_ranks, "ranks"_a, "periods"_a, "orders"_a);
+  module.def("balance", &balance_in_place, "gains"_a.noconvert(), "tolerance"_a, "most_rounds"_a);
 }
 
 }  // namespace isofactor::bindings
