@@ -52,7 +52,19 @@ def test_groups_share_their_factors_on_one_scale(three):
 
 def test_the_refusal_names_both_ways():
     with pytest.raises(ValueError, match=r'pieces="each".*pieces="align"'):
-        iso.Disentangler(n_jobs=1).fit(shifted([300, 300], gap=30)[0])
+        iso.Disentangler(pieces="raise", n_jobs=1).fit(shifted([300, 300], gap=30)[0])
+
+
+def test_by_default_copies_are_aligned_and_strangers_fitted_alone(three):
+    X, Z, labels, _ = three
+    model = iso.Disentangler(n_jobs=1).fit(X)
+    np.testing.assert_array_equal(model.piece_, labels)
+    assert score(model.embedding_, Z) > 0.99
+    own = sheet(Z)[:, :4]
+    apart = np.block([[own[:500], np.zeros((500, 4))], [np.full((400, 4), 9), own[500:]]])
+    model = iso.Disentangler(n_jobs=1).fit(apart)
+    assert not model._map.is_aligned
+    assert min(score(model.embedding_[at], Z[at]) for at in (slice(500), slice(500, None))) > 0.99
 
 
 def test_the_position_of_the_group_is_a_factor_only_if_asked_for(three):
@@ -98,7 +110,7 @@ def test_groups_of_different_shape_are_matched():
     # The longer factor differs from group to group, so that the order cannot come from it.
     widths = np.array([[1, 1, 1, 1, 1, 1], [0.5, 2, 0.5, 2, 1, 1], [2, 1, 2, 1, 1, 1]])
     model = align(sheet(Z) * widths[labels] + 10 * labels[:, None])
-    assert {tried["piece"] for tried in model.candidates_} == {0, 1, 2}
+    np.testing.assert_array_equal(model.piece_, labels)
     assert score(model.embedding_, Z) > 0.99
 
 
@@ -137,7 +149,7 @@ def test_a_view_is_chosen_for_groups():
     bumps = np.exp(-(((Z[:, :, None] - np.linspace(-0.2, 1.2, 12)) / 0.3) ** 2)).reshape(700, -1)
     X = np.hstack([bumps, 6 * np.eye(2)[labels]]) * random.lognormal(0, 0.2, (700, 1))
     model = align(X)
-    assert model.view_ != "raw"
+    assert {tried["view"] for tried in model.candidates_} > {"raw"}
     np.testing.assert_array_equal(model.piece_, labels)
     assert score(model.embedding_, Z) > 0.97
 

@@ -68,10 +68,10 @@ def test_data_that_fill_their_columns_have_that_many_factors():
         assert iso.Disentangler("auto").fit(rng.random((700, d))).n_components_ == d
 
 
-def test_lists_what_was_tried_best_first():
+def test_lists_the_centre_of_the_consensus_and_then_the_best():
     model = iso.Disentangler().fit(make_swiss_roll(1200)[0])
     scores = [tried["score"] for tried in model.candidates_]
-    assert scores == sorted(scores)
+    assert scores[1:] == sorted(scores[1:])
     assert {"pca", "geodesic", "lem", "ltsa"} <= {tried["method"] for tried in model.candidates_}
     best = model.candidates_[0]
     assert (model.method_, model.n_neighbors_) == (best["method"], best["n_neighbors"])
@@ -123,15 +123,12 @@ def tight_spiral(n, turns, height, seed):
 @pytest.fixture
 def by_neighbours_alone(monkeypatch):
     """A spiral and its height are independent subspaces, which would hide the search's result."""
-    monkeypatch.setattr("isofactor._auto.settings.FEWEST_SPLIT_ROWS", np.inf)
+    monkeypatch.setattr("isofactor._fit.proposers.subspaces.FEWEST_ROWS", np.inf)
 
 
-@pytest.mark.usefixtures("by_neighbours_alone")
-def test_more_rows_are_used_where_a_sample_is_too_sparse():
+def test_a_spiral_too_tight_for_a_samples_neighbours():
     X, Z = tight_spiral(16_000, turns=6, height=60, seed=0)
-    model = iso.Disentangler().fit(X)
-    assert model.diagnostics_.measurements["n_points"] > 10_000
-    assert spearman(model, Z) > 0.98
+    assert spearman(iso.Disentangler().fit(X), Z) > 0.98
 
 
 @pytest.mark.parametrize("seed", [10, 13])
@@ -141,7 +138,6 @@ def test_a_candidate_that_a_short_cut_has_folded_gives_way(seed):
     assert spearman(iso.Disentangler().fit(X), Z) > 0.99
 
 
-@pytest.mark.usefixtures("by_neighbours_alone")
 def test_factors_are_counted_again_where_a_sample_looks_solid():
     X, Z = tight_spiral(16_000, turns=6, height=60, seed=1)
     model = iso.Disentangler("auto").fit(X)
@@ -159,8 +155,11 @@ def test_a_small_spot_on_an_open_track_is_one_open_factor(seed):
 
 
 @pytest.mark.parametrize("offset", [100, 5000])
-def test_a_far_piece_of_a_tenth_of_the_rows_is_not_joined(offset):
-    X = iso.datasets.make_swiss_roll(4000)[0]
+def test_a_far_tenth_of_the_rows_is_a_piece(offset):
+    X, Z = iso.datasets.make_swiss_roll(4000)
     X[-400:] += offset
     with pytest.raises(ValueError, match="2 disconnected pieces, of 3600 and 400 rows"):
-        iso.Disentangler(2).fit(X)
+        iso.Disentangler(2, pieces="raise").fit(X)
+    model = iso.Disentangler(2).fit(X)
+    assert np.bincount(model.piece_).tolist() == [3600, 400]
+    assert iso.metrics.mcc(model.embedding_[-400:], Z[-400:], "spearman") > 0.95

@@ -10,10 +10,8 @@ import pytest
 from scipy import sparse
 
 import isofactor as iso
-from isofactor._auto.statistics.ties import joint_dependence
 from isofactor._blocks import sampling
 from isofactor._cli import main
-from isofactor._mapping.kinds import Kinds
 from isofactor.datasets import make_gene_sets, make_many_curves
 
 pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
@@ -131,13 +129,14 @@ def test_an_ill_conditioned_linear_mixture(marginal):
     np.testing.assert_allclose(model.inverse_transform(model.embedding_), rows, atol=1e-6)
 
 
-def test_a_factor_with_a_few_levels_is_counted_but_far_copies_are_refused():
+def test_a_factor_with_a_few_levels_is_counted_but_far_copies_are_groups():
     z, level = RNG(0).random(1200), RNG(1).integers(5, size=1200)
     model = iso.Disentangler("auto").fit(mixed(arc(z), arc(level / 4, 2.5)))
     assert model.n_components_ == 2
     assert score(model.embedding_, np.c_[z, level]) > 0.98
-    with pytest.raises(ValueError, match="2 disconnected pieces"):
-        iso.Disentangler("auto").fit(mixed(arc(z), 20 * (level > 1)))
+    model = iso.Disentangler("auto").fit(mixed(arc(z), 20 * (level > 1)))
+    assert (model.n_components_, model.piece_.tolist()) == (1, (level <= 1).tolist())
+    assert score(model.embedding_, z) > 0.98
 
 
 def test_a_faint_factor_is_peeled_off_and_noise_is_not(tmp_path):
@@ -176,14 +175,6 @@ def test_the_count_of_a_forked_lineage_does_not_run_away():
     assert model.diagnostics_.verdict != "trusted"
 
 
-def test_factors_that_are_independent_only_in_pairs_are_jointly_dependent():
-    free = RNG(0).random((2000, 3))
-    tied = np.c_[free[:, :2], free[:, :2].sum(axis=1) % 1]
-    kinds, owners = Kinds.all_open(3), np.arange(3)
-    assert abs(joint_dependence(free, kinds, owners, 1)) < 0.1
-    assert joint_dependence(tied, kinds, owners, 1) > 1
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_an_embeddings_own_errors_are_not_peeled_off(seed):
     flat = RNG(seed).random((300, 2)) * [2, 1]
@@ -193,9 +184,10 @@ def test_an_embeddings_own_errors_are_not_peeled_off(seed):
 
 @pytest.mark.parametrize("count", [4, 10])
 def test_far_copies_along_a_line_are_no_levels(count):
-    rolls = [iso.datasets.make_swiss_roll(200, random_state=i)[0] + 200 * i for i in range(count)]
-    with pytest.raises(ValueError, match=f"{count} disconnected pieces"):
-        iso.Disentangler(2).fit(np.vstack(rolls))
+    rolls = [iso.datasets.make_swiss_roll(200, random_state=i) for i in range(count)]
+    model = iso.Disentangler(2).fit(np.vstack([own[0] + 200 * i for i, own in enumerate(rolls)]))
+    assert np.bincount(model.piece_).tolist() == [200] * count
+    assert score(model.embedding_, np.vstack([own[1] for own in rolls])) > 0.95
 
 
 @pytest.mark.parametrize(("d", "width"), [(2, 40), ("auto", 8)])
@@ -238,7 +230,7 @@ def bent_gaussians(rng):
     ("draw", "d", "reason"),
     [
         (lambda rng: rng.random((800, 3)) * [4, 2, 1], 2, "n_components=3"),
-        (noisy_plane, 3, "as noise is"),
+        (noisy_plane, 3, "n_components=2"),
         (holed_sheet, 2, "not independent"),
         (bent_gaussians, 2, "look Gaussian"),
     ],

@@ -6,7 +6,6 @@ from types import ModuleType
 
 from . import _compat, _pickling, datasets, metrics
 from ._anndata import fit_anndata
-from ._auto.verdict import Diagnostics, VerdictWarning
 from ._core import ConvergenceError
 from ._disentangler import Disentangler
 from ._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEigenmaps
@@ -25,6 +24,7 @@ from ._stages import (
     tangent_spaces,
 )
 from ._util.errors import InputError
+from ._verdict import Diagnostics, VerdictWarning
 
 __version__ = version("isofactor")
 _compat.install()

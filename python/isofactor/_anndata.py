@@ -114,7 +114,7 @@ def _annotate(adata: Any, model: Disentangler, name: str) -> None:
 
     adata.obsm[f"X_{name}"] = model.embedding_.copy()
     adata.obs[f"{name}_outlier"] = model.outliers_.copy()
-    if model.pieces != "raise":
+    if model._reports_pieces:
         labels = pd.Index([str(piece) for piece in range(model.piece_.max() + 1)])
         adata.obs[f"{name}_piece"] = pd.Categorical.from_codes(model.piece_, labels)
     elif f"{name}_piece" in adata.obs:

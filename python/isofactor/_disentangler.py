@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from ._auto.verdict import Diagnostics, VerdictWarning
 from ._blocks.sampling import SAMPLE_SIZE, check_sample_size
 from ._estimator import has_feature_names
 from ._fit.options import PIECES, FitOptions
@@ -26,6 +25,7 @@ from ._util.errors import InputError
 from ._util.labels import Labels
 from ._util.messages import Setting
 from ._util.types import Bools, Floats, Ints, Seed
+from ._verdict import Diagnostics, VerdictWarning
 from ._views.catalogue import listed, requested_views, resolved
 from ._views.gaps import Fill
 from ._views.time import MOST_LAGS
@@ -45,9 +45,11 @@ class Disentangler(ManifoldEstimator):
         With a named method, an integer runs exactly that method and then ICA.
     ica : {"entropy", "fastica"}
         As `ICA`'s `algorithm`.
-    pieces : {"raise", "each", "align"}
-        What to do with data that fall into separate groups: refuse, fit each alone, or give them
-        one set of factors. With "align", any factors beyond the groups' own say where each lies.
+    pieces : {"auto", "raise", "each", "align"}
+        What to do with data that fall into separate groups. "auto" joins the levels of a factor and
+        clumps of repeats, aligns groups that share their factors, and fits others each alone. The
+        other values refuse wide gaps, fit each piece alone, or give all one set of factors. Any
+        factors beyond aligned groups' own say where each lies.
     view : str, scikit-learn transformer, or a list of them
         How rows are compared. "auto" chooses, without labels, among "raw", "standardize", "rank",
         "log", "sqrt", "cosine", "correlation", "hellinger" and, for images with a plain ground,
@@ -82,7 +84,8 @@ class Disentangler(ManifoldEstimator):
         variance within each piece, or over all if they are aligned; a periodic one is an angle in
         [-π, π).
     diagnostics_ : Diagnostics
-        The verdict and its reasons. Any verdict but "trusted" also issues a `VerdictWarning`.
+        Each factor's confidence, the verdict and its reasons. Any verdict but "trusted" also issues
+        a `VerdictWarning`.
     periodic_ : ndarray of bool, shape (n_components_,)
     outliers_ : ndarray of bool, shape (n,)
         Rows far from the rest. They are left out of the fit, then placed as new rows are.
@@ -94,13 +97,13 @@ class Disentangler(ManifoldEstimator):
     view_reason_ : str
         Why that view won, in a sentence. Empty if `view` was named.
     method_ : str
-        The winning method on the largest piece: a value of `method`, or "pca", "tour", "ica",
-        "subspaces", "peeling" or "slow".
+        The method at the centre of the largest piece's consensus: a value of `method`, or "pca",
+        "tour", "ica", "subspaces", "peeling" or "slow".
     n_neighbors_ : int or None
         Its neighbourhood; None for the last six, which have no single one.
     candidates_ : list of dict
-        What was tried, best first within each piece; a lower "score" is better. Empty if nothing
-        was left to choose.
+        What was tried; a lower "score" is better. Within each piece the centre of the consensus
+        comes first, and then the best. Empty if nothing was left to choose.
     devices_ : dict
         Where each of "neighbors", "patches" and "eigensolver" ran, if it did: "cpu" or "cuda",
         or "cpu+cuda" if candidates differed.
@@ -136,7 +139,7 @@ class Disentangler(ManifoldEstimator):
         method: str = "auto",
         n_neighbors: int | str = "auto",
         ica: str = "entropy",
-        pieces: str = "raise",
+        pieces: str = "auto",
         view: Any = "auto",
         missing: str = "raise",
         periodic: int | str = "auto",
@@ -303,6 +306,15 @@ class Disentangler(ManifoldEstimator):
         self.view_ = resolved(self.view, result.views, result.choice.view)
         self.view_reason_ = result.choice.reason
         super()._keep(result, threads)
+
+    @property
+    def _reports_pieces(self) -> bool:
+        """Outputs have a column of pieces only if there are some, or they were asked for."""
+        return self.pieces in ("each", "align") or bool(self.piece_.any())
+
+    @property
+    def _has_unrelated_pieces(self) -> bool:
+        return bool(self.piece_.any()) and not self._map.is_aligned
 
     def _warn_of_verdict(self) -> None:
         if self.diagnostics_.verdict != "trusted":

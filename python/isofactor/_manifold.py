@@ -97,14 +97,14 @@ class ManifoldEstimator(Estimator):
                     blocks = replace(in_blocks(X), verbose=verbose, notices=notices)
                     self._read(blocks.stand_in(2), 1, fitting=True)
                     blocks = replace(blocks, **labels.of_rows(blocks.shape[0]))
-                    result = fit_blocks(blocks, options, beside, backend, say)
+                    result = fit_blocks(blocks, options, beside, backend)
                 else:
                     samples = read_for(options.views, X, backend.threads, fewest_rows=2)
                     self._checked(X, samples, fitting=True)
                     told = samples.take(telling_rows(len(samples), samples.width))
                     self._fingerprint = fingerprint(told) | checksum(samples.values) << 32
                     beside = replace(beside, **labels.of_rows(len(samples)))
-                    result = fit_in_memory(samples, options, beside, backend, say, neighbors)
+                    result = fit_in_memory(samples, options, beside, backend, neighbors)
                     if options.unmixes and result.views.find(LogCounts) is None:
                         self._baseline = quick_baseline(samples)
                 self._keep(result, backend.threads)
@@ -117,7 +117,7 @@ class ManifoldEstimator(Estimator):
     def _keep(self, result: FitResult, threads: int) -> None:
         self._views, self._map = result.views, LazyMap.of(result.map, threads)
         self.embedding_, self.outliers_ = result.placement.coordinates, result.placement.outliers
-        for name, value in result.findings.attributes.items():
+        for name, value in result.attributes.items():
             setattr(self, f"{name}_", value)
         self.n_components_ = self.embedding_.shape[1]
 

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from ._auto.verdict import Diagnostics
 from ._estimator import Estimator
 from ._storage.diagnostics import pack_diagnostics, unpack_diagnostics
 from ._storage.estimators import CLASSES
 from ._storage.model import NETWORK_FORMAT, pack_model, unpack_model
 from ._storage.transformers import transformers_of
 from ._util.archive import Archive
+from ._verdict import Diagnostics
 
 _SOURCE = "The pickle"
 

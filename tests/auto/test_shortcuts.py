@@ -62,14 +62,11 @@ def test_with_no_other_candidate_the_error_stands():
 
 
 @pytest.mark.parametrize(("kind", "d"), [("uniform", "auto"), ("unequal Gaussian", 2)])
-def test_noise_of_any_kind_fails_without_a_search(kind, d):
+def test_noise_of_any_kind_is_not_trusted_and_gets_no_patches(kind, d, monkeypatch):
     random = np.random.default_rng(1)
     X = random.normal(size=(1000, 30)) * np.linspace(1, 2, 30)
-    steps = []
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_core, "smallest_eigenpairs", lambda *arguments: steps.append(arguments))
-        model = iso.Disentangler(d).fit(random.random(X.shape) if kind == "uniform" else X)
-    assert not steps
+    monkeypatch.setattr(_core, "penalty_matrix", None)
+    model = iso.Disentangler(d).fit(random.random(X.shape) if kind == "uniform" else X)
     assert model.diagnostics_.verdict != "trusted"
 
 

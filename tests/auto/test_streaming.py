@@ -6,7 +6,7 @@ from scipy import sparse
 
 import isofactor as iso
 from isofactor import _core
-from isofactor._auto import settings
+from isofactor._fit import streaming
 from isofactor.datasets import make_gene_sets, make_recording, make_swiss_roll
 
 pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
@@ -16,8 +16,8 @@ SAMPLE, N = 800, 6000
 @pytest.fixture(autouse=True)
 def searched(monkeypatch):
     """Shrinks the sample and the slices, and lists the size of every search's reference."""
-    monkeypatch.setattr(settings, "STREAMED_SAMPLE", SAMPLE)
-    monkeypatch.setattr(settings, "STREAMED_STRETCH", 50)
+    monkeypatch.setattr(streaming, "_SAMPLE", SAMPLE)
+    monkeypatch.setattr(streaming, "_STRETCH", 50)
     monkeypatch.setattr("isofactor._fit.placing._ROWS_AT_ONCE_HERE", 2500)
     sizes, search = [], _core.nearest_neighbors
     monkeypatch.setattr(
@@ -55,7 +55,7 @@ def test_pieces_are_found_and_each_row_joins_its_own():
     second = np.arange(N) % 3 == 0
     X = np.c_[Z, 5 * second]
     with pytest.raises(ValueError, match="2 disconnected pieces, of 4000 and 2000 rows"):
-        iso.Disentangler().fit(X)
+        iso.Disentangler(pieces="raise").fit(X)
     model = iso.Disentangler(pieces="each").fit(X)
     np.testing.assert_array_equal(model.piece_, second)
     assert min(spearman(model.embedding_[own], Z[own]) for own in (second, ~second)) > 0.99
@@ -93,7 +93,7 @@ def test_a_named_method_and_a_larger_sample_size_fit_all_rows(searched):
 
 
 def test_a_recording_is_sampled_in_stretches(monkeypatch, searched):
-    monkeypatch.setattr(settings, "STREAMED_SAMPLE", 2000)
+    monkeypatch.setattr(streaming, "_SAMPLE", 2000)
     X, Z = make_recording(N, n_factors=1, noise=0.3)
     order = np.random.default_rng(0).permutation(N)
     model = iso.Disentangler(1).fit(X[order], time=order)
@@ -105,12 +105,8 @@ def test_a_recording_is_sampled_in_stretches(monkeypatch, searched):
 
 
 def test_noise_needs_only_a_small_sample(monkeypatch, searched):
-    for name, rows in {
-        "STREAMED_SAMPLE": N,
-        "SAMPLE_OF_STRANGERS": 900,
-        "PROBED_ROWS": 500,
-    }.items():
-        monkeypatch.setattr(settings, name, rows)
+    for name, rows in {"_SAMPLE": N, "_SAMPLE_OF_STRANGERS": 900, "_PROBED": 500}.items():
+        monkeypatch.setattr(streaming, name, rows)
     model = iso.Disentangler("auto").fit(np.random.default_rng(0).normal(size=(N, 30)))
     assert (max(searched), model.diagnostics_.verdict) == (900, "failed")
     assert model.outliers_.mean() < 0.01

@@ -59,3 +59,8 @@ def test_transform_and_report_keep_the_input_and_the_model(capsys):
         iso.report(model, iso.read("t.csv"), "t.csv")
     shutil.copy("t.csv", "copy.csv")
     assert main(["transform", "fit", "t.csv", "-o", "copy.csv", "--force"]) == 0
+
+
+def test_a_path_through_a_folder_that_is_not_there_yet_is_followed(capsys):
+    TABLE.to_csv("factors.csv")
+    assert_refused("fit factors.csv -o new/..", "factors.csv", capsys)

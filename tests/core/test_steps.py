@@ -1,10 +1,10 @@
-"""Sums over the steps between neighbours, and the most isometric mixture."""
+"""The loops behind the score, the coupling and the most isometric mixture."""
 
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
+from scipy.special import eval_legendre, softmax
 
 from isofactor import _core
 
@@ -18,20 +18,31 @@ STEPS[..., 1] = np.angle(np.exp(1j * STEPS[..., 1]))
 def test_sums_over_the_first_neighbours():
     steps = _core.Steps(FACTORS, PERIODS, LISTS, 6)
     np.testing.assert_allclose(steps.summed_sizes(), np.abs(STEPS).sum(axis=1))
-    np.testing.assert_allclose(steps.summed_roots(), np.sqrt(np.abs(STEPS)).sum(axis=1))
     np.testing.assert_allclose(steps.products(), np.einsum("nki,nkj->ij", STEPS, STEPS))
 
 
-def test_metric_equations_recover_a_known_metric_despite_torn_edges():
-    metric, units = np.array([[2, 0.3, 0], [0.3, 1, -0.2], [0, -0.2, 1.5]]), np.array([1, 0.5, 2])
-    distances = np.ones(LISTS.shape)
-    distances[:, :6] = np.sqrt(np.einsum("nki,ij,nkj->nk", STEPS * units, metric, STEPS * units))
-    distances[::7, 0] /= 100
-    regions = np.arange(200, dtype=np.int32).reshape(4, 50)
-    steps = _core.Steps(FACTORS, PERIODS, LISTS, 6)
-    normal, sums = steps.metric_equations(units, distances, regions, 3, 2)
-    for found in np.linalg.solve(normal, sums[..., None])[..., 0]:
-        np.testing.assert_allclose(found, metric[np.triu_indices(3)], atol=1e-9)
+def test_mean_squared_steps():
+    expected = ((FACTORS[LISTS] - FACTORS[:, None]) ** 2).mean(axis=(0, 1))
+    np.testing.assert_allclose(_core.mean_squared_steps(FACTORS, LISTS), expected)
+
+
+def test_smooth_functions_are_products_of_legendre_polynomials_and_harmonics():
+    R, orders = RANDOM.random((50, 2)), np.array([[0, 1], [3, 0], [5, 4], [1, 3]], np.int32)
+    polynomials = [eval_legendre(k, 2 * R[:, 0] - 1) * (2 * k + 1) ** 0.5 for k in range(6)]
+    waves = [2**0.5 * wave(2 * np.pi * k * R[:, 1]) for k in (1, 2) for wave in (np.cos, np.sin)]
+    expected = np.array([polynomials[a] * [1, *waves][b] for a, b in orders]).T
+    found = _core.smooth_functions(R, np.array([0.0, 1.0]), orders)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (40, 7), (90, 35)])
+def test_a_balanced_plan_is_the_entropic_transport(shape):
+    """Even loads, and gains that moved by one number a row and one a node, define it."""
+    gains = 3 * RANDOM.normal(size=shape)
+    plan = gains.astype(np.float32)
+    added = _core.balance(plan, 1e-5, 5000)
+    np.testing.assert_allclose(plan.sum(axis=0), shape[0] / shape[1], rtol=1e-3)
+    np.testing.assert_allclose(plan, softmax(gains + added, axis=1), rtol=2e-3, atol=1e-7)
 
 
 @pytest.mark.parametrize("n", [7, 33, 700])
@@ -40,13 +51,6 @@ def test_box_reaches_match_a_kd_tree(n, periods):
     points, periods = np.random.default_rng(n).random((n, len(periods))), np.array(periods, float)
     expected = KDTree(points, boxsize=periods).query(points[::3], [6], p=np.inf)[0][:, 0]
     np.testing.assert_allclose(_core.box_reaches(points, periods, 3, 5), expected, atol=1e-15)
-
-
-def test_listed_distances():
-    origins = np.array([5, 0, 199], np.int32)
-    found = _core.listed_distances(_core.Rows.dense(FACTORS), origins, LISTS[:3], 2)
-    expected = np.take_along_axis(cdist(FACTORS[origins], FACTORS), LISTS[:3], axis=1)
-    np.testing.assert_allclose(found, expected)
 
 
 @pytest.mark.parametrize("d", [1, 2, 4])

@@ -99,7 +99,7 @@ def test_two_rolls_are_refused(name):
     with pytest.raises(
         ValueError, match=r'2 disconnected pieces, of 2000 and 1800 .*pieces="each"'
     ):
-        fit(name, TWO_ROLLS)
+        fit(name, TWO_ROLLS, **({} if name in EMBEDDERS else {"pieces": "raise"}))
 
 
 @pytest.mark.parametrize("name", ["each", "named"])

@@ -10,8 +10,8 @@ from released_fits import AUTOMATIC, NAMED
 from sklearn.base import clone
 
 import isofactor as iso
-from isofactor._auto.verdict import messages
 from isofactor._util.flags import with_flags
+from isofactor._verdict import messages
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::isofactor.VerdictWarning", "ignore:The values are not whole", "ignore:X does not have"

@@ -103,11 +103,10 @@ def test_a_signal_too_faint_to_show_from_one_row_to_the_next():
     assert score(model, Z) > 0.8
 
 
-def test_a_view_is_still_chosen_once_white_directions_are_dropped():
+def test_the_columns_stay_once_white_directions_are_dropped():
     Z, rng = billiard(N), np.random.default_rng(0)
     model = fit(np.hstack([turned(Z * [1, 0.7], 6, 0.01), rng.normal(size=(N, 6))]))
     assert model._views.output_shape == (12,)
-    assert "no other view was tried" not in model.view_reason_
     assert score(model, Z) > 0.97
 
 

@@ -6,10 +6,10 @@ import pytest
 from scipy.signal import lfilter
 
 import isofactor as iso
-from isofactor._auto.verdict import reasons
-from isofactor._auto.verdict.culprits import of_batches
 from isofactor._mapping.kinds import Kinds
 from isofactor._util.beside import Batches
+from isofactor._verdict.culprits import of_batches
+from isofactor._verdict.reasons import Cause, Reason
 from isofactor.datasets import make_gene_sets, make_swiss_roll
 from made_recordings import billiard, turned
 
@@ -30,7 +30,7 @@ def test_one_factor_too_many_leaves_the_true_ones_trusted(make):
     model = iso.Disentangler(3).fit(X)
     found = model.diagnostics_
     assert (found.verdict, found.factors) == ("doubtful", ("trusted", "trusted", "failed"))
-    assert found.reasons[0] == f"Factor 3: {reasons.SPARE}"
+    assert found.reasons[0] == f"Factor 3: {Reason.SPARE.value}"
     assert found.advice == {"n_components": 2}
     assert iso.metrics.mcc(model.embedding_[:, :2], Z, "spearman") > 0.98
 
@@ -38,7 +38,7 @@ def test_one_factor_too_many_leaves_the_true_ones_trusted(make):
 def test_a_poor_factor_casts_no_doubt_on_a_good_one():
     found = verdict_on(turned(RNG(0).random((1000, 2)) * [1, 0.25], 8, 0.025), **NAMED)
     assert found.factors == ("trusted", "doubtful")
-    assert found.reasons[0] == f"Factor 2: {reasons.BLURRED}"
+    assert found.reasons[0] == f"Factor 2: {Reason.BLURRED.value}"
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,11 @@ def test_advice_leads_to_a_trusted_fit(X, start):
 @pytest.mark.parametrize("d", [1, 2, 3])
 def test_nothing_is_advised_where_nothing_helps(d):
     found = verdict_on(RNG(0).normal(size=(400, 20)), d)
-    assert (found.factors, found.reasons, found.advice) == (("failed",) * d, [reasons.NOISE], None)
+    assert (found.factors, found.reasons, found.advice) == (
+        ("failed",) * d,
+        [Reason.NOISE.value],
+        None,
+    )
 
 
 def test_a_dominant_column_is_named():
@@ -77,32 +81,40 @@ def test_a_column_that_stands_among_noise_hides_nothing():
     assert verdict_on(X, 1, **NAMED).verdict == "trusted"
 
 
+def test_a_factor_in_a_few_columns_names_them():
+    table = pd.DataFrame(make_gene_sets(800, n_factors=1, genes_per_factor=90, noise=0.03)[0])
+    table.iloc[:, 40:43] += 4 * RNG(0).random((800, 1))
+    found = verdict_on(table.add_prefix("nm"))
+    assert sorted(found.factors) == ["doubtful", "trusted"]
+    assert 'only in 3 columns, "nm40", "nm41", "nm42"' in found.reasons[0]
+
+
 def test_a_column_that_counts_the_rows_is_named():
     table = pd.DataFrame(GENES).add_prefix("g").assign(tick=np.arange(len(GENES)) / 50)
     found = verdict_on(table, 3)
     assert sorted(found.factors) == ["doubtful", "trusted", "trusted"]
-    assert reasons.counter('the column "tick"') in found.reasons[0]
+    assert Reason.COUNTER.value.format('the column "tick"') in found.reasons[0]
 
 
 def test_brightness_is_named():
     scene, gain = RNG(0).random((2, 600, 1))
     found = verdict_on((turned(scene, 20, 0.01) + 3) * (1 + 0.15 * gain), **NAMED)
     assert found.factors == ("doubtful", "trusted")
-    assert found.reasons[0] == f"Factor 1: {reasons.GAIN}"
+    assert found.reasons[0] == f"Factor 1: {Reason.GAIN.value}"
 
 
 def test_a_batch_that_explains_a_factor_is_named():
     factors = RNG(0).random((600, 2))
     labels = np.where(factors[:, 1] > 0.7, "late", np.where(np.arange(600) % 2, "odd", "even"))
-    [doubt] = of_batches(Batches.of(labels, 600), factors, Kinds.all_open(2))
-    assert (doubt.reason, doubt.factors) == (reasons.explained_by_batch("late"), (1,))
+    found = of_batches(Batches.of(labels, 600), factors, Kinds.all_open(2))
+    assert list(found) == [(1, Cause(Reason.BATCH, ("late",)))]
 
 
 def test_slow_drift_is_named_and_a_repeating_factor_is_not():
     Z = np.c_[np.linspace(0, 1.5, 1200), billiard(1200)[:, 0]]
     found = verdict_on(turned(Z, noise=0.01), time=np.arange(1200), **NAMED)
     assert found.factors == ("doubtful", "trusted")
-    assert found.reasons == [f"Factor 1: {reasons.CLOCK}"]
+    assert found.reasons == [f"Factor 1: {Reason.CLOCK.value}"]
 
 
 def test_neighbours_in_time_are_no_independent_evidence():
@@ -126,18 +138,18 @@ def test_an_angle_round_a_filled_patch_is_doubted_and_a_noisy_ring_is_not():
     angle = RNG(0).uniform(0, 2 * np.pi, 1000)
     ring = np.c_[np.cos(angle), np.sin(angle)] + RNG(1).normal(0, 0.22, (1000, 2))
     assert verdict_on(ring, 1).verdict == "trusted"
-    assert verdict_on(RNG(7).random((1000, 2)), 1).reasons[0].endswith(reasons.NO_HOLE)
+    assert verdict_on(RNG(7).random((1000, 2)), 1).reasons[0].endswith(Reason.NO_HOLE.value)
 
 
 def test_a_ball_of_noise_is_not_called_a_lineage():
-    assert verdict_on(RNG(0).standard_normal((500, 3)), 1).reasons == [reasons.NOISE]
+    assert verdict_on(RNG(0).standard_normal((500, 3)), 1).reasons == [Reason.NOISE.value]
 
 
 @pytest.mark.parametrize(("turn", "is_torn"), [(1, True), (0.9, False)])
 def test_a_loop_that_was_cut_open_is_not_trusted(turn, is_torn):
     angle = 2 * np.pi * turn * (RNG(0).permutation(1000) + RNG(1).random(1000)) / 1000
     found = verdict_on(np.c_[np.cos(angle), np.sin(angle), 2 * RNG(2).random(1000)], 2, periodic=0)
-    assert any(reason.endswith(reasons.TORN) for reason in found.reasons) == is_torn
+    assert any(reason.endswith(Reason.TORN.value) for reason in found.reasons) == is_torn
 
 
 def test_an_arc_whose_gap_only_sparse_neighbours_bridge_is_trusted():

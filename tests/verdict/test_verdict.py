@@ -66,7 +66,7 @@ def test_a_split_finds_the_causes_behind_a_shear_or_a_gap(case):
 def test_says_why_there_is_no_answer(case, monkeypatch):
     make, d, advice = UNANSWERABLE[case]
     if case in ANSWERED_BY_A_SPLIT:
-        monkeypatch.setattr("isofactor._auto.settings.FEWEST_SPLIT_ROWS", np.inf)
+        monkeypatch.setattr("isofactor._fit.proposers.subspaces.FEWEST_ROWS", np.inf)
     with pytest.warns(iso.VerdictWarning, match=advice):
         model = iso.Disentangler(d).fit(make(np.random.default_rng(0)))
     assert model.diagnostics_.verdict in ("doubtful", "failed")
@@ -81,7 +81,7 @@ def test_trusts_a_good_fit_quietly(make, settings):
         warnings.simplefilter("error")
         diagnostics = iso.Disentangler(**settings).fit(make(1500)[0]).diagnostics_
     assert (diagnostics.verdict, diagnostics.reasons) == ("trusted", [])
-    assert diagnostics.measurements["local_dimension"] == 2
+    assert min(diagnostics.confidence) > 0.97
 
 
 def test_a_wrong_method_on_good_data_fails():

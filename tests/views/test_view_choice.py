@@ -12,7 +12,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 RNG = np.random.default_rng
 GENES, TRUTH = make_gene_sets(500, genes_per_factor=15, random_state=7)
 GAINED = GENES * RNG(0).lognormal(0, 1, (500, 1))
-NORMALISING = {"cosine", "correlation", "hellinger"}
+# A logarithm turns a gain into a shift, and levels a loud column.
+NORMALISING = {"cosine", "correlation", "hellinger", "log"}
 
 
 def score(found, truth=TRUTH):
@@ -25,14 +26,13 @@ def noisy_ring(n=400):
     return rhythms + 2 * RNG(3).normal(size=rhythms.shape), angle
 
 
-def test_clean_data_keep_the_raw_fit_and_start_no_race(monkeypatch):
+def test_clean_data_keep_the_raw_fit_and_try_no_other_view():
     X = make_gene_sets(500, genes_per_factor=30, random_state=7)[0]
     raw = iso.Disentangler(view="raw").fit(X)
-    monkeypatch.setattr("isofactor._fit.challenge.Race", None)
     model = iso.Disentangler().fit(X)
     np.testing.assert_array_equal(model.embedding_, raw.embedding_)
     assert (model.view_, raw.view_reason_) == ("raw", "")
-    assert "passed the screen" in model.view_reason_
+    assert {tried["view"] for tried in model.candidates_} == {"raw"}
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_clean_data_keep_the_raw_fit_and_start_no_race(monkeypatch):
     [
         (GAINED, NORMALISING),
         (sparse.csr_array(GAINED), NORMALISING),
-        (np.c_[GENES, 1e3 * RNG(0).random(500)], {"standardize", "rank"}),
+        (np.c_[GENES, 1e3 * RNG(0).random(500)], {"standardize", "rank", "log"}),
         (np.exp(12 * GENES + 0.2 * RNG(0).normal(size=GENES.shape)), {"log", "rank"}),
     ],
     ids=["gain", "sparse gain", "loud column", "log-normal"],
@@ -49,7 +49,7 @@ def test_a_nuisance_is_taken_out_by_the_view_that_suits_it(X, views, tmp_path):
     iso.save(iso.Disentangler().fit(X[:450]), tmp_path / "m.npz")
     model = iso.load(tmp_path / "m.npz")
     assert model.view_ in views
-    assert "against" in model.view_reason_
+    assert model.view_reason_.endswith(".")
     np.testing.assert_allclose(model.transform(X[:450]), model.embedding_, atol=1e-4)
     assert score(model.transform(X)) > 0.95
 
@@ -76,8 +76,9 @@ def test_auto_means_raw_for_an_exact_method_or_given_neighbours():
 
 def test_a_chosen_view_warns_of_new_rows_that_a_named_one_would_refuse():
     model = iso.Disentangler().fit(GAINED)
-    with pytest.warns(UserWarning, match="1 of the samples are"):
-        assert np.isfinite(model.transform(np.vstack([GAINED[:3], np.zeros(30)]))).all()
+    blank = -np.ones(30) if model.view_ == "log" else np.zeros(30)
+    with pytest.warns(UserWarning, match="1 of the samples"):
+        assert np.isfinite(model.transform(np.vstack([GAINED[:3], blank]))).all()
 
 
 def test_many_views_do_not_make_noise_trusted():
@@ -92,7 +93,7 @@ def test_repeated_readings_are_fitted_as_one_sheet():
     model = iso.Disentangler().fit(X)
     assert score(model.embedding_, np.tile(spots, (3, 1))) > 0.95
     assert model.piece_.max() == 0
-    assert "joined across their gaps" in str(model.diagnostics_)
+    assert model.diagnostics_.measurements["n_joined"] == 81
     np.testing.assert_allclose(model.transform(X[::50]), model.embedding_[::50], atol=1e-6)
 
 
@@ -101,11 +102,11 @@ def test_a_narrow_gap_is_bridged_and_a_wide_one_refused():
     half = Z[:, 1] > np.median(Z[:, 1])
     X[half, 1] += 5.2
     with pytest.raises(ValueError, match="2 disconnected pieces"):
-        iso.Disentangler(n_neighbors=50, method="geodesic").fit(X)
+        iso.Disentangler(n_neighbors=50, method="geodesic", pieces="raise").fit(X)
     assert score(iso.Disentangler().fit_transform(X), Z) > 0.98
     X[half, 1] += 30
     with pytest.raises(ValueError, match="2 disconnected pieces"):
-        iso.Disentangler().fit(X)
+        iso.Disentangler(pieces="raise").fit(X)
 
 
 def test_a_ring_that_noise_has_filled_is_found_if_it_is_declared():

@@ -84,7 +84,7 @@ def _fit_and_write(arguments: Namespace) -> None:
     model._baseline = baseline_of(model, values)
 
     with staged_output(arguments.out, _FILES, force=arguments.force) as scratch:
-        pieces = model.piece_ if model.pieces != "raise" else None
+        pieces = model.piece_ if model._reports_pieces else None
         write_factors(
             scratch / _TABLE, samples.ids, model.embedding_, model.outliers_, pieces, placed.scores
         )
@@ -127,7 +127,7 @@ def _write_plot(path: Path, samples: Samples, model: Disentangler) -> None:
     from .._plot.traces import TimeAxis
 
     time_axis = None if model._recorded is None else TimeAxis.of(model._recorded)
-    if time_axis is not None and model.pieces == "each":
+    if time_axis is not None and model._has_unrelated_pieces:
         time_axis = time_axis.by_piece(model.piece_)
     figure = plot_factors(
         model.embedding_,

@@ -57,9 +57,9 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pieces",
         choices=PIECES,
-        default="raise",
-        help="if the samples fall into separate groups: stop (raise, the default), fit each group "
-        "alone (each), or fit the groups with one shared set of factors (align)",
+        default="auto",
+        help="if the samples fall into separate groups: decide from the data (auto, the default), "
+        "stop (raise), fit each group alone (each), or give all one set of factors (align)",
     )
     parser.add_argument(
         "--view",

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from .. import Disentangler, __version__
-from .._auto.verdict import messages
-from .._auto.verdict.judging import causes
 from .._explain.factors import factor_name, factor_verdicts
 from .._io import Samples
 from .._util.advice import advised_settings
 from .._util.flags import with_flags
 from .._util.labels import as_names
+from .._verdict import messages
+from .._verdict.judging import causes
 from .._views.catalogue import view_name
 
 _ADVICE = "Fit again with {}, which did better on a sample."
@@ -30,10 +30,12 @@ def summary_lines(model: Disentangler) -> list[str]:
         lines.append(f"Steps:    {', '.join(steps)}")
     lines.append(f"View:     {view_name(model.view_)}. {model.view_reason_}".removesuffix(". "))
     lines += [f"Factors:  {model.n_components_}{in_radians}", f"Method:   {method_name(model)}"]
-    if model.pieces != "raise":
+    if model._reports_pieces:
         count = len(np.unique(model.piece_))
-        aligned = ", aligned" * (model.pieces == "align" and count > 1)
-        lines.append(f"Pieces:   {count}{aligned}")
+        how = ", aligned" if model._map.is_aligned else ", each fitted alone"
+        lines.append(f"Pieces:   {count}{how * (count > 1)}")
+    elif (joined := model.diagnostics_.measurements.get("n_joined") or 1) > 1:
+        lines.append(f"Pieces:   {joined}, joined across their gaps")
     if model.outliers_.any():
         lines.append(f"Outliers: {model.outliers_.sum():,}")
     lines.append(f"Verdict:  {_verdicts(model)}")
@@ -107,7 +109,7 @@ def step_names(model: Disentangler) -> list[str]:
 def method_name(model: Disentangler) -> str:
     if model.n_neighbors_ is None:
         return model.method_
-    by_steps = any(own["variant"] == "steps" for own in model.candidates_)
+    by_steps = any(own["variant"] == "steps" for own in model.candidates_[:1])
     return f"{model.method_}, k = {model.n_neighbors_}" + ", by the steps in time" * by_steps
 
 

@@ -61,7 +61,7 @@ def run_transform(arguments: Namespace) -> None:
             notices.extend([drift.sentence] if drift.sentence else [])
     factors, piece, outliers, scores = placed
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
-        pieces = piece if model.pieces != "raise" else None
+        pieces = piece if model._reports_pieces else None
         write_factors(scratch / out.name, samples.ids, factors, outliers, pieces, scores)
 
     verdict, n_outliers = model.diagnostics_.verdict, int(outliers.sum())

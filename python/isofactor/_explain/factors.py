@@ -75,7 +75,7 @@ def pieces_of(model: Disentangler, most: int | None = None) -> list[Piece]:
 
 def _own_factors(model: Disentangler) -> int:
     """How many vary within a piece. Any later ones say where the aligned pieces lie."""
-    if model.pieces != "align":
+    if not model._map.is_aligned:
         return model.n_components_
     largest = model.piece_ == np.bincount(model.piece_).argmax()
     varying = np.flatnonzero(np.ptp(model.embedding_[largest], axis=0) > _ROUNDING)

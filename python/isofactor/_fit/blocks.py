@@ -8,8 +8,6 @@ from math import prod
 
 import numpy as np
 
-from .._auto.settings import INTERPOLATED_NEIGHBORS, ROWS_OF_EACH_BATCH
-from .._auto.verdict.judging import with_coverage
 from .._blocks import Blocks, holding_sample, rows_at_hand
 from .._blocks.sampling import Sample, draw_sample
 from .._mapping.draft import Draft, LazyMap
@@ -23,22 +21,27 @@ from .._util.beside import Beside
 from .._util.errors import InputError, among_rows, within
 from .._util.messages import Setting
 from .._util.notices import Tally
-from .._util.progress import Progress
 from .._util.timeline import Timeline
 from .._util.types import Floats
+from .._verdict.judging import with_coverage
 from .._views.chain import ViewChain, read_for, takes_gaps
 from .._views.levelling import levelling
 from .._views.precomputed import ClassicalScaling
+from .candidate import INTERPOLATED
 from .options import FitOptions
 from .pipeline import fit
-from .placing import filtered_in_time, place_blocks, some_of_each_batch, standardised
+from .placing import (
+    ROWS_OF_EACH_BATCH,
+    filtered_in_time,
+    place_blocks,
+    some_of_each_batch,
+    standardised,
+)
 from .prepare import DisconnectedError
 from .result import FitResult, ViewChoice
 
 
-def fit_blocks(
-    blocks: Blocks, options: FitOptions, beside: Beside, backend: Backend, progress: Progress
-) -> FitResult:
+def fit_blocks(blocks: Blocks, options: FitOptions, beside: Beside, backend: Backend) -> FitResult:
     n, threads = blocks.shape[0], backend.threads
     if ClassicalScaling in options.views:
         why = " needs the whole matrix at once, and cannot be fitted block by block. Load it first."
@@ -47,7 +50,7 @@ def fit_blocks(
         options.fewest_factors(max(prod(blocks.sample_shape), 1))  # Before anything is read.
     blocks, score = _holding(blocks, options), options.scores_rows
     options = replace(options, scores_rows=False)  # The workers score them all.
-    fit_sample = partial(_fit_sample, n=n, backend=backend, progress=progress)
+    fit_sample = partial(_fit_sample, n=n, backend=backend)
     rows, values = rows_at_hand(blocks)
     assert rows is not None
     of_rows = blocks.beside(rows)
@@ -87,7 +90,7 @@ def fit_blocks(
     assert result.diagnostics is not None
     diagnostics = with_coverage(result.diagnostics, n - len(rows), uncovered)
     fitted_map = standardised(placement, fitted_map)
-    return FitResult(views, placement, fitted_map, result.findings, choice, diagnostics)
+    return FitResult(views, placement, fitted_map, result.attributes, choice, diagnostics)
 
 
 def _holding(blocks: Blocks, options: FitOptions) -> Blocks:
@@ -111,11 +114,10 @@ def _fit_sample(
     *,
     n: int,
     backend: Backend,
-    progress: Progress,
     off_axes: Floats | None = None,
 ) -> FitResult:
     with within(sample=(len(samples), n)) if len(samples) < n else nullcontext():
-        return fit(samples, options, beside, backend, progress, off_axes=off_axes)
+        return fit(samples, options, beside, backend, off_axes=off_axes)
 
 
 def _learn_views(
@@ -174,7 +176,7 @@ def _subspaces_of(found: SubspaceMap, sample: Sample, mixed: Sample, threads: in
     if mixed is not sample:
         viewed = as_matrix(sample.values, threads)
         factors = found.place(viewed, threads).coordinates
-        known = Interpolator.over(factors, factors, found.kinds[0], INTERPOLATED_NEIGHBORS)
+        known = Interpolator.over(factors, factors, found.kinds[0], INTERPOLATED)
         found = found.giving(as_matrix(mixed.values, threads), viewed, known, threads)
     if mixed.projection is not None:  # So far the inverse gives scores.
         inverse = InverseMap.of_scores(mixed.values, mixed.projection)

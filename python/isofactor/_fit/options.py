@@ -1,6 +1,6 @@
 """What a fit is asked for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from .._blocks import SAMPLE_SIZE
@@ -11,7 +11,7 @@ from .._util.messages import Setting
 from .._views.view import View
 
 # What can be done with rows that fall into pieces.
-PIECES = ("raise", "each", "align")
+PIECES = ("auto", "raise", "each", "align")
 
 
 @dataclass(frozen=True)
@@ -51,16 +51,17 @@ class FitOptions:
         """Whether candidates compete."""
         return self.method is None or self.chooses_k or bool(self.n_angles)
 
-    def in_one_view(self) -> "FitOptions":
-        return replace(self, chooses_view=False)
+    @property
+    def is_free(self) -> bool:
+        return self.method is None and self.chooses_k
 
     def fewest_factors(self, width: int) -> int:
         """Until their number is known, the checks assume the fewest that the method takes."""
         fewest = 1 if self.method is None else self.method.fewest_factors
         given = max(fewest, self.n_angles or 0) if self.counts_factors else self.n_components
-        return self.check_factors(check_components(given, width, or_auto=self.unmixes))
+        return self._check_factors(check_components(given, width, or_auto=self.unmixes))
 
-    def check_factors(self, d: int) -> int:
+    def _check_factors(self, d: int) -> int:
         if self.n_angles is not None and self.n_angles > d:
             raise InputError(
                 Setting("periodic", self.n_angles),

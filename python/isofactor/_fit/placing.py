@@ -30,6 +30,8 @@ _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 24, 1 << 15
 # Each slice builds the search's index anew. A worker's share of memory is less than the caller's.
 _ROWS_AT_ONCE_HERE, _SLICES_AT_ONCE = 1 << 17, 4
 _ROWS_OF_A_NEW_BATCH = 2000
+# What even the smallest batch gives to a sample.
+ROWS_OF_EACH_BATCH = 200
 
 
 def place_blocks(

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .._auto import settings
-from .._auto.sampling import widest_neighborhood
 from .._graph.cleaning import Distinct, describe_pieces, split
 from .._graph.given import check_neighbors, given_graph
 from .._graph.methods import check_neighbor_count, fewest_neighbors
@@ -18,9 +16,14 @@ from .._numerics.packing import Packed
 from .._numerics.projection import Projection, project_all
 from .._util.checks import check_enough_rows
 from .._util.errors import InputError
-from .._util.messages import Part, Setting
+from .._util.messages import Setting
 from .._util.types import Floats, Ints
 from .options import FitOptions
+
+# The largest k. Wider ones cost time, and make short cuts between folds.
+_WIDEST = 50
+# Of so many rows only samples are embedded, and lists of half that length suffice to clean them.
+_MANY_ROWS = 18_000
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,10 @@ class Prepared:
     d: int  # The number of factors; if they are to be counted, the fewest.
     k: int
 
-    def leaves_all_open(self, options: FitOptions) -> bool:
-        """Whether nothing that the user fixed ties the fit to one neighbour graph."""
-        return options.method is None and options.chooses_k and not self.pieces[0].is_given
+    @property
+    def working(self) -> SampleMatrix:
+        """The rows that the graphs are of."""
+        return self.pieces[0].samples
 
     @property
     def fitted_ids(self) -> Ints:
@@ -67,15 +71,6 @@ def prepare(
     if neighbors is None:
         graph = NeighborGraph.search(working, distinct.ids, k, backend)
         pieces, outliers = split(graph, off_axes, drop_twins=drop_twins)
-        widest = widest_neighborhood(len(graph))
-        if (
-            len(pieces) > 1
-            and options.chooses_k
-            and k < widest
-            and len(graph) < settings.MOST_ROWS_JOINED
-        ):
-            graph, k = NeighborGraph.search(working, distinct.ids, widest, backend), widest
-            pieces, outliers = split(graph, off_axes, drop_twins=drop_twins)
     else:
         graph = given_graph(unprojected, distinct, neighbors, k, backend)
         pieces, outliers = split(graph, drop_twins=drop_twins)
@@ -92,28 +87,28 @@ def _neighborhood(options: FitOptions, d: int, distinct: Distinct, neighbors: An
     """The widest that the fit will need."""
     k, n, fewest = options.n_neighbors, len(distinct.ids), fewest_neighbors(options.method, d)
     if options.chooses_k:
-        many = settings.MANY_ROWS if neighbors is None else settings.MOST_ROWS_JOINED
-        k = widest_neighborhood(n) if n < many else settings.NEIGHBORS_AMONG_MANY
-        k = min(max(k, fewest + settings.SPARE_NEIGHBORS), n - 1)
+        k = widest_neighborhood(n) if n < _MANY_ROWS or neighbors is not None else _WIDEST // 2
+        k = min(max(k, fewest + fewest // 2), n - 1)
         if neighbors is not None:
             given = check_neighbors(neighbors, len(distinct.first_equal))[1].shape[1]
             k = min(k, max(given, fewest))
     return check_neighbor_count(k, options.method, d, n)
 
 
+def widest_neighborhood(n: int) -> int:
+    """The largest k that the automatic choice tries on n distinct rows."""
+    return min(_WIDEST, n - 1, max(n // 4, 8))
+
+
 class DisconnectedError(InputError):
     """The rows fall into pieces that are not to be fitted together."""
 
-
-def refusal_of_pieces(prepared: Prepared, options: FitOptions) -> DisconnectedError:
-    pieces = describe_pieces(prepared.pieces, prepared.distinct)
-    return DisconnectedError(pieces, *_advice_on_pieces(options))
-
-
-def _advice_on_pieces(options: FitOptions) -> tuple[Part, ...]:
-    each = Setting("pieces", "each")
-    if options.unmixes:
-        align = Setting("pieces", "align")
-        return " Use ", each, " to fit every piece alone, or ", align, " if they share factors."
-    joined = " if they should be joined, or fit each piece alone, as Disentangler("
-    return " Raise ", Setting("n_neighbors"), joined, each, ") does."
+    @classmethod
+    def between(cls, prepared: Prepared, options: FitOptions) -> "DisconnectedError":
+        pieces = describe_pieces(prepared.pieces, prepared.distinct)
+        each, align = Setting("pieces", "each"), Setting("pieces", "align")
+        if options.unmixes:
+            shared = " if they share factors."
+            return cls(pieces, " Use ", each, " to fit every piece alone, or ", align, shared)
+        joined = " if they should be joined, or fit each piece alone, as Disentangler("
+        return cls(pieces, " Raise ", Setting("n_neighbors"), joined, each, ") does.")

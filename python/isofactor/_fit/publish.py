@@ -10,14 +10,19 @@ from .._mapping.standardising import scaled_together, standardise
 from .._mapping.subspace_map import SubspaceMap
 from .._numerics.matrix import SampleMatrix
 from .._numerics.unmixing import skew_signs
-from .prepare import Prepared
+from .._util.types import Floats
 from .result import Findings
 
 
+def factors_of_all(findings: Findings) -> Floats:
+    return publish(findings, None, findings.frame.prepared.pieces[0].threads)[0].coordinates
+
+
 def publish(
-    prepared: Prepared, findings: Findings, originals: SampleMatrix | None, threads: int
+    findings: Findings, originals: SampleMatrix | None, threads: int
 ) -> tuple[Placement, Draft | SubspaceMap]:
     """`originals` are the rows that the inverse map should give, if not those that were fitted."""
+    prepared = findings.frame.prepared
     interpolators, subspaces = findings.interpolators, findings.subspaces
     distinct, working = prepared.distinct, interpolators[0].samples
     n, d = len(distinct.first_equal), len(interpolators[0].kinds)

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from .._auto import settings
-from .._auto.verdict.judging import with_coverage
 from .._blocks import SAMPLE_SIZE
 from .._graph.neighbor_graph import NeighborGraph
 from .._mapping.draft import LazyMap
@@ -18,15 +16,24 @@ from .._util import _core
 from .._util.beside import Beside
 from .._util.errors import among_rows, within
 from .._util.notices import Tally, added_up
-from .._util.progress import Progress
 from .._util.timeline import Timeline
 from .._util.types import Ints
+from .._verdict.judging import with_coverage
 from .._views.precomputed import ClassicalScaling
+from .frame import SLACK
 from .options import FitOptions
 from .pipeline import fit
-from .placing import place_in_slices, some_of_each_batch, standardised
+from .placing import ROWS_OF_EACH_BATCH, place_in_slices, some_of_each_batch, standardised
 from .prepare import DisconnectedError
 from .result import FitResult
+
+# The rows that are fitted, and how many of a recording's follow each other.
+_SAMPLE, _STRETCH = 50_000, 500
+# A sample that is in pieces, or is mostly repeats, is drawn again so much larger.
+_GROWTH = 16
+# Where the tenth neighbour among so many rows is this share of the typical distance away, no search
+# can prune, and more rows bring no neighbour nearer. A smaller sample then does as well.
+_PROBED, _STRANGERS, _SAMPLE_OF_STRANGERS = 2000, 0.6, 10_000
 
 
 def fit_in_memory(
@@ -34,34 +41,33 @@ def fit_in_memory(
     options: FitOptions,
     beside: Beside,
     backend: Backend,
-    progress: Progress,
     neighbors: Any = None,
 ) -> FitResult:
     """As `fit`. A named method with a fixed k is exact, and so is always fitted to all rows."""
     n = len(samples)
     if options.chooses and neighbors is None and ClassicalScaling not in options.views:
         size = _sample_size(samples, options, beside, backend)
-        if n > settings.SAMPLE_SLACK * size:
+        if n > SLACK * size:
             rows = _drawn(n, size, beside)
             if not _are_mostly_repeats(samples.take(rows), backend.threads):
                 with suppress(DisconnectedError):  # More rows may show a narrow bridge.
                     return _streamed(samples, rows, options, beside, backend)
-            if n > settings.SAMPLE_SLACK * (size := size * settings.STREAMED_GROWTH):
+            if n > SLACK * (size := size * _GROWTH):
                 return _streamed(samples, _drawn(n, size, beside), options, beside, backend)
-    return fit(samples, options, beside, backend, progress, neighbors)
+    return fit(samples, options, beside, backend, neighbors)
 
 
 def _sample_size(
     samples: SampleMatrix, options: FitOptions, beside: Beside, backend: Backend
 ) -> int:
     if options.sample_size > SAMPLE_SIZE:
-        return max(options.sample_size, settings.STREAMED_SAMPLE)
+        return max(options.sample_size, _SAMPLE)
     is_plain = not options.views and beside.batches is None and beside.times is None
-    if is_plain and len(samples) > settings.SAMPLE_SLACK * settings.SAMPLE_OF_STRANGERS:
-        probed = samples.take(_drawn(len(samples), settings.PROBED_ROWS, beside))
+    if is_plain and len(samples) > SLACK * _SAMPLE_OF_STRANGERS:
+        probed = samples.take(_drawn(len(samples), _PROBED, beside))
         if _are_strangers(probed, options.seed, backend.threads):
-            return settings.SAMPLE_OF_STRANGERS
-    return settings.STREAMED_SAMPLE
+            return _SAMPLE_OF_STRANGERS
+    return _SAMPLE
 
 
 def _are_strangers(probed: SampleMatrix, seed: int, threads: int) -> bool:
@@ -69,14 +75,14 @@ def _are_strangers(probed: SampleMatrix, seed: int, threads: int) -> bool:
     projected = project_all(probed, None, ids, 1, seed, threads)
     if projected is None:
         return False
-    return NeighborGraph.of(projected[1], 10, Backend(threads)).spacing() > settings.STRANGERS
+    return NeighborGraph.of(projected[1], 10, Backend(threads)).spacing() > _STRANGERS
 
 
 def _are_mostly_repeats(drawn: SampleMatrix, threads: int) -> bool:
     if drawn.values.dtype.kind != "f":  # Images that a view takes as they are.
         return False
     is_first = _core.first_equal_rows(drawn.rows(), threads) == np.arange(len(drawn))
-    return bool(is_first.sum() * settings.ROWS_PER_DISTINCT_ROW < len(drawn))
+    return bool(is_first.sum() * _GROWTH**0.5 < len(drawn))
 
 
 def _drawn(n: int, size: int, beside: Beside) -> Ints:
@@ -86,12 +92,12 @@ def _drawn(n: int, size: int, beside: Beside) -> Ints:
         rows = np.random.default_rng(beside.seed).choice(n, size, replace=False)
     else:
         line = Timeline.of(beside)
-        rows = line.rows[line.stretches(settings.STREAMED_STRETCH, size, beside.seed)]
+        rows = line.rows[line.stretches(_STRETCH, size, beside.seed)]
     if beside.batches is None:
         return np.sort(rows)
     held = beside.batches.take(rows).members()
-    seen = {name for name, own in held.items() if len(own) >= settings.ROWS_OF_EACH_BATCH}
-    return np.union1d(rows, some_of_each_batch(beside.batches, settings.ROWS_OF_EACH_BATCH, seen))
+    seen = {name for name, own in held.items() if len(own) >= ROWS_OF_EACH_BATCH}
+    return np.union1d(rows, some_of_each_batch(beside.batches, ROWS_OF_EACH_BATCH, seen))
 
 
 def _streamed(
@@ -100,7 +106,7 @@ def _streamed(
     n, threads, held = len(samples), backend.threads, beside.take(rows).silent()
     with among_rows(rows), within(sample=(len(rows), n)):
         unscored = replace(options, scores_rows=False)
-        result = fit(samples.take(rows), unscored, held, backend, beside.progress)
+        result = fit(samples.take(rows), unscored, held, backend)
     fitted_map, of_all = LazyMap.of(result.map, threads).get(threads), beside.silent()
     placement = place_in_slices(
         samples, result.views, fitted_map, of_all, score=options.scores_rows

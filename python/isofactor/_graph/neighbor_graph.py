@@ -75,10 +75,10 @@ class NeighborGraph:
             )  # Each finds itself first.
         return replace(self, ids=ids, distances=distances, indices=indices)
 
-    def with_columns(self, columns: Floats) -> "NeighborGraph":
+    def with_columns(self, columns: Floats, k: int) -> "NeighborGraph":
         """The same dense points, with more features and neighbours to match."""
         values = np.hstack([self.samples.values[self.ids], columns])
-        return NeighborGraph.of(SampleMatrix.flat(values), self.k, self.backend)
+        return NeighborGraph.of(SampleMatrix.flat(values), k, self.backend)
 
     def typical_distance(self) -> float:
         """The root mean square distance between two of the points, which must be dense."""

@@ -109,6 +109,11 @@ class LazyMap:
             return cls(fitted.finish(threads))
         return cls((fitted.over(packed.samples), packed))
 
+    @property
+    def is_aligned(self) -> bool:
+        content = self._content[0] if isinstance(self._content, tuple) else self._content
+        return not isinstance(content, SubspaceMap) and content.is_aligned
+
     def get(self, threads: int) -> RowMap:
         # No lock: threads that race here compute the same map.
         content = self._content

@@ -26,7 +26,7 @@ def time_section(data: ReportData) -> Html:
     model, time_axis = data.model, data.time_axis
     if time_axis is None:
         return join()
-    if model.pieces == "each":
+    if model._has_unrelated_pieces:
         time_axis = time_axis.by_piece(model.piece_)
     spells, remark = time_axis.spells(~model.outliers_)
     runs = [run for spell in spells for run in spell.runs]

@@ -111,7 +111,7 @@ def _by_piece(data: ReportData, pieces: list[Piece], panels: list[Html]) -> Html
         return panels[0]
     remark = (
         "The pieces were aligned on one set of factors, which is shown within each."
-        if data.model.pieces == "align"
+        if data.model._map.is_aligned
         else "Each piece was fitted alone, so its factors are its own."
     )
     if len(pieces[0].factors) < data.model.n_components_:

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .._auto.verdict.judging import causes
 from .._disentangler import Disentangler
 from .._explain.factors import factor_name, factor_verdicts
 from .._plot.names import shorten
 from .._util.advice import advised_settings
 from .._util.flags import with_flags
+from .._verdict.judging import causes
 from .._views.catalogue import view_name
 from .data import ReportData
 from .markup import Html, counted, join, note, table, tag
@@ -73,7 +73,7 @@ def _advice(data: ReportData) -> Html:
 
 def _has_several_fits(model: Disentangler) -> bool:
     """Aligned pieces that are copies of each other were fitted as one."""
-    if model.pieces == "align":
+    if model._map.is_aligned:
         return len({candidate["piece"] for candidate in model.candidates_}) > 1
     return bool(model.piece_.max() > 0)
 

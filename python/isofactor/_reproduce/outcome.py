@@ -10,11 +10,11 @@ from zipfile import BadZipFile
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._auto.verdict import VerdictWarning
 from .._mapping.kinds import Kinds
 from .._plot.walks import traverse_each
 from .._util.output import staged_output
 from .._util.types import Floats
+from .._verdict import VerdictWarning
 from ..metrics import dci, local_isometry, mcc, mig
 from .settings import HELD_OUT_SHARE
 

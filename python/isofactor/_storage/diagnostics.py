@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from .._auto.verdict import VERDICTS, Diagnostics, messages
 from .._util.archive import require, value
 from .._util.messages import Message, Part, Setting, parts_of
+from .._verdict import VERDICTS, Diagnostics, messages
 
 
 def pack_diagnostics(diagnostics: Diagnostics) -> dict[str, Any]:
@@ -20,7 +20,13 @@ def unpack_diagnostics(entries: dict[str, Any]) -> Diagnostics:
     factors = tuple(value(entries, "factors", list)) if "factors" in entries else ()
     require(all(own in VERDICTS for own in factors), "a factor's verdict is garbled")
     advice = value(entries, "advice", dict, type(None)) if "advice" in entries else None
-    return Diagnostics(verdict, reasons, value(entries, "measurements", dict), factors, advice)
+    confidence = value(entries, "confidence", list, type(None)) if "confidence" in entries else None
+    if confidence is not None:
+        are_shares = all(type(own) is float and 0 <= own <= 1 for own in confidence)
+        require(are_shares and len(confidence) == len(factors), "a factor's confidence is garbled")
+        confidence = tuple(confidence)
+    measurements = value(entries, "measurements", dict)
+    return Diagnostics(verdict, reasons, measurements, factors, advice, confidence)
 
 
 def pack_message(text: str) -> list[Any]:

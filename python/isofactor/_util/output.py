@@ -16,6 +16,9 @@ def check_output(
     folder: Path, names: Sequence[str], *, force: bool, inputs: Iterable[Path] = ()
 ) -> None:
     """Refuse, before any work is spent, a folder that cannot take these files. Leaves no trace."""
+    # "new/.." leads nowhere now, but it will once "new" has been made.
+    if ".." in folder.parts and not folder.exists():
+        folder = folder.resolve()
     existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not existing.is_dir():
         raise ValueError(f"Cannot write to {folder}: {existing} is not a folder.")

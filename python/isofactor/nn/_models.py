@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from .._auto.verdict import Diagnostics
 from .._disentangler import Disentangler
 from .._util.archive import FilePath
 from .._util.checks import check_integer, is_auto
 from .._util.types import Seed
+from .._verdict import Diagnostics
 from .._views.catalogue import is_plain
 from ._archive import Header
 from ._arguments import check_number
@@ -277,7 +277,7 @@ class HessianAutoencoder(NetworkEstimator):
         finder = make_finder(self.view, self.disentangler or Disentangler(verbose=self.verbose))
         finder.set_params(n_components=self.n_components, random_state=self.random_state)
         finder.fit(X, neighbors=neighbors, batch=batch)
-        if finder.piece_.max() > 0 and finder.pieces == "each":
+        if finder._has_unrelated_pieces:
             raise ValueError(
                 f"The samples fall into {finder.piece_.max() + 1} pieces with separate factors, "
                 "which one decoder cannot tell apart. Train one HessianAutoencoder on each piece."

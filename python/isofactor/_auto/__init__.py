@@ -1,1 +1,0 @@
-"""Choosing a method without labels, and judging the result."""

@@ -1,1 +1,0 @@
-"""The ways of proposing factors for a contest."""

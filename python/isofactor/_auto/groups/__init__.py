@@ -1,1 +1,0 @@
-"""Finds separate groups of rows, and brings their factors into line."""

@@ -1,1 +1,0 @@
-"""Factors beyond the reach of neighbours: in independent subspaces, linear, or faint."""

@@ -1,0 +1,246 @@
+"""The candidates so far, on fixed rows. It is the only place that scores them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._graph.neighbor_graph import NeighborGraph
+from .._statistics.arc_length import by_arc_length
+from .._statistics.neighbors import nearest, roughness
+from .._statistics.ranks import coded, ranks
+from .._util import _core
+from .._util.tasks import in_order
+from .._util.types import Floats
+from .._verdict.confidence import Evidence
+from .._verdict.measures import measure
+from .candidate import Candidate, Origin, Task
+from .consensus import Consensus, Entry
+from .frame import Frame, Sample, Viewing
+from .problem import Problem
+from .score import Score
+from .space import Space
+
+# The rows of the theorem's own fit, for up to two factors and for more. Time grows in proportion.
+_SAMPLE, _SAMPLE_OF_MANY = 3000, 5000
+# The rows on which views are compared.
+PROBE = 1000
+# Another view is published only if it leaves this share of the first one's roughness.
+_SMOOTHER = 0.8
+# A fit is not settled if neighbours explain so much more of the standardised columns than it does.
+_HIDDEN = 0.1
+
+
+class Scope(NamedTuple):
+    size: int  # Of the sample that is embedded by its neighbour graph.
+    all_views: bool = False  # Then the pool's own rows are only the first of that sample.
+
+
+@dataclass(frozen=True)
+class Answer:
+    frame: Frame  # In which other rows are placed.
+    candidate: Candidate  # The consensus.
+    extents: Floats  # Each factor's standard deviation, in the data's units.
+    evidence: Evidence
+    tried: list[dict[str, Any]]
+    view_reason: str
+    is_trusted: bool  # Also that it hides nothing that another view would show.
+
+
+class Pool:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.entries = problem, list[Entry]()  # Best first.
+        self._failures: dict[Origin, _core.ConvergenceError] = {}
+        self._done: set[tuple[Origin, tuple[int, int]]] = set()
+        self._answer: Answer | None = None
+        self._enter_scope(Scope(_SAMPLE if problem.home.prepared.d <= 2 else _SAMPLE_OF_MANY))
+
+    def focus(self, scope: Scope) -> None:
+        """Takes other rows or views, and scores what it holds again."""
+        before = len(self.ids), len(self.spaces)
+        if scope != self.scope:
+            self._enter_scope(scope)
+        if before != (len(self.ids), len(self.spaces)):
+            tasks = [partial(self._scored, own.candidate) for own in self.entries]
+            self.entries = []
+            self._admit(in_order(tasks, self._at_once))
+
+    def add(self, tasks: Iterable[Task]) -> None:
+        def attempt(task: Task) -> list[Entry]:
+            try:
+                return [self._scored(candidate) for candidate in task.run()]
+            except _core.ConvergenceError as error:
+                self._failures[task.origin] = error
+                return []
+
+        new = {task[:2]: task for task in tasks if task[:2] not in self._done}
+        self._done.update(new)
+        results = in_order([partial(attempt, task) for task in new.values()], self._at_once)
+        for entries, (origin, _) in zip(results, new, strict=True):
+            self.problem.beside.progress(f"{origin.method}, in the view {origin.viewing.name}")
+            self._admit(entries)
+
+    @property
+    def leader(self) -> Entry | None:
+        return next((own for own in self.entries if self._is_as_asked(own.candidate)), None)
+
+    @property
+    def count(self) -> int:
+        """The number of factors that was asked for, or the likeliest so far."""
+        fewest, leader = self.problem.home.prepared.d, self.leader
+        if not self.problem.options.counts_factors:
+            return fewest
+        return len(leader.candidate.kinds) if leader else max(self.sample.dimension, fewest)
+
+    @property
+    def frame(self) -> Frame:
+        """Of the view in which the leader is smoothest."""
+        leader = self.leader
+        return self.problem.home if leader is None else self.problem.frame(self._view(leader)[0])
+
+    @property
+    def sample(self) -> Sample:
+        return self.frame.sample(self.scope.size)
+
+    def for_a_task(self, graph: NeighborGraph) -> NeighborGraph:
+        return replace(graph, backend=graph.backend.on_one_thread()) if self._at_once > 1 else graph
+
+    def is_settled(self) -> bool:
+        """Whether a fit meets the theorem's conditions, so that nothing more need be tried."""
+        if self.leader is not None and self.leader.candidate.is_proven:
+            return True
+        return self.is_trusted() and self.answer().evidence.is_settled
+
+    def is_trusted(self) -> bool:
+        return self.leader is not None and self.answer().is_trusted
+
+    def answer(self) -> Answer:
+        """With the leader's number of factors, unless only fewer are settled."""
+        if self.leader is None:
+            raise next(iter(self._failures.values()))
+        if self._answer is None:
+            counts = {len(own.candidate.kinds) for own in self.entries}
+            fewer = sorted((d for d in counts if d < self.count), reverse=True)
+            self._answer = self._judged(self.count)
+            if not self._answer.evidence.is_settled and not self.scope.all_views:
+                settled = (own for d in fewer if (own := self._judged(d)).evidence.is_settled)
+                self._answer = next(settled, self._answer)
+        return self._answer
+
+    def consensus(self, d: int) -> Consensus:
+        """Of the entries with so many factors, and as many angles as the best that is allowed."""
+        entries = [own for own in self.entries if len(own.candidate.kinds) == d]
+        best = next((own for own in entries if self._has_angles(own.candidate)), entries[0])
+        if best.candidate.is_proven:
+            return Consensus([best])
+        n_angles = best.candidate.kinds.n_angles
+        return Consensus([own for own in entries if own.candidate.kinds.n_angles == n_angles])
+
+    def _enter_scope(self, scope: Scope) -> None:
+        problem, home, backend = self.problem, self.problem.home, self.problem.backend
+        self.scope = scope
+        if scope.all_views:
+            self.ids = home.first(PROBE)
+            tasks = [partial(Space.of, problem, own, self.ids) for own in problem.viewings]
+            spaces = in_order(tasks, backend.threads)
+            self.spaces = [next(spaces)]
+            self.spaces += [own for own in spaces if own.points.shape[1] >= home.prepared.d]
+        else:
+            self.ids = home.sample(scope.size).ids
+            self.spaces = [
+                Space.of_sample(home.viewing, home.sample(scope.size), home.options.seed)
+            ]
+        # On few rows one task cannot keep the threads busy. On many it can, and takes much memory.
+        is_small = len(home.sample(scope.size).ids) <= 2 * _SAMPLE_OF_MANY
+        self._at_once = backend.threads if is_small and backend.is_on_host else 1
+        self.score = Score(self.spaces, problem.successive(self.ids))
+
+    def _scored(self, candidate: Candidate) -> Entry:
+        is_here = candidate.ids is self.ids
+        frame = self.problem.home if is_here else self.problem.frame(candidate.origin.viewing)
+        R = ranks(candidate.at(self.ids, frame))
+        return Entry(candidate, R, coded(R, candidate.kinds), self.score.terms(R, candidate.kinds))
+
+    def _admit(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self.entries.append(entry)
+            self._answer = None
+        self.entries.sort(key=lambda own: (not own.candidate.is_proven, -own.score))
+
+    def _has_angles(self, candidate: Candidate) -> bool:
+        return self.problem.options.n_angles in (None, candidate.kinds.n_angles)
+
+    def _is_as_asked(self, candidate: Candidate) -> bool:
+        options, d = self.problem.options, self.problem.home.prepared.d
+        return self._has_angles(candidate) and (options.counts_factors or len(candidate.kinds) == d)
+
+    def _view(self, entry: Entry) -> tuple[Viewing, str]:
+        """New rows are placed among their neighbours, so it is the view where those agree most."""
+        if entry.candidate.subspaces is not None or len(self.spaces) == 1:
+            viewing = entry.candidate.origin.viewing
+            if self.scope.all_views or entry.candidate.subspaces is not None:
+                return viewing, "The best fit was found in it."
+            return viewing, "Its fit meets the theorem's conditions, so no other view was tried."
+        spaces = [own for own in self.spaces if not own.viewing.span]
+        steps = np.exp([np.log(roughness(entry.code, own.neighbors)).mean() for own in spaces])
+        best = int(steps.argmin())
+        if steps[best] > _SMOOTHER * steps[0]:
+            return self.spaces[0].viewing, "Neighbours are no more alike in any other view."
+        return spaces[best].viewing, (
+            f"Neighbours differ in their factors by {steps[best] ** 0.5:.0%} of the spread, "
+            f"against {steps[0] ** 0.5:.0%} without it."
+        )
+
+    def _judged(self, d: int) -> Answer:
+        problem, consensus = self.problem, self.consensus(d)
+        viewing, reason = self._view(consensus.centre)
+        frame = problem.frame(viewing)
+        sample = frame.sample(self.scope.size)
+        found = consensus.at(sample.ids, frame)
+        factors, kinds = found.at(sample.ids, frame), found.kinds
+        lengths, extents = by_arc_length(factors, kinds, sample.graph)
+        if problem.options.chooses and found.subspaces is None and not found.is_proven:
+            found = replace(
+                found, ids=sample.ids, factors=lengths
+            )  # A proven tour has equal steps.
+        if found.subspaces is not None:  # Its map has put the longest first already.
+            extents = -np.sort(-extents)
+        stretches = None if problem.line is None else problem.line.places[sample.ids]
+        values = measure(sample.graph, factors, kinds, stretches, found.subspaces is not None)
+        if found.origin.variant.endswith("steps"):  # By their metric, right angles are these.
+            tied = self.score.step_dependence(ranks(found.at(self.ids, frame)), kinds)
+            values["obliquity"] = np.full(d, tied**0.5 / 2)
+        values["disagreement"] = np.sqrt(np.maximum(consensus.agreement, 0.1) ** -2 - 1 + 1e-9)
+        values["residual"] = np.full(d, np.exp(-consensus.centre.terms["additivity"] / 2))
+        evidence = Evidence.of(values, len(sample.ids))
+        is_trusted = evidence.is_trusted and (self.scope.all_views or not self._hides_much(found))
+        tried = self._tried(consensus.centre)
+        return Answer(frame, found, extents, evidence, tried, reason, is_trusted)
+
+    def _hides_much(self, candidate: Candidate) -> bool:
+        """One loud column can be fitted perfectly."""
+        viewing = Viewing("standardize", self.problem.home.viewing.is_smoothed)
+        if not self.problem.options.chooses_view or len(candidate.kinds) > 3:
+            return False
+        ids = self.ids[: PROBE // 2]
+        space = Space.of(self.problem, viewing, ids, PROBE // 5)
+        places = candidate.kinds.euclidean(candidate.at(ids, self.problem.home))
+        lists = nearest(places, space.neighbors.shape[1]), space.neighbors
+        by_factors, by_data = (_core.mean_squared_steps(space.leading, own).sum() for own in lists)
+        return bool(by_factors - by_data > 2 * _HIDDEN)
+
+    def _tried(self, centre: Entry) -> list[dict[str, Any]]:
+        if not self.problem.options.chooses and len(self.entries) == 1:
+            return []
+        entries = sorted(self.entries, key=lambda own: own is not centre)
+        found = [(e.candidate.origin, -float(e.score), e.candidate.kinds.n_angles) for e in entries]
+        failed = [
+            (own.varied("did not converge"), None, 0) for own in sorted(self._failures, key=str)
+        ]
+        return [
+            {"method": own.method, "n_neighbors": own.n_neighbors, "variant": own.variant}
+            | {"view": own.viewing.name, "score": score, "loops": loops}
+            for own, score, loops in [*found, *failed]
+        ]

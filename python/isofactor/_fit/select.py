@@ -1,0 +1,63 @@
+"""Fills the pool tier by tier, until a fit is settled or nothing is left to try."""
+
+from collections.abc import Callable, Iterable
+
+from .candidate import Task
+from .pool import Answer, Pool, Scope
+from .problem import Problem
+from .proposers import coarse, coupling, graph, loops, subspaces, time
+
+Proposer = Callable[[Pool], Iterable[Task]]
+Tier = tuple[Callable[[Pool], Scope], tuple[Proposer, ...]]
+
+_GROWTH = 4
+
+
+def _same(pool: Pool) -> Scope:
+    return pool.scope
+
+
+def _denser(pool: Pool) -> Scope:
+    """More rows part the turns of a tight roll. Where noise picks the neighbours, they do not."""
+    is_worth_it = not pool.sample.is_diffuse(pool.count) and pool.problem.options.chooses
+    return Scope(pool.scope.size * _GROWTH) if is_worth_it else pool.scope
+
+
+def _all_views(pool: Pool) -> Scope:
+    is_worth_it = pool.problem.is_free or len(pool.problem.viewings) > 1
+    return pool.scope._replace(all_views=is_worth_it)
+
+
+# The theorem's own fit, in the first view. Clean data stop at the first tier that suits them.
+EXACT: tuple[Tier, ...] = (
+    (_same, (subspaces.if_many,)),
+    (_same, (graph.quick, loops.of_a_curve, loops.declared, graph.straightened)),
+    (_same, (loops.closed, subspaces.split, time.by_steps)),
+    (_same, (graph.fewer,)),
+)
+TIERS: tuple[Tier, ...] = (
+    *EXACT,
+    (_same, (graph.further, graph.straightened)),
+    (_denser, (graph.quick, graph.further, graph.fewer)),
+    (_denser, (graph.quick, graph.fewer)),
+    # Cheap proposers in every view, the theorem's fit in the best of them, and then the coupling.
+    (
+        _all_views,
+        (coarse.counts, coarse.embeddings, time.slow, graph.quick, loops.closed, subspaces.split),
+    ),
+    (_same, (coupling.coupled,)),
+)
+
+
+def select(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Answer:
+    pool, trusted = Pool(problem), list[Answer]()
+    for scope, proposers in tiers:
+        pool.focus(scope(pool))
+        for propose in proposers:
+            pool.add(propose(pool))
+        if pool.is_settled():
+            return pool.answer()
+        if pool.is_trusted():
+            trusted.append(pool.answer())
+    # The few rows on which views are compared can blur what an earlier tier saw sharply.
+    return max([pool.answer(), *trusted], key=lambda own: own.evidence.confidence.min())
