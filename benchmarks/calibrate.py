@@ -1,149 +1,275 @@
-"""Sets the verdict's limits on random problems, and reports its errors on others.
+"""Fits the model behind `diagnostics_.confidence`, and measures it on sets that it has not seen.
 
-    python benchmarks/calibrate.py [--write] [--seeds N] [--cache FOLDER]
+    python benchmarks/calibrate.py [--write] [--picture FILE]
 
-Each problem is fitted once with no limits, which records every measure. Any limits can then be
-tried on those records. Seeds below N set them, and the next N are held out.
+It fits random problems of known answer and the corpus, and keeps the measures of every answer that
+the search judged on the way. Those are cached: delete the cache after changing the fit.
 """
 
 import argparse
-import re
+import pickle
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
+from unittest import mock
 
 import numpy as np
-from joblib import Memory, Parallel, delayed
+from scipy.optimize import linear_sum_assignment, minimize
 from scipy.special import expit
+from scipy.stats import spearmanr
 
 import isofactor as iso
 import problems
+import real_sets
 from development_cases import UNANSWERABLE
-from isofactor._auto import settings
+from isofactor._fit import pipeline
+from isofactor._fit.pool import Pool
+from isofactor._verdict import confidence
+from real_score import mixed_mcc
 
-SETTINGS = Path(__file__).parents[1] / "python/isofactor/_auto/settings.py"
-RIGHT, WRONG = 0.97, 0.9
-# Trusting a wrong fit costs this many right ones.
-PRICE = 6
-# The log ratio to a limit at which a measure is about half way to being certain of its side.
-SOFTNESS = 0.1
-# Each measure on a scale where 0 is perfect, and back.
-FAULT = {"anisotropy": lambda x: 1 / np.maximum(x, 1e-9), "recurrence": lambda x: 1 - x}
-
-
-class Record(NamedTuple):
-    name: str
-    standing: str
-    score: float
-    passes: bool  # Whether nothing but a limit could have doubted it.
-    measures: dict
-
-    @property
-    def is_right(self):
-        return self.standing == "fair" and self.score > RIGHT
-
-    @property
-    def worth(self):
-        """Of trusting it. It falls evenly from right to wrong, which keeps limits off the edge."""
-        if self.standing == "void":
-            return -PRICE
-        return np.interp(self.score, [WRONG, RIGHT], [-PRICE, self.standing == "fair"])
+NAMES = list(confidence.REASONS)
+FOLDS = 5
+WRONG_BELOW, RIGHT_FROM = 0.9, 0.97
+# A factor that the data cannot fix is worth no more than this, however lucky it was.
+UNFIXED = 0.85
+PURE_NOISE = ("noise", "uniform noise", "noise, one factor")
+# Against the mean absolute error: trusting a wrong fit, and doubting a right one.
+PRICE_OF_TRUST, PRICE_OF_DOUBT = 0.35, 0.1
+# Trust costs so many times more where the data allow no answer.
+PRICE_OF_VOID = 3
+# Settings that a user may get wrong, each tried on every so many problems.
+MISTAKES = (
+    lambda d: {"method": "lem", "n_neighbors": 12},
+    lambda d: {"method": "geodesic", "n_neighbors": 15, "n_components": d + 1},
+    lambda d: {"method": "ltsa", "n_neighbors": 20},
+    lambda d: {"method": "geodesic", "n_neighbors": 15, "n_components": max(d - 1, 1)},
+    lambda d: {"method": "geodesic", "n_neighbors": 15, "periodic": 1},
+)
 
 
-def fault(name, value):
-    return FAULT.get(name, lambda x: x)(value)
+class Judged(NamedTuple):
+    source: str  # Everything from one source is left out together.
+    is_real: bool
+    is_final: bool
+    standing: str  # As a problem's.
+    measures: np.ndarray  # Factors by NAMES.
+    scores: np.ndarray  # Of each factor; NaN if there is no truth.
 
 
-def record(key):
-    """Of a seed, or of a development case that has no answer."""
-    if key in UNANSWERABLE:
-        make, d = UNANSWERABLE[key]
-        X = make(np.random.default_rng(0))
-        problem = problems.Problem(key, X, X[:, :d], standing="void")
-    else:
-        problem = problems.draw(key)
-    unlimited = {name: -np.inf if name in FAULT else np.inf for name in settings.LIMITS}
-    with patch.dict(settings.LIMITS, unlimited), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            model = iso.Disentangler(problem.Z.shape[1], n_jobs=1).fit(problem.X)
-        except ValueError:  # In pieces.
-            return tuple(Record(problem.name, problem.standing, 0.0, False, {}))
-    found = model.diagnostics_
-    measures = {name: found.measurements[name] for name in unlimited if name in found.measurements}
-    score = float(problem.scores(model).mean())
-    return tuple(
-        Record(problem.name, problem.standing, score, found.verdict == "trusted", measures)
-    )
+def judged_while_fitting(case, source, standing, is_real=False, **settings):
+    answers, judge = [], Pool._judged
+
+    def spy(pool, d):
+        answer = judge(pool, d)
+        if len(pool.problem.samples) == len(case.X) and pool.problem.beside.progress is not quiet:
+            answers.append(answer)
+        return answer
+
+    quiet = iso._util.beside.Beside().progress  # That of a problem within the problem.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        mock.patch.object(Pool, "_judged", spy),
+        mock.patch.object(pipeline, "advice_on", return_value=None),
+    ):
+        d = case.fitted(n_jobs=1, **settings).n_components_
+    answers = [own for own in answers if len(own.candidate.kinds) == d]
+    return [
+        Judged(
+            source,
+            is_real,
+            own is answers[-1],
+            standing,
+            np.column_stack([own.evidence.measures[name] for name in NAMES]),
+            factor_scores(case, own.candidate, is_real),
+        )
+        for own in answers
+    ]
 
 
-def margins(records, limits):
-    """By record and measure, the log of the limit over the fault: negative if it is exceeded."""
-    return np.array(
+def factor_scores(case, found, is_real):
+    """Real data have causes that nobody recorded, so there two factors may follow the same one."""
+    table = np.array(
         [
             [
-                np.log(fault(name, limit) / max(fault(name, own.measures[name]), 1e-9))
-                if name in own.measures
-                else np.inf
-                for name, limit in limits.items()
+                mixed_mcc(y[:, None], np.array([is_angle]), z[:, None], [is_loop])
+                for z, is_loop in zip(case.Z[found.ids].T, case.is_angle, strict=True)
             ]
-            for own in records
+            for y, is_angle in zip(found.factors.T, found.kinds.periodic, strict=True)
         ]
     )
+    if is_real or table.size == 0:
+        return table.max(axis=1) if is_real else np.full(len(table), np.nan)
+    scores, (rows, columns) = np.zeros(len(table)), linear_sum_assignment(table, maximize=True)
+    scores[rows] = table[rows, columns]
+    return scores
 
 
-def calibrated(records):
-    """One limit at a time, to the stricter part of the range where it serves best."""
-    records = [own for own in records if own.passes]
-    worth = np.array([own.worth for own in records])
-    limits, faults = dict(settings.LIMITS), np.geomspace(0.01, 0.6, 80)
-    for _ in range(4):
-        for name in limits:
-            tried = [limits | {name: fault(name, own)} for own in faults]
-            gains = np.array(
-                [expit(margins(records, own) / SOFTNESS).prod(1) @ worth for own in tried]
-            )
-            best = np.flatnonzero(gains > gains.max() - 0.5)
-            limits[name] = float(
-                f"{fault(name, faults[best[len(best) // 3]]):.{3 if name in FAULT else 2}g}"
-            )
-    return limits
+def measured(job):
+    kind, key, folder = job
+    if kind == "real":
+        case = real_sets.corpus(folder)[key]()
+        return [
+            j
+            for own in (case, case.smaller())
+            for j in judged_while_fitting(own, key, "fair", True)
+        ]
+    if kind == "void":
+        make, d = UNANSWERABLE[key]
+        X = make(np.random.default_rng(0))[:1000]
+        return judged_while_fitting(
+            real_sets.Case.open(X, np.empty((len(X), 0))), key, "void", n_components=d
+        )
+    problem = problems.draw(key)
+    d, name = problem.Z.shape[1], f"{key}: {problem.name}"
+    case = real_sets.Case(problem.X, problem.Z, np.arange(d) < problem.n_angles)
+    found = judged_while_fitting(case, name, problem.standing)
+    try:
+        mistake = MISTAKES[key % len(MISTAKES)](d)
+        standing = "void" if problem.standing == "void" else "odd"
+        return found + judged_while_fitting(case, name, standing, **mistake)
+    except iso.InputError:
+        return found
 
 
-def report(title, records, limits):
-    is_trusted = (margins(records, limits) >= 0).all(axis=1) & [own.passes for own in records]
-    groups = {
-        f"over {RIGHT}": [own.is_right for own in records],
-        f"under {WRONG}": [own.standing != "void" and own.score < WRONG for own in records],
-        "with no answer": [own.standing == "void" for own in records],
-    }
-    print(f"{title}, {len(records)} problems. Trusted:")
-    for name, members in groups.items():
-        print(f"  {is_trusted[members].sum()} of {sum(members)} {name}")
+def gathered(n_problems, folder, cache):
+    jobs = [("real", name, folder) for name in real_sets.corpus(folder)]
+    jobs += [("void", name, None) for name in UNANSWERABLE]
+    jobs += [("problem", seed, None) for seed in range(n_problems)]
+    known = pickle.loads(cache.read_bytes()) if cache.exists() else {}
+    missing = [job for job in jobs if job[:2] not in known]
+    with ProcessPoolExecutor() as pool:
+        for job, found in zip(missing, pool.map(measured, missing), strict=True):
+            known[job[:2]] = [tuple(own) for own in found]
+            cache.write_bytes(pickle.dumps(known))
+    return [Judged(*own) for job in jobs for own in known[job[:2]]]
+
+
+def predicted(scales, measures):
+    return (1 + confidence.error_variance(measures, *scales).sum(axis=1)) ** -0.5
+
+
+def fitted_scales(answers):
+    """Half the weight is on real data, and on either side half is on the final answers."""
+    measures, sizes = (
+        np.vstack([own.measures for own in answers]),
+        [len(own.scores) for own in answers],
+    )
+    starts = np.cumsum([0, *sizes[:-1]])
+    is_real, is_final, standing = (np.array([own[at] for own in answers]) for at in (1, 2, 3))
+    kinds = 2 * is_real + is_final
+    weights = 1 / np.bincount(kinds)[kinds] * np.where(is_final, 0.4, 0.1)
+    scores = np.hstack([own.scores for own in answers])
+    scores = np.where(np.repeat(standing == "void", sizes), np.minimum(scores, UNFIXED), scores)
+    scores[np.repeat([own.source in PURE_NOISE for own in answers], sizes)] = 0
+    shares = np.repeat(weights / sizes, sizes) * ~np.isnan(scores)
+    worst, scores = np.minimum.reduceat(scores, starts), np.nan_to_num(scores)
+    is_wrong = (worst < WRONG_BELOW) | (standing == "void")
+    price = PRICE_OF_TRUST * is_wrong * np.where((standing == "void") & is_final, PRICE_OF_VOID, 1)
+    is_right = (worst >= RIGHT_FROM) & (standing == "fair")
+    typical = [np.quantile(own[own > 1e-3], 0.8) if own.max() > 1e-3 else 1 for own in measures.T]
+    start = np.log([typical, np.full(len(NAMES), 0.3)]).ravel()
+
+    def loss(logs):
+        found = predicted(np.exp(logs).reshape(2, -1), measures).clip(0, 1 - 1e-6)
+        error = shares @ np.hypot(found - scores, 0.005)
+        trust = 5 * (
+            np.arctanh(np.minimum.reduceat(found, starts)) - np.arctanh(confidence.TRUSTED_FROM)
+        )
+        risk = price * np.logaddexp(0, trust) / 2 + PRICE_OF_DOUBT * is_right * expit(-trust)
+        # The last term holds a measure that seldom shows near its start.
+        return error + weights @ risk + 5e-5 * ((logs - start) ** 2).sum()
+
+    return np.exp(minimize(loss, start, method="L-BFGS-B").x).reshape(2, -1)
+
+
+def left_out(answers):
+    """Each final answer, with the confidence of a model that saw nothing from its source."""
+    sources = sorted({(own.is_real, own.source) for own in answers})
+    fold = {source: at % FOLDS for at, (_, source) in enumerate(sources)}
+    models = [
+        fitted_scales([own for own in answers if fold[own.source] != k]) for k in range(FOLDS)
+    ]
+    return [
+        (own, predicted(models[fold[own.source]], own.measures)) for own in answers if own.is_final
+    ]
+
+
+def report(results):
+    real = [(own.scores, found) for own, found in results if own.is_real]
+    if real:
+        scores, found = map(np.hstack, zip(*real, strict=True))
+        is_trusted = found >= confidence.TRUSTED_FROM
+        print(f"{len(scores)} factors of real data, left out:")
+        print(
+            f"  rank correlation {spearmanr(found, scores)[0]:.2f}, "
+            f"mean error {abs(found - scores).mean():.3f}"
+        )
+        for name, chosen in {"over 0.95": scores > 0.95, "under 0.8": scores < 0.8}.items():
+            print(f"  trusted, of those {name}: {is_trusted[chosen].sum()} of {chosen.sum()}")
+    print("Synthetic fits that are trusted, left out:")
+    for name, holds in {
+        f"with every factor over {RIGHT_FROM}": lambda own: (
+            own.standing == "fair" and own.scores.min() >= RIGHT_FROM
+        ),
+        f"with a factor under {WRONG_BELOW}": lambda own: (
+            own.standing != "void" and own.scores.min() < WRONG_BELOW
+        ),
+        "with no answer": lambda own: own.standing == "void",
+    }.items():
+        least = np.array([found.min() for own, found in results if not own.is_real and holds(own)])
+        print(f"  {name}: {(least >= confidence.TRUSTED_FROM).sum()} of {len(least)}")
+
+
+def draw(results, path):
+    import matplotlib.pyplot as plt
+
+    figure, axes = plt.subplots(figsize=(5.2, 4.8), layout="constrained")
+    axes.plot([0, 1], [0, 1], color="0.8", zorder=0)
+    for limit in (confidence.FAILED_BELOW, confidence.TRUSTED_FROM):
+        axes.axvline(limit, color="0.8", linestyle=":", zorder=0)
+    for is_real, label, colour in ((False, "synthetic", "0.6"), (True, "real", "C0")):
+        chosen = [
+            (own.scores, found)
+            for own, found in results
+            if own.is_real == is_real and own.standing != "void"
+        ]
+        scores, found = map(np.hstack, zip(*chosen, strict=True))
+        axes.scatter(found, scores, s=12, color=colour, alpha=0.7, linewidths=0, label=label)
+    axes.set(xlabel="Confidence, with the set left out", ylabel="Correlation with the true factor")
+    axes.legend(loc="upper left", title="One factor of a set that is")
+    figure.savefig(path, dpi=110)
+
+
+def write(scales):
+    rows = "".join(
+        f'    "{name}": ({half:.3g}, {most:.3g}),\n'
+        for name, half, most in zip(NAMES, *scales, strict=True)
+    )
+    Path(__file__).parents[1].joinpath("python/isofactor/_verdict/scales.py").write_text(
+        '"""Written by benchmarks/calibrate.py, which is the only source of these numbers."""\n\n'
+        "# For each measure: where it adds half of its error variance, and the whole.\n"
+        f"SCALES: dict[str, tuple[float, float]] = {{\n{rows}}}\n"
+    )
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--write", action="store_true", help="put the limits in the settings file")
-    parser.add_argument("--seeds", type=int, default=24 * len(problems.KINDS))
-    parser.add_argument("--cache", help="keep the records here; empty it when the package changes")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--problems", type=int, default=168)
+    parser.add_argument("--real-data", type=Path, default=real_sets.FOLDER)
+    parser.add_argument("--cache", type=Path, default=Path("build/calibration.pickle"))
+    parser.add_argument("--picture", type=Path, help="draw confidence against the true score")
+    parser.add_argument("--write", action="store_true", help="put the numbers into the package")
     arguments = parser.parse_args()
-    recorded, n = Memory(arguments.cache, verbose=0).cache(record), arguments.seeds
-
-    def records(keys):
-        return [Record(*own) for own in Parallel(-1)(delayed(recorded)(key) for key in keys)]
-
-    used = records([*UNANSWERABLE, *range(n)])
-    limits = calibrated(used)
-    print(limits)
-    report("Used to set them", used, limits)
-    report("Held out", records(range(n, 2 * n)), limits)
+    arguments.cache.parent.mkdir(exist_ok=True)
+    answers = gathered(arguments.problems, arguments.real_data, arguments.cache)
+    report(results := left_out(answers))
+    if arguments.picture:
+        draw(results, arguments.picture)
     if arguments.write:
-        text = SETTINGS.read_text()
-        for name, limit in limits.items():
-            text = re.sub(rf'(?m)^(    "{name}": ).*,$', rf"\g<1>{limit},", text)
-        SETTINGS.write_text(text)
+        write(fitted_scales(answers))
 
 
 if __name__ == "__main__":
