@@ -88,7 +88,8 @@ class Disentangler(ManifoldEstimator):
         a `VerdictWarning`.
     periodic_ : ndarray of bool, shape (n_components_,)
     outliers_ : ndarray of bool, shape (n,)
-        Rows far from the rest. They are left out of the fit, then placed as new rows are.
+        Rows far from the rest, which are left out of the fit and then placed as new rows are; and
+        rows that only filled gaps, or the rank of a wild value, make look ordinary.
     piece_ : ndarray of int, shape (n,)
         Each row's piece, from 0 for the largest.
     n_components_ : int
@@ -227,7 +228,8 @@ class Disentangler(ManifoldEstimator):
         """How much each row is like the training rows; higher is more alike.
 
         It is minus the row's distance from them in the model's view, in a unit that puts most of
-        them between -1 and 0. The arguments are those of `transform`, and Dask arrays stay lazy.
+        them between -1 and 0. A row with a wild value, or whose gaps leave a factor open, scores
+        below -3. The arguments are those of `transform`, and Dask arrays stay lazy.
         """
         return self._transform(X, self._labels(X, batch=batch, time=time, trial=trial), score=True)
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
@@ -117,6 +118,8 @@ class ManifoldEstimator(Estimator):
     def _keep(self, result: FitResult, threads: int) -> None:
         self._views, self._map = result.views, LazyMap.of(result.map, threads)
         self.embedding_, self.outliers_ = result.placement.coordinates, result.placement.outliers
+        if self.outliers_.mean() > 0.9:  # Plots and shares need some rows. The scores still tell.
+            self.outliers_ = np.zeros_like(self.outliers_)
         for name, value in result.attributes.items():
             setattr(self, f"{name}_", value)
         self.n_components_ = self.embedding_.shape[1]
@@ -151,8 +154,8 @@ class ManifoldEstimator(Estimator):
         self._check_time(beside)
         with progress_line(getattr(self, "verbose", False)) as say:
             beside = replace(beside, device=str(self.device), progress=say)
-            viewed = self._views.apply(samples, beside)
-        return place_rows(viewed, self._map.get(threads), threads, judge=judge, score=score)
+            fitted_map = self._map.get(threads)
+            return place_rows(samples, self._views, fitted_map, beside, judge=judge, score=score)
 
     def _blocks_of(self, X: Any, notices: list[str], labels: Labels) -> Blocks:
         self._check_batch(labels)

@@ -87,6 +87,9 @@ def fit_blocks(blocks: Blocks, options: FitOptions, beside: Beside, backend: Bac
 
     placement = place_blocks(blocks, views, fitted_map, threads, score=score)
     uncovered = int(placement.outliers.sum() - placement.outliers[rows].sum())
+    if takes_gaps(views.views):  # Rows that gaps made odd are as common within the sample.
+        seen = int(placement.outliers[rows].sum())
+        uncovered = max(round(uncovered - (seen + 3 * seen**0.5) * (n / len(rows) - 1)), 0)
     assert result.diagnostics is not None
     diagnostics = with_coverage(result.diagnostics, n - len(rows), uncovered)
     fitted_map = standardised(placement, fitted_map)

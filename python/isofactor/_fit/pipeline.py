@@ -17,6 +17,7 @@ from .._views.alternatives import are_images
 from .._views.chain import ViewChain
 from .._views.precomputed import ClassicalScaling
 from .advice import advice_on
+from .doubts import with_doubts
 from .groups import find_factors
 from .options import FitOptions
 from .problem import Problem
@@ -47,9 +48,11 @@ def fit(
     beside.progress("preparing the model")
     row_map: Draft | RowMap
     placement, row_map = publish(findings, frame.views.originals(samples, beside.silent()), threads)
-    if options.scores_rows:
+    if options.scores_rows or any(view.hides for view in frame.views.views):
         row_map = LazyMap.of(row_map, threads).get(threads)
-        placement = placement._replace(scores=row_map.score(frame.prepared.samples, threads))
+        scores = row_map.score(frame.prepared.samples, threads) if options.scores_rows else None
+        placement = placement._replace(scores=scores)
+        placement = with_doubts(placement, samples, frame.views, row_map, beside)
     choice = ViewChoice(frame.viewing.name, findings.view_reason if options.chooses_view else "")
     return FitResult(frame.views, placement, row_map, findings.attributes, choice, diagnostics)
 

@@ -24,6 +24,7 @@ from .._util.timeline import Timeline
 from .._util.types import Floats, Ints
 from .._views.batches import Levels
 from .._views.chain import ViewChain, read_for, takes_gaps
+from .doubts import with_doubts
 
 # A block is placed in slices, which bounds the copies and neighbour lists of a large one.
 _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 24, 1 << 15
@@ -61,10 +62,19 @@ def place_lazily(
 
 
 def place_rows(
-    viewed: SampleMatrix, fitted_map: RowMap, threads: int, *, judge: bool, score: bool
+    samples: SampleMatrix,
+    views: ViewChain,
+    fitted_map: RowMap,
+    beside: Beside,
+    *,
+    judge: bool,
+    score: bool,
 ) -> Placement:
-    placed = fitted_map.place(viewed, threads, judge=judge)
-    return placed._replace(scores=fitted_map.score(viewed, threads)) if score else placed
+    viewed = views.apply(samples, beside)
+    placed = fitted_map.place(viewed, beside.threads, judge=judge)
+    if score:
+        placed = placed._replace(scores=fitted_map.score(viewed, beside.threads))
+    return with_doubts(placed, samples, views, fitted_map, beside) if judge or score else placed
 
 
 def filtered_in_time(blocks: Blocks, views: ViewChain) -> tuple[Blocks, ViewChain]:
@@ -83,8 +93,11 @@ def place_in_slices(
 ) -> Placement:
     """All the rows of a fit, with no copy of them unless they are filtered in time."""
     if (view := views.time_filter) is not None:
-        first, views = views.cut(views.views.index(view) + 1)
-        samples = first.apply(samples, beside)
+        first, rest = views.cut(views.views.index(view) + 1)
+        placed = place_in_slices(
+            first.apply(samples, beside), rest, fitted_map, beside, score=score
+        )
+        return with_doubts(placed, samples, views, fitted_map, beside)
     n, threads = len(samples), beside.threads
     step = int(np.clip(2 * _VALUES_AT_ONCE // samples.width, 1, _ROWS_AT_ONCE_HERE))
     whole, fitted_map = _unfilled(n, fitted_map, score), fitted_map.for_workers(threads)
@@ -93,10 +106,10 @@ def place_in_slices(
 
     def place(start: int) -> int:
         rows = range(start, min(start + step, n))
+        some = samples.take(slice(start, rows.stop))
+        own = replace(beside.take(rows), threads=threads // at_once)
         with among_rows(rows):
-            viewed = views.apply(samples.take(slice(start, rows.stop)), beside.take(rows))
-        placed = place_rows(viewed, fitted_map, threads // at_once, judge=True, score=score)
-        _fill(whole, rows, placed)
+            _fill(whole, rows, place_rows(some, views, fitted_map, own, judge=True, score=score))
         return rows.stop
 
     for done in in_order([partial(place, start) for start in range(0, n, step)], at_once):
@@ -164,10 +177,8 @@ def _place(
     for start in range(0, n, step):
         rows = range(start, min(start + step, n))
         with among_rows(rows):
-            viewed = views.apply(
-                read_for(views.views, values[start : rows.stop], 1), beside.take(rows)
-            )
-        _fill(whole, rows, place_rows(viewed, fitted_map, 1, judge=judge, score=score))
+            some, own = read_for(views.views, values[start : rows.stop], 1), beside.take(rows)
+            _fill(whole, rows, place_rows(some, views, fitted_map, own, judge=judge, score=score))
     return whole
 
 

@@ -1,6 +1,6 @@
 """The views of one model, in the order in which rows pass through them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, TypeVar
@@ -18,6 +18,7 @@ from .time import TimeFilter
 from .view import FittedView, Shape, View
 
 _View = TypeVar("_View", bound=FittedView)
+_Pair = tuple[SampleMatrix, SampleMatrix]
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,18 @@ class ViewChain:
         for view in self.views:
             X = _applied(view, X, beside)
         return X
+
+    def readings(self, X: SampleMatrix, beside: Beside) -> list[Iterator[_Pair]]:
+        """For each view that hides something: the viewed rows, beside each other reading."""
+
+        def pairs(at: int) -> Iterator[_Pair]:
+            before, rest = self.cut(at)[0], self.cut(at + 1)[1]
+            viewed = None
+            for reading in self.views[at].readings(before.apply(X, beside), beside):
+                viewed = viewed or self.apply(X, beside)
+                yield viewed, rest.apply(reading, beside)
+
+        return [pairs(at) for at, view in enumerate(self.views) if view.hides]
 
     def adapted(self, X: SampleMatrix, beside: Beside) -> "ViewChain":
         """With levels for any batches among these rows that the fit did not see."""

@@ -1,5 +1,6 @@
 """Fills each gap from the other columns of its row."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -9,9 +10,9 @@ from .._numerics.matrix import SampleMatrix
 from .._util.beside import Beside
 from .._util.notices import Tally
 from .._util.subsets import random_subset
-from .._util.types import Floats
+from .._util.types import Bools, Floats, Ints
 from .columns import fences
-from .entries import copied
+from .entries import copied, entries_of
 from .imputing import fill_linearly, fill_locally, linear_model, local_fill_is_better
 from .view import FittedView, Shape
 
@@ -19,6 +20,9 @@ _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 3000, 1 << 23, 200
 # Wider rows repeat themselves enough for a linear model, and their copies would fill the model.
 _WIDEST_FILLED_LOCALLY = 32
 _CELLS_AT_ONCE, _ROWS_AT_ONCE = 1 << 21, 512
+# The whole rows on which guesses are tried, the axes that make them up, and an error, in standard
+# deviations, that is too small to follow up.
+_TRIALS, _TRIAL_AXES, _HARMLESS = 8, 20, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,7 @@ class Fill(FittedView):
         "loadings": "float64 wk",
         "reference": "float64 mw",
     }
-    can_undo = is_legible = takes_gaps = True
+    can_undo = is_legible = takes_gaps = hides = True
 
     centre: Floats
     scale: Floats
@@ -64,24 +68,31 @@ class Fill(FittedView):
         return cls(centre, scale, bounds, loadings, whole if is_local else np.zeros((1, X.width)))
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
-        if X.is_sparse:
-            ends = np.flatnonzero(np.isnan(X.values.data))
-            rows = np.unique(np.searchsorted(X.values.indptr, ends, side="right") - 1)
-        else:
-            rows = np.flatnonzero(np.isnan(X.values).any(axis=1))
-        if len(rows) == 0:
+        if not np.isnan(entries_of(X)).any():
             return X
         values, n_empty = copied(X).values, 0
-        step = int(np.clip(_CELLS_AT_ONCE // X.width, 1, _ROWS_AT_ONCE))
-        for some in np.split(rows, np.arange(step, len(rows), step)):
-            block = X.dense_copy(some).astype(np.float64)
+        for rows, block in _with_gaps(X):
             row, column = np.nonzero(np.isnan(block))
-            values[some[row], column] = self._guesses(block)[row, column]
+            values[rows[row], column] = self._guesses(block)[row, column]
             n_empty += int(np.isnan(block).all(axis=1).sum())
         if n_empty:
             wording = "{rows} of the samples have no values, so their factors mean nothing."
             beside.notices.append(Tally(wording, n_empty))
         return replace(X, values=values)
+
+    def readings(self, X: SampleMatrix, beside: Beside) -> Iterator[SampleMatrix]:
+        """Each adds to the guesses the errors that they make on a whole row with the same gaps."""
+        filled = self.apply(X, beside)
+        for trial in range(_TRIALS * (filled is not X)):
+            values = copied(filled).values
+            for rows, block in _with_gaps(X):
+                gaps = np.isnan(block)
+                errors = self._errors(trial, gaps)
+                errors *= self.scale * (np.abs(errors).max(axis=1, keepdims=True) > _HARMLESS)
+                guesses = np.clip(filled.dense_copy(rows) + errors, *self.bounds)
+                row, column = np.nonzero(gaps & (errors != 0))
+                values[rows[row], column] = guesses[row, column]
+            yield replace(X, values=values)
 
     def undo(self, rows: Floats) -> Floats:
         return rows
@@ -100,3 +111,27 @@ class Fill(FittedView):
         else:
             filled = fill_linearly(rows, self.loadings)
         return np.clip(filled * self.scale + self.centre, *self.bounds)
+
+    def _errors(self, trial: int, gaps: Bools) -> Floats:
+        if len(self.reference) > 1:
+            at = (2 * trial + 1) * len(self.reference) // (2 * _TRIALS)
+            whole, others = self.reference[at], np.delete(self.reference, at, axis=0)
+            patterns, which = np.unique(gaps, axis=0, return_inverse=True)
+            return whole - fill_locally(np.where(patterns, np.nan, whole), others)[which.ravel()]
+        axes, random = self.loadings[:, :_TRIAL_AXES], np.random.default_rng(trial)
+        # Twice the signal, to get clear of fitted rows that were filled alike and have no noise.
+        whole = axes @ random.normal(0, 2, axes.shape[1]) + random.normal(size=len(axes))
+        deviation = np.sqrt(1 + (self.loadings**2).sum(axis=1).mean())  # In units of the noise.
+        return (whole - fill_linearly(np.where(gaps, np.nan, whole), axes)) / deviation
+
+
+def _with_gaps(X: SampleMatrix) -> Iterator[tuple[Ints, Floats]]:
+    """The numbers and the values of the rows that have gaps, some at a time."""
+    if X.is_sparse:
+        ends = np.flatnonzero(np.isnan(X.values.data))
+        rows = np.unique(np.searchsorted(X.values.indptr, ends, side="right") - 1)
+    else:
+        rows = np.flatnonzero(np.isnan(X.values).any(axis=1))
+    step = int(np.clip(_CELLS_AT_ONCE // X.width, 1, _ROWS_AT_ONCE))
+    for some in np.split(rows, np.arange(step, len(rows), step)):
+        yield some, X.dense_copy(some).astype(np.float64)

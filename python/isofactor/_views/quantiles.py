@@ -1,5 +1,6 @@
 """Each value's rank in its column, which no monotonic change of units alters."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -9,10 +10,13 @@ from .._numerics.matrix import SampleMatrix
 from .._util.beside import Beside
 from .._util.types import Floats
 from .columns import sorted_columns
+from .entries import by_column, copied, entries_of
 from .view import FittedView, Shape
 
 # Quantiles that are kept of each column: as many as the budget for all columns allows.
 _FEWEST, _MOST, _BUDGET = 101, 1001, 1 << 18
+# A value is wild at this many spans from the median, and further out if the tails are heavy.
+_WILD_SPANS, _LEVELS = 4, (0.005, 0.02, 0.5, 0.98, 0.995)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,7 @@ class Quantiles(FittedView):
 
     name = "rank"
     layout: ClassVar = {"quantiles": "float64 wq"}
+    hides = True
 
     quantiles: Floats
 
@@ -33,17 +38,27 @@ class Quantiles(FittedView):
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         if X.is_sparse:
-            by_column = X.values.tocsc()
-            columns = np.split(by_column.data, by_column.indptr[1:-1])
+            ranks = X.values.tocsc()
+            columns = np.split(ranks.data, ranks.indptr[1:-1])
         else:
-            columns = by_column = X.values.T.copy()
+            columns = ranks = X.values.T.copy()
         for column, quantiles in zip(columns, self.quantiles, strict=True):
             # Equal quantiles share the middle of their levels, so that ties stay ties.
             starts = np.flatnonzero(np.diff(quantiles, prepend=-np.inf))
             knots = quantiles[starts]
             levels = (starts + np.diff(starts, append=len(quantiles)) / 2) / len(quantiles)
             column[:] = np.interp(column, knots, levels) - np.interp(0, knots, levels)
-        return replace(X, values=by_column.tocsr() if X.is_sparse else by_column.T.copy())
+        return replace(X, values=ranks.tocsr() if X.is_sparse else ranks.T.copy())
+
+    def readings(self, X: SampleMatrix, beside: Beside) -> Iterator[SampleMatrix]:
+        """A wild value gets a rank beyond all others."""
+        least, low, median, high, most = np.quantile(self.quantiles, _LEVELS, axis=1)
+        heaviness = (most - least) / np.where(high > low, high - low, np.nan)
+        limits, excess = _WILD_SPANS * (most - least) * heaviness**2, copied(X)
+        ratios = np.abs(entries_of(X) - by_column(X, median)) / by_column(X, limits)
+        if (ratios > 1).any():
+            entries_of(excess)[:] = np.where(ratios > 1, np.minimum(ratios - 1, 1e6), 0)
+            yield replace(X, values=self.apply(X, beside).values + excess.values)
 
     def describe(self) -> str:
         return "ranks within each column"

@@ -1,6 +1,7 @@
 """What a view is, before and after it has seen the training rows."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Protocol
 
@@ -30,6 +31,7 @@ class FittedView(ABC):
     layout: ClassVar[dict[str, str]] = {}
     can_undo: ClassVar[bool] = False
     takes_gaps: ClassVar[bool] = False
+    hides: ClassVar[bool] = False  # Whether it makes values up or cuts them off.
     # Whether, as the first view, it gets an array of integers as it is, and not a copy in floats.
     takes_integers: ClassVar[bool] = False
     # Whether its columns are still all the user's features, in units that a person would read.
@@ -42,6 +44,10 @@ class FittedView(ABC):
     @abstractmethod
     def describe(self) -> str:
         """A few words for a summary."""
+
+    def readings(self, X: SampleMatrix, beside: Beside) -> Iterator[SampleMatrix]:
+        """What `apply` could as well give, if it `hides`. Nothing, if all is known."""
+        raise NotImplementedError
 
     def undo(self, rows: Floats) -> Floats:
         """Flat rows as they came in, if `can_undo`."""
