@@ -122,6 +122,7 @@ def _annotate(adata: Any, model: Disentangler, name: str) -> None:
     adata.uns[name] = {
         "verdict": model.diagnostics_.verdict,
         "factors": np.array(factor_verdicts(model), dtype=object),
+        "confidence": np.array(model.diagnostics_.confidence),
         "advice": dict(model.diagnostics_.advice or {}),
         "reasons": np.array(model.diagnostics_.reasons, dtype=object),
         "method": model.method_,

@@ -12,6 +12,7 @@ from .._explain.drift import baseline_of
 from .._explain.factors import factor_verdicts, feature_name
 from .._explain.rows import Described
 from .._explain.shares import share_table
+from .._explain.wording import method_name
 from .._io import Samples, files_of, holds_images, read_samples, write_factors
 from .._io.factors_csv import write_features
 from .._io.schema import InputSchema, unasked_columns
@@ -31,7 +32,7 @@ from .inputs import (
     requested_view,
     row_labels,
 )
-from .summary import input_settings, method_name, summary_lines, summary_record, verdict_in_a_line
+from .summary import input_settings, summary_lines, summary_record, verdict_in_a_line
 
 _FILES = ("factors.csv", "factors.png", "model.npz", "report.html", "features.csv")
 _TABLE, _PLOT, _MODEL, _REPORT, _FEATURES = _FILES

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import Disentangler, __version__
 from .._explain.factors import factor_name, factor_verdicts
+from .._explain.wording import confidences, method_name
 from .._io import Samples
 from .._util.advice import advised_settings
 from .._util.flags import with_flags
@@ -20,31 +21,30 @@ _ADVICE = "Fit again with {}, which did better on a sample."
 
 
 def summary_lines(model: Disentangler) -> list[str]:
-    n, shape = len(model.embedding_), model._sample_shape
-    angles = [factor_name(int(index)) for index in np.flatnonzero(model.periodic_)]
-    in_radians = f" (angles in radians: {', '.join(angles)})" if angles else ""
+    lines = [*_each_factor(model), f"Verdict:  {model.diagnostics_.verdict}"]
+    lines += [f"  - {reason}" for reason in _causes(model)]
+    lines += [f"Advice:   {sentence}" for sentence in _advice(model)]
+
+    n, shape = len(model.embedding_), " x ".join(map(str, model._sample_shape))
     is_sampled = model.diagnostics_.measurements.get("uncovered_share") is not None
     fitted = f" ({model.sample_size:,} were fitted)" * is_sampled
-    lines = [f"Samples:  {n:,}, each of {' x '.join(map(str, shape))} values{fitted}"]
-    if steps := step_names(model):
-        lines.append(f"Steps:    {', '.join(steps)}")
-    lines.append(f"View:     {view_name(model.view_)}. {model.view_reason_}".removesuffix(". "))
-    lines += [f"Factors:  {model.n_components_}{in_radians}", f"Method:   {method_name(model)}"]
-    if model._reports_pieces:
-        count = len(np.unique(model.piece_))
-        how = ", aligned" if model._map.is_aligned else ", each fitted alone"
-        lines.append(f"Pieces:   {count}{how * (count > 1)}")
+    lines += ["", f"Samples:  {n:,}, each of {shape} values{fitted}"]
+    if model.outliers_.any():
+        lines.append(f"Outliers: {model.outliers_.sum():,}, whose factors mean little")
+    if (count := len(np.unique(model.piece_))) > 1:
+        how = "aligned on one set of factors" if model._map.is_aligned else "each fitted alone"
+        lines.append(f"Pieces:   {count}, {how}")
     elif (joined := model.diagnostics_.measurements.get("n_joined") or 1) > 1:
         lines.append(f"Pieces:   {joined}, joined across their gaps")
-    if model.outliers_.any():
-        lines.append(f"Outliers: {model.outliers_.sum():,}")
-    lines.append(f"Verdict:  {_verdicts(model)}")
-    lines += [f"  - {reason}" for reason in _causes(model)]
-    return lines + [f"Advice:   {sentence}" for sentence in _advice(model)]
+    if steps := step_names(model):
+        lines.append(f"Steps:    {steps}")
+    lines.append(f"View:     {view_name(model.view_)}. {model.view_reason_}".removesuffix(". "))
+    return [*lines, f"Method:   {method_name(model)}"]
 
 
 def verdict_in_a_line(model: Disentangler) -> str:
-    return " ".join([f"{_verdicts(model)}.", *_causes(model), *_advice(model)])
+    each = "; ".join(_each_factor(model))
+    return " ".join([f"{model.diagnostics_.verdict} ({each}).", *_causes(model), *_advice(model)])
 
 
 def verdict_record(model: Disentangler) -> dict[str, Any]:
@@ -52,7 +52,8 @@ def verdict_record(model: Disentangler) -> dict[str, Any]:
     return {
         "verdict": model.diagnostics_.verdict,
         "factors": factor_verdicts(model),
-        "reasons": reasons(model),
+        "confidence": model.diagnostics_.confidence,
+        "reasons": list(map(with_flags, messages(model.diagnostics_))),
         "advice": advice,
         "advice_flags": advised_settings(advice, as_flags=True) if advice else None,
     }
@@ -97,38 +98,23 @@ def input_settings(path: Path, model: Disentangler) -> dict[str, str]:
         "Codes for gaps": ", ".join(options.na_value),
         "Transposed": "yes" * options.transpose,
         "Resized to": " x ".join(map(str, resize)) if isinstance(resize, Sequence) else None,
-        "Preprocessing": ", ".join(step_names(model)) or "none",
+        "Preprocessing": step_names(model) or "none",
     }
     return {name: setting for name, setting in settings.items() if setting}
 
 
-def step_names(model: Disentangler) -> list[str]:
-    return [view.describe() for view in model._views.views]
-
-
-def method_name(model: Disentangler) -> str:
-    if model.n_neighbors_ is None:
-        return model.method_
-    by_steps = any(own["variant"] == "steps" for own in model.candidates_[:1])
-    return f"{model.method_}, k = {model.n_neighbors_}" + ", by the steps in time" * by_steps
-
-
-def reasons(model: Disentangler) -> list[str]:
-    return [with_flags(reason) for reason in messages(model.diagnostics_)]
+def step_names(model: Disentangler) -> str:
+    return "; ".join(view.describe() for view in model._views.views)
 
 
 def _causes(model: Disentangler) -> list[str]:
     return [with_flags(reason) for reason in causes(model.diagnostics_)]
 
 
-def _verdicts(model: Disentangler) -> str:
-    """The fit's verdict, and each factor's if they are not all the same as that."""
-    overall = model.diagnostics_.verdict
-    names: dict[str, list[str]] = {}
-    for j, verdict in enumerate(factor_verdicts(model)):
-        names.setdefault(verdict, []).append(factor_name(j))
-    each = "; ".join(f"{', '.join(own)} {verdict}" for verdict, own in names.items())
-    return overall if list(names) == [overall] else f"{overall} ({each})"
+def _each_factor(model: Disentangler) -> list[str]:
+    angles = ["an angle in radians" * bool(own) for own in model.periodic_]
+    each = zip(confidences(model), factor_verdicts(model), angles, strict=True)
+    return [f"{factor_name(j)}: {', '.join(filter(None, own))}" for j, own in enumerate(each)]
 
 
 def _advice(model: Disentangler) -> list[str]:

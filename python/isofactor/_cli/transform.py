@@ -84,7 +84,9 @@ def run_transform(arguments: Namespace) -> None:
         console.note(f"The model's verdict is {verdict_in_a_line(model)}")
     if n_outliers:
         where = "further out than" if drift.kind == "slight" else "far from"
-        console.note(f"Samples {where} those of the fit: {n_outliers:,}. See the outlier column.")
+        gappy = ", or with too many gaps" * (model.missing == "fill")
+        which = f"Samples {where} those of the fit{gappy}"
+        console.note(f"{which}: {n_outliers:,}. See the outlier column.")
     if not arguments.quiet:
         console.result(f"Wrote {out} (samples: {len(factors):,})")
 

@@ -182,15 +182,15 @@ class Pool:
             viewing = entry.candidate.origin.viewing
             if self.scope.all_views or entry.candidate.subspaces is not None:
                 return viewing, "The best fit was found in it."
-            return viewing, "Its fit meets the theorem's conditions, so no other view was tried."
+            return viewing, "The factors were clear in it, so no other view was tried."
         spaces = [own for own in self.spaces if not own.viewing.span]
         steps = np.exp([np.log(roughness(entry.code, own.neighbors)).mean() for own in spaces])
         best = int(steps.argmin())
         if steps[best] > _SMOOTHER * steps[0]:
-            return self.spaces[0].viewing, "Neighbours are no more alike in any other view."
+            return self.spaces[0].viewing, "No other view shows the factors more clearly."
         return spaces[best].viewing, (
-            f"Neighbours differ in their factors by {steps[best] ** 0.5:.0%} of the spread, "
-            f"against {steps[0] ** 0.5:.0%} without it."
+            f"It shows the factors most clearly: like samples differ by {steps[best] ** 0.5:.0%} "
+            f"of a factor's spread, against {steps[0] ** 0.5:.0%} without it."
         )
 
     def _judged(self, d: int) -> Answer:

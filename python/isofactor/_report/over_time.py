@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._explain.factors import factor_name, factor_verdicts
+from .._explain.factors import factor_name
 from .._plot.names import shorten
 from .._plot.panels import DISTINCT
 from .._plot.traces import Spell, TimeAxis, Trace
@@ -10,7 +10,7 @@ from .._util.types import Floats
 from .charts import BOTTOM, Scale, across_axis, upward_axis
 from .data import ReportData
 from .markup import Html, join, note, tag
-from .summary import badge
+from .summary import badges
 
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _BETWEEN = 11_000, 1900, 420, 60, 260
 _TICKS_IN_ALL, _MOST_LISTED, _MOST_FACTORS = 12, 10, 10
@@ -40,12 +40,10 @@ def time_section(data: ReportData) -> Html:
         f"These are the first {_MOST_FACTORS} factors." * (model.n_components_ > _MOST_FACTORS),
     ]
     figures = []
-    for j, verdict in enumerate(factor_verdicts(model)[:_MOST_FACTORS]):
+    for j, badge in enumerate(badges(model)[:_MOST_FACTORS]):
         factor, periodic = model.embedding_[:, j], bool(model.periodic_[j])
         y = Scale.over(factor[~model.outliers_], _HEIGHT - BOTTOM, 60, periodic)
-        caption = tag(
-            "figcaption", tag("b", factor_name(j) + " (radians)" * periodic), badge(verdict)
-        )
+        caption = tag("figcaption", tag("b", factor_name(j) + " (radians)" * periodic), badge)
         figures.append(tag("figure", caption, _chart(time_axis, spells, factor, y, colours)))
     heading = tag("h2", "The factors over time")
     return tag("section", heading, note(" ".join(filter(None, remarks))), *figures, id="time")

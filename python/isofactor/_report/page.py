@@ -10,7 +10,7 @@ from string import Template
 import numpy as np
 from scipy import sparse
 
-from .._explain.factors import Piece, factor_verdicts, pieces_of
+from .._explain.factors import Piece, pieces_of
 from .._plot.columns import Column, Numbers, read_column
 from .._plot.images import are_images, channels_last
 from .._plot.names import shorten
@@ -65,7 +65,6 @@ def render_report(data: ReportData) -> str:
         "time": time_section(data),
         "aside": aside_section,
         "candidates": summary.candidates_section(data.model),
-        "measurements": summary.measurements_section(data.model),
         "settings": summary.settings_section(data),
         "sheet": json.dumps(sheet and asdict(sheet)),
     }
@@ -93,7 +92,7 @@ def _channels_remark(shape: tuple[int, ...]) -> str:
 
 
 def _titled(data: ReportData, pieces: list[Piece], panels: list[list[Html]]) -> list[Html]:
-    badges = [summary.badge(verdict) for verdict in factor_verdicts(data.model)]
+    badges = summary.badges(data.model)
     return [
         join(
             *(

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._disentangler import Disentangler
 from .._explain.factors import factor_name, factor_verdicts
+from .._explain.wording import METHODS, confidences, method_name
 from .._plot.names import shorten
 from .._util.advice import advised_settings
 from .._util.flags import with_flags
@@ -18,32 +19,35 @@ from .._verdict.judging import causes
 from .._views.catalogue import view_name
 from .data import ReportData
 from .markup import Html, counted, join, note, table, tag
-from .wording import MEASUREMENTS, METHODS, SOME_TRUSTED, VARIANTS, VERDICTS
+from .wording import CONFIDENCE, VARIANTS, VERDICTS
 
 _MOST_ITEMS, _MOST_CANDIDATES, _LONGEST_SENTENCE = 100, 300, 1000
 _PART = "The plots and pictures on this page are of {:,} samples, drawn at random."
 _PACKAGES = ("isofactor", "numpy", "scipy", "scikit-learn")
 
 
-def badge(verdict: str) -> Html:
-    return tag("span", verdict, class_=f"badge {verdict}")
+def badges(model: Disentangler) -> list[Html]:
+    """Each factor's confidence and verdict."""
+    each = zip(confidences(model), factor_verdicts(model), strict=True)
+    return [
+        tag("span", own, " ", tag("span", word, class_=f"badge {word}"), class_="confidence")
+        for own, word in each
+    ]
 
 
 def verdict_section(data: ReportData) -> Html:
     diagnostics = data.model.diagnostics_
     spell = with_flags if data.spells_flags else str
     notices = _bullets(map(spell, data.notices), "notices")
-    each = [
-        tag("li", factor_name(j), " ", badge(verdict))
-        for j, verdict in enumerate(factor_verdicts(data.model))
-    ]
+    each = [tag("li", factor_name(j), " ", own) for j, own in enumerate(badges(data.model))]
     scope = " This is the verdict on the worst piece." * _has_several_fits(data.model)
     return join(
         tag(
             "div",
             tag("h2", f"Verdict: {diagnostics.verdict}"),
             tag("ul", *each, id="each-factor"),
-            tag("p", _meaning(data.model), scope),
+            note(CONFIDENCE) if diagnostics.confidence else "",
+            tag("p", VERDICTS[diagnostics.verdict], scope),
             _bullets(map(spell, causes(diagnostics)), "reasons"),
             _advice(data),
             class_=f"verdict {diagnostics.verdict}",
@@ -55,12 +59,6 @@ def verdict_section(data: ReportData) -> Html:
         "" if data.n_given is None else note(_PART.format(len(data.ids))),
         join(tag("h3", "Notices"), notices) if notices else "",
     )
-
-
-def _meaning(model: Disentangler) -> str:
-    verdict = model.diagnostics_.verdict
-    is_mixed = verdict != "trusted" and "trusted" in factor_verdicts(model)
-    return SOME_TRUSTED if is_mixed else VERDICTS[verdict]
 
 
 def _advice(data: ReportData) -> Html:
@@ -81,34 +79,25 @@ def _has_several_fits(model: Disentangler) -> bool:
 def candidates_section(model: Disentangler) -> Html:
     tried = model.candidates_
     if not tried:
-        return note(f"No candidates were compared. The fit used {_method(model)}.")
+        return note(f"No candidates were compared. The fit used {method_name(model)}.")
     several = len({candidate["piece"] for candidate in tried}) > 1
     rows: list[Sequence[str]] = []
     for piece, of_piece in groupby(tried[:_MOST_CANDIDATES], key=itemgetter("piece")):
         best, *others = ([str(piece)] * several + _candidate(entry) for entry in of_piece)
         rows += [[tag("b", cell) for cell in best], *others]
-    header = ["Piece"] * several + ["Method", "Variant", "Neighbours", "Loops", "Score"]
+    header = ["Piece"] * several + ["Method", "Variant", "View", "Neighbours", "Angles", "Score"]
     cut = f" These are the first {len(rows)} of {len(tried):,}." * (len(rows) < len(tried))
     variants = [
         f"{name.capitalize()}: {meaning}."
         for name, meaning in VARIANTS.items()
         if any(name in candidate["variant"] for candidate in tried)
     ]
-    return join(
-        note(f"A lower score is better. The one that was used is in bold.{cut}"),
+    return tag(
+        "details",
+        tag("summary", counted(len(tried), "candidate")),
+        note(f"A lower score is better. The factors are closest to the one in bold.{cut}"),
         table(header, rows),
         note(" ".join(variants)),
-    )
-
-
-def measurements_section(model: Disentangler) -> Html:
-    rows = [
-        [name, _figure(value), MEASUREMENTS.get(name, "")]
-        for name, value in model.diagnostics_.measurements.items()
-    ]
-    whose = " They are those of the worst piece." * _has_several_fits(model)
-    return join(
-        note(f"The figures behind the verdict.{whose}"), table(["Name", "Value", "Meaning"], rows)
     )
 
 
@@ -133,35 +122,24 @@ def _facts(data: ReportData) -> Html:
         "Values in each": " \N{MULTIPLICATION SIGN} ".join(f"{size:,}" for size in shape),
         "View": view_name(model.view_),
         "Factors": str(model.n_components_),
-        "Periodic": ", ".join(factor_name(int(j)) for j in np.flatnonzero(model.periodic_)),
+        "Angles": ", ".join(factor_name(int(j)) for j in np.flatnonzero(model.periodic_)),
         "Pieces": f"{pieces:,}" if pieces > 1 else "",
         "Outliers": f"{model.outliers_.sum():,}",
-        "Method on the largest piece" if pieces > 1 else "Method": _method(model),
+        "Method on the largest piece" if pieces > 1 else "Method": method_name(model),
     }
     cells = [tag("div", tag("dt", name), tag("dd", text)) for name, text in facts.items() if text]
     return tag("dl", *cells, class_="facts")
-
-
-def _method(model: Disentangler) -> str:
-    name = METHODS.get(model.method_, model.method_)
-    k = model.n_neighbors_
-    return name if k is None else f"{name}, {counted(k, 'neighbour')}"
 
 
 def _candidate(tried: dict[str, Any]) -> list[str]:
     return [
         METHODS.get(tried["method"], tried["method"]),
         tried["variant"],
-        _figure(tried["n_neighbors"]),
+        tried.get("view", ""),
+        str(tried["n_neighbors"] or ""),
         str(tried["loops"]),
-        _figure(tried["score"]),
+        "" if tried["score"] is None else f"{tried['score']:.3f}",
     ]
-
-
-def _figure(value: float | None) -> str:
-    if value is None:
-        return "\N{EN DASH}"
-    return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
 
 
 def _bullets(sentences: Iterable[str], name: str) -> Html:

@@ -56,7 +56,7 @@ class Angles(FittedView):
         return values
 
     def describe(self) -> str:
-        return "angles on circles"
+        return "angles placed on circles"
 
     def output_shape(self, shape: Shape) -> Shape:
         return (prod(shape) + int(np.count_nonzero(self.turns)),)

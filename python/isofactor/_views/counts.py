@@ -34,7 +34,7 @@ class Log1p(FittedView):
         return np.expm1(np.maximum(rows, 0))
 
     def describe(self) -> str:
-        return "log1p"
+        return "logarithms"
 
     def _scaled(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         check_non_negative(X, "A logarithm needs")
@@ -60,7 +60,7 @@ class LogCounts(Log1p):
         return cls(float(np.median(totals[totals > 0])), row_totals(X.values.T) / totals.sum())
 
     def describe(self) -> str:
-        return f"{self.depth:,.0f} counts per sample, log1p"
+        return f"scaled to {self.depth:,.0f} counts per sample; logarithms"
 
     def _scaled(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         check_non_negative(X, "Counts are")

@@ -47,7 +47,7 @@ class Cosine(FittedView):
         return viewed
 
     def describe(self) -> str:
-        return "rows at unit length"
+        return "rows scaled to equal length"
 
     def _prepared(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         return copied(X)
@@ -61,7 +61,7 @@ class Correlation(Cosine):
     blank = "constant"
 
     def describe(self) -> str:
-        return "rows centred and at unit length"
+        return "rows centred and scaled to equal length"
 
     def _prepared(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         values = X.dense("Centring each row")

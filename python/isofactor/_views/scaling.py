@@ -46,7 +46,7 @@ class UnitVariance(FittedView):
         return rows * self.scale
 
     def describe(self) -> str:
-        return "unit variance"
+        return "columns scaled to equal spread"
 
     def is_sound(self, shape: Shape) -> bool:
         return bool(self.scale.min() > 0)

@@ -44,7 +44,7 @@ function showTooltip(data, scatter, point, variables) {
   if (point < 0) return;
   tooltip.replaceChildren(
     element("b", "", data.ids[point]),
-    ...(data.outliers[point] ? [element("p", "note", "An outlier, left out of the fit.")] : []),
+    ...(data.outliers[point] ? [element("p", "note", "An outlier: its factors mean little.")] : []),
     ...(scatter.thumbnails ? thumbnailOf(data, scatter.thumbnails, point) : []),
     ...variables.map((variable) =>
       element("div", "value", element("span", "", variable.name), element("span", "", formatValue(variable, point))),

@@ -146,7 +146,7 @@ class PatchFeatures(FittedView):
         return gaussian_filter(maps, (0, blur, blur, 0))[:, ::step, ::step].reshape(len(maps), -1)
 
     def describe(self) -> str:
-        return f"patch features of {self.source[0].partition('@')[0]}"
+        return f"images as seen by the network {self.source[0].partition('@')[0]}"
 
     def output_shape(self, shape: Shape) -> Shape:
         return (self.n_features,)

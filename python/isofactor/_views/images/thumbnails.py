@@ -53,7 +53,7 @@ class Thumbnails(FittedView):
         return large.rows(resampled(self._small.images(rows), large.height, large.width))
 
     def describe(self) -> str:
-        return f"images of {self.width} x {self.height} pixels"
+        return f"images shrunk to {self.width} x {self.height} pixels"
 
     def output_shape(self, shape: Shape) -> Shape:
         return self._small.shape

@@ -117,7 +117,7 @@ class Transport(FittedView):
         return SampleMatrix.flat(values)
 
     def describe(self) -> str:
-        return f"quantiles of each image's mass in {_DIRECTIONS} directions"
+        return "images described by where their object lies"
 
     def output_shape(self, shape: Shape) -> Shape:
         return (ImageLayout.required(shape, self.name).channels * (_DIRECTIONS * _LEVELS + 2),)

@@ -114,7 +114,7 @@ class Lagged(TimeFilter):
         return scores
 
     def describe(self) -> str:
-        return f"{self.count} lags on either side"
+        return f"each row joined with {self.count} before and after it"
 
     def output_shape(self, shape: Shape) -> Shape:
         return self.ridge.shape

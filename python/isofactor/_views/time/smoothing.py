@@ -84,10 +84,8 @@ class Smoothed(TimeFilter):
         return smooth @ self.loadings + self.centre if self.loadings.size else smooth
 
     def describe(self) -> str:
-        count = self.axes.shape[1]
-        kept = f"{count} direction(s) kept and " * (0 < count < len(self.centre))
-        fast = f" but for {self.n_fast} fast direction(s)" * (self.n_fast > 0)
-        return f"{kept}smoothed in time (width {self.width / self.step:.2g} steps){fast}"
+        steps = max(round(2 * self.width / self.step), 2)
+        return f"noise averaged out over about {steps} time steps"
 
     def output_shape(self, shape: Shape) -> Shape:
         return (self.loadings.shape[1] or self.axes.shape[1],)
