@@ -18,9 +18,7 @@ from ._util.errors import InputError
 from ._util.labels import by_index
 from ._util.output import check_output, staged_output
 
-_NEW_ROWS = (
-    "These samples are not those of the fit. The verdict and the measurements are the fit's."
-)
+_NEW_ROWS = "These samples are not those of the fit. The confidence and the verdict are the fit's."
 
 
 def report(

@@ -17,8 +17,6 @@ from .._verdict import messages
 from .._verdict.judging import causes
 from .._views.catalogue import view_name
 
-_ADVICE = "Fit again with {}, which did better on a sample."
-
 
 def summary_lines(model: Disentangler) -> list[str]:
     lines = [*_each_factor(model), f"Verdict:  {model.diagnostics_.verdict}"]
@@ -118,5 +116,5 @@ def _each_factor(model: Disentangler) -> list[str]:
 
 
 def _advice(model: Disentangler) -> list[str]:
-    advice = model.diagnostics_.advice
-    return [_ADVICE.format(advised_settings(advice, as_flags=True))] if advice else []
+    flags = verdict_record(model)["advice_flags"]
+    return [f"Fit again with {flags}, which did better on a sample."] if flags else []

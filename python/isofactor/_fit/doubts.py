@@ -21,9 +21,9 @@ def with_doubts(
     """A row is odd if its other readings move a factor, or if all lie much further out."""
     n, threads, kinds = len(samples), beside.threads, Kinds.common(fitted_map.kinds)
     doubts = np.zeros(n)
-    for readings in views.readings(samples, beside.silent()):
+    for at in [at for at, view in enumerate(views.views) if view.hides]:
         moves, falls, count = np.zeros((n, len(kinds) + kinds.n_angles)), np.full(n, np.inf), 0
-        for viewed, reading in readings:
+        for viewed, reading in views.readings(at, samples, beside.silent()):
             differs = (reading.values != viewed.values).sum(axis=1) > 0
             falls[~differs], count = 0, count + 1
             if len(rows := np.flatnonzero(differs)):

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._disentangler import Disentangler
 from .._explain.factors import factor_name, factor_verdicts
-from .._explain.wording import METHODS, confidences, method_name
+from .._explain.wording import CONFIDENCE, METHODS, VARIANTS, VERDICTS, confidences, method_name
 from .._plot.names import shorten
 from .._util.advice import advised_settings
 from .._util.flags import with_flags
@@ -19,7 +19,6 @@ from .._verdict.judging import causes
 from .._views.catalogue import view_name
 from .data import ReportData
 from .markup import Html, counted, join, note, table, tag
-from .wording import CONFIDENCE, VARIANTS, VERDICTS
 
 _MOST_ITEMS, _MOST_CANDIDATES, _LONGEST_SENTENCE = 100, 300, 1000
 _PART = "The plots and pictures on this page are of {:,} samples, drawn at random."
@@ -40,7 +39,7 @@ def verdict_section(data: ReportData) -> Html:
     spell = with_flags if data.spells_flags else str
     notices = _bullets(map(spell, data.notices), "notices")
     each = [tag("li", factor_name(j), " ", own) for j, own in enumerate(badges(data.model))]
-    scope = " This is the verdict on the worst piece." * _has_several_fits(data.model)
+    scope = " This is the verdict on the worst piece." * data.model._has_unrelated_pieces
     return join(
         tag(
             "div",
@@ -67,13 +66,6 @@ def _advice(data: ReportData) -> Html:
     settings = tag("code", advised_settings(advice, as_flags=data.spells_flags))
     why = ". That was tried on a sample, and did better."
     return tag("p", tag("b", "Advice:"), " fit again with ", settings, why, id="advice")
-
-
-def _has_several_fits(model: Disentangler) -> bool:
-    """Aligned pieces that are copies of each other were fitted as one."""
-    if model._map.is_aligned:
-        return len({candidate["piece"] for candidate in model.candidates_}) > 1
-    return bool(model.piece_.max() > 0)
 
 
 def candidates_section(model: Disentangler) -> Html:
@@ -121,7 +113,6 @@ def _facts(data: ReportData) -> Html:
         "Samples": f"{data.n_given or len(data.ids):,}",
         "Values in each": " \N{MULTIPLICATION SIGN} ".join(f"{size:,}" for size in shape),
         "View": view_name(model.view_),
-        "Factors": str(model.n_components_),
         "Angles": ", ".join(factor_name(int(j)) for j in np.flatnonzero(model.periodic_)),
         "Pieces": f"{pieces:,}" if pieces > 1 else "",
         "Outliers": f"{model.outliers_.sum():,}",

@@ -18,7 +18,6 @@ from .time import TimeFilter
 from .view import FittedView, Shape, View
 
 _View = TypeVar("_View", bound=FittedView)
-_Pair = tuple[SampleMatrix, SampleMatrix]
 
 
 @dataclass(frozen=True)
@@ -74,17 +73,12 @@ class ViewChain:
             X = _applied(view, X, beside)
         return X
 
-    def readings(self, X: SampleMatrix, beside: Beside) -> list[Iterator[_Pair]]:
-        """For each view that hides something: the viewed rows, beside each other reading."""
-
-        def pairs(at: int) -> Iterator[_Pair]:
-            before, rest = self.cut(at)[0], self.cut(at + 1)[1]
-            viewed = None
-            for reading in self.views[at].readings(before.apply(X, beside), beside):
-                viewed = viewed or self.apply(X, beside)
-                yield viewed, rest.apply(reading, beside)
-
-        return [pairs(at) for at, view in enumerate(self.views) if view.hides]
+    def readings(self, at: int, X: SampleMatrix, beside: Beside) -> Iterator[list[SampleMatrix]]:
+        """The viewed rows, beside each other reading that the view at this place has of them."""
+        viewed, rest = None, self.cut(at + 1)[1]
+        for reading in self.views[at].readings(self.cut(at)[0].apply(X, beside), beside):
+            viewed = viewed or self.apply(X, beside)
+            yield [viewed, rest.apply(reading, beside)]
 
     def adapted(self, X: SampleMatrix, beside: Beside) -> "ViewChain":
         """With levels for any batches among these rows that the fit did not see."""
