@@ -45,7 +45,7 @@ def test_a_table_gives_the_estimators_factors_under_its_own_ids(roll, tmp_path, 
     assert mcc(written()[FACTORS], Z, "spearman") > 0.98
     assert sorted(path.name for path in tmp_path.glob("out/*")) == sorted(FILES)
     out, err = capsys.readouterr()
-    assert "ltsa, k = 12" in out
+    assert "(LTSA), 12 neighbours" in out
     assert f"Verdict:  {model.diagnostics_.verdict}" in out
     assert "Took the IDs from column 1" in err
 
@@ -65,9 +65,11 @@ def test_without_flags_everything_is_chosen(roll):
     assert mcc(written()[FACTORS], roll[1], "spearman") > 0.98
 
 
-def test_separate_groups_need_the_pieces_flag(roll, capsys):
+def test_separate_groups_are_aligned_refused_or_fitted_alone(roll, capsys):
     np.save("two.npy", np.vstack([roll[0], roll[0][:800] + 1000]))
-    assert main(["fit", "two.npy", "-o", "out", *LTSA]) == 1
+    assert main(["fit", "two.npy", "-o", "aligned", *LTSA]) == 0
+    assert "Pieces:   2, aligned" in capsys.readouterr().out
+    assert main(["fit", "two.npy", "-o", "out", *LTSA, "--pieces", "raise"]) == 1
     assert "--pieces each" in capsys.readouterr().err
     assert main(["fit", "two.npy", "-o", "out", *LTSA, "--pieces", "each"]) == 0
     assert list(written())[-3:] == ["outlier", "piece", "score"]
@@ -132,10 +134,10 @@ def test_bad_input_gets_one_line(roll, tmp_path, capsys, arguments, status, mess
 @pytest.mark.parametrize(
     ("target", "error", "status", "message"),
     [
-        ("isofactor._fit.attempt.prepare", KeyboardInterrupt(), 130, "interrupted"),
-        ("isofactor._fit.attempt.prepare", MemoryError(), 1, "out of memory"),
+        ("isofactor._fit.problem.prepare", KeyboardInterrupt(), 130, "interrupted"),
+        ("isofactor._fit.problem.prepare", MemoryError(), 1, "out of memory"),
         (
-            "isofactor._fit.attempt.prepare",
+            "isofactor._fit.problem.prepare",
             DeviceError("stuck;\nraise ", Setting("n_neighbors")),
             1,
             "; raise -k",
@@ -197,20 +199,34 @@ def test_a_missing_extra_gets_one_line(tmp_path, capsys, monkeypatch):
     assert capsys.readouterr().err.endswith("pip install 'isofactor[formats]'\n")
 
 
-def test_each_factors_verdict_and_the_advice_are_printed_with_flags(roll, capsys):
+@pytest.mark.parametrize(
+    ("confidence", "lines"),
+    [
+        (
+            [0.9999, 0.599],
+            ["factor_1: confidence 0.99, trusted", "factor_2: confidence 0.59, failed"],
+        ),
+        (None, ["factor_1: trusted", "factor_2: failed"]),
+    ],
+)
+def test_each_factor_comes_first_and_the_advice_has_flags(roll, capsys, confidence, lines):
     model = iso.Disentangler(2, method="ltsa", n_neighbors=12).fit(roll[0])
     advice = {"n_components": 1, "view": "log"}
-    model.diagnostics_ = iso.Diagnostics("doubtful", ["Why."], {}, ("trusted", "failed"), advice)
+    model.diagnostics_ = iso.Diagnostics(
+        "doubtful", ["Why."], {}, ("trusted", "failed"), advice, confidence
+    )
     iso.save(model, "model.npz")
     assert main(["info", "model.npz"]) == 0
-    assert capsys.readouterr().out.splitlines()[-3:] == [
-        "Verdict:  doubtful (factor_1 trusted; factor_2 failed)",
+    assert capsys.readouterr().out.splitlines()[:5] == [
+        *lines,
+        "Verdict:  doubtful",
         "  - Why.",
         "Advice:   Fit again with -d 1 --view log, which did better on a sample.",
     ]
     assert main(["transform", "model.npz", "roll.npy", "-o", "f.csv", "--json"]) == 0
     record = json.loads(capsys.readouterr().out)
     assert (record["factors"], record["advice"]) == (["trusted", "failed"], advice)
+    assert record["confidence"] == confidence
     assert record["advice_flags"] == "-d 1 --view log"
 
 

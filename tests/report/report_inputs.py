@@ -1,5 +1,7 @@
 """Models with chosen factors, so that a test of the report does not wait for a fit."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 import isofactor as iso
@@ -21,6 +23,7 @@ def model_with(factors, **fitted):
         "n_neighbors_": 12,
         "candidates_": [],
         "diagnostics_": iso.Diagnostics("trusted", [], {}),
+        "_map": SimpleNamespace(is_aligned=False),
     }
     for name, value in (plain | fitted).items():
         setattr(model, name, value)

@@ -57,8 +57,8 @@ def test_a_real_fit_fills_every_section(open_report):
     assert page.locator("h2").first.inner_text() == f"Verdict: {model.diagnostics_.verdict}"
     assert page.locator("#candidates tbody tr").count() == len(model.candidates_)
     assert f"isofactor\t{iso.__version__}" in page.inner_text("#settings")
-    explained = page.locator("#measurements tr:has(td:last-child:not(:empty)) td:first-child")
-    assert explained.all_inner_texts() == list(model.diagnostics_.measurements)
+    shown = [float(own.split()[2]) for own in page.locator("#each-factor li").all_inner_texts()]
+    assert shown == pytest.approx(model.diagnostics_.confidence, abs=0.01)
     assert page.inner_text("#subset") == ""
 
 
