@@ -102,7 +102,7 @@ def input_settings(path: Path, model: Disentangler) -> dict[str, str]:
 
 
 def step_names(model: Disentangler) -> str:
-    return "; ".join(view.describe() for view in model._views.views)
+    return ", ".join(view.describe() for view in model._views.views)
 
 
 def _causes(model: Disentangler) -> list[str]:

@@ -60,7 +60,7 @@ class LogCounts(Log1p):
         return cls(float(np.median(totals[totals > 0])), row_totals(X.values.T) / totals.sum())
 
     def describe(self) -> str:
-        return f"scaled to {self.depth:,.0f} counts per sample; logarithms"
+        return f"scaled to {self.depth:,.0f} counts per sample, logarithms"
 
     def _scaled(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         check_non_negative(X, "Counts are")
