@@ -35,9 +35,11 @@ WRONG_BELOW, RIGHT_FROM = 0.9, 0.97
 UNFIXED = 0.85
 PURE_NOISE = ("noise", "uniform noise", "noise, one factor")
 # Against the mean absolute error: trusting a wrong fit, and doubting a right one.
-PRICE_OF_TRUST, PRICE_OF_DOUBT = 0.35, 0.1
+PRICE_OF_TRUST, PRICE_OF_DOUBT = 0.35, 0.14
 # Trust costs so many times more where the data allow no answer.
 PRICE_OF_VOID = 3
+# A right fit that does not end the search costs time.
+PRICE_OF_SEARCH = 0.1
 # Settings that a user may get wrong, each tried on every so many problems.
 MISTAKES = (
     lambda d: {"method": "lem", "n_neighbors": 12},
@@ -173,10 +175,13 @@ def fitted_scales(answers):
     def loss(logs):
         found = predicted(np.exp(logs).reshape(2, -1), measures).clip(0, 1 - 1e-6)
         error = shares @ np.hypot(found - scores, 0.005)
-        trust = 5 * (
-            np.arctanh(np.minimum.reduceat(found, starts)) - np.arctanh(confidence.TRUSTED_FROM)
+        least = np.arctanh(np.minimum.reduceat(found, starts))
+        trust, rest = (
+            5 * (least - np.arctanh(limit))
+            for limit in (confidence.TRUSTED_FROM, confidence.SETTLED_FROM)
         )
-        risk = price * np.logaddexp(0, trust) / 2 + PRICE_OF_DOUBT * is_right * expit(-trust)
+        risk = price * np.logaddexp(0, trust) / 2
+        risk += is_right * (PRICE_OF_DOUBT * expit(-trust) + PRICE_OF_SEARCH * expit(-rest))
         # The last term holds a measure that seldom shows near its start.
         return error + weights @ risk + 5e-5 * ((logs - start) ** 2).sum()
 

@@ -75,7 +75,7 @@ def test_lists_the_centre_of_the_consensus_and_then_the_best():
     assert {"pca", "geodesic", "lem", "ltsa"} <= {tried["method"] for tried in model.candidates_}
     best = model.candidates_[0]
     assert (model.method_, model.n_neighbors_) == (best["method"], best["n_neighbors"])
-    assert model.method_ in ("ltsa", "hlle", "geodesic")
+    assert model.method_ in ("ltsa", "hlle", "geodesic", "subspaces")
 
 
 @pytest.mark.parametrize("method", ["hlle", "ltsa", "lem", "geodesic"])

@@ -222,6 +222,15 @@ def holed_sheet(rng):
     return np.c_[arc(u), v][np.hypot(u - 0.5, v - 0.5) > 0.22]
 
 
+def test_a_hole_lowers_the_confidence_in_factors_that_are_right():
+    X = holed_sheet(RNG(0))
+    model = iso.Disentangler(view="raw").fit(X)
+    truth = np.c_[np.arctan2(X[:, 1], X[:, 0]) % (2 * np.pi), X[:, -1]]
+    assert iso.metrics.mcc(model.embedding_, truth, "spearman") > 0.98
+    assert model.diagnostics_.measurements["association"] > 0.2
+    assert min(model.diagnostics_.confidence) < 0.98
+
+
 def bent_gaussians(rng):
     return np.hstack([arc(z, 0.6) for z in rng.normal(size=(2, 1000))])
 
@@ -231,7 +240,6 @@ def bent_gaussians(rng):
     [
         (lambda rng: rng.random((800, 3)) * [4, 2, 1], 2, "n_components=3"),
         (noisy_plane, 3, "n_components=2"),
-        (holed_sheet, 2, "not independent"),
         (bent_gaussians, 2, "look Gaussian"),
     ],
 )

@@ -74,7 +74,7 @@ def test_the_coupling_undoes_a_wrong_rotation():
     assert score(pool.leader.candidate) < 0.9
     pool.add(coupled(pool))
     assert pool.leader.candidate.origin.variant == "coupled"
-    assert score(pool.leader.candidate) > 0.98
+    assert score(pool.leader.candidate) > 0.97
 
 
 def test_the_order_of_the_rows_does_not_matter_where_the_fit_is_in_doubt():

@@ -205,7 +205,7 @@ def test_pieces_are_refused_or_fitted_each():
     roll, truth = make_swiss_roll(5000)
     two = in_rows(np.vstack([roll[:3000], roll[3000:] + 1000]))
     with pytest.raises(ValueError, match=r"2 disconnected pieces.*sample of 3,000 of the 5,000"):
-        fit(two, sample_size=3000)
+        fit(two, sample_size=3000, pieces="raise")
     model = fit(two, sample_size=3000, pieces="each")
     np.testing.assert_array_equal(model.piece_, np.arange(5000) >= 3000)
     for rows in (slice(3000), slice(3000, None)):

@@ -64,11 +64,11 @@ ONE_FACTOR = dict.fromkeys(
 )
 EXPECTED_FAILURES = {
     "hessian": FIXED_NEIGHBORS | ONE_FACTOR,
-    "named": FIXED_NEIGHBORS | ONE_FACTOR,
+    "named": {k: x for k, x in FIXED_NEIGHBORS.items() if "pieces" not in x} | ONE_FACTOR,
     "ltsa": FIXED_NEIGHBORS,
     "laplacian": FIXED_NEIGHBORS,
     "geodesic": FIXED_NEIGHBORS,
-    "automatic": TWO_BLOBS,
+    "automatic": {},
     "each": {},
     "ica": {},
 }

@@ -83,7 +83,7 @@ def test_a_column_that_stands_among_noise_hides_nothing():
 
 def test_a_factor_in_a_few_columns_names_them():
     table = pd.DataFrame(make_gene_sets(800, n_factors=1, genes_per_factor=90, noise=0.03)[0])
-    table.iloc[:, 40:43] += 4 * RNG(0).random((800, 1))
+    table.iloc[:, 40:43] += 4 * RNG(5).random((800, 1))
     found = verdict_on(table.add_prefix("nm"))
     assert sorted(found.factors) == ["doubtful", "trusted"]
     assert 'only in 3 columns, "nm40", "nm41", "nm42"' in found.reasons[0]

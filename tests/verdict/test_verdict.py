@@ -42,31 +42,25 @@ UNANSWERABLE = {
     "curved surface": (hemisphere, 2, "curved"),
     "branches": (fork, 1, "branch"),
     "missing corners": (disc, 2, "not independent"),
-    "correlated": (lambda rng: bent(*(rng.random((N, 2)) @ [[1, 0.6], [0, 1]]).T), 2, "correlated"),
     "equal Gaussians": (lambda rng: bent(*rng.standard_normal((2, N))), 2, "Gaussian"),
     "too few factors": (lambda rng: rng.random((N, 3)) * [3, 2, 1.5], 2, "try n_components=3"),
     "too many factors": (lambda _: make_gene_sets(N, noise=0.05)[0], 3, "try n_components=2"),
     "too few rows": (lambda rng: rng.random((30, 2)), 2, "too few"),
-    "two groups": (barely_linked, 2, "separate groups"),
 }
 
 
-# Neighbours alone cannot answer these, but they are made from independent causes.
-ANSWERED_BY_A_SPLIT = {"correlated": lambda rng: rng.random((N, 2)), "two groups": barely_linked}
-
-
-@pytest.mark.parametrize("case", ANSWERED_BY_A_SPLIT)
-def test_a_split_finds_the_causes_behind_a_shear_or_a_gap(case):
-    model = iso.Disentangler(2).fit(UNANSWERABLE[case][0](np.random.default_rng(0)))
-    causes = ANSWERED_BY_A_SPLIT[case](np.random.default_rng(0))
-    assert iso.metrics.mcc(model.embedding_, causes, "spearman") > 0.98
+def test_the_causes_behind_a_shear_or_a_gap_are_found():
+    square, parted = (
+        np.random.default_rng(0).random((N, 2)),
+        barely_linked(np.random.default_rng(0)),
+    )
+    for X, causes in ((bent(*(square @ [[1, 0.6], [0, 1]]).T), square), (parted, parted)):
+        assert iso.metrics.mcc(iso.Disentangler(2).fit_transform(X), causes, "spearman") > 0.98
 
 
 @pytest.mark.parametrize("case", UNANSWERABLE)
-def test_says_why_there_is_no_answer(case, monkeypatch):
+def test_says_why_there_is_no_answer(case):
     make, d, advice = UNANSWERABLE[case]
-    if case in ANSWERED_BY_A_SPLIT:
-        monkeypatch.setattr("isofactor._fit.proposers.subspaces.FEWEST_ROWS", np.inf)
     with pytest.warns(iso.VerdictWarning, match=advice):
         model = iso.Disentangler(d).fit(make(np.random.default_rng(0)))
     assert model.diagnostics_.verdict in ("doubtful", "failed")

@@ -5,6 +5,7 @@ from typing import Any
 
 from .._util import _core
 from .._util.errors import InputError
+from .._verdict.confidence import REASONS
 from .._verdict.reasons import Cause, Reason
 from .groups import find_factors
 from .pool import PROBE
@@ -48,7 +49,7 @@ def _worth_trying(
     ) and not sample.is_diffuse(sample.dimension)
     if not options.counts_factors and (is_miscounted or Reason.LEFTOVER in causes):
         yield {"n_components": "auto"}, same | {"n_components": "auto"}
-    if evidence.is_trusted:
+    if not causes & set(REASONS.values()):  # No other fit mends a clock or a gain.
         return
     if not options.is_free:
         freed = {"method": "auto", "n_neighbors": "auto"}

@@ -44,10 +44,12 @@ class Candidate:
         """The factors of any rows. The frame is of the view in which the others are placed."""
         places = positions(ids, self.ids)
         factors, others = self.factors[places], ids[places < 0]
+        if len(others) == 0:
+            return factors
         prepared, threads = frame.prepared, frame.prepared.pieces[0].threads
-        if len(others) and self.subspaces is not None:
+        if self.subspaces is not None:
             factors[places < 0] = self.subspaces.place(prepared.samples.take(others), threads)[0]
-        elif len(others):
+        else:
             known = Interpolator(prepared.working, self.ids, self.factors, self.kinds, INTERPOLATED)
             factors[places < 0] = known.place(prepared.working.rows(others), threads)[0]
         return factors

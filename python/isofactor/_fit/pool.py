@@ -31,6 +31,8 @@ PROBE = 1000
 _SMOOTHER = 0.8
 # A fit is not settled if neighbours explain so much more of the standardised columns than it does.
 _HIDDEN = 0.1
+# The residual counts up to so many times what is left between rows of like factors.
+_WINDING = 3
 
 
 class Scope(NamedTuple):
@@ -46,7 +48,11 @@ class Answer:
     evidence: Evidence
     tried: list[dict[str, Any]]
     view_reason: str
-    is_trusted: bool  # Also that it hides nothing that another view would show.
+    hides_much: bool  # That another view would show.
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.evidence.is_trusted and not self.hides_much
 
 
 class Pool:
@@ -92,7 +98,11 @@ class Pool:
         fewest, leader = self.problem.home.prepared.d, self.leader
         if not self.problem.options.counts_factors:
             return fewest
-        return len(leader.candidate.kinds) if leader else max(self.sample.dimension, fewest)
+        if leader is not None:
+            return len(leader.candidate.kinds)
+        # A projection ends in two axes of noise, which a patch fills as if they were factors.
+        most = self.sample.points.shape[1] - 2 * (self.frame.prepared.projection is not None)
+        return max(min(self.sample.dimension, most), fewest)
 
     @property
     def frame(self) -> Frame:
@@ -111,10 +121,8 @@ class Pool:
         """Whether a fit meets the theorem's conditions, so that nothing more need be tried."""
         if self.leader is not None and self.leader.candidate.is_proven:
             return True
-        return self.is_trusted() and self.answer().evidence.is_settled
-
-    def is_trusted(self) -> bool:
-        return self.leader is not None and self.answer().is_trusted
+        found = self.leader and self.answer()
+        return found is not None and found.is_trusted and found.evidence.is_settled
 
     def answer(self) -> Answer:
         """With the leader's number of factors, unless only fewer are settled."""
@@ -155,13 +163,20 @@ class Pool:
         # On few rows one task cannot keep the threads busy. On many it can, and takes much memory.
         is_small = len(home.sample(scope.size).ids) <= 2 * _SAMPLE_OF_MANY
         self._at_once = backend.threads if is_small and backend.is_on_host else 1
-        self.score = Score(self.spaces, problem.successive(self.ids))
+        # Among the few rows on which views are compared, hardly any follow each other in time.
+        self._stepping = home.first(_SAMPLE_OF_MANY)
+        self.score = Score(self.spaces, problem.successive(self._stepping))
 
     def _scored(self, candidate: Candidate) -> Entry:
         is_here = candidate.ids is self.ids
         frame = self.problem.home if is_here else self.problem.frame(candidate.origin.viewing)
-        R = ranks(candidate.at(self.ids, frame))
-        return Entry(candidate, R, coded(R, candidate.kinds), self.score.terms(R, candidate.kinds))
+        R, kinds = ranks(candidate.at(self.ids, frame)), candidate.kinds
+        terms = self.score.terms(R, kinds, self._in_time(candidate, frame))
+        return Entry(candidate, R, coded(R, kinds), terms)
+
+    def _in_time(self, candidate: Candidate, frame: Frame) -> Floats | None:
+        has_steps = self.problem.line is not None and len(candidate.kinds) > 1
+        return ranks(candidate.at(self._stepping, frame)) if has_steps else None
 
     def _admit(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -190,7 +205,7 @@ class Pool:
             return self.spaces[0].viewing, "No other view shows the factors more clearly."
         return spaces[best].viewing, (
             f"It shows the factors most clearly: like samples differ by {steps[best] ** 0.5:.0%} "
-            f"of a factor's spread, against {steps[0] ** 0.5:.0%} without it."
+            f"of the spread, against {steps[0] ** 0.5:.0%} without it."
         )
 
     def _judged(self, d: int) -> Answer:
@@ -210,16 +225,19 @@ class Pool:
         stretches = None if problem.line is None else problem.line.places[sample.ids]
         values = measure(sample.graph, factors, kinds, stretches, found.subspaces is not None)
         if found.origin.variant.endswith("steps"):  # By their metric, right angles are these.
-            tied = self.score.step_dependence(ranks(found.at(self.ids, frame)), kinds)
+            tied = self.score.step_dependence(self._in_time(found, frame), kinds)
             values["obliquity"] = np.full(d, tied**0.5 / 2)
         values["disagreement"] = np.sqrt(np.maximum(consensus.agreement, 0.1) ** -2 - 1 + 1e-9)
-        values["residual"] = np.full(d, np.exp(-consensus.centre.terms["additivity"] / 2))
+        # Smooth functions cannot follow a curve that winds much, however well it was found.
+        between = _WINDING * np.hypot(values["blur"], values["leftover"]).max()
+        values["residual"] = np.full(
+            d, min(np.exp(-consensus.centre.terms["additivity"] / 2), between)
+        )
         evidence = Evidence.of(values, len(sample.ids))
-        is_trusted = evidence.is_trusted and (self.scope.all_views or not self._hides_much(found))
-        tried = self._tried(consensus.centre)
-        return Answer(frame, found, extents, evidence, tried, reason, is_trusted)
+        hides = not self.scope.all_views and self._hides(found)
+        return Answer(frame, found, extents, evidence, self._tried(consensus.centre), reason, hides)
 
-    def _hides_much(self, candidate: Candidate) -> bool:
+    def _hides(self, candidate: Candidate) -> bool:
         """One loud column can be fitted perfectly."""
         viewing = Viewing("standardize", self.problem.home.viewing.is_smoothed)
         if not self.problem.options.chooses_view or len(candidate.kinds) > 3:

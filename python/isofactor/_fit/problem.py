@@ -93,6 +93,8 @@ class Problem:
 
     @cached_property
     def viewings(self) -> list[Viewing]:
+        if not self.options.chooses:
+            return [self.home.viewing]
         found = [self.home.viewing, Viewing()]
         if self.options.chooses_view:
             names = alternatives_for(self.samples, self.home.prepared.d)

@@ -26,7 +26,7 @@ WEIGHTS = {
     "independence in pairs": 0.3,
     "independence": 0.3,
     "smoothness": 0.3,
-    "steps": 12.0,
+    "steps": 1.2,
     "closure": 0.5,
     "thrift": 0.65,
 }
@@ -54,8 +54,8 @@ class Score:
         self._targets = np.hstack([own.targets for own in spaces])
         self._say = np.repeat(self.shares, [own.targets.shape[1] for own in spaces])
 
-    def terms(self, R: Floats, kinds: Kinds) -> dict[str, float]:
-        """Higher is better in each."""
+    def terms(self, R: Floats, kinds: Kinds, stepping: Floats | None = None) -> dict[str, float]:
+        """Higher is better in each. `stepping` has the ranks of the rows that are paired in time."""
         (n, d), code = R.shape, coded(R, kinds)
         count = min(_FUNCTIONS_PER_FACTOR * d, n // ROWS_PER_FUNCTION)
         # How much of every view's components is a smooth function of the factors, in nats.
@@ -79,7 +79,7 @@ class Score:
             "independence in pairs": -np.log(tied + _FAULTLESS + by_chance),
             "independence": -np.log(total_correlation(R, kinds) / d + _UNEXPLAINED + by_chance),
             "smoothness": -np.mean(rough, axis=1).min(),
-            "steps": -self.step_dependence(R, kinds),
+            "steps": -np.log1p(self.step_dependence(stepping, kinds) / _FAULTLESS),
             # An angle is proposed only if it closes, and one cut costs a curve next to nothing.
             "closure": kinds.n_angles / d,
             # Noise gives any further factor something to explain.
@@ -96,8 +96,8 @@ class Score:
         )
         return float(np.log(apart / near + DEGREE))
 
-    def step_dependence(self, R: Floats, kinds: Kinds) -> float:
-        if self._successive is None or len(kinds) == 1:
+    def step_dependence(self, R: Floats | None, kinds: Kinds) -> float:
+        if R is None or self._successive is None:
             return 0.0
         here, there = self._successive.T
         return step_dependence(R[here], kinds.canonical(2 * np.pi * (R[there] - R[here])), kinds)

@@ -11,6 +11,8 @@ Proposer = Callable[[Pool], Iterable[Task]]
 Tier = tuple[Callable[[Pool], Scope], tuple[Proposer, ...]]
 
 _GROWTH = 4
+# An earlier tier's answer that is not trusted stands only if its error is so many times smaller.
+_SURER = 4
 
 
 def _same(pool: Pool) -> Scope:
@@ -50,14 +52,18 @@ TIERS: tuple[Tier, ...] = (
 
 
 def select(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Answer:
-    pool, trusted = Pool(problem), list[Answer]()
+    pool, earlier = Pool(problem), list[Answer]()
     for scope, proposers in tiers:
         pool.focus(scope(pool))
         for propose in proposers:
             pool.add(propose(pool))
         if pool.is_settled():
             return pool.answer()
-        if pool.is_trusted():
-            trusted.append(pool.answer())
+        if pool.leader is not None and not pool.answer().hides_much:
+            earlier.append(pool.answer())
     # The few rows on which views are compared can blur what an earlier tier saw sharply.
-    return max([pool.answer(), *trusted], key=lambda own: own.evidence.confidence.min())
+    last = pool.answer()
+    return min(
+        [last, *earlier],
+        key=lambda own: own.evidence.error * (1 if own is last or own.is_trusted else _SURER),
+    )

@@ -14,9 +14,9 @@ from .._util.types import Floats
 from .reasons import Cause, Reason
 from .scales import SCALES
 
-# A factor has failed below the first, and is trusted from the second. From the third, no other
-# method or view could do much better, so the search ends.
-FAILED_BELOW, TRUSTED_FROM, SETTLED_FROM = 0.6, 0.95, 0.98
+# A factor has failed below the first, where it is half error, and is trusted from the second. From
+# the third, no other method or view could do much better, so the search ends.
+FAILED_BELOW, TRUSTED_FROM, SETTLED_FROM = 0.7, 0.95, 0.97
 # Fewer rows cannot bear a measure out.
 FEWEST_ROWS = 50
 
@@ -72,6 +72,11 @@ class Evidence:
     @property
     def confidence(self) -> Floats:
         return np.array([1 + sum(own.values()) for own in self.errors]) ** -0.5
+
+    @property
+    def error(self) -> float:
+        """The factors' mean error variance."""
+        return float(np.mean(self.confidence**-2 - 1))
 
     @property
     def is_trusted(self) -> bool:

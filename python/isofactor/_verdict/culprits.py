@@ -16,7 +16,7 @@ from .._util.types import Floats, Ints
 from .confidence import FAILURE, Evidence
 from .reasons import Cause, Reason
 
-_ROWS, _COLUMNS = 500, 400
+_ROWS, _COLUMNS = 400, 300
 # A factor is something else if they correlate this well.
 _SAME = 0.9
 # A column counts the rows if it has this correlation with their numbers.
@@ -123,8 +123,9 @@ def _telling_columns(X: SampleMatrix, ids: Ints) -> tuple[Ints, Floats]:
         few = X.dense_copy(ids[:: len(ids) // 20 + 1]).astype(np.float64)
         chosen = np.union1d(chosen, np.nan_to_num(few.var(axis=0)).argmax())
     part = X.values[ids][:, chosen].toarray() if X.is_sparse else X.values[np.ix_(ids, chosen)]
-    masked = np.ma.masked_invalid(part.astype(np.float64))
-    values = np.where(masked.mask, masked.mean(axis=0).filled(0), masked.data)
+    values, is_known = part.astype(np.float64), np.isfinite(part)
+    means = values.sum(axis=0, where=is_known) / np.maximum(is_known.sum(axis=0), 1)
+    np.copyto(values, means, where=~is_known)
     varies = values.var(axis=0) > 1e-24 * values.mean(axis=0) ** 2
     return chosen[varies], values[:, varies]
 

@@ -61,6 +61,7 @@ class Diagnostics:
         # Without verdicts of their own, as in the first files, the factors share the whole's.
         count = int(self.measurements.get("n_factors") or 0)
         vars(self).update(factors=tuple(self.factors) or (self.verdict,) * count)
+        vars(self).update(confidence=self.confidence and tuple(self.confidence))
         # Users get plain text, which any serialiser takes. The command needs the settings in it.
         vars(self).update(_messages=self.reasons, reasons=list(map(str, self.reasons)))
 

@@ -109,7 +109,9 @@ def _folds_and_tears(
     code, radius = coded(R, kinds), graph.distances[:, min(n // 30 + 3, graph.k - 1)]
     rough = roughness(code, graph.indices[:, :k].copy()) - roughness(code, alike)
     alike = alike[: _ROWS // 2]
-    apart = np.linalg.norm(points[alike] - points[: len(alike), None], axis=2)
+    apart = np.stack(
+        [np.linalg.norm(points[own] - points[: len(own)], axis=1) for own in alike.T], 1
+    )
     overlap = (apart > _OVERLAP * np.maximum(radius[: len(alike), None], radius[alike])).mean()
     return {"folding": np.full(d, overlap), "roughness": np.sqrt(np.maximum(rough, 0) / 2)}
 

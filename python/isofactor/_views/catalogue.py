@@ -70,6 +70,8 @@ _STORABLE: tuple[type[FittedView], ...] = (
     *(Angles, LogSpectrum, PointDistances, ClassicalScaling, Transport, Thumbnails, PatchFeatures),
 )
 STORABLE = {view.name: view for view in _STORABLE}
+# "auto" makes no more sparse entries dense than this.
+_MOST_MADE_DENSE = 1_000_000
 
 
 def applies(name: str, X: SampleMatrix, narrowest_normalised: int) -> bool:
@@ -80,7 +82,7 @@ def applies(name: str, X: SampleMatrix, narrowest_normalised: int) -> bool:
         return has_wrapping_angles(X)
     if name in ("log", "sqrt", "hellinger"):
         return bool(X.values.min() >= 0)
-    return not (name == "correlation" and X.is_sparse)
+    return not (name == "correlation" and X.is_sparse and len(X) * X.width > _MOST_MADE_DENSE)
 
 
 def names_a_network(entry: Any) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._graph.bridges import bridged_edges
 from ..._graph.embeddings import geodesic_coordinates, laplacian_spectrum
-from ..._graph.methods import GEODESIC, LEM
+from ..._graph.methods import GEODESIC, LEM, LTSA
 from ..._graph.neighbor_graph import NeighborGraph
 from ..._mapping.kinds import Kinds
 from ..._numerics.matrix import SampleMatrix
@@ -16,6 +16,7 @@ from ..._statistics.ranks import ranks
 from ..._statistics.smooth import ROWS_PER_FUNCTION, smooth_functions, unexplained
 from ..._util.types import Floats
 from ..candidate import Candidate, Origin, Task
+from ..frame import Sample
 from ..pool import Pool
 from ..space import Space
 from .graph import ROUGH, Embedder, connected
@@ -42,22 +43,33 @@ def counts(pool: Pool) -> Iterator[Task]:
 
 
 def embeddings(pool: Pool) -> Iterator[Task]:
-    options, d = pool.problem.options, pool.count
-    for space in pool.spaces if pool.scope.all_views else []:
-        coarse = _Coarse(pool, space, d)
-        if not options.is_free:
-            if space.viewing.span:
-                continue
-            k = coarse.wide if options.chooses_k else pool.problem.home.prepared.k
-            embedder = Embedder(coarse.graph(space.points, k), pool.ids, d, space.viewing, options)
-            yield from list(embedder.tasks([(GEODESIC.name, k)]))[-1:]
-            continue
+    if not pool.scope.all_views:
+        return
+    if not pool.problem.options.is_free:
+        yield from _as_fixed(pool)
+        return
+    for space in pool.spaces:
+        coarse = _Coarse(pool, space, d := pool.count)
         yield coarse.task("pca", None, "", coarse.linear)
         yield coarse.task(GEODESIC.name, coarse.narrow, "narrow", coarse.geodesic)
         yield coarse.task(GEODESIC.name, coarse.middle, "half-whitened", coarse.half_whitened)
         yield coarse.task(LEM.name, coarse.middle, "half-whitened", coarse.laplacian)
         if d > 1:
             yield coarse.task(GEODESIC.name, coarse.wide, "peeled", coarse.peeled)
+        if space is not pool.spaces[0] and not space.viewing.span:
+            yield coarse.task(LTSA.name, coarse.middle, "", coarse.exact)
+
+
+def _as_fixed(pool: Pool) -> Iterator[Task]:
+    """With the method or the k that was named; in the views that are thin, if any are."""
+    options, d = pool.problem.options, pool.count
+    views = [_Coarse(pool, space, d) for space in pool.spaces if not space.viewing.span]
+    for coarse in [own for own in views if own.is_thin] or views:
+        k = coarse.wide if options.chooses_k else pool.problem.home.prepared.k
+        graph, viewing = coarse.graph(coarse.space.points, k), coarse.space.viewing
+        yield from list(Embedder(graph, pool.ids, d, viewing, options).tasks([(GEODESIC.name, k)]))[
+            -1:
+        ]
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,12 @@ class _Coarse:
     def wide(self) -> int:
         n = len(self.pool.ids)
         return min(max(n // _NARROW, 6), _WIDE, n - 1)
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether the view leaves no more dimensions than there are factors, as the theorem asks."""
+        sample = Sample(self.pool.ids, self._plain)
+        return not sample.is_diffuse(self.d) and sample.dimension <= self.d
 
     def task(self, method: str, k: int | None, variant: str, find: _Find) -> Task:
         origin = Origin(self.space.viewing, method, k, variant)
@@ -101,6 +119,13 @@ class _Coarse:
         if near is not None and len(near) > 3 * self._count:
             vectors = laplacian_spectrum(near, self._count, options.seed, None, ROUGH).vectors
             yield from self._read(vectors, origin)
+
+    def exact(self, origin: Origin) -> Iterator[Candidate]:
+        if self.is_thin:
+            options = self.pool.problem.options
+            embedder = Embedder(self._plain, self.pool.ids, self.d, origin.viewing, options)
+            for task in embedder.tasks([(LTSA.name, self.middle)]):
+                yield from task.run()
 
     def peeled(self, origin: Origin) -> Iterator[Candidate]:
         """One factor at a time, each from what the earlier ones leave. It finds faint factors.

@@ -20,7 +20,7 @@ from .graph import QUICK, Plan
 from .nested import fit_points
 from .signal import Signal
 
-# The rows of a subspace's fit as a curve. As a sheet it gets three times as many.
+# The rows of a subspace's fit as a curve. As a sheet or a spiral it gets three times as many.
 _ROWS = 800
 _CURVE = (("geodesic", 5), ("geodesic", 8), ("lem", 12))
 # The share of a subspace's signal that settles it as a curve.
@@ -36,6 +36,7 @@ class Part:
     factors: Floats
     extents: Floats
     explained: float = 1.0  # The share of its signal that is a function of its factors.
+    winds: bool = False  # More often than the score's smooth functions can follow.
 
     @classmethod
     def of(cls, problem: Problem, signal: Signal, unmixing: Floats) -> "Part":
@@ -46,7 +47,14 @@ class Part:
         into, back = unmixing @ turn * lengths, turn.T @ patterns / lengths[:, None]
         points = signal.scores @ into
         line = cls(Subspace(into, back), points, points[:, :1], lengths[:1])
-        return line if len(lengths) == 1 else line._fitted(problem, signal, 1, _CURVE)
+        if len(lengths) == 1:
+            return line
+        curve = line._fitted(problem, signal, 1, _CURVE, _ROWS)
+        if curve.kinds.n_angles and curve.explained < _ON_A_CURVE:  # A spiral is a thick ring too.
+            spiral = line._fitted(problem.like(problem.samples, n_angles=0), signal, 1, _CURVE)
+            if 1 - spiral.explained < min((1 - curve.explained) / 2, 2 * (1 - _ON_A_CURVE)):
+                return replace(spiral, winds=True)
+        return curve
 
     @property
     def kinds(self) -> Kinds:
@@ -58,15 +66,17 @@ class Part:
 
     def widened(self, problem: Problem, signal: Signal, most: int) -> "Part":
         """As a sheet of up to `most` factors, if a curve leaves too much."""
-        if self.explained >= _ON_A_CURVE or most == 1:
+        if self.explained >= _ON_A_CURVE or self.winds or most == 1:
             return self
         some = SampleMatrix.flat(self.points[: 3 * _ROWS])
         d = local_dimension(NeighborGraph.of(some, 1, problem.backend))
         return self._fitted(problem, signal, d, QUICK) if 1 < d <= most else self
 
-    def _fitted(self, problem: Problem, signal: Signal, d: int, plan: Plan) -> "Part":
+    def _fitted(
+        self, problem: Problem, signal: Signal, d: int, plan: Plan, n: int = 3 * _ROWS
+    ) -> "Part":
         threads = problem.backend.threads
-        points = self.points[_even_sample(self.points, _ROWS * (1 if d == 1 else 3), threads)]
+        points = self.points[_even_sample(self.points, n, threads)]
         # A count of angles is for all subspaces together, and only 0 says something of each.
         n_angles = 0 if problem.options.n_angles == 0 else None
         found, frame = fit_points(problem, points, d, n_angles, plan)
@@ -90,7 +100,7 @@ def candidate_of(
     samples, ids, threads = frame.prepared.samples, frame.order, frame.prepared.pieces[0].threads
     subspaces = [part.subspace for part in parts]
     row_map, factors = SubspaceMap.of(signal.projection, subspaces, extents, samples, ids, threads)
-    return Candidate(ids, factors, row_map.kinds[0], origin, row_map)
+    return Candidate(ids, factors, row_map.kinds[0], origin, row_map, any(p.winds for p in parts))
 
 
 def _even_sample(points: Floats, size: int, threads: int) -> Ints:

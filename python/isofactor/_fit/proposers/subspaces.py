@@ -20,6 +20,8 @@ FEWEST_ROWS = 200
 _MANY = 4
 # The explained share hardly sees a split, so it has a test of its own: this much of every part.
 LEAST_EXPLAINED = 0.8
+# A Gaussian source is noise below this share of the strongest one's spread.
+_FAINT = 0.1
 
 
 def if_many(pool: Pool) -> Iterator[Task]:
@@ -48,7 +50,8 @@ def _split(problem: Problem, frame: Frame, is_wide: bool, origin: Origin) -> Ite
     most = MOST_COMPONENTS if options.counts_factors else frame.prepared.d
     groups, parts = list(sources.groups), list[Part]()
     if len(sources.gaussian) == 1 and most == len(groups) + 1:  # The others fix its direction.
-        groups.append(sources.gaussian)
+        sizes = np.linalg.norm(sources.unmixing.T * signal.spreads**2, axis=1)
+        groups += [sources.gaussian] * bool(sizes[sources.gaussian[0]] > _FAINT * sizes.max())
     while (
         len(groups) + len(parts) > 1
         and groups
