@@ -30,7 +30,7 @@ from .whole import fit_whole
 
 # Gaps, in root mean square radii of all rows. Three levels in a row are 1.2 apart, and two are 2.
 # Beyond the first, a joined fit would only tell groups apart. pieces="raise" stops at the second.
-_APART, _NARROW = 1.4, 0.4
+_APART, _NARROW = 1.6, 0.4
 
 
 def find_factors(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Findings:

@@ -58,7 +58,7 @@ class Answer:
 class Pool:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.entries = problem, list[Entry]()  # Best first.
-        self._failures: dict[Origin, _core.ConvergenceError] = {}
+        self._failures: dict[Origin, Exception] = {}
         self._done: set[tuple[Origin, tuple[int, int]]] = set()
         self._answer: Answer | None = None
         self._enter_scope(Scope(_SAMPLE if problem.home.prepared.d <= 2 else _SAMPLE_OF_MANY))
@@ -77,7 +77,7 @@ class Pool:
         def attempt(task: Task) -> list[Entry]:
             try:
                 return [self._scored(candidate) for candidate in task.run()]
-            except _core.ConvergenceError as error:
+            except (_core.ConvergenceError, ValueError) as error:  # Such as a degenerate matrix.
                 self._failures[task.origin] = error
                 return []
 

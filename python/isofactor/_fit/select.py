@@ -59,7 +59,7 @@ def select(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Answer:
             pool.add(propose(pool))
         if pool.is_settled():
             return pool.answer()
-        if pool.leader is not None and not pool.answer().hides_much:
+        if pool.leader and not pool.scope.all_views and not pool.answer().hides_much:
             earlier.append(pool.answer())
     # The few rows on which views are compared can blur what an earlier tier saw sharply.
     last = pool.answer()
