@@ -35,7 +35,7 @@ WRONG_BELOW, RIGHT_FROM = 0.9, 0.97
 UNFIXED = 0.85
 PURE_NOISE = ("noise", "uniform noise", "noise, one factor")
 # Against the mean absolute error: trusting a wrong fit, and doubting a right one.
-PRICE_OF_TRUST, PRICE_OF_DOUBT = 0.35, 0.14
+PRICE_OF_TRUST, PRICE_OF_DOUBT = 0.35, 0.1
 # Trust costs so many times more where the data allow no answer.
 PRICE_OF_VOID = 3
 # A right fit that does not end the search costs time.

@@ -121,7 +121,7 @@ class Pool:
         """Whether a fit meets the theorem's conditions, so that nothing more need be tried."""
         if self.leader is not None and self.leader.candidate.is_proven:
             return True
-        found = self.leader and self.answer()
+        found = self.answer() if self.leader else None
         return found is not None and found.is_trusted and found.evidence.is_settled
 
     def answer(self) -> Answer:

@@ -135,7 +135,7 @@ class Problem:
         order = np.argsort(self.line.places[ids])
         places = self.line.places[ids[order]]
         gaps = np.where(np.diff(self.line.runs[places]) == 0, np.diff(places), np.inf)
-        close = np.argsort(gaps, kind="stable")[: np.isfinite(gaps).sum() // 2]
+        close = np.lexsort((order[:-1], gaps))[: np.isfinite(gaps).sum() // 2]
         return np.column_stack([order[close], order[close + 1]]) if len(close) > 1 else None
 
     @cached_property

@@ -55,7 +55,7 @@ class Score:
         self._say = np.repeat(self.shares, [own.targets.shape[1] for own in spaces])
 
     def terms(self, R: Floats, kinds: Kinds, stepping: Floats | None = None) -> dict[str, float]:
-        """Higher is better in each. `stepping` has the ranks of the rows that are paired in time."""
+        """Higher is better in each. `stepping` ranks the rows that are paired in time."""
         (n, d), code = R.shape, coded(R, kinds)
         count = min(_FUNCTIONS_PER_FACTOR * d, n // ROWS_PER_FUNCTION)
         # How much of every view's components is a smooth function of the factors, in nats.

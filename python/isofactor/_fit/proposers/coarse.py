@@ -93,7 +93,7 @@ class _Coarse:
 
     @property
     def is_thin(self) -> bool:
-        """Whether the view leaves no more dimensions than there are factors, as the theorem asks."""
+        """Whether the view leaves no more dimensions than there are factors."""
         sample = Sample(self.pool.ids, self._plain)
         return not sample.is_diffuse(self.d) and sample.dimension <= self.d
 

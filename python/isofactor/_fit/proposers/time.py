@@ -84,7 +84,7 @@ def _pairs(line: Timeline, frame: Frame, apart: int) -> tuple[Ints, Ints, Floats
 
     At the end of a run, the one that exists stands twice.
     """
-    places = np.sort(line.places[frame.order[:_ROWS]])
+    places = line.places[frame.order[:_ROWS]]
     others = np.column_stack([line.moved(places, count) for count in (-apart, apart)])
     others = np.where(others < 0, others[:, ::-1], others)
     places, others = places[others[:, 0] >= 0], others[others[:, 0] >= 0]
