@@ -6,6 +6,7 @@ from types import ModuleType
 
 from . import _compat, _pickling, datasets, metrics
 from ._anndata import fit_anndata
+from ._calibrator import Calibrator, suggest_rows
 from ._core import ConvergenceError
 from ._disentangler import Disentangler
 from ._embedders import LTSA, GeodesicEmbedding, HessianEigenmaps, LaplacianEigenmaps
@@ -33,6 +34,7 @@ _pickling.install()
 __all__ = [
     "ICA",
     "LTSA",
+    "Calibrator",
     "ConvergenceError",
     "Diagnostics",
     "Disentangler",
@@ -55,6 +57,7 @@ __all__ = [
     "report",
     "save",
     "smallest_eigenpairs",
+    "suggest_rows",
     "tangent_spaces",
 ]
 

@@ -11,7 +11,6 @@ from ._fit.result import FitResult
 from ._graph.methods import METHODS
 from ._io.schema import InputSchema, with_schema
 from ._manifold import ManifoldEstimator, warning_of_notices
-from ._mapping.fitted_map import Placement
 from ._numerics.unmixing import ALGORITHMS
 from ._util.checks import (
     MOST_COMPONENTS,
@@ -261,16 +260,16 @@ class Disentangler(ManifoldEstimator):
         preprocessing: tuple[View, ...] = (),
         schema: InputSchema | None = None,
         score: bool = False,
-    ) -> Placement:
+    ) -> FitResult:
         """`fit` with no warnings, and with what the command and `fit_anndata` know besides."""
         options = self._options(preprocessing, has_neighbors=neighbors is not None)
         if options.lags != 0 and not (labels.time or labels.trial):
             order = ", which says what comes before and after a row. Row numbers will do."
             raise InputError(Setting("lags"), " needs ", Setting("time"), order)
         options = replace(options, scores_rows=score, feature_names=_names(X, schema))
-        placement = self._run(X, options, notices, neighbors, labels, self.verbose)
+        result = self._run(X, options, notices, neighbors, labels, self.verbose)
         self._schema, self._recorded = schema, labels.recorded(len(self.embedding_))
-        return placement
+        return result
 
     def _labels(self, X: Any, remembered: Any = None, **given: Any) -> Labels:
         """What was given, or the columns that it or the model names, if they come with X."""

@@ -23,6 +23,7 @@ from ._mapping.fitted_map import Placement
 from ._numerics.backend import open_backend
 from ._numerics.baseline import Baseline, quick_baseline
 from ._numerics.fingerprint import fingerprint, telling_rows
+from ._numerics.matrix import SampleMatrix
 from ._util.beside import Beside
 from ._util.blas import serial_blas
 from ._util.checksum import checksum
@@ -83,7 +84,7 @@ class ManifoldEstimator(Estimator):
         neighbors: Any,
         labels: Labels = _NONE,
         verbose: bool = False,
-    ) -> Placement:
+    ) -> FitResult:
         """Fits, and keeps the result. A fit that fails leaves none, not even an earlier one."""
         self._forget()
         try:
@@ -110,7 +111,7 @@ class ManifoldEstimator(Estimator):
                         self._baseline = quick_baseline(samples)
                 self._keep(result, backend.threads)
                 self.devices_ = backend.devices()
-                return result.placement
+                return result
         except BaseException:
             self._forget()
             raise
@@ -148,14 +149,19 @@ class ManifoldEstimator(Estimator):
         if is_lazy(X):
             blocks = self._blocks_of(X, notices, labels)
             return place_blocks(blocks, self._views, self._map.get(threads), threads, score=score)
+        samples, beside = self._new_rows(X, notices, labels)
+        with progress_line(getattr(self, "verbose", False)) as say:
+            fitted_map, beside = self._map.get(threads), replace(beside, progress=say)
+            return place_rows(samples, self._views, fitted_map, beside, judge=judge, score=score)
+
+    def _new_rows(self, X: Any, notices: list[str], labels: Labels) -> tuple[SampleMatrix, Beside]:
+        """Checked against the fit, and ready for its views."""
         self._check_batch(labels)
+        threads = thread_count(self.n_jobs)
         samples = self._checked(X, read_for(self._views.views, X, threads), fitting=False)
         beside = Beside(threads, notices=notices, **labels.of_rows(len(samples)))
         self._check_time(beside)
-        with progress_line(getattr(self, "verbose", False)) as say:
-            beside = replace(beside, device=str(self.device), progress=say)
-            fitted_map = self._map.get(threads)
-            return place_rows(samples, self._views, fitted_map, beside, judge=judge, score=score)
+        return samples, replace(beside, device=str(self.device))
 
     def _blocks_of(self, X: Any, notices: list[str], labels: Labels) -> Blocks:
         self._check_batch(labels)

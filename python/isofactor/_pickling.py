@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from ._calibrator import Calibrator
 from ._estimator import Estimator
+from ._storage.calibration import pack_calibration, unpack_calibration
 from ._storage.diagnostics import pack_diagnostics, unpack_diagnostics
 from ._storage.estimators import CLASSES
 from ._storage.model import NETWORK_FORMAT, pack_model, unpack_model
@@ -28,7 +30,9 @@ def _unpickle(kind: str | type, content: Any = None, foreign: Any = ()) -> Any:
     if kind == "Diagnostics":
         return unpack_diagnostics(content)
     model = object.__new__(_public(kind) if isinstance(kind, str) else kind)
-    if content is not None:
+    if isinstance(model, Calibrator) and content is not None:
+        vars(model).update(vars(unpack_calibration(Archive(*content), foreign)))
+    elif content is not None:
         with np.load(BytesIO(content), allow_pickle=False) as file:
             arrays = dict(file)
         archive = Archive(json.loads(arrays.pop("header").tobytes()), arrays)
@@ -52,6 +56,16 @@ def _reduce_estimator(model: Any) -> tuple[Any, ...]:
     arrays: dict[str, Any] = {"header": np.frombuffer(header.encode(), np.uint8), **archive.arrays}
     np.savez(file := BytesIO(), **arrays)
     return _unpickle, (kind, file.getvalue(), foreign), beside
+
+
+def _reduce_calibrator(model: Calibrator) -> tuple[Any, ...]:
+    """Its Disentangler travels beside it, as a pickle of its own."""
+    kind = "Calibrator" if type(model) is Calibrator else type(model)
+    state = {name: own for name, own in model.__getstate__().items() if name[0] != "_"}
+    if "disentangler_" not in state:
+        return _unpickle, (kind,), state
+    pack_calibration(model, archive := Archive())
+    return _unpickle, (kind, (archive.header, archive.arrays), model.disentangler_), state
 
 
 def _reduce_diagnostics(diagnostics: Diagnostics) -> tuple[Any, ...]:
@@ -122,4 +136,5 @@ def install() -> None:
     """From here, since the estimators lie below their storage."""
     _unpickle.__module__ = "isofactor"
     Estimator.__reduce__ = _reduce_estimator  # type: ignore[assignment, method-assign]
+    Calibrator.__reduce__ = _reduce_calibrator  # type: ignore[assignment, method-assign]
     copyreg.pickle(Diagnostics, _reduce_diagnostics)

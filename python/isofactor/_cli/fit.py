@@ -80,7 +80,7 @@ def _fit_and_write(arguments: Namespace) -> None:
             preprocessing=views,
             schema=schema,
             score=True,
-        )
+        ).placement
     model.set_params(verbose=False)
     model._baseline = baseline_of(model, values)
 

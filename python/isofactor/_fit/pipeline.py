@@ -54,7 +54,8 @@ def fit(
         placement = placement._replace(scores=scores)
         placement = with_doubts(placement, samples, frame.views, row_map, beside)
     choice = ViewChoice(frame.viewing.name, findings.view_reason if options.chooses_view else "")
-    return FitResult(frame.views, placement, row_map, findings.attributes, choice, diagnostics)
+    attributes, rivals = findings.attributes, findings.rivals
+    return FitResult(frame.views, placement, row_map, attributes, choice, diagnostics, rivals)
 
 
 def _verdict(problem: Problem, findings: Findings, given: SampleMatrix | None) -> Diagnostics:

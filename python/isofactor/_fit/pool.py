@@ -13,7 +13,7 @@ from .._statistics.neighbors import nearest, roughness
 from .._statistics.ranks import coded, ranks
 from .._util import _core
 from .._util.tasks import in_order
-from .._util.types import Floats
+from .._util.types import Floats, Ints
 from .._verdict.confidence import Evidence
 from .._verdict.measures import measure
 from .candidate import Candidate, Origin, Task
@@ -40,6 +40,12 @@ class Scope(NamedTuple):
     all_views: bool = False  # Then the pool's own rows are only the first of that sample.
 
 
+class Rivals(NamedTuple):
+    ids: Ints  # The rows of the entries and of the spaces.
+    entries: list[Entry]  # Best first.
+    spaces: list[Space]
+
+
 @dataclass(frozen=True)
 class Answer:
     frame: Frame  # In which other rows are placed.
@@ -49,6 +55,7 @@ class Answer:
     tried: list[dict[str, Any]]
     view_reason: str
     hides_much: bool  # That another view would show.
+    rivals: Rivals  # Known values weigh them again.
 
     @property
     def is_trusted(self) -> bool:
@@ -235,7 +242,8 @@ class Pool:
         )
         evidence = Evidence.of(values, len(sample.ids))
         hides = not self.scope.all_views and self._hides(found)
-        return Answer(frame, found, extents, evidence, self._tried(consensus.centre), reason, hides)
+        tried, rivals = self._tried(consensus.centre), Rivals(self.ids, self.entries, self.spaces)
+        return Answer(frame, found, extents, evidence, tried, reason, hides, rivals)
 
     def _hides(self, candidate: Candidate) -> bool:
         """One loud column can be fitted perfectly."""

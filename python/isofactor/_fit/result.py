@@ -11,6 +11,7 @@ from .._verdict import Diagnostics
 from .._verdict.confidence import Evidence
 from .._views.chain import ViewChain
 from .frame import Frame
+from .pool import Rivals
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Findings:
     subspaces: SubspaceMap | None = None  # If set, it and not the interpolator places other rows.
     is_aligned: bool = False  # Whether the pieces have one set of factors, on one scale.
     n_joined: int = 1  # The pieces of the graph that were fitted as one.
+    rivals: Rivals | None = None  # Groups that lie apart have none.
 
     @property
     def is_settled(self) -> bool:
@@ -55,3 +57,4 @@ class FitResult:
     attributes: dict[str, Any]
     choice: ViewChoice
     diagnostics: Diagnostics | None  # An embedding alone has none.
+    rivals: Rivals | None = None

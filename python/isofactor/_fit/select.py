@@ -1,6 +1,7 @@
 """Fills the pool tier by tier, until a fit is settled or nothing is left to try."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from .candidate import Task
 from .pool import Answer, Pool, Scope
@@ -63,7 +64,8 @@ def select(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Answer:
             earlier.append(pool.answer())
     # The few rows on which views are compared can blur what an earlier tier saw sharply.
     last = pool.answer()
-    return min(
+    surest = min(
         [last, *earlier],
         key=lambda own: own.evidence.error * (1 if own is last or own.is_trusted else _SURER),
     )
+    return replace(surest, rivals=last.rivals)

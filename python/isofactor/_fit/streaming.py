@@ -122,4 +122,6 @@ def _streamed(
         uncovered = max(round(placement.outliers.sum() - usual * n), 0)
         diagnostics = with_coverage(diagnostics, n - len(rows), uncovered)
     fitted_map = standardised(placement, fitted_map)
+    if rivals := result.rivals:
+        result = replace(result, rivals=rivals._replace(ids=rows[rivals.ids].astype(np.int32)))
     return replace(result, placement=placement, map=fitted_map, diagnostics=diagnostics)

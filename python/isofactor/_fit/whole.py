@@ -51,4 +51,5 @@ def fit_whole(problem: Problem, tiers: tuple[Tier, ...]) -> Findings:
     }
     known, evidence = Interpolator(prepared.working, ids, factors, kinds, k), answer.evidence
     by_piece: dict[tuple[int, ...], Evidence] = {(0,): evidence.reordered(order)}
-    return Findings(frame, [known], attributes, by_piece, answer.view_reason, found.subspaces)
+    why, subspaces = answer.view_reason, found.subspaces
+    return Findings(frame, [known], attributes, by_piece, why, subspaces, rivals=answer.rivals)

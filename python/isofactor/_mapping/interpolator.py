@@ -62,6 +62,11 @@ class Interpolator:
             placed[:, j] = kind.interpolate(self.coordinates[:, j][indices], weights)
         return placed, distances[:, 0]
 
+    def mix(self, queries: _core.Rows, threads: int) -> tuple[Floats, Floats]:
+        """As `place`, in one step for many coordinates, none of which is an angle."""
+        distances, indices, weights = self._weigh(self.rows, queries, threads)
+        return np.einsum("nk,nkc->nc", weights, self.coordinates[indices]), distances[:, 0]
+
     def residuals(self, queries: Floats, threads: int) -> Floats:
         """The steps to new rows from the surface through the points, which must be dense."""
         asked = SampleMatrix.flat(queries).rows()

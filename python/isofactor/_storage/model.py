@@ -5,6 +5,8 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
+from .._calibrator import Calibrator
+from .._disentangler import Disentangler
 from .._estimator import Estimator
 from .._util.archive import (
     Archive,
@@ -20,20 +22,22 @@ from .._util.errors import InputError
 from .._util.messages import Setting
 from .._views.catalogue import listed
 from . import version_1
+from .calibration import pack_calibration, unpack_calibration
 from .estimators import CLASSES, pack_estimator, unpack_estimator
 
 FORMAT, VERSION = "isofactor-model", 2
 NETWORK_FORMAT = "isofactor-network"
 
 
-def write_model(model: Estimator, path: FilePath) -> None:
-    if type(model) not in CLASSES.values():
+def write_model(model: Estimator | Calibrator, path: FilePath) -> None:
+    if type(model) not in (*CLASSES.values(), Calibrator):
         raise ValueError(
             f"Only isofactor's own estimators can be saved, not a {type(model).__name__}. "
             "The call is save(model, path); for a pipeline or a subclass, use pickle."
         )
     check_is_fitted(model)
-    for entry in [*listed(getattr(model, "view", [])), *listed(getattr(model, "view_", []))]:
+    inner = getattr(model, "disentangler_", model)
+    for entry in [*listed(getattr(inner, "view", [])), *listed(getattr(inner, "view_", []))]:
         if not isinstance(entry, str):
             raise InputError(
                 f"A model file holds no code, so it cannot hold the {type(entry).__name__} in ",
@@ -43,22 +47,27 @@ def write_model(model: Estimator, path: FilePath) -> None:
     write_archive(pack_model(model), path)
 
 
-def read_model(path: FilePath) -> Estimator:
+def read_model(path: FilePath) -> Estimator | Calibrator:
     _version(read_header(path), path)  # Before any arrays are read.
     return unpack_model(read_archive(path), path)
 
 
-def pack_model(model: Estimator) -> Archive:
+def pack_model(model: Estimator | Calibrator) -> Archive:
     archive = Archive({"format": FORMAT, "version": VERSION})
+    if isinstance(model, Calibrator):
+        pack_calibration(model, archive)
+        model = model.disentangler_
     pack_estimator(model, archive)
     archive.header["arrays"] = sorted(archive.arrays)
     return archive
 
 
-def unpack_model(archive: Archive, source: FilePath, transformers: Sequence[Any] = ()) -> Estimator:
+def unpack_model(archive: Archive, source: FilePath, transformers: Sequence[Any] = ()) -> Any:
     checked = version_1.upgraded if _version(archive.header, source) == 1 else _whole
     try:
-        return unpack_estimator(checked(archive), transformers)
+        model = unpack_estimator(checked(archive), transformers)
+        is_calibrated = "known" in archive.header and isinstance(model, Disentangler)
+        return unpack_calibration(archive, model) if is_calibrated else model
     except InconsistentError as error:
         raise ValueError(f"{source} is a damaged model: {error}.") from None
 

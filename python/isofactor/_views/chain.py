@@ -50,6 +50,11 @@ class ViewChain:
         """One for each variable of batches."""
         return [view for view in self.views if isinstance(view, Levels)]
 
+    @property
+    def numeric(self) -> tuple["ViewChain", "ViewChain"]:
+        """Cut where the rows are first floats with no gaps."""
+        return self.cut(sum(view.takes_gaps or view.takes_integers for view in self.views[:1]))
+
     def cut(self, count: int) -> tuple["ViewChain", "ViewChain"]:
         """The first so many views, and the rest."""
         first = replace(self, views=self.views[:count])
