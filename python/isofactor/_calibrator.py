@@ -17,12 +17,11 @@ from ._known.points import PointMap
 from ._known.values import Known, known_columns
 from ._manifold import warning_of_notices
 from ._mapping.kinds import Kinds
-from ._numerics.matrix import SampleMatrix
-from ._util.beside import Beside
 from ._util.blas import serial_blas
 from ._util.checks import check_integer
 from ._util.errors import InputError
 from ._util.labels import Labels
+from ._util.runtime import thread_count
 from ._util.subsets import random_subset
 from ._util.types import Floats, Ints
 
@@ -54,18 +53,21 @@ class Calibrator(RegressorMixin, BaseEstimator):
 
     Examples
     --------
-    >>> import numpy as np
     >>> import isofactor as iso
     >>> X, truth = iso.datasets.make_swiss_roll(1000)
-    >>> height = np.where(np.arange(1000) < 8, truth[:, 1], np.nan)
-    >>> mean, sd = iso.Calibrator().fit(X, height).predict(X, return_std=True)
-    >>> bool(np.corrcoef(mean, truth[:, 1])[0, 1] > 0.99)
+    >>> heights = [*truth[:8, 1], *[None] * 992]
+    >>> iso.Calibrator().fit(X, heights).score(X, truth[:, 1]) > 0.98
     True
     """
+
+    _is_flat = False  # Whether y had one axis.
 
     def __init__(self, disentangler: Disentangler | None = None, *, periods: Any = None) -> None:
         self.disentangler = disentangler
         self.periods = periods
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "disentangler_")
 
     def fit(
         self, X: Any, y: Any, *, batch: Any = None, time: Any = None, trial: Any = None
@@ -85,8 +87,9 @@ class Calibrator(RegressorMixin, BaseEstimator):
             known = known_columns(y, X, n, self.periods, notices)
             default = Disentangler(min(max(len(known), 2), int(np.prod(shape))))
             model = clone(self.disentangler or default)
-            rivals = model._fit(_in_memory(values), notices, labels, schema=schema).rivals
-            self._calibrate(model, rivals, known, values, labels, is_flat=np.ndim(y) == 1)
+            rivals = model._fit(values, notices, labels, schema=schema).rivals
+            self._is_flat = np.ndim(y) == 1
+            self._calibrate(model, rivals, known, (values, labels))
             notices += [remark for own in self._columns for remark in own.remarks(range(n))]
         return self
 
@@ -108,7 +111,7 @@ class Calibrator(RegressorMixin, BaseEstimator):
         with warning_of_notices(stacklevel=2) as notices:
             labels = self.disentangler_._labels(X, batch=batch, time=time, trial=trial)
             rows = self.disentangler_._conformed(labels.measurements(X), notices)
-            found = self._predict(_in_memory(rows), notices, labels)
+            found = self._predict(rows, labels, notices)
         mean, sd = found[..., 0] if self._is_flat else found
         return (mean, sd) if return_std else mean
 
@@ -121,36 +124,32 @@ class Calibrator(RegressorMixin, BaseEstimator):
 
     @serial_blas()
     def _calibrate(
-        self,
-        model: Disentangler,
-        rivals: Rivals | None,
-        known: list[Known],
-        X: Any,
-        labels: Labels,
-        *,
-        is_flat: bool = False,
-    ) -> "Calibrator":
-        rows = _plain_and_viewed(model, *model._new_rows(X, [], labels))
+        self, model: Disentangler, rivals: Rivals | None, known: list[Known], X: tuple[Any, Labels]
+    ) -> None:
+        rows = _plain_and_viewed(model, *X, [])
         count = int(np.clip(max(len(own.rows) for own in known), *_AXES))
         self._map, self._columns = PointMap.of(rows, rivals, _usual_rows(model), count), []
         for own in known:
             plain, viewed = (each.take(own.rows) for each in rows)
             points = self._map.apply(plain, viewed, model.embedding_[own.rows], model.periodic_)
             self._columns.append(Column(own, points[0]))
-        self.disentangler_, self._is_flat = model, is_flat
-        return self
+        self.disentangler_ = model
 
     @serial_blas()
-    def _predict(self, X: Any, notices: list[str], labels: Labels) -> Floats:
+    def _predict(self, X: Any, labels: Labels, notices: list[str]) -> Floats:
         """Of shape (2, rows, columns of y): the means, and their standard deviations."""
-        model, parts = self.disentangler_, []
-        samples, beside = model._new_rows(X, notices, labels)
-        plain, viewed = _plain_and_viewed(model, samples, beside)
-        factors = model._map.get(beside.threads).place(viewed, beside.threads).coordinates
+        model, threads, parts = self.disentangler_, thread_count(self.disentangler_.n_jobs), []
+        plain, viewed = _plain_and_viewed(model, X, labels, notices)
+        factors = model._map.get(threads).place(viewed, threads).coordinates
         for at in np.array_split(np.arange(len(factors)), len(factors) // _AT_ONCE + 1):
             points = self._map.apply(plain.take(at), viewed.take(at), factors[at], model.periodic_)
             parts.append(np.stack([own.predict(*points) for own in self._columns], axis=2))
         return np.hstack(parts)
+
+    def _table(self, X: Any, labels: Labels) -> dict[str, Floats]:
+        found = self._predict(X, labels, []).transpose(2, 0, 1)
+        names = [own.known.name + end for own in self._columns for end in ("", "_sd")]
+        return dict(zip(names, found.reshape(len(names), -1), strict=True))
 
 
 @serial_blas()
@@ -167,15 +166,10 @@ def suggest_rows(model: Disentangler | Calibrator, n: int) -> Ints:
     (5,)
     """
     if not isinstance(model, Disentangler | Calibrator):
-        raise InputError(
-            f"model must be a Disentangler or a Calibrator, not {type(model).__name__}."
-        )
+        raise InputError(f"Give a Disentangler or a Calibrator, not {type(model).__name__}.")
     check_is_fitted(model)
-    each = [own.known.rows for own in getattr(model, "_columns", ())]
-    known, inner = (
-        np.unique(np.hstack([[], *each])).astype(int),
-        getattr(model, "disentangler_", model),
-    )
+    inner = getattr(model, "disentangler_", model)
+    known = np.unique(model.left_out_.row) if isinstance(model, Calibrator) else np.zeros(0, int)
     rows = np.r_[known, np.setdiff1d(_usual_rows(inner), known)]
     n = check_integer("The number of rows to suggest", n, 1, len(rows) - len(known))
     points = Kinds.of(inner.periodic_).euclidean(inner.embedding_[rows]) / inner.n_components_**0.5
@@ -195,14 +189,8 @@ def _usual_rows(model: Disentangler) -> Ints:
     return rows[random_subset(len(rows), _ROWS, 0)]
 
 
-def _plain_and_viewed(model: Disentangler, X: SampleMatrix, beside: Beside) -> list[SampleMatrix]:
-    first, rest = model._views.numeric
-    return [plain := first.apply(X, beside), rest.apply(plain, beside)]
-
-
-def _in_memory(X: Any) -> Any:
+def _plain_and_viewed(model: Disentangler, X: Any, labels: Labels, notices: list[str]) -> Any:
     if is_lazy(X):
-        raise InputError(
-            "Known values need rows that are in memory, not a Dask array or a cluster."
-        )
-    return X
+        raise InputError("Known values need rows in memory, not a Dask array or a cluster.")
+    (samples, beside), (first, rest) = model._new_rows(X, notices, labels), model._views.numeric
+    return [plain := first.apply(samples, beside), rest.apply(plain, beside)]

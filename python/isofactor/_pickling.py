@@ -14,9 +14,7 @@ import numpy as np
 
 from ._calibrator import Calibrator
 from ._estimator import Estimator
-from ._storage.calibration import pack_calibration, unpack_calibration
 from ._storage.diagnostics import pack_diagnostics, unpack_diagnostics
-from ._storage.estimators import CLASSES
 from ._storage.model import NETWORK_FORMAT, pack_model, unpack_model
 from ._storage.transformers import transformers_of
 from ._util.archive import Archive
@@ -30,9 +28,7 @@ def _unpickle(kind: str | type, content: Any = None, foreign: Any = ()) -> Any:
     if kind == "Diagnostics":
         return unpack_diagnostics(content)
     model = object.__new__(_public(kind) if isinstance(kind, str) else kind)
-    if isinstance(model, Calibrator) and content is not None:
-        vars(model).update(vars(unpack_calibration(Archive(*content), foreign)))
-    elif content is not None:
+    if content is not None:
         with np.load(BytesIO(content), allow_pickle=False) as file:
             arrays = dict(file)
         archive = Archive(json.loads(arrays.pop("header").tobytes()), arrays)
@@ -58,16 +54,6 @@ def _reduce_estimator(model: Any) -> tuple[Any, ...]:
     return _unpickle, (kind, file.getvalue(), foreign), beside
 
 
-def _reduce_calibrator(model: Calibrator) -> tuple[Any, ...]:
-    """Its Disentangler travels beside it, as a pickle of its own."""
-    kind = "Calibrator" if type(model) is Calibrator else type(model)
-    state = {name: own for name, own in model.__getstate__().items() if name[0] != "_"}
-    if "disentangler_" not in state:
-        return _unpickle, (kind,), state
-    pack_calibration(model, archive := Archive())
-    return _unpickle, (kind, (archive.header, archive.arrays), model.disentangler_), state
-
-
 def _reduce_diagnostics(diagnostics: Diagnostics) -> tuple[Any, ...]:
     entries = json.loads(json.dumps(pack_diagnostics(diagnostics), default=_plain))
     # The advice may repeat a transformer of the user's.
@@ -78,8 +64,8 @@ def _packed(name: str, state: dict[str, Any]) -> tuple[Archive, Any]:
     """The file's contents, and the user's own objects that loading it needs."""
     model = _public(name)()  # A subclass may have settings that the file does not know.
     vars(model).update(state)
-    if name in CLASSES:
-        return pack_model(model), transformers_of(model)
+    if not name.startswith("nn."):
+        return pack_model(model), transformers_of(state.get("disentangler_", model))
     from .nn._archive import pack_network
 
     trained = {"encoder": model.encoder_.network, "decoder": model.decoder_.network}
@@ -87,7 +73,7 @@ def _packed(name: str, state: dict[str, Any]) -> tuple[Archive, Any]:
     return pack_network(*model._contents()), {**own, "device": str(model.encoder_[0].mean.device)}
 
 
-def _unpacked(archive: Archive, foreign: Any) -> Estimator:
+def _unpacked(archive: Archive, foreign: Any) -> Any:
     if archive.header["format"] != NETWORK_FORMAT:
         return unpack_model(archive, _SOURCE, foreign)
     from .nn._load import from_archive
@@ -135,6 +121,6 @@ def _public(name: str, *default: None) -> Any:
 def install() -> None:
     """From here, since the estimators lie below their storage."""
     _unpickle.__module__ = "isofactor"
-    Estimator.__reduce__ = _reduce_estimator  # type: ignore[assignment, method-assign]
-    Calibrator.__reduce__ = _reduce_calibrator  # type: ignore[assignment, method-assign]
+    for kind in Estimator, Calibrator:
+        kind.__reduce__ = _reduce_estimator  # type: ignore[assignment, method-assign]
     copyreg.pickle(Diagnostics, _reduce_diagnostics)

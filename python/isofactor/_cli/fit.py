@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from .. import Disentangler
+from .. import Calibrator, Disentangler, suggest_rows
 from .._blocks import SAMPLE_SIZE, holding_sample, rows_at_hand
 from .._explain.drift import baseline_of
 from .._explain.factors import factor_verdicts, feature_name
@@ -16,6 +17,7 @@ from .._explain.wording import method_name
 from .._io import Samples, files_of, holds_images, read_samples, write_factors
 from .._io.factors_csv import write_features
 from .._io.schema import InputSchema, unasked_columns
+from .._known.values import known_columns
 from .._numerics.backend import check_device
 from .._storage import write_model
 from .._util.checks import seed_from
@@ -54,7 +56,8 @@ def run_fit(arguments: Namespace) -> None:
 
 def _fit_and_write(arguments: Namespace) -> None:
     model = _model(arguments)
-    options = read_options(arguments, model)
+    options, names = read_options(arguments, model), list(dict.fromkeys(arguments.known or ()))
+    options = replace(options, aside=[*options.aside, *names])
     samples = read_samples(arguments.input, options, progress=not arguments.quiet)
     if options.time is None and holds_images(arguments.input) and "time" in samples.aside:
         options = replace(options, time="time")  # A film's frames come with theirs.
@@ -73,23 +76,24 @@ def _fit_and_write(arguments: Namespace) -> None:
             notices.append(_COUNTS_HINT)
         schema = InputSchema.of(samples, options, holds_images(arguments.input))
         views = requested_preprocessing(arguments)
-        placed = model._fit(
-            values,
-            notices,
-            labels,
-            preprocessing=views,
-            schema=schema,
-            score=True,
-        ).placement
+        y = pd.DataFrame({name: samples.aside.get(name) for name in names}, range(len(samples.ids)))
+        known = known_columns(y, None, len(y), None, notices) if names else []
+        result = model._fit(values, notices, labels, preprocessing=views, schema=schema, score=True)
+        whole: Calibrator | Disentangler = model
+        if known:
+            (whole := Calibrator(model))._calibrate(model, result.rivals, known, (values, labels))
+            notices += [remark for own in whole._columns for remark in own.remarks(samples.ids)]
+    chosen = suggest_rows(whole, arguments.suggest) if arguments.suggest else []
+    suggested = [samples.ids[row] for row in chosen]
     model.set_params(verbose=False)
     model._baseline = baseline_of(model, values)
 
     with staged_output(arguments.out, _FILES, force=arguments.force) as scratch:
         pieces = model.piece_ if model._reports_pieces else None
-        write_factors(
-            scratch / _TABLE, samples.ids, model.embedding_, model.outliers_, pieces, placed.scores
-        )
-        write_model(model, scratch / _MODEL)
+        more = whole._table(values, labels) if isinstance(whole, Calibrator) else {}
+        placed = model.embedding_, model.outliers_, pieces, result.placement.scores
+        write_factors(scratch / _TABLE, samples.ids, *placed, more)
+        write_model(whole, scratch / _MODEL)
         _write_plot(scratch / _PLOT, samples, model)
         described = Described.of_fit(model, values, samples.feature_names)
         _write_features(scratch / _FEATURES, described)
@@ -97,10 +101,11 @@ def _fit_and_write(arguments: Namespace) -> None:
 
     files = [arguments.out / name for name in _FILES]
     if arguments.json:
-        console.record(summary_record(samples, model, notices, files))
+        console.record(summary_record(samples, model, notices, files) | {"suggested": suggested})
     elif not arguments.quiet:
         wrote = f"Wrote {', '.join(_FILES)} in {arguments.out}"
-        console.result("\n".join([*summary_lines(model), wrote]))
+        lines = [f"Measure:  {', '.join(suggested)}"] * bool(suggested)
+        console.result("\n".join([*summary_lines(whole), *lines, wrote]))
     elif model.diagnostics_.verdict != "trusted":
         console.note(f"Verdict: {verdict_in_a_line(model)}")
 

@@ -90,6 +90,12 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
         help="at an empty cell, NA or NaN: stop (default), or fill it from the other columns",
     )
     parser.add_argument(
+        "--known", metavar="NAME", nargs="+", action="extend", help="mostly empty columns to fill"
+    )
+    parser.add_argument(
+        "--suggest", metavar="N", type=integer_from(1), help="name N samples to measure next"
+    )
+    parser.add_argument(
         "--seed", metavar="S", type=integer_from(0), default=0, help="random seed (default: 0)"
     )
     parser.add_argument(

@@ -25,7 +25,7 @@ def add_info_flags(parser: argparse.ArgumentParser) -> None:
 
 def run_info(arguments: argparse.Namespace) -> None:
     if arguments.model is not None:
-        console.result("\n".join(summary_lines(open_model(arguments.model))))
+        console.result("\n".join(summary_lines(open_model(arguments.model)[1])))
         return
     build = _core.build()
     lines = [

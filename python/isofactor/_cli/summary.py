@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import Disentangler, __version__
+from .. import Calibrator, Disentangler, __version__
 from .._explain.factors import factor_name, factor_verdicts
 from .._explain.wording import confidences, method_name
 from .._io import Samples
@@ -18,7 +18,9 @@ from .._verdict.judging import causes
 from .._views.catalogue import view_name
 
 
-def summary_lines(model: Disentangler) -> list[str]:
+def summary_lines(model: Disentangler | Calibrator) -> list[str]:
+    if isinstance(model, Calibrator):
+        return summary_lines(model.disentangler_) + [f"Known:    {own}" for own in model._columns]
     lines = [*_each_factor(model), f"Verdict:  {model.diagnostics_.verdict}"]
     lines += [f"  - {reason}" for reason in _causes(model)]
     lines += [f"Advice:   {sentence}" for sentence in _advice(model)]

@@ -4,10 +4,11 @@ from argparse import Namespace
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from .. import Disentangler, __version__
+from .. import Calibrator, Disentangler, __version__
 from .._explain.drift import drift_of
 from .._io import (
     ReadOptions,
@@ -39,7 +40,7 @@ def run_transform(arguments: Namespace) -> None:
     out: Path = arguments.out
     inputs = chain([arguments.model, arguments.model / "model.npz"], files_of(arguments.input))
     check_output(out.parent, [out.name], force=arguments.force, inputs=inputs)
-    model = open_model(arguments.model)
+    model, whole = open_model(arguments.model)
     options = read_options(arguments, model)
     with requested_cluster(arguments):
         samples = read_samples(arguments.input, options, progress=not arguments.quiet)
@@ -57,12 +58,13 @@ def run_transform(arguments: Namespace) -> None:
                 labels = replace(labels, batch=tuple(np.full(len(samples.ids), n) for n in new))
             model.set_params(n_jobs=arguments.jobs)
             placed = model._place(rows, notices, labels, score=True)
+            more = whole._table(rows, labels) if isinstance(whole, Calibrator) else {}
             drift = drift_of(model, rows, placed, options.features or samples.feature_names)
             notices.extend([drift.sentence] if drift.sentence else [])
     factors, piece, outliers, scores = placed
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
         pieces = piece if model._reports_pieces else None
-        write_factors(scratch / out.name, samples.ids, factors, outliers, pieces, scores)
+        write_factors(scratch / out.name, samples.ids, factors, outliers, pieces, scores, more)
 
     verdict, n_outliers = model.diagnostics_.verdict, int(outliers.sum())
     if arguments.json:
@@ -102,10 +104,11 @@ def _check_orientation(samples: Samples, options: ReadOptions) -> None:
         raise ValueError(f"The input's samples have the names of the model's features. Add {flag}.")
 
 
-def open_model(path: Path) -> Disentangler:
+def open_model(path: Path) -> tuple[Disentangler, Disentangler | Calibrator]:
     if path.is_dir():
         path /= "model.npz"
-    model = read_model(path)
+    whole: Any = read_model(path)
+    model = getattr(whole, "disentangler_", whole)
     if not isinstance(model, Disentangler):
         raise ValueError(
             f"{path} holds a {type(model).__name__}, and the command needs a Disentangler. "
@@ -118,4 +121,4 @@ def open_model(path: Path) -> Disentangler:
             names = None  # pandas only counted the columns.
         options = ReadOptions(features=None if names is None else list(names))
         model._schema = InputSchema(options, model._sample_shape)
-    return model
+    return model, whole

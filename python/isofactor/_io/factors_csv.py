@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
+_TAKEN = re.compile(r"^((id|outlier|piece|score|factor_\d+)(_sd)?$|\s*[=+\-@])")  # Or a formula.
 _ROWS_AT_ONCE = 1 << 16
 
 
@@ -21,8 +22,11 @@ def write_factors(
     outliers: NDArray[np.bool_],
     pieces: NDArray[np.integer] | None = None,
     scores: NDArray[np.floating] | None = None,
+    predicted: dict[str, NDArray[np.floating]] | None = None,
 ) -> None:
-    _write_columns(path, "id", ids, factors, outlier=outliers, piece=pieces, score=scores)
+    rest = {"outlier": outliers, "piece": pieces, "score": scores}
+    own = {_TAKEN.sub(r"known_\g<0>", name): x for name, x in (predicted or {}).items()}
+    _write_columns(path, "id", ids, factors, **rest, **own)
 
 
 def write_features(path: Path, names: Sequence[str], shares: NDArray[np.floating]) -> None:
@@ -30,7 +34,7 @@ def write_features(path: Path, names: Sequence[str], shares: NDArray[np.floating
 
 
 def _write_columns(
-    path: Path, heading: str, names: Sequence[str], factors: Any, **rest: Any
+    path: Path, heading: str, names: Sequence[str], factors: Any, /, **rest: Any
 ) -> None:
     columns = {f"factor_{number}": own for number, own in enumerate(factors.T, start=1)}
     columns |= {name: own for name, own in rest.items() if own is not None}

@@ -41,6 +41,9 @@ class Column:
         beyond = 0 if self.known.period else mean - mean.clip(values.min(), values.max())
         return mean, np.sqrt(sd**2 + off**2 + (_BEYOND * beyond) ** 2)
 
+    def __str__(self) -> str:
+        return f"{self.known.name}, R² {self.explained:.2f} with each known row left out"
+
     def remarks(self, ids: Sequence[object]) -> Iterator[str]:
         name, rows, values, _ = self.known
         for at in np.flatnonzero(self.is_suspect):

@@ -55,10 +55,8 @@ class PointMap(NamedTuple):
     @classmethod
     def of(cls, rows: list[SampleMatrix], rivals: Rivals | None, ids: Ints, k: int) -> "PointMap":
         """`rows` are plain and viewed. Those of `ids` give up to k axes."""
-        plain, viewed = (
-            Axes.of(rows[0].take(ids), k, standardises=True),
-            Axes.of(rows[1].take(ids), k),
-        )
+        plain = Axes.of(rows[0].take(ids), k, standardises=True)
+        viewed = Axes.of(rows[1].take(ids), k)
         projected, off = viewed.projection.apply(rows[1], 1, rivals.ids if rivals else ids)
         scores, energies = projected.values, viewed.spreads**2
         rank = signal_rank(energies, energies.sum() + np.mean(off**2), len(ids), rows[1].width)

@@ -36,9 +36,7 @@ class Posterior:
         evidence = prior + _evidence(log_dets, sizes, m, c) + (m - 1) * slope
         mixture, noise, warp = np.indices(evidence.shape).reshape(3, -1)
 
-        left = np.maximum(
-            sizes[..., None] - (pulls**2).sum(4) / diagonals, 1e-12 * sizes[..., None]
-        )
+        left = (sizes[..., None] - (pulls**2).sum(4) / diagonals).clip(1e-12 * sizes[..., None])
         without = _evidence(log_dets[..., None] + np.log(diagonals), left, m - 1, c)
         without += prior[..., None] + (m * slope[:, None] - units.slopes) * (m - 2) / (m - 1)
         without = without.reshape(-1, m)
@@ -54,13 +52,9 @@ class Posterior:
         member = mixture, noise, warp = mixture[best], noise[best], warp[best]
         self.units, self._points, self._amplitudes = units, points, amplitudes[mixture]
         self._weights, self._is_logged = weights[best, None] / weights[best].sum(), warp == 1
-        self._centres, self._pulls, self._noises = (
-            centres[warp],
-            pulls[member],
-            _NOISES[noise, None],
-        )
+        self._centres, self._pulls = centres[warp], pulls[member]
         self._roots = axes[mixture] * inverse[mixture, noise] ** 0.5  # Of P.
-        self._scales = sizes[member][:, None] / _divisor(m, c)
+        self._noises, self._scales = _NOISES[noise, None], sizes[member][:, None] / _divisor(m, c)
 
     def predict(self, points: list[Floats]) -> Floats:
         across = covariances(self._amplitudes, points, self._points) + _MEAN

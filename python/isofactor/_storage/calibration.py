@@ -1,12 +1,12 @@
 """What a Calibrator adds to its Disentangler's archive. Loading solves the regressions again."""
 
 from math import prod
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from .._calibrator import Calibrator
-from .._disentangler import Disentangler
 from .._known.column import Column
 from .._known.points import WIDTHS, Axes, PointMap, over
 from .._known.values import FEWEST, MOST, Known
@@ -27,8 +27,9 @@ def pack_calibration(model: Calibrator, archive: Archive) -> None:
     archive.header["known"] = {"columns": columns, "flat": model._is_flat, "spacing": spacing}
 
 
-def unpack_calibration(archive: Archive, inner: Disentangler) -> Calibrator:
+def unpack_calibration(archive: Archive, inner: Any) -> Calibrator:
     entries, model = value(archive.header, "known", dict), Calibrator(clone(inner))
+    require(hasattr(inner, "periodic_") and entries.get("columns"), "its known values are garbled")
     plain = _axes(archive, "plain", prod(inner._views.numeric[0].output_shape))
     viewed = _axes(archive, "viewed", prod(inner._views.output_shape))
     anchors = archive.array("pool/points", "float32 float64", None, None)
@@ -43,7 +44,6 @@ def unpack_calibration(archive: Archive, inner: Disentangler) -> Calibrator:
         known = Known(value(entry, "name", str), rows, values, value(entry, "period", float))
         require(len(rows) <= MOST and known.varies(values), "its known values are garbled")
         model._columns.append(Column(known, np.split(points, np.cumsum(widths)[:-1], axis=1)))
-    require(bool(model._columns), "it has no known values")
     model.periods = {c.known.name: c.known.period for c in model._columns if c.known.period} or None
     model.disentangler_ = inner
     return model

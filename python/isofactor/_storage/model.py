@@ -6,7 +6,6 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from .._calibrator import Calibrator
-from .._disentangler import Disentangler
 from .._estimator import Estimator
 from .._util.archive import (
     Archive,
@@ -66,8 +65,7 @@ def unpack_model(archive: Archive, source: FilePath, transformers: Sequence[Any]
     checked = version_1.upgraded if _version(archive.header, source) == 1 else _whole
     try:
         model = unpack_estimator(checked(archive), transformers)
-        is_calibrated = "known" in archive.header and isinstance(model, Disentangler)
-        return unpack_calibration(archive, model) if is_calibrated else model
+        return unpack_calibration(archive, model) if "known" in archive.header else model
     except InconsistentError as error:
         raise ValueError(f"{source} is a damaged model: {error}.") from None
 
