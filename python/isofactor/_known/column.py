@@ -9,8 +9,8 @@ from .regression import Posterior
 from .units import Units
 from .values import Known
 
-# The prior odds that a column holds a blunder, the most that are sought, and the rows it takes.
-_BLUNDER, _MOST_BLUNDERS, _FEWEST_WITNESSES = 0.02, 3, 5
+# A blunder needs odds of this times the rows squared: among many, tails are long and one is weak.
+_ODDS, _MOST_BLUNDERS, _FEWEST_WITNESSES = 0.5, 3, 5
 # No known value vouches for a trend beyond their range: this share of the excess is doubt.
 _BEYOND = 0.3
 _LEAST_EXPLAINED = 0.1
@@ -27,7 +27,7 @@ class Column:
             self.left_out[:, kept], worst = own.left_out, own.blunders.argmax()
             may_go = len(kept) > max(_FEWEST_WITNESSES, len(known.rows) - _MOST_BLUNDERS)
             may_go &= known.varies(np.delete(units.values, worst))
-            if not may_go or own.blunders[worst] < np.log(len(kept) / _BLUNDER):
+            if not may_go or own.blunders[worst] < np.log(_ODDS * len(kept) ** 2):
                 break
             self.is_suspect[kept[worst]] = True
         # Their R². Half the mean square of the values' differences is their variance.

@@ -6,6 +6,8 @@ from .._util.types import Bools, Floats
 
 # A logarithm may be extrapolated, or doubted, by so much. Beyond it the mean would say nothing.
 _MOST_LOG = 2.0
+# A correct angle is often far from its prediction, so a blunder needs that much more proof.
+_FOR_ANGLES = 50
 
 
 class Units:
@@ -42,7 +44,7 @@ class Units:
         """Its log density: even on the unit disc for an angle, or else Cauchy about the median."""
         steps = np.abs(self.values - np.median(self.values))
         scale = 2 * np.median(steps[steps > 0])
-        return -np.log(np.pi * (1 if self.period else scale + steps**2 / scale))
+        return -np.log(np.pi * (_FOR_ANGLES if self.period else scale + steps**2 / scale))
 
     def errors(self, found: Floats) -> Floats:
         steps, half = found - self.values, self.period / 2
