@@ -77,7 +77,7 @@ class Calibrator(RegressorMixin, BaseEstimator):
         Each column needs three known values. A warning names any that the others contradict. The
         other arguments are those of `Disentangler.fit`, and a `y` from pandas is matched by index.
         """
-        vars(self).pop("disentangler_", None)
+        self.__dict__.pop("disentangler_", None)
         if not isinstance(self.disentangler, Disentangler | None):
             raise InputError("disentangler must be a Disentangler or None.")
         with warning_of_notices(stacklevel=2) as notices:
@@ -168,7 +168,7 @@ def suggest_rows(model: Disentangler | Calibrator, n: int) -> Ints:
     if not isinstance(model, Disentangler | Calibrator):
         raise InputError(f"Give a Disentangler or a Calibrator, not {type(model).__name__}.")
     check_is_fitted(model)
-    inner = getattr(model, "disentangler_", model)
+    inner: Any = getattr(model, "disentangler_", model)
     known = np.unique(model.left_out_.row) if isinstance(model, Calibrator) else np.zeros(0, int)
     rows = np.r_[known, np.setdiff1d(_usual_rows(inner), known)]
     n = check_integer("The number of rows to suggest", n, 1, len(rows) - len(known))

@@ -53,9 +53,9 @@ class Disentangler(ManifoldEstimator):
         How rows are compared. "auto" chooses, without labels, among "raw", "standardize", "rank",
         "log", "sqrt", "cosine", "correlation", "hellinger" and, for images with a plain ground,
         "transport"; it means "raw" if `method` and `n_neighbors` are both fixed, or `neighbors` are
-        given. The other names are "counts", "angles", "spectrum", "points", "precomputed", and for
-        photographs "dinov2" and "hub:NAME", which download a pretrained network. A list is applied
-        in order, and may end in "auto".
+        given. The other names are "counts", "angles", "spectrum", "derivative", "points",
+        "precomputed", and for photographs "dinov2" and "hub:NAME", which download a pretrained
+        network. A list is applied in order, and may end in "auto".
     missing : {"raise", "fill"}
         What to do with NaN: refuse it, or fill it from the other columns of its row.
     periodic : int or "auto"

@@ -83,6 +83,12 @@ def test_a_few_wild_cells_change_neither_scales_nor_components(views):
     np.testing.assert_allclose(pdist(found), pdist(clean), atol=0.01 * pdist(clean).max())
 
 
+def test_the_derivative_ignores_the_baseline():
+    bands, bend, tilt = np.arange(120.0), TRUTH[:, :1], TRUTH[:, 1:]
+    curves = bend * bands**2 + tilt * bands + RNG(0).normal(0, 100, (len(TRUTH), 1))
+    np.testing.assert_allclose(viewed(curves, "derivative"), 2 * bend * bands + tilt, atol=1e-8)
+
+
 def test_the_spectrum_ignores_delay():
     rng, times = RNG(0), np.arange(64) - 32
     width, pitch = 1.5 + 1.5 * TRUTH[:, :1], 0.8 + 1.2 * TRUTH[:, 1:]
@@ -112,7 +118,9 @@ def test_precomputed_distances_give_the_fit_of_their_rows(tmp_path):
     np.testing.assert_allclose(model.transform(cdist(new, train)), direct.transform(new), atol=0.01)
 
 
-@pytest.mark.parametrize("view", [*ELEMENTWISE, "spectrum", "points", ["sqrt", "standardize"]])
+@pytest.mark.parametrize(
+    "view", [*ELEMENTWISE, "spectrum", "derivative", "points", ["sqrt", "standardize"]]
+)
 def test_a_model_keeps_its_view_in_a_file_and_a_pickle(view, tmp_path):
     X = GENES.reshape(-1, 10, 2) if view == "points" else np.round(500 * GENES)
     model = iso.Disentangler(view=view, **QUICK).fit(X)
@@ -175,6 +183,7 @@ DISTANCES = cdist(GENES, GENES)
         ("correlation", spoiled(COUNTS, 0.1, 9), "constant, first at row 9 "),
         ("points", GENES, r"\(n, points, 2 or 3\)"),
         ("spectrum", GENES.reshape(-1, 10, 2), "last axis"),
+        ("derivative", GENES.reshape(-1, 5, 4), "last axis"),
         ("precomputed", GENES, r"square.*\(400, 20\)"),
         ("precomputed", np.exp(-DISTANCES), "similarities"),
         ("precomputed", spoiled(DISTANCES, 99, 3, 8), "transpose at row 3, column 8"),

@@ -83,7 +83,7 @@ def _fit_and_write(arguments: Namespace) -> None:
         if known:
             (whole := Calibrator(model))._calibrate(model, result.rivals, known, (values, labels))
             notices += [remark for own in whole._columns for remark in own.remarks(samples.ids)]
-    chosen = suggest_rows(whole, arguments.suggest) if arguments.suggest else []
+    chosen = suggest_rows(whole, arguments.suggest).tolist() if arguments.suggest else []
     suggested = [samples.ids[row] for row in chosen]
     model.set_params(verbose=False)
     model._baseline = baseline_of(model, values)

@@ -1,6 +1,5 @@
 """The user's known values, checked."""
 
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +36,8 @@ def known_columns(y: Any, X: Any, n: int, periods: Any, notices: list[str]) -> l
     each = [0.0] * len(names)
     for key, period in (periods or {}).items():
         at = names.index(str(key)) if str(key) in names else key
-        if at not in range(len(names)) or not (isinstance(period, Real) and 0 < period < np.inf):
+        is_period = isinstance(period, int | float | np.number) and 0 < period < np.inf
+        if at not in range(len(names)) or not is_period:
             raise InputError(
                 f"periods must map some of {names} to positive numbers: {key!r} fails."
             )

@@ -22,7 +22,7 @@ from .preprocessing import preprocessing
 from .quantiles import Quantiles
 from .row_norms import Correlation, Cosine, Hellinger
 from .scaling import UnitVariance
-from .spectrum import LogSpectrum
+from .spectrum import Derivative, LogSpectrum
 from .time import Lagged, Smoothed
 from .transformer import FittedTransformer, Transformer
 from .variable_features import Selection
@@ -40,6 +40,7 @@ NAMED: dict[str, tuple[View, ...]] = {
     "counts": preprocessing(counts=True),
     "angles": (Angles,),
     "spectrum": (LogSpectrum,),
+    "derivative": (Derivative,),
     "points": (PointDistances,),
     "precomputed": (ClassicalScaling,),
     "transport": (Transport,),
@@ -66,7 +67,7 @@ ALTERNATIVES: dict[str, View] = {
 } | {"standardize": _Unnamed(UnitVariance), "angles": WrappingAngles}
 _STORABLE: tuple[type[FittedView], ...] = (
     *(Fill, Lagged, Levels, Log1p, LogCounts, Scores, Selection, Smoothed, UnitVariance),
-    *(Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger),
+    *(Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger, Derivative),
     *(Angles, LogSpectrum, PointDistances, ClassicalScaling, Transport, Thumbnails, PatchFeatures),
 )
 STORABLE = {view.name: view for view in _STORABLE}

@@ -1,4 +1,4 @@
-"""The log magnitude of each waveform's Fourier transform, which ignores its delay."""
+"""Views of curves: the log spectrum ignores a waveform's delay, and the slope its baseline."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -20,6 +20,7 @@ _SHORTEST_WAVE, _ROWS_FOR_FLOOR = 4, 500
 _FLOOR = 0.05
 # With no noise most magnitudes are nulls, and this share of the root mean square is added instead.
 _LEAST_FLOOR = 1e-3
+_VALUES_PER_REACH = 50  # A slope is fitted over 2% of the curve on either side.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,27 @@ class LogSpectrum(FittedView):
 
     def is_sound(self, shape: Shape) -> bool:
         return self.floor > 0
+
+
+class Derivative(FittedView):
+    name = "derivative"
+
+    @classmethod
+    def fit(cls, X: SampleMatrix, beside: Beside) -> "Derivative":
+        if X.sample_shape[-1] <= _SHORTEST_WAVE:
+            raise InputError(Setting("view", cls.name), " needs 5 values along the last axis.")
+        return cls()
+
+    def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
+        from scipy.signal import savgol_filter  # It is slow to import.
+
+        curves = X.dense("The derivative").reshape(-1, *X.sample_shape)
+        window = 2 * max(X.sample_shape[-1] // _VALUES_PER_REACH, 2) + 1
+        slopes = savgol_filter(curves, window, polyorder=2, deriv=1)
+        return SampleMatrix(np.ascontiguousarray(slopes).reshape(len(X), -1), X.sample_shape)
+
+    def describe(self) -> str:
+        return "first derivative"
 
 
 def _magnitudes(X: SampleMatrix, threads: int) -> Floats:
