@@ -17,6 +17,7 @@ from ._known.points import PointMap
 from ._known.values import Known, known_columns
 from ._manifold import warning_of_notices
 from ._mapping.kinds import Kinds
+from ._numerics.matrix import as_matrix
 from ._util.blas import serial_blas
 from ._util.checks import check_integer
 from ._util.errors import InputError
@@ -83,7 +84,8 @@ class Calibrator(RegressorMixin, BaseEstimator):
         with warning_of_notices(stacklevel=2) as notices:
             labels = Labels.of(X, batch=batch, time=time, trial=trial)
             values, schema = with_schema(X, labels)
-            n, *shape = np.shape(values)
+            is_array = hasattr(values, "shape") and values.shape  # Reading one would copy it.
+            n, *shape = (values if is_array else as_matrix(values, 1, unchecked=True).values).shape
             known = known_columns(y, X, n, self.periods, notices)
             default = Disentangler(min(max(len(known), 2), int(np.prod(shape))))
             model = clone(self.disentangler or default)
@@ -102,11 +104,7 @@ class Calibrator(RegressorMixin, BaseEstimator):
         time: Any = None,
         trial: Any = None,
     ) -> Any:
-        """The values of any rows, in the units and the shape of `y`.
-
-        With `return_std`, also the standard deviation of each one's error. The other arguments are
-        those of `Disentangler.transform`.
-        """
+        """Values in the units and shape of `y`; with `return_std`, also their errors' spreads."""
         check_is_fitted(self)
         with warning_of_notices(stacklevel=2) as notices:
             labels = self.disentangler_._labels(X, batch=batch, time=time, trial=trial)

@@ -43,3 +43,12 @@ def test_the_sensor_log():
     days = [np.delete(truth[:2880], np.s_[1200:1320], axis=0), truth[2880:]]
     found = [pd.read_csv(name) for name in ("monday/factors.csv", "tuesday-factors.csv")]
     assert mcc(pd.concat(found).filter(like="factor_"), np.vstack(days), "spearman") > 0.97
+
+
+def test_from_spectra_to_concentrations():
+    follow("spectra")
+    found, true = pd.read_csv("concentrations.csv", index_col="id"), pd.read_csv("lab.csv")[300:]
+    for name in "glucose", "ethanol":
+        errors = np.abs(found[name].to_numpy() - true[name])
+        assert errors.mean() < true[name].std() / 20
+        assert (errors < 1.65 * found[f"{name}_sd"].to_numpy()).mean() > 0.8

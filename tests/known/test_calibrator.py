@@ -224,6 +224,15 @@ def test_bad_known_values(y, periods, message):
         iso.Calibrator(periods=periods).fit(X, y)
 
 
+def test_bad_rows(model):
+    with pytest.raises(iso.InputError, match="not a path"):
+        iso.Calibrator().fit("spectra.csv", Z)
+    with pytest.raises(iso.InputError, match="has 5 features"):
+        model.predict(NEW[:, :5])
+    with pytest.raises(iso.InputError, match="rows in memory"):
+        model.predict(pytest.importorskip("dask.array").from_array(NEW))
+
+
 def test_suggested_rows_cover_the_factors(model):
     def mean_gap(rows):
         return np.linalg.norm(Z[:, None] - Z[rows], axis=2).min(axis=1).mean()
