@@ -1,6 +1,7 @@
 """``--known`` and ``--suggest``, from a table of spectra to concentrations."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -55,6 +56,7 @@ def test_a_wrong_value_is_named_by_its_id(table, capsys):
     table.loc["S4", "glucose"] = 4000
     assert fit(table, "--known", "glucose", "ethanol") == 0
     assert '"glucose" is 4000 in row S4' in capsys.readouterr().err
+    assert "is 4000 in row 4," in Path("out/report.html").read_text()
 
 
 @pytest.mark.parametrize("role", ["--known", "--aside"])

@@ -80,9 +80,11 @@ def _fit_and_write(arguments: Namespace) -> None:
         known = known_columns(y, None, len(y), None, notices) if names else []
         result = model._fit(values, notices, labels, preprocessing=views, schema=schema, score=True)
         whole: Calibrator | Disentangler = model
+        public = list(notices)  # A report is passed on, and IDs may be people's names.
         if known:
             (whole := Calibrator(model))._calibrate(model, result.rivals, known, (values, labels))
             notices += [remark for own in whole._columns for remark in own.remarks(samples.ids)]
+            public += [remark for own in whole._columns for remark in own.remarks(range(len(y)))]
     chosen = suggest_rows(whole, arguments.suggest).tolist() if arguments.suggest else []
     suggested = [samples.ids[row] for row in chosen]
     model.set_params(verbose=False)
@@ -97,7 +99,7 @@ def _fit_and_write(arguments: Namespace) -> None:
         _write_plot(scratch / _PLOT, samples, model)
         described = Described.of_fit(model, values, samples.feature_names)
         _write_features(scratch / _FEATURES, described)
-        _write_report(scratch / _REPORT, arguments.input, samples, model, described, notices)
+        _write_report(scratch / _REPORT, arguments.input, samples, model, described, public)
 
     files = [arguments.out / name for name in _FILES]
     if arguments.json:
