@@ -1,6 +1,7 @@
 """``--known`` and ``--suggest``, from a table of spectra to concentrations."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -81,3 +82,15 @@ def test_bad_columns_are_refused(table, name, message, capsys):
     table = table.assign(rare=table.glucose[:2], same=table.glucose * 0 + 7)
     assert fit(table, "--aside", "glucose", "ethanol", "rare", "same", "--known", name) == 1
     assert message in capsys.readouterr().err
+
+
+def test_the_report_draws_left_out_predictions_and_wavelengths(table):
+    assert fit(table, "--known", "glucose", "ethanol") == 0
+    page = Path("out/report.html").read_text()
+    paths = re.findall(r'<path d="([^"]*)" class="mean points"', page)
+    dots = [np.array(re.findall(r"M(\d+) (\d+)", path), float) for path in paths]
+    assert list(map(len, dots)) == [10, 7]
+    assert all(np.corrcoef(own.T)[0, 1] < -0.99 for own in dots)  # The page's y runs downwards.
+    assert page.count("Share by column") == 2
+    assert fit(table.add_prefix("band "), "--known", "band glucose", "band ethanol", "--force") == 0
+    assert "Share by column" not in Path("out/report.html").read_text()

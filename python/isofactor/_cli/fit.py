@@ -99,7 +99,7 @@ def _fit_and_write(arguments: Namespace) -> None:
         _write_plot(scratch / _PLOT, samples, model)
         described = Described.of_fit(model, values, samples.feature_names)
         _write_features(scratch / _FEATURES, described)
-        _write_report(scratch / _REPORT, arguments.input, samples, model, described, public)
+        _write_report(scratch / _REPORT, arguments.input, samples, whole, described, public)
 
     files = [arguments.out / name for name in _FILES]
     if arguments.json:
@@ -163,12 +163,13 @@ def _write_report(
     path: Path,
     source: Path,
     samples: Samples,
-    model: Disentangler,
+    whole: Disentangler | Calibrator,
     described: Described,
     notices: list[str],
 ) -> None:
     from .._report import ReportData, render_report
 
+    model = whole.disentangler_ if isinstance(whole, Calibrator) else whole
     data = ReportData.of(
         described,
         model,
@@ -176,6 +177,7 @@ def _write_report(
         samples.aside,
         unasked=unasked_columns(samples),
         settings=input_settings(source, model),
+        known=getattr(whole, "_columns", ()),
         notices=notices,
         title=source.absolute().name,
     )

@@ -1,5 +1,6 @@
 """Small SVG charts of one variable against a factor, and the axes of any chart."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,6 +103,19 @@ def box_chart(factor: Factor, codes: Ints, levels: list[str]) -> Html:
             tag("path", d=f"M{x(_wrapped(x, median))} {y - 75}v150", class_="mean"),
         ]
     return _frame(factor, x, height, *marks)
+
+
+def plain_chart(
+    across: Floats, up: Floats, name: str, marks: Callable[[Scale, Scale], dict[str, str]]
+) -> Html:
+    """Axes that cover these values, and a path for each class that `marks` gives."""
+    y = Scale.over(up, _HEIGHT - BOTTOM, 60)
+    x = Scale.over(
+        across, 100 + 84 * max(3, *(len(text) for _, text in y.ticks())), _WIDTH - _RIGHT
+    )
+    paths = [tag("path", d=path, class_=kind) for kind, path in marks(x, y).items()]
+    parts = *upward_axis(y, x), *paths, *across_axis(x, _HEIGHT, name)
+    return tag("svg", *parts, viewBox=f"0 0 {_WIDTH} {_HEIGHT}", class_="chart")
 
 
 def _quantiles(values: Floats, periodic: bool) -> Floats:

@@ -64,6 +64,7 @@ class ReportData:
     whole: Disentangler | None = None
     spells_flags: bool = True
     unasked: Collection[str] = ()
+    known: Sequence[Any] = ()  # The columns of a Calibrator.
 
     @classmethod
     def of(

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .._explain.factors import Factor, Piece, feature_name
 from .._explain.variance import Profile, profiles
 from .._plot.columns import Numbers
 from .._plot.names import shorten
-from .charts import MOST_DOTS, curve_chart
+from .charts import MOST_DOTS, Scale, curve_chart, plain_chart
 from .markup import Html, note, tag
 from .pictures import data_url, diverging
 
@@ -86,8 +87,8 @@ def _panel(
     leaders = _leaders(profile)
     if not leaders:
         return note("No single feature follows this factor clearly.")
-    cards = []
-    for index in leaders[:_CURVES]:
+    cards = _along_the_columns(features, profile)
+    for index in leaders[: _CURVES - len(cards)]:
         name = features.name(index)
         caption = [
             tag("b", name, title=name),
@@ -101,6 +102,19 @@ def _panel(
         cards.append(tag("figure", tag("figcaption", *caption), chart))
     heatmap = _heatmap(features, factor, profile, leaders) if len(leaders) > _CURVES else ""
     return tag("div", tag("div", *cards, class_="cards"), heatmap, class_="features")
+
+
+def _along_the_columns(features: Features, profile: Profile) -> list[Html]:
+    """A card if their names are numbers in order, such as wavelengths."""
+    places = pd.to_numeric(list(features.names or ()), errors="coerce").astype(float)
+    if len(places) <= _CURVES or abs(np.sign(np.diff(places)).sum()) != len(places) - 1:
+        return []
+
+    def marks(x: Scale, y: Scale) -> dict[str, str]:
+        return {"mean": "M" + " ".join(map("{} {}".format, x(places), y(100 * profile.shares)))}
+
+    chart = plain_chart(places, np.array([0.0, 100.0]), "column", marks)
+    return [tag("figure", tag("figcaption", tag("b", "Share by column, %")), chart)]
 
 
 def _heatmap(features: Features, factor: Factor, profile: Profile, leaders: list[int]) -> Html:

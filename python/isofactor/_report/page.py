@@ -16,6 +16,7 @@ from .._plot.images import are_images, channels_last
 from .._plot.names import shorten
 from . import aside, features, strips, summary
 from .data import ReportData
+from .known import known_section
 from .markup import Html, counted, join, note, tag
 from .over_time import time_section
 from .pictures import Images
@@ -62,6 +63,7 @@ def render_report(data: ReportData) -> str:
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
         "verdict": summary.verdict_section(data),
         "factors": join(note(introduction), _by_piece(data, pieces, _titled(data, pieces, panels))),
+        "known": known_section(data.known),
         "time": time_section(data),
         "aside": aside_section,
         "candidates": summary.candidates_section(data.model),
