@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from ._calibrator import Calibrator
 from ._estimator import Estimator
 from ._storage.diagnostics import pack_diagnostics, unpack_diagnostics
-from ._storage.estimators import CLASSES
 from ._storage.model import NETWORK_FORMAT, pack_model, unpack_model
 from ._storage.transformers import transformers_of
 from ._util.archive import Archive
@@ -64,8 +64,8 @@ def _packed(name: str, state: dict[str, Any]) -> tuple[Archive, Any]:
     """The file's contents, and the user's own objects that loading it needs."""
     model = _public(name)()  # A subclass may have settings that the file does not know.
     vars(model).update(state)
-    if name in CLASSES:
-        return pack_model(model), transformers_of(model)
+    if not name.startswith("nn."):
+        return pack_model(model), transformers_of(state.get("disentangler_", model))
     from .nn._archive import pack_network
 
     trained = {"encoder": model.encoder_.network, "decoder": model.decoder_.network}
@@ -73,7 +73,7 @@ def _packed(name: str, state: dict[str, Any]) -> tuple[Archive, Any]:
     return pack_network(*model._contents()), {**own, "device": str(model.encoder_[0].mean.device)}
 
 
-def _unpacked(archive: Archive, foreign: Any) -> Estimator:
+def _unpacked(archive: Archive, foreign: Any) -> Any:
     if archive.header["format"] != NETWORK_FORMAT:
         return unpack_model(archive, _SOURCE, foreign)
     from .nn._load import from_archive
@@ -121,5 +121,6 @@ def _public(name: str, *default: None) -> Any:
 def install() -> None:
     """From here, since the estimators lie below their storage."""
     _unpickle.__module__ = "isofactor"
-    Estimator.__reduce__ = _reduce_estimator  # type: ignore[assignment, method-assign]
+    for kind in Estimator, Calibrator:
+        kind.__reduce__ = _reduce_estimator  # type: ignore[assignment, method-assign]
     copyreg.pickle(Diagnostics, _reduce_diagnostics)
