@@ -158,7 +158,7 @@ def test_ties_break_by_index():
 def test_data_without_two_factors_get_a_verdict_and_no_error(name, X):
     model = fit(name, X)
     # The search finds the line itself, and only the factor beside it fails.
-    first = "trusted" if name == "automatic" and X.shape[1] == 3 else "failed"
+    first = {"automatic": "trusted", "named": "doubtful"}[name] if X.shape[1] == 3 else "failed"
     assert model.diagnostics_.factors == (first, "failed")
     assert np.isfinite(model.embedding_).all()
 
@@ -217,8 +217,13 @@ def test_every_form_gives_the_result_of_plain_float64(name, form, tmp_path, plai
         plain_factors[name] = factors(name, LEVELS)
     X = FORMS[form](LEVELS, tmp_path)
     model = fit(name, X)
-    assert_same(model.transform(X), plain_factors[name])
-    assert_same(model.transform(LEVELS), plain_factors[name])
+    found = model.transform(X)
+    assert_same(model.transform(LEVELS), found)
+    if name in ("automatic", "each") and (sparse.issparse(X) or form == "sparse tensor"):
+        # Sparse sums round otherwise, and that can swap two rows in a consensus of ranks.
+        assert iso.metrics.mcc(found, plain_factors[name]) > 0.99999
+    else:
+        assert_same(found, plain_factors[name])
 
 
 @every_estimator

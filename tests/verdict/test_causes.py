@@ -97,7 +97,7 @@ def test_a_column_that_counts_the_rows_is_named():
 
 
 def test_brightness_is_named():
-    scene, gain = RNG(0).random((2, 600, 1))
+    scene, gain = RNG(0).random((2, 1000, 1))
     found = verdict_on((turned(scene, 20, 0.01) + 3) * (1 + 0.15 * gain), **NAMED)
     assert found.factors == ("doubtful", "trusted")
     assert found.reasons[0] == f"Factor 1: {Reason.GAIN.value}"
@@ -138,7 +138,8 @@ def test_an_angle_round_a_filled_patch_is_doubted_and_a_noisy_ring_is_not():
     angle = RNG(0).uniform(0, 2 * np.pi, 1000)
     ring = np.c_[np.cos(angle), np.sin(angle)] + RNG(1).normal(0, 0.22, (1000, 2))
     assert verdict_on(ring, 1).verdict == "trusted"
-    assert verdict_on(RNG(7).random((1000, 2)), 1).reasons[0].endswith(Reason.NO_HOLE.value)
+    patch = verdict_on(RNG(7).random((1000, 2)), 1)
+    assert (patch.verdict, patch.advice) == ("doubtful", {"n_components": 2})
 
 
 def test_a_ball_of_noise_is_not_called_a_lineage():

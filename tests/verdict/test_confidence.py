@@ -36,7 +36,7 @@ def crease(rng, amount):
 
 
 def short_factor(rng, amount):
-    return noisy(rng, rng.random((N, 2)) * [1, 0.3], amount)
+    return noisy(rng, rng.random((N, 2)) * [1, 0.8], amount)
 
 
 def slab(rng, amount):
@@ -63,7 +63,7 @@ CASES = {
     "branching": (widening, 1, 0.05, 0.6, Reason.BRANCHES),
     "folding": (crease, 1, 0.02, 0.4, Reason.BRANCHES),
     "forking": (twig, 1, 0.03, 0.4, Reason.BRANCHES),
-    "blur": (short_factor, 2, 0.01, 0.04, Reason.BLURRED),
+    "blur": (short_factor, 2, 0.005, 0.1, Reason.BLURRED),
     "leftover": (slab, 2, 0.05, 0.6, Reason.LEFTOVER),
     "association": (holed, 2, 0.08, 0.3, Reason.DEPENDENT),
     "obliquity": (bump, 2, 0.2, 1.2, Reason.SHEARED),

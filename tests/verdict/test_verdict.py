@@ -41,7 +41,7 @@ UNANSWERABLE = {
     "noise": (lambda rng: rng.standard_normal((600, 25)), 2, "noise"),
     "curved surface": (hemisphere, 2, "curved"),
     "branches": (fork, 1, "branch"),
-    "missing corners": (disc, 2, "not independent"),
+    "missing corners": (disc, 2, "alike in every direction"),
     "equal Gaussians": (lambda rng: bent(*rng.standard_normal((2, N))), 2, "Gaussian"),
     "too few factors": (lambda rng: rng.random((N, 3)) * [3, 2, 1.5], 2, "try n_components=3"),
     "too many factors": (lambda _: make_gene_sets(N, noise=0.05)[0], 3, "try n_components=2"),

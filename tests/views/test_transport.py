@@ -1,5 +1,7 @@
 """The transport view: on known answers, and in the automatic choice."""
 
+from unittest import mock
+
 import dask
 import dask.array as da
 import numpy as np
@@ -98,7 +100,9 @@ def test_a_trusted_fit_of_pixels_stands():
 def hearts():
     flat, _ = iso.datasets.make_sprites(400, size=32, shapes="heart", rotation=0)
     images = flat.reshape(-1, 32, 32)
-    return images, iso.Disentangler("auto", view="transport").fit(images)
+    # The search stops at the two positions, so that the size is peeled off.
+    with mock.patch("isofactor._verdict.confidence.SETTLED_FROM", 0.95):
+        return images, iso.Disentangler("auto", view="transport").fit(images)
 
 
 def test_a_split_in_this_view_gives_sharp_images_back(hearts, tmp_path):

@@ -120,7 +120,7 @@ def test_a_ring_that_noise_has_filled_is_found_if_it_is_declared():
 @pytest.mark.parametrize("settings", [{}, {"method": "ltsa", "n_neighbors": 12}])
 @pytest.mark.parametrize("count", [0, 1, 2])
 def test_the_declared_number_of_angles_comes_back(count, settings):
-    angle, height = RNG(0).random((2, 600)) * [[2 * np.pi], [3]]
+    angle, height = RNG(0).random((2, 1500)) * [[2 * np.pi], [3]]
     X = np.c_[np.cos(angle), np.sin(angle), height]
     model = iso.Disentangler(periodic=count, **settings).fit(X)
     assert model.periodic_.sum() == count

@@ -187,5 +187,6 @@ def _subspaces_of(found: SubspaceMap, sample: Sample, mixed: Sample, threads: in
         found = replace(found, output=mixed.projection.then(found.output), mixer=mixer)
     if sample.projection is None or sample.off_axes is None:
         return found
-    reaches = np.r_[np.hypot(found.reaches[0], sample.off_axes.max()), found.reaches[1:]]
+    usual = np.quantile(sample.off_axes, 0.99)  # Outliers must not set the reach.
+    reaches = np.r_[np.hypot(found.reaches[0], usual), found.reaches[1:]]
     return replace(found, projection=sample.projection.then(found.projection), reaches=reaches)

@@ -50,7 +50,7 @@ class Sample:
 
     def is_diffuse(self, d: int) -> bool:
         """Whether neighbourhoods grow as in far more than d dimensions: noise then picks them."""
-        return self.graph.k >= 12 and self.graph.growth_dimension() > 2 * (d + 1)
+        return self.graph.k >= 12 and self.graph.growth_dimension() > 2 * (min(d, 5) + 1)
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,7 @@ class Pool:
         self._failures: dict[Origin, Exception] = {}
         self._done: set[tuple[Origin, tuple[int, int]]] = set()
         self._answer: Answer | None = None
+        self._roundness = 0.0  # Of the last answer that was not coupled.
         self._enter_scope(Scope(_SAMPLE if problem.home.prepared.d <= 2 else _SAMPLE_OF_MANY))
 
     def focus(self, scope: Scope) -> None:
@@ -234,6 +235,10 @@ class Pool:
         if found.origin.variant.endswith("steps"):  # By their metric, right angles are these.
             tied = self.score.step_dependence(self._in_time(found, frame), kinds)
             values["obliquity"] = np.full(d, tied**0.5 / 2)
+        if found.origin.variant.endswith("coupled"):  # It squares a round cloud at any angle.
+            values["roundness"] = np.maximum(values["roundness"], self._roundness)
+        else:
+            self._roundness = values["roundness"].min()
         values["disagreement"] = np.sqrt(np.maximum(consensus.agreement, 0.1) ** -2 - 1 + 1e-9)
         # Smooth functions cannot follow a curve that winds much, however well it was found.
         between = _WINDING * np.hypot(values["blur"], values["leftover"]).max()

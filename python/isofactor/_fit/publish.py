@@ -30,8 +30,10 @@ def publish(
     for number, own in enumerate(interpolators):
         factors[own.ids], piece[own.ids] = own.coordinates, number
     left = distinct.ids[piece[distinct.ids] < 0]
-    if len(left) and subspaces is not None:
-        factors[left], piece[left], *_ = subspaces.place(prepared.samples.take(left), threads)
+    outliers = np.isin(np.arange(n), prepared.outliers)
+    if len(left) and subspaces is not None:  # That map keeps no rows, so it judges them itself.
+        placed = subspaces.place(prepared.samples.take(left), threads, judge=True)
+        factors[left], piece[left], outliers[left] = placed[:3]
     elif len(left):
         factors[left], piece[left], _ = place_on_nearest(interpolators, working.rows(left), threads)
     factors, piece = factors[distinct.first_equal], piece[distinct.first_equal]
@@ -44,8 +46,6 @@ def publish(
         kinds = Kinds.common(interpolators[number].kinds for number in numbers)
         centres[numbers], scales[numbers] = standardise(factors, piece, numbers, kinds, signs, n)
 
-    outliers = np.zeros(n, bool)
-    outliers[prepared.outliers] = True
     placement = Placement(factors, piece, outliers[distinct.first_equal])
     if subspaces is not None:
         if originals is not None:

@@ -16,7 +16,7 @@ from .._util.types import Floats, Ints
 from .confidence import FAILURE, Evidence
 from .reasons import Cause, Reason
 
-_ROWS, _COLUMNS = 400, 300
+_ROWS, _COLUMNS = 400, 400
 # A factor is something else if they correlate this well.
 _SAME = 0.9
 # A column counts the rows if it has this correlation with their numbers.

@@ -30,8 +30,9 @@ def if_many(pool: Pool) -> Iterator[Task]:
 
 
 def split(pool: Pool) -> Iterator[Task]:
-    frame = pool.frame
-    if pool.problem.is_free and len(frame.order) >= FEWEST_ROWS:
+    # Among rows that were projected elsewhere, only a map that keeps them can tell the outliers.
+    frame, is_wanted = pool.frame, pool.problem.off_axes is None or _may_be_many(pool)
+    if is_wanted and pool.problem.is_free and len(frame.order) >= FEWEST_ROWS:
         origin = Origin(frame.viewing, "subspaces")
         run = partial(_split, pool.problem, frame, _may_be_many(pool), origin)
         yield Task(origin, (len(frame.order), 0), run)
