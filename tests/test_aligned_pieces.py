@@ -195,3 +195,14 @@ def test_the_command(three, tmp_path, monkeypatch, capsys):
     assert "only say where each piece lies" in report
     assert main(["transform", "out/model.npz", "groups.npy", "-o", "again.csv"]) == 0
     np.testing.assert_array_equal(pd.read_csv("again.csv")["piece"], labels)
+
+
+@pytest.mark.parametrize("levels", [4, 6])
+def test_the_levels_of_a_designed_experiment_count_as_a_factor(levels):
+    random = np.random.default_rng(4)
+    axes = np.linalg.qr(random.normal(size=(20, 2)))[0].T
+    Z = np.c_[np.repeat(np.linspace(0, 1, levels), 100), random.random(100 * levels)]
+    X = Z @ axes + random.normal(0, 0.003, (len(Z), 20))
+    found = iso.Disentangler("auto", n_jobs=1).fit_transform(X)
+    assert found.shape[1] == 2
+    assert score(found, Z) > 0.97

@@ -68,10 +68,8 @@ def fit_blocks(blocks: Blocks, options: FitOptions, beside: Beside, backend: Bac
     if is_whole:
         fitted_map = LazyMap.of(result.map, threads).get(threads)
     else:
-        sample, rest = (
-            _draw(blocks, views, options, threads),
-            replace(options, views=(), chooses_view=False, lags=0, filters=False),
-        )
+        sample = _draw(blocks, views, options, threads)
+        rest = replace(options, views=(), chooses_view=False, lags=0, filters=False)
         rows = sample.rows
         if blocks.times is not None:  # Batches are levelled by now, but they still part recordings.
             beside = replace(beside, times=Timeline.of(blocks.beside(rows)).as_one_recording())

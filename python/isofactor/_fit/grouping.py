@@ -45,16 +45,19 @@ def find_groups(problem: Problem, frame: Frame) -> list[Ints]:
     return sorted(groups, key=lambda ids: (-len(ids), ids.min()))
 
 
+def has_levels(frame: Frame, backend: Backend) -> bool:
+    points = frame.sample(PROBE).points
+    return len(_sheets(points, np.arange(len(points), dtype=np.int32), backend)) > 1
+
+
 def widest_gap(frame: Frame, groups: list[Ints]) -> float:
     """That has to be crossed to join the groups, in root mean square radii of all their rows."""
     if len(groups) == 1:
         return 0.0
     stride = sum(map(len, groups)) // PROBE + 1
     some = [ids[:: min(stride, len(ids) // _SMALLEST + 1)] for ids in groups]
-    points, labels = (
-        frame.points(np.concatenate(some)),
-        np.repeat(range(len(some)), list(map(len, some))),
-    )
+    points = frame.points(np.concatenate(some))
+    labels = np.repeat(range(len(some)), list(map(len, some)))
     gap = bridges(SampleMatrix.flat(points).rows(), labels, 1, frame.prepared.pieces[0].threads)[1]
     return gap / _radius(points, np.arange(len(points)))
 

@@ -18,7 +18,7 @@ from .._verdict.confidence import FEWEST_ROWS, Evidence
 from .._verdict.reasons import Cause, Reason
 from .candidate import INTERPOLATED
 from .frame import Frame
-from .grouping import find_groups, widest_gap
+from .grouping import find_groups, has_levels, widest_gap
 from .matching import Effects, match
 from .pool import PROBE
 from .prepare import DisconnectedError
@@ -34,7 +34,7 @@ _APART, _NARROW = 1.6, 0.4
 
 
 def find_factors(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Findings:
-    home, setting = problem.home, problem.options.pieces
+    home, options, setting = problem.home, problem.options, problem.options.pieces
     groups = _Groups(problem, home, find_groups(problem, home), tiers)
     gap = widest_gap(home, groups.ids)
     if gap and not (problem.options.chooses and problem.neighbors is None):
@@ -46,6 +46,9 @@ def find_factors(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Findings:
     if gap > _APART or (setting == "align" and len(home.prepared.pieces) > 1):
         return groups.aligned()
 
+    if setting == "auto" and options.counts_factors and has_levels(home, problem.backend):
+        count = home.sample(PROBE).dimension + 1  # No patch sees the factor across the levels.
+        problem = replace(problem, options=replace(options, n_components=count))
     joined = fit_whole(problem, tiers)
     if setting == "align":  # Sheets that the graph reaches across count only if they fit better.
         if not gap:
@@ -94,10 +97,8 @@ class _Groups:
             evidence = evidence.with_a_factor(1, Reason.POSITION)
         factors = np.hstack([factors, np.repeat(_chained(places, extra), sizes, axis=0)])
         kinds = Kinds.joined([kinds, Kinds.all_open(extra)])
-        each, evidence_of = (
-            np.split(factors, np.cumsum(sizes)[:-1]),
-            {tuple(range(len(sizes))): evidence},
-        )
+        each = np.split(factors, np.cumsum(sizes)[:-1])
+        evidence_of = {tuple(range(len(sizes))): evidence}
         return self._findings(each, [kinds] * len(sizes), together.attributes, evidence_of, True)
 
     def each_alone(self, *, matches: bool) -> Findings:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from .candidate import Task
+from .grouping import has_levels
 from .pool import Answer, Pool, Scope
 from .problem import Problem
 from .proposers import coarse, coupling, graph, loops, subspaces, time
@@ -26,6 +27,11 @@ def _denser(pool: Pool) -> Scope:
     return Scope(pool.scope.size * _GROWTH) if is_worth_it else pool.scope
 
 
+def _fewer(pool: Pool) -> Iterable[Task]:
+    """A single factor would string the levels of another end to end."""
+    return () if has_levels(pool.frame, pool.problem.backend) else graph.fewer(pool)
+
+
 def _all_views(pool: Pool) -> Scope:
     is_worth_it = pool.problem.is_free or len(pool.problem.viewings) > 1
     return pool.scope._replace(all_views=is_worth_it)
@@ -36,13 +42,13 @@ EXACT: tuple[Tier, ...] = (
     (_same, (subspaces.if_many,)),
     (_same, (graph.quick, loops.of_a_curve, loops.declared, graph.straightened)),
     (_same, (loops.closed, subspaces.split, time.by_steps)),
-    (_same, (graph.fewer,)),
+    (_same, (_fewer,)),
 )
 TIERS: tuple[Tier, ...] = (
     *EXACT,
     (_same, (graph.further, graph.straightened)),
-    (_denser, (graph.quick, graph.further, graph.fewer)),
-    (_denser, (graph.quick, graph.fewer)),
+    (_denser, (graph.quick, graph.further, _fewer)),
+    (_denser, (graph.quick, _fewer)),
     # Cheap proposers in every view, the theorem's fit in the best of them, and then the coupling.
     (
         _all_views,

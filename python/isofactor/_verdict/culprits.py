@@ -16,7 +16,7 @@ from .._util.types import Floats, Ints
 from .confidence import FAILURE, Evidence
 from .reasons import Cause, Reason
 
-_ROWS, _COLUMNS = 400, 400
+_ROWS, _COLUMNS = 400, 300
 # A factor is something else if they correlate this well.
 _SAME = 0.9
 # A column counts the rows if it has this correlation with their numbers.
@@ -77,10 +77,8 @@ def _of_columns(
     is_a_column = (n_carriers == 1) & (shares.max(axis=1) > _SAME)
     for j in kinds.open.tolist() if len(X.sample_shape) == 1 else []:
         carriers = np.sort(np.argsort(-shares[j])[: n_carriers[j]])
-        listed, share = (
-            _listed(chosen[carriers], names),
-            variances[carriers].sum() / variances.sum(),
-        )
+        listed = _listed(chosen[carriers], names)
+        share = variances[carriers].sum() / variances.sum()
         others = np.delete(unit, carriers, axis=1)
         if is_a_column[j] and counts_rows[carriers[0]]:
             yield j, Cause(Reason.COUNTER, (listed,))

@@ -68,7 +68,7 @@ def measure(
     obliquity = _obliquity(surface, is_usual, extents, blur)
     # Beside a much longer factor, only the shorter can have taken on much of the other.
     exposure = np.minimum(2 * extents / extents[:, None], 1) ** 2
-    is_a_curve = d == len(kinds.open) == 1
+    is_a_curve, angles = d == len(kinds.open) == 1, zip(kinds.periodic, R.T, strict=True)
     return {
         "blur": blur,
         "leftover": excess,
@@ -77,7 +77,7 @@ def measure(
         **_folds_and_tears(graph, R, kinds, lengths, is_split),
         "filling": _filling(points, surface.residuals, factors[some], kinds),
         "seam": _seams(graph, R, ~kinds.periodic & (surface.openings() < _NEARLY_CLOSED)),
-        "gap": 1.0 * kinds.periodic * [has_a_gap(own, graph.indices) for own in R.T],
+        "gap": np.array([1.0 * (on and has_a_gap(own, graph.indices)) for on, own in angles]),
         "redundancy": _redundancy(coded(R, kinds), each, extents),
         "association": (association * exposure).max(axis=1),
         "obliquity": (obliquity * exposure).max(axis=1),

@@ -16,8 +16,8 @@ class Reason(Enum):
     BLURRED = "The range is only a few times the noise, so the order of the samples is rough."
     ROUGH = "Samples that are nearly alike get different values, so only the coarse order holds."
     UNEXPLAINED = (
-        "Much of what varies is no sum of the factors' effects, so something else may have a hand "
-        "in them."
+        "The factors leave much of the variation unexplained, so noise or another cause may be "
+        "mixed into them."
     )
     NO_HOLE = (
         "The loop has no clear hole, so the angle may only go round a filled patch, or be very "

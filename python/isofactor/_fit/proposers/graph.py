@@ -148,10 +148,8 @@ class Embedder:
         elif not METHODS[name].fits_patches:
             yield self._unmixed(METHODS[name].embed(near, d, seed, ROUGH**2).vectors, origin)
         else:
-            tangents, count = (
-                Tangents(near, d),
-                max(min(_VECTORS_PER_FACTOR * d, len(near) // 3), d),
-            )
+            tangents = Tangents(near, d)
+            count = max(min(_VECTORS_PER_FACTOR * d, len(near) // 3), d)
             vectors = tangents.null_space(METHODS[name].is_hessian, count, seed, ROUGH).vectors
             yield self._unmixed(vectors[:, :d], origin)
             mixture = most_isometric(tangents, vectors, [vectors[:, :d], self._unfolded])

@@ -43,10 +43,8 @@ def _may_be_many(pool: Pool) -> bool:
 
 
 def _split(problem: Problem, frame: Frame, is_wide: bool, origin: Origin) -> Iterator[Candidate]:
-    options, signal = (
-        problem.options,
-        Signal.of(frame) if is_wide else Signal.of(frame, most=FEW_AXES),
-    )
+    options = problem.options
+    signal = Signal.of(frame) if is_wide else Signal.of(frame, most=FEW_AXES)
     sources = Sources.of(signal, options.seed, problem.backend.threads)
     most = MOST_COMPONENTS if options.counts_factors else frame.prepared.d
     groups, parts = list(sources.groups), list[Part]()

@@ -174,7 +174,7 @@ def _check_rows(values: Any, body: Body, labels: list[int], options: ReadOptions
     blank = np.flatnonzero(options.allows_gaps and np.isnan(values).all(axis=1)).tolist()
     for rows, what in ((blank, "no number"), ([row] if row else [], "a summary of the rest")):
         if lines := name_some([str(body.lines[at]) for at in rows]):
-            yield f"Kept rows that hold {what}, on {body.noun} {lines}. Delete any that is no data."
+            yield f"Kept rows that hold {what}, on {body.noun} {lines}. Delete any stray ones."
 
 
 def _choose_ids(body: Body, columns: list[int], options: ReadOptions) -> int | None:
