@@ -71,6 +71,8 @@ class Score:
         functions = additive_functions(R, kinds, DEGREE)
         tied = np.triu(ties(functions, functions), 1).sum() / d
         by_chance = 0 if self._successive is None else _TIED_IN_TIME
+        # Smoothing ties the steps, and white noise unties them, whatever the factors do.
+        in_steps = _TIED_IN_TIME if self._spaces[0].viewing.is_smoothed else _FAULTLESS
         return {
             "information": np.log(max(information, _FAULTLESS)),
             "likeness": np.log(max(likeness, _FAULTLESS)),
@@ -79,7 +81,7 @@ class Score:
             "independence in pairs": -np.log(tied + _FAULTLESS + by_chance),
             "independence": -np.log(total_correlation(R, kinds) / d + _UNEXPLAINED + by_chance),
             "smoothness": -np.mean(rough, axis=1).min(),
-            "steps": -np.log1p(self.step_dependence(stepping, kinds) / _FAULTLESS),
+            "steps": -np.log1p(self.step_dependence(stepping, kinds) / in_steps),
             # An angle is proposed only if it closes, and one cut costs a curve next to nothing.
             "closure": kinds.n_angles / d,
             # Noise gives any further factor something to explain.
