@@ -93,7 +93,7 @@ def test_the_worst_piece_sets_the_verdict():
     with pytest.warns(iso.VerdictWarning):
         diagnostics = iso.Disentangler(pieces="each").fit(np.vstack([good, bad])).diagnostics_
     assert diagnostics.verdict != "trusted"
-    assert all(reason.startswith("Piece 1: ") for reason in diagnostics.reasons)
+    assert all(reason.startswith(("Piece 1: ", "Piece 1, ")) for reason in diagnostics.reasons)
 
 
 DEGENERATE = {
