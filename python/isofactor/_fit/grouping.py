@@ -46,8 +46,10 @@ def find_groups(problem: Problem, frame: Frame) -> list[Ints]:
 
 
 def has_levels(frame: Frame, backend: Backend) -> bool:
-    points = frame.sample(PROBE).points
-    return len(_sheets(points, np.arange(len(points), dtype=np.int32), backend)) > 1
+    """Where neighbours are nearly as far as any row, all scraps seem to lie side by side."""
+    sample = frame.sample(PROBE)
+    places = np.arange(len(sample.ids), dtype=np.int32)
+    return not sample.is_sparse and len(_sheets(sample.points, places, backend)) > 1
 
 
 def widest_gap(frame: Frame, groups: list[Ints]) -> float:
