@@ -26,7 +26,7 @@ WEIGHTS = {
     "independence in pairs": 0.3,
     "independence": 0.3,
     "smoothness": 0.3,
-    "steps": 1.2,
+    "steps": 0.6,
     "closure": 0.5,
     "thrift": 0.65,
 }
@@ -72,7 +72,7 @@ class Score:
         tied = np.triu(ties(functions, functions), 1).sum() / d
         by_chance = 0 if self._successive is None else _TIED_IN_TIME
         # Smoothing ties the steps, and white noise unties them, whatever the factors do.
-        in_steps = _TIED_IN_TIME if self._spaces[0].viewing.is_smoothed else _FAULTLESS
+        in_steps = _TIED_IN_TIME / 2 if self._spaces[0].viewing.is_smoothed else _FAULTLESS
         return {
             "information": np.log(max(information, _FAULTLESS)),
             "likeness": np.log(max(likeness, _FAULTLESS)),
