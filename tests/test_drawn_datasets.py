@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib.colors import rgb_to_hsv
 
 from isofactor import datasets
 
@@ -84,9 +85,24 @@ def test_parts_beyond_n_factors_rest_half_way():
         (datasets.make_morphing, "size", 7),
         (datasets.make_morphing, "blur", -1),
         (datasets.make_fingers, "n_factors", 6),
+        (datasets.make_scenes, "size", 7),
         (datasets.make_face_colours, "n_factors", 0),
     ],
 )
 def test_a_bad_argument_is_named(make, name, value):
     with pytest.raises(ValueError, match=rf"\b{name}\b"):
         make(**{"n": 10, name: value})
+
+
+def test_scenes_show_their_hues_where_they_belong_and_grow_with_the_scale():
+    X, Z = datasets.make_scenes(400)
+    assert [len(set(column)) for column in Z.T] == [10, 10, 10, 8, 4, 15]
+    assert len(np.unique(X, axis=0)) == 400
+    hues = rgb_to_hsv(X.reshape(400, 32, 32, 3))[..., 0]
+    turns = np.exp(2j * np.pi * hues)
+    np.testing.assert_allclose(turns[:, [31, 10, 21], [0, 2, 16]], np.exp(1j * Z[:, :3]), atol=1e-3)
+    apart = (Z[:, 2] != Z[:, 0]) & (Z[:, 2] != Z[:, 1])
+    areas = (abs(turns - np.exp(1j * Z[:, 2, None, None])) < 0.1)[:, 8:].sum(axis=(1, 2))
+    for shape in range(4):
+        rows = apart & (Z[:, 4] == shape)
+        assert np.corrcoef(areas[rows], Z[rows, 3])[0, 1] > 0.9

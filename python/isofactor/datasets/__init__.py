@@ -2,12 +2,13 @@
 
 Every generator returns ``(X, Z)``: one flat sample per row of ``X``, and the independent factors
 that made it, each between 0 and 1, in the same row of ``Z``. ``random_state`` is a seed, a
-``numpy.random.Generator``, or None for fresh samples. Only the sprites' shape, an index, and their
-rotation, in radians, have other ranges.
+``numpy.random.Generator``, or None for fresh samples. Only a shape, which is an index, and an
+angle, which is in radians, have other ranges.
 """
 
 from ._faces import make_cartoon_face, make_face_colours
 from ._recording import make_recording
+from ._scenes import make_scenes
 from ._silhouettes import make_fingers, make_morphing, make_pivoting
 from ._sprites import make_sprites
 from ._squares import make_shapes_xc, make_shapes_xy
@@ -22,6 +23,7 @@ __all__ = [
     "make_morphing",
     "make_pivoting",
     "make_recording",
+    "make_scenes",
     "make_shapes_xc",
     "make_shapes_xy",
     "make_sprites",

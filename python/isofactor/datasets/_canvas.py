@@ -25,6 +25,10 @@ _BLOCK_PIXELS = 1 << 18
 
 class Canvas:
     def __init__(self, size: int, blur: float) -> None:
+        check_counts(size=size)
+        if size < _SMALLEST_SIZE:
+            raise ValueError(f"size must be at least {_SMALLEST_SIZE}, not {size}.")
+        check_non_negative(blur=blur)
         centres = (np.arange(size) + 0.5) / size
         self.x, self.y = centres[None, :], centres[:, None]
         self._edge = np.hypot(_PIXEL_BLUR, blur) / size
@@ -59,11 +63,8 @@ def render(
     random_state: Seed,
 ) -> Dataset:
     """Call ``draw(canvas, *factors)``, each factor ``(rows, 1, 1)``. Unused ones rest at 1/2."""
-    check_counts(n=n, size=size)
-    if size < _SMALLEST_SIZE:
-        raise ValueError(f"size must be at least {_SMALLEST_SIZE}, not {size}.")
+    check_counts(n=n)
     check_integer("n_factors", n_factors, 1, most_factors)
-    check_non_negative(blur=blur)
     Z = np.random.default_rng(random_state).random((n, n_factors))
     factors = np.pad(Z, [(0, 0), (0, most_factors - n_factors)], constant_values=0.5)
     canvas, step = Canvas(size, blur), max(1, _BLOCK_PIXELS // size**2)
