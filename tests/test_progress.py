@@ -1,8 +1,10 @@
 import io
+import re
 import sys
 
 import pytest
 
+import isofactor as iso
 from isofactor._util import progress
 
 
@@ -25,3 +27,13 @@ def test_a_short_task_writes_nothing_to_a_log(capsys):
     with progress.progress_line(True) as announce:
         announce("neighbours")
     assert capsys.readouterr().err == ""
+
+
+def test_a_long_fit_says_how_many_rounds_it_may_take(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setattr(progress, "bar_style", lambda show: {"mininterval": 0})
+    iso.Disentangler(2, verbose=True).fit(iso.datasets.make_swiss_roll(1000)[0])
+    rounds = re.findall(r"round (\d+) of at most (\d+): \w", sys.stderr.getvalue())
+    (done, totals) = (list(map(int, own)) for own in zip(*rounds, strict=True))
+    assert done == sorted(done)
+    assert 1 == done[0] < done[-1] < min(totals)

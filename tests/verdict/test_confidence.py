@@ -96,3 +96,13 @@ def test_confidence_follows_the_true_score_and_sets_the_verdict():
     assert found == sorted(found, reverse=True)
     expected = (1 + 12 * (np.array(levels) / 0.3) ** 2) ** -0.5
     np.testing.assert_allclose(found, expected, atol=0.15)
+
+
+def test_diagnostics_print_as_sentences():
+    own = iso.Diagnostics("doubtful", ["Why."], {}, ("trusted", "failed"), None, (0.9999, 0.3))
+    assert str(own) == repr(own)
+    assert repr(own).splitlines() == [
+        "The verdict is doubtful. Why.",
+        "Factor 1 has confidence 0.99 (trusted).",
+        "Factor 2 has confidence 0.30 (failed).",
+    ]

@@ -2,6 +2,7 @@
 
 from .._disentangler import Disentangler
 from .._graph import methods
+from .._verdict.diagnostics import rounded_down
 
 METHODS = {
     **{name: method.title for name, method in methods.METHODS.items()},
@@ -46,6 +47,6 @@ def method_name(model: Disentangler) -> str:
 
 
 def confidences(model: Disentangler) -> list[str]:
-    """Rounded down, so that none seems to reach a verdict that it missed. Old models have none."""
-    known = [f"confidence {int(100 * c) / 100:.2f}" for c in model.diagnostics_.confidence or ()]
+    """Old models have none."""
+    known = [f"confidence {rounded_down(own)}" for own in model.diagnostics_.confidence or ()]
     return known or [""] * model.n_components_

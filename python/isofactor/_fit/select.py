@@ -60,7 +60,8 @@ TIERS: tuple[Tier, ...] = (
 
 def select(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Answer:
     pool, earlier = Pool(problem), list[Answer]()
-    for scope, proposers in tiers:
+    for number, (scope, proposers) in enumerate(tiers, 1):
+        problem.beside.progress((number, len(tiers)))
         pool.focus(scope(pool))
         for propose in proposers:
             pool.add(propose(pool))

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from tqdm import tqdm
 
-# Called with the name of each step as it begins.
-Progress: TypeAlias = Callable[[str], None]
+# Called with the name of each step as it begins, or with a search's round and its most rounds.
+Progress: TypeAlias = Callable[[str | tuple[int, int]], None]
 _SECONDS_BETWEEN_LOGGED = 30
 
 
@@ -32,12 +32,16 @@ def bar_style(show: bool, stays: bool = False) -> dict[str, Any]:
 
 @contextmanager
 def progress_line(verbose: bool) -> Iterator[Progress]:
-    """The number of steps depends on the data, so the line counts up and has no end."""
-    layout = "Finding factors [{elapsed}] step {n}: {desc}"
-    with tqdm(miniters=1, bar_format=layout, **bar_style(verbose)) as line:
+    """A search stops at the first round that settles it, so the total is an upper bound."""
+    layout = "Finding factors [{elapsed}] {desc}"
+    counted = "Finding factors [{elapsed}] |{bar:10}| round {n} of at most {total}: {desc}"
+    with tqdm(miniters=0, bar_format=layout, **bar_style(verbose)) as line:
 
-        def announce(step: str) -> None:
-            line.set_description_str(step, refresh=False)
-            line.update()
+        def announce(step: str | tuple[int, int]) -> None:
+            if isinstance(step, str):
+                line.set_description_str(step, refresh=False)
+            else:
+                (line.n, line.total), line.last_print_n, line.bar_format = step, 0, counted
+            line.update(0)
 
         yield announce

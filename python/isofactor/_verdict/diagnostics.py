@@ -24,7 +24,7 @@ class VerdictWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Diagnostics:
-    """Whether a fit can be trusted, and why not.
+    """Whether a fit can be trusted, and why not. It prints as sentences.
 
     Attributes
     ----------
@@ -65,8 +65,15 @@ class Diagnostics:
         # Users get plain text, which any serialiser takes. The command needs the settings in it.
         vars(self).update(_messages=self.reasons, reasons=list(map(str, self.reasons)))
 
-    def __str__(self) -> str:
-        return " ".join([f"The verdict is {self.verdict}.", *self.reasons])
+    def __repr__(self) -> str:
+        each = enumerate(zip(self.factors, self.confidence or (), strict=False), 1)
+        own = [f"Factor {j} has confidence {rounded_down(c)} ({word})." for j, (word, c) in each]
+        return "\n".join([" ".join([f"The verdict is {self.verdict}.", *self.reasons]), *own])
+
+
+def rounded_down(confidence: float) -> str:
+    """So that none seems to reach a verdict that it missed."""
+    return f"{int(100 * confidence) / 100:.2f}"
 
 
 def messages(diagnostics: Diagnostics) -> list[str]:
