@@ -1,1 +1,0 @@
-"""Figures. These modules load matplotlib, so import them where a figure is drawn."""
