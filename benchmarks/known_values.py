@@ -17,7 +17,7 @@ from sklearn.model_selection import KFold
 
 import isofactor as iso
 import real_sets
-from isofactor._calibrator import _plain_and_viewed
+from isofactor._known.calibrator import _plain_and_viewed
 from isofactor._known.column import Column
 from isofactor._known.values import Known
 from isofactor._util.labels import Labels

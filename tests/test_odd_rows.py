@@ -12,8 +12,8 @@ from scipy import sparse
 import isofactor as iso
 from isofactor._cli import main
 from isofactor._fit import streaming
-from isofactor._plot import over_time
 from isofactor.datasets import make_gene_sets, make_recording
+from isofactor.plot import _over_time as over_time
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

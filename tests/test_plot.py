@@ -9,8 +9,8 @@ from scipy import sparse
 
 import isofactor as iso
 from isofactor import Disentangler, plot
-from isofactor._plot.decoding import reconstruct
 from isofactor.datasets import make_gene_sets
+from isofactor.plot._decoding import reconstruct
 
 Z = np.random.default_rng(0).random((500, 2))
 

@@ -3,7 +3,7 @@ from io import BytesIO
 import numpy as np
 import pytest
 
-from isofactor._plot.factors import plot_factors
+from isofactor.plot._factors import plot_factors
 
 
 def draw(factors, **given):

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from isofactor._plot.columns import Categories, read_column
-from isofactor._plot.dates import date_ticks
-from isofactor._plot.factors import plot_factors
-from isofactor._plot.traces import TimeAxis
 from isofactor._util.recorded import Recorded
+from isofactor.plot._columns import Categories, read_column
+from isofactor.plot._dates import date_ticks
+from isofactor.plot._factors import plot_factors
+from isofactor.plot._traces import TimeAxis
 
 
 def seconds(*texts):

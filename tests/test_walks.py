@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from isofactor import Disentangler, plot
-from isofactor._plot import walks
-from isofactor._plot.decoding import decode
 from isofactor.datasets import make_shapes_xy
+from isofactor.plot import _walks as walks
+from isofactor.plot._decoding import decode
 
 SQUARE = np.random.default_rng(0).random((3000, 2))
 # Thin arms, so that the median of both factors lies in neither.

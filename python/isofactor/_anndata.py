@@ -11,9 +11,9 @@ from ._explain.factors import factor_verdicts
 from ._explain.genes import with_genes
 from ._explain.rows import Described
 from ._explain.shares import share_table
-from ._io import ReadOptions
-from ._io.annotated import read_anndata
-from ._io.schema import InputSchema
+from ._input.annotated import read_anndata
+from ._input.options import ReadOptions
+from ._input.schema import InputSchema
 from ._manifold import warning_of_notices
 from ._util.checks import check_missing, seed_from
 from ._util.labels import Labels

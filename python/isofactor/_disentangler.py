@@ -9,7 +9,7 @@ from ._estimator import has_feature_names
 from ._fit.options import PIECES, FitOptions
 from ._fit.result import FitResult
 from ._graph.methods import METHODS
-from ._io.schema import InputSchema, with_schema
+from ._input.schema import InputSchema, with_schema
 from ._manifold import ManifoldEstimator, warning_of_notices
 from ._numerics.unmixing import ALGORITHMS
 from ._util.checks import (

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeVar
 
 from ._fit.options import FitOptions
 from ._graph import embeddings, methods
-from ._io.schema import with_schema
+from ._input.schema import with_schema
 from ._manifold import ManifoldEstimator
 from ._util.checks import check_sigma, seed_from
 from ._util.types import Floats, Seed

@@ -1,7 +1,6 @@
 """What all the estimators share with scikit-learn."""
 
 import warnings
-from collections.abc import Callable
 from copy import deepcopy
 from inspect import signature
 from typing import Any
@@ -15,8 +14,6 @@ from ._util.errors import InputError, within
 from ._util.types import Floats
 
 _FITTED = ("_map", "_views", "_schema", "_fingerprint", "_baseline", "_recorded", "_labels_in")
-# Each brings the pickled state of an earlier release up to date, in place. `_compat` adds them.
-STATE_UPGRADES: list[Callable[[dict[str, Any]], None]] = []
 
 
 def has_feature_names(X: Any) -> bool:
@@ -47,7 +44,12 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.input_tags.three_d_array = True
         return tags
 
-    # Pickles go through the model file, by a `__reduce__` from `_pickling`. Copies need not.
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ._storage.pickles import reduce_estimator
+
+        return reduce_estimator(self)
+
+    # Pickles go through the model file. Copies need not.
     def __copy__(self: Any) -> Any:
         twin = object.__new__(type(self))
         twin.__setstate__(dict(self.__getstate__()))
@@ -59,8 +61,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return twin
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for upgrade in STATE_UPGRADES:
-            upgrade(state)
+        if "_atlas" in state:
+            from ._storage.old_pickles import upgrade_first_release
+
+            upgrade_first_release(state)
         # A setting that is newer than the pickle gets its default.
         declared = signature(type(self).__init__).parameters.values()
         defaults = {each.name: each.default for each in declared if each.default is not each.empty}

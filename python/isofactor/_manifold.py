@@ -17,7 +17,7 @@ from ._fit.options import FitOptions
 from ._fit.placing import place_blocks, place_lazily, place_rows
 from ._fit.result import FitResult
 from ._fit.streaming import fit_in_memory
-from ._io.schema import InputSchema
+from ._input.schema import InputSchema
 from ._mapping.draft import LazyMap
 from ._mapping.fitted_map import Placement
 from ._numerics.backend import open_backend

@@ -23,7 +23,7 @@ from subjects import (
 )
 
 import isofactor as iso
-from isofactor._storage import read_model
+from isofactor._storage.model import read_model
 
 STORED = Path(__file__).with_name("stored")
 

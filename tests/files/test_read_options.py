@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import isofactor as iso
-from isofactor._io import limits
+from isofactor._input import limits
 
 pytestmark = pytest.mark.filterwarnings("ignore:Took the|Set aside")
 

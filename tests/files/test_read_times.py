@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from isofactor._input.annotated import read_anndata
+from isofactor._input.schema import InputSchema
 from isofactor._io import ReadOptions, read_samples
-from isofactor._io.annotated import read_anndata
-from isofactor._io.schema import InputSchema
 from isofactor._storage.schema import pack_schema, unpack_schema
 from isofactor._util.times import Times
 

@@ -7,8 +7,9 @@ import pytest
 from made_films import moving_spot, silence, write_film
 
 import isofactor as iso
-from isofactor._io import ReadOptions, limits, read_samples
-from isofactor._io.resizing import resize_stack
+from isofactor._input import limits
+from isofactor._input.resizing import resize_stack
+from isofactor._io import ReadOptions, read_samples
 
 FRAMES = moving_spot()
 CODECS = {

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from isofactor._compat import OLD_NAMES, today
+import isofactor
+from isofactor._storage.old_names import OLD_NAMES, today
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -31,3 +32,11 @@ def test_an_old_name_finds_a_class(old_name):
     module, _, name = old_name.rpartition(".")
     assert isinstance(pickle.loads(f"cisofactor.{module}\n{name}\n.".encode()), type)
     assert isinstance(today(old_name), type)
+
+
+def test_no_old_name_hides_a_module_of_today():
+    root = Path(isofactor.__file__).parent
+    places = {old.rpartition(".")[0] for old, new in OLD_NAMES.items() if old != new}
+    paths = [root.joinpath(*place.split(".")) for place in places]
+    assert not [path for path in paths if path.with_suffix(".py").exists()]
+    assert not [path for path in paths if (path / "__init__.py").exists()]

@@ -12,14 +12,14 @@ from sklearn.exceptions import NotFittedError
 import isofactor as iso
 from isofactor._explain import variance
 from isofactor._explain.factors import Factor, Piece
-from isofactor._plot.columns import Numbers, read_column
-from isofactor._plot.factors import plot_factors
-from isofactor._plot.sheets import draw_sheet
 from isofactor._report import ReportData, render_report
 from isofactor._report.aside import association
 from isofactor._report.pictures import Images
 from isofactor._report.thumbnails import thumbnail_sheet
 from isofactor._util.messages import Message, Setting
+from isofactor.plot._columns import Numbers, read_column
+from isofactor.plot._factors import plot_factors
+from isofactor.plot._sheets import draw_sheet
 
 
 def section(page, name):

@@ -10,9 +10,9 @@ from PIL import Image
 from report_inputs import report_data, uniform_factors
 
 import isofactor as iso
-from isofactor._plot.traces import TimeAxis
 from isofactor._report import render_report
 from isofactor._util.recorded import Recorded
+from isofactor.plot._traces import TimeAxis
 
 SVG = "{http://www.w3.org/2000/svg}"
 ODD_NAME = "<b>&\x07é漢"

@@ -19,7 +19,7 @@ _DATASETS = {
 
 
 def run_demo(arguments: Namespace) -> None:
-    from .._plot.contrast import Comparison, plot_contrast, save_compact
+    from ..plot._contrast import Comparison, plot_contrast, save_compact
 
     check_output(arguments.out, [_FIGURE], force=True)
     console.result(

@@ -14,12 +14,12 @@ from .._explain.factors import factor_verdicts, feature_name
 from .._explain.rows import Described
 from .._explain.shares import share_table
 from .._explain.wording import method_name
+from .._input.schema import InputSchema, unasked_columns
 from .._io import Samples, files_of, holds_images, read_samples, write_factors
 from .._io.factors_csv import write_features
-from .._io.schema import InputSchema, unasked_columns
 from .._known.values import known_columns
 from .._numerics.backend import check_device
-from .._storage import write_model
+from .._storage.model import write_model
 from .._util.checks import seed_from
 from .._util.output import check_output, staged_output
 from .._views.catalogue import is_plain
@@ -131,8 +131,8 @@ def _model(arguments: Namespace) -> Disentangler:
 
 
 def _write_plot(path: Path, samples: Samples, model: Disentangler) -> None:
-    from .._plot.factors import plot_factors
-    from .._plot.traces import TimeAxis
+    from ..plot._factors import plot_factors
+    from ..plot._traces import TimeAxis
 
     time_axis = None if model._recorded is None else TimeAxis.of(model._recorded)
     if time_axis is not None and model._has_unrelated_pieces:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from .._disentangler import Disentangler
+from .._input.dialect import checked_dialect
+from .._input.options import TEXT_OPTIONS
 from .._io import ReadOptions, Samples
-from .._io.dialect import checked_dialect
-from .._io.options import TEXT_OPTIONS
 from .._util.errors import InputError
 from .._util.labels import ROLES, ROW_ORDER, Labels, as_names
 from .._util.naming import no_such

@@ -17,12 +17,12 @@ def run_reproduce(arguments: Namespace) -> None:
         from ..nn._batches import usable_device
     except ModuleNotFoundError as error:
         raise RuntimeError(str(error)) from error
-    from .._plot.contrast import save_compact
     from .._reproduce.figures import study_figures
     from .._reproduce.outcome import Outcome, Run
     from .._reproduce.stored import choose_manifolds
     from .._reproduce.study import Study
     from .._reproduce.tables import markdown_report, results_csv, score_table
+    from ..plot._contrast import save_compact
 
     usable_device(arguments.device)
     study = Study(

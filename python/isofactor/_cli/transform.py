@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import Calibrator, Disentangler, __version__
 from .._explain.drift import drift_of
+from .._input.schema import InputSchema
 from .._io import (
     ReadOptions,
     Samples,
@@ -18,8 +19,7 @@ from .._io import (
     read_samples,
     write_factors,
 )
-from .._io.schema import InputSchema
-from .._storage import read_model
+from .._storage.model import read_model
 from .._util.flags import with_flags
 from .._util.output import check_output, staged_output
 from . import console

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._blocks import Blocks, holding_sample, in_blocks, is_lazy, rows_at_hand
 from .._disentangler import Disentangler
-from .._io import ReadOptions, Samples
-from .._io.annotated import read_anndata
+from .._input.annotated import read_anndata
+from .._input.options import ReadOptions
+from .._input.samples import Samples
 from .._mapping.fitted_map import Placement
 from .._numerics.fingerprint import fingerprint, telling_rows
 from .._numerics.matrix import as_matrix

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._blocks import Blocks, after_step
+from .._util.libraries import parsing
 from .._util.naming import name_some
-from .libraries import parsing
 from .limits import check_values
 from .options import ReadOptions
 from .resizing import resize_stack

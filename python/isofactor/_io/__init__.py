@@ -1,9 +1,9 @@
 """Files in, files out. A fault in the user's files is a ValueError that says where it is."""
 
+from .._input.options import ReadOptions
+from .._input.samples import Samples
 from .factors_csv import write_factors
 from .formats import files_of, holds_images, read, read_samples
-from .options import ReadOptions
-from .samples import Samples
 
 __all__ = [
     "ReadOptions",

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from scipy.io import mminfo
 
+from .._util.libraries import parsing
 from .compression import inner_name
-from .libraries import parsing
 from .table.lines import read_lines
 
 BARCODES = ("barcodes", "barcode", "cells", "cell", "cols")

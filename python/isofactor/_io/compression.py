@@ -8,9 +8,9 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from .._input.limits import check_text
+from .._util.libraries import parsing
 from .._util.naming import name_some
-from .libraries import parsing
-from .limits import check_text
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 # By content, because browsers and mail programs unpack a file and keep its name.

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from .._input.limits import check_values
+from .._input.options import NOT_FOR_IMAGES, ReadOptions
+from .._input.pixels import Pixels, is_grey, without_grey_axis
+from .._input.resizing import STRETCHED, is_stretched, target_size
+from .._input.samples import Samples, reading_progress
 from .file_rows import image_blocks
 from .frames import Frames, is_image_name, is_tiff, open_frames
-from .limits import check_values
-from .options import NOT_FOR_IMAGES, ReadOptions
-from .pixels import Pixels, is_grey, without_grey_axis
-from .resizing import STRETCHED, is_stretched, target_size
-from .samples import Samples, reading_progress
 from .video_container import is_video_name
 
 _ADVICE = "Shrink the frames, for example with --resize 64, or take fewer, as with --every 10."

@@ -11,30 +11,30 @@ from typing import Any
 
 import numpy as np
 
+from .._input.arrays import read_chosen, read_stored
+from .._input.dialect import checked_dialect, is_count
+from .._input.options import TEXT_OPTIONS, ReadOptions
+from .._input.samples import Samples
 from .._util.checks import check_missing
 from .._util.errors import within
 from .._util.labels import ROW_ORDER, as_names
+from .._util.libraries import naming_the_input
 from .._util.naming import name_some
 from .._util.stamps import as_dates
 from . import compression
-from .annotated import is_h5ad, read_h5ad
-from .arrays import read_chosen, read_stored
 from .companions import companions, is_mtx
 from .count_folders import count_files
-from .dialect import checked_dialect, is_count
 from .films import is_film, read_film
 from .frames import is_image_name
 from .gaps import with_codes_as_gaps
+from .h5ad import is_h5ad, read_h5ad
 from .image_folders import find_images
 from .images import read_images
-from .libraries import naming_the_input
 from .matlab import read_mat
 from .multimodal import read_mudata
 from .numpy_files import read_npz
-from .options import TEXT_OPTIONS, ReadOptions
 from .pandas_stores import read_pandas, stored_frames
 from .parquet import read_parquet
-from .samples import Samples
 from .stores import datasets, dense_array, is_zarr, open_store
 from .table import read_table, read_workbook
 from .tenx import cell_ranger_groups, read_cell_ranger, read_mtx

@@ -7,8 +7,8 @@ from math import inf
 from pathlib import Path
 from typing import Protocol
 
+from .._input.pixels import Pixels
 from .pillow_frames import PillowFrames
-from .pixels import Pixels
 from .video_container import is_video_name
 from .video_frames import VideoFrames
 

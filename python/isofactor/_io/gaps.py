@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from .._blocks import after_step
+from .._input.options import ReadOptions
+from .._input.samples import Samples
 from .._util.beside import Beside
 from .._util.errors import InputError
 from .._util.messages import Setting
-from .options import ReadOptions
-from .samples import Samples
 
 
 def with_codes_as_gaps(samples: Samples, options: ReadOptions) -> Samples:

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from .._input.limits import check_values
+from .._input.options import NOT_FOR_IMAGES, ReadOptions
+from .._input.pixels import Form, Pixels, check_alike, widened, without_grey_axis
+from .._input.resizing import STRETCHED, is_stretched, resize_image, target_size
+from .._input.samples import Samples, reading_progress
 from .._util.notices import Tally
 from .file_rows import image_blocks
 from .frames import Frames, open_frames
 from .image_folders import find_images
-from .limits import check_values
-from .options import NOT_FOR_IMAGES, ReadOptions
-from .pixels import Form, Pixels, check_alike, widened, without_grey_axis
-from .resizing import STRETCHED, is_stretched, resize_image, target_size
-from .samples import Samples, reading_progress
 
 
 def read_images(path: Path, options: ReadOptions, progress: bool) -> Samples:

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .._input.options import ReadOptions
+from .._input.samples import Samples
 from .._util.naming import name_some
-from .annotated import read_h5ad
-from .options import ReadOptions
-from .samples import Samples
+from .h5ad import read_h5ad
 
 
 def read_mudata(path: Path, root: Any, options: ReadOptions) -> Samples:

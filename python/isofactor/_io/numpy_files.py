@@ -11,11 +11,11 @@ from zipfile import ZipFile
 from numpy.lib import format as npy
 from scipy import sparse
 
+from .._input.arrays import Stored, read_chosen, read_stored
+from .._input.options import ReadOptions
+from .._input.samples import Samples
+from .._util.libraries import parsing
 from .._util.runtime import gigabytes
-from .arrays import Stored, read_chosen, read_stored
-from .libraries import parsing
-from .options import ReadOptions
-from .samples import Samples
 
 
 def mapped(path: Path) -> Any:

@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from .arrays import Stored, choose_key
-from .libraries import import_extra, parsing
-from .options import ReadOptions
+from .._input.arrays import Stored, choose_key
+from .._input.options import ReadOptions
+from .._input.samples import Samples
+from .._util.libraries import import_extra, parsing
 from .parquet import read_frame
-from .samples import Samples
 
 _KIND = "a pandas DataFrame"
 _is_data = re.compile(

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._input.limits import check_values
+from .._input.options import ReadOptions
+from .._input.samples import Samples
+from .._input.typed_columns import numbers_or_text
 from .._util.errors import InputError
+from .._util.libraries import import_extra, parsing
 from .._util.messages import Setting
-from .libraries import import_extra, parsing
-from .limits import check_values
-from .options import ReadOptions
-from .samples import Samples
 from .table.body import Body
 from .table.names import joined_names
 from .table.numbers import find_decimal_mark
 from .table.roles import as_samples
-from .typed_columns import numbers_or_text
 
 _KIND = "a Parquet file"
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from .libraries import parsing
-from .pixels import Form, Pixels, over_grey
-from .resizing import resize_image
+from .._input.pixels import Form, Pixels, over_grey
+from .._input.resizing import resize_image
+from .._util.libraries import parsing
 
 _FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "WEBP")
 _SIDEWAYS = (5, 6, 7, 8)  # Values of the EXIF orientation.

@@ -13,9 +13,9 @@ from scipy import sparse
 
 from .._blocks import Blocks
 from .._blocks.tasks import Rows
-from .arrays import Stored
+from .._input.arrays import Stored
+from .._util.libraries import import_extra, parsing
 from .file_rows import file_blocks
-from .libraries import import_extra, parsing
 from .numpy_files import mapped
 from .packed_values import unpacked
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.io import mminfo, mmread
 
+from .._input.arrays import Stored, as_text, choose_key, read_stored
+from .._input.options import ReadOptions
+from .._input.samples import Samples, with_features, within_span
+from .._util.libraries import parsing
 from .._util.naming import name_some
-from .arrays import Stored, as_text, choose_key, read_stored
 from .companions import companions
-from .libraries import parsing
-from .options import ReadOptions
-from .samples import Samples, with_features, within_span
 from .stores import SPARSE_PARTS, sparse_array
 
 _GENES = "Gene Expression"

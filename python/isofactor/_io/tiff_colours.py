@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
-from .pixels import Pixels, over_grey
+from .._input.pixels import Pixels, over_grey
 
 _GREY = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)
 _PILLOW_MODES = {

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from tifffile import COMPRESSION, TiffFile
 
-from .libraries import parsing
-from .limits import check_values
+from .._input.limits import check_values
+from .._input.pixels import Pixels, turned
+from .._input.resizing import resize_image
+from .._util.libraries import parsing
 from .lzw import check_lzw
-from .pixels import Pixels, turned
-from .resizing import resize_image
 from .tiff_colours import as_shown
 
 # tifffile's letters for the axes within a frame: rows, columns, channels, and a pixel's samples.

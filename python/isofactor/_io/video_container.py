@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .libraries import import_extra, parsing
+from .._util.libraries import import_extra, parsing
 
 SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".ogv"),

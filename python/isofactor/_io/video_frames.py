@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .libraries import parsing
-from .pixels import Pixels, over_grey, turned
+from .._input.pixels import Pixels, over_grey, turned
+from .._util.libraries import parsing
 from .video_container import count_frames, video_streams
 
 # libswscale's flags, which the last PyAV for Python 3.10 does not all name.

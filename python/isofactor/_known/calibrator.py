@@ -8,23 +8,23 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ._blocks import is_lazy
-from ._disentangler import Disentangler
-from ._fit.pool import Rivals
-from ._io.schema import with_schema
-from ._known.column import Column
-from ._known.points import PointMap
-from ._known.values import Known, known_columns
-from ._manifold import warning_of_notices
-from ._mapping.kinds import Kinds
-from ._numerics.matrix import as_matrix
-from ._util.blas import serial_blas
-from ._util.checks import check_integer
-from ._util.errors import InputError
-from ._util.labels import Labels
-from ._util.runtime import thread_count
-from ._util.subsets import random_subset
-from ._util.types import Floats, Ints
+from .._blocks import is_lazy
+from .._disentangler import Disentangler
+from .._fit.pool import Rivals
+from .._input.schema import with_schema
+from .._manifold import warning_of_notices
+from .._mapping.kinds import Kinds
+from .._numerics.matrix import as_matrix
+from .._util.blas import serial_blas
+from .._util.checks import check_integer
+from .._util.errors import InputError
+from .._util.labels import Labels
+from .._util.runtime import thread_count
+from .._util.subsets import random_subset
+from .._util.types import Floats, Ints
+from .column import Column
+from .points import PointMap
+from .values import Known, known_columns
 
 # So many rows give the principal axes, or compete to be suggested. So many are predicted at once.
 _ROWS, _AT_ONCE = 1500, 256
@@ -66,6 +66,11 @@ class Calibrator(RegressorMixin, BaseEstimator):
     def __init__(self, disentangler: Disentangler | None = None, *, periods: Any = None) -> None:
         self.disentangler = disentangler
         self.periods = periods
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from .._storage.pickles import reduce_estimator
+
+        return reduce_estimator(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "disentangler_")

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._explain.factors import Factor, Piece
 from .._explain.variance import explained_share
-from .._plot.columns import Categories, Column, Numbers
+from ..plot._columns import Categories, Column, Numbers
 from .charts import MOST_DOTS, box_chart, curve_chart
 from .markup import Html, join, note, table, tag
 

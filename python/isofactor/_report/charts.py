@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._explain.factors import Factor, equal_bins
-from .._plot.dates import date_ticks
-from .._plot.names import shorten
 from .._util.angles import wrap
 from .._util.types import Floats, Ints
+from ..plot._dates import date_ticks
+from ..plot._names import shorten
 from .markup import Html, tag
 
 MOST_DOTS = 500

@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._disentangler import Disentangler
 from .._explain.rows import Described
-from .._io import ReadOptions
-from .._io.samples import GuessedIds, RowNumbers
-from .._plot.traces import TimeAxis
+from .._input.options import ReadOptions
+from .._input.samples import GuessedIds, RowNumbers
 from .._util.labels import as_names
+from ..plot._traces import TimeAxis
 
 _is_code = re.compile(r"[^@]*\d[^@ ]*").fullmatch
 _IDS_LEFT_OUT = (

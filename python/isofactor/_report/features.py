@@ -10,8 +10,8 @@ from scipy import sparse
 
 from .._explain.factors import Factor, Piece, feature_name
 from .._explain.variance import Profile, profiles
-from .._plot.columns import Numbers
-from .._plot.names import shorten
+from ..plot._columns import Numbers
+from ..plot._names import shorten
 from .charts import MOST_DOTS, Scale, curve_chart, plain_chart
 from .markup import Html, note, tag
 from .pictures import data_url, diverging

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._known.column import Column
-from .._plot.names import shorten
+from ..plot._names import shorten
 from .charts import Scale, plain_chart
 from .markup import Html, join, note, tag
 

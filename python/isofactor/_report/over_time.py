@@ -3,10 +3,10 @@
 import numpy as np
 
 from .._explain.factors import factor_name
-from .._plot.names import shorten
-from .._plot.panels import DISTINCT
-from .._plot.traces import Spell, TimeAxis, Trace
 from .._util.types import Floats
+from ..plot._names import shorten
+from ..plot._panels import DISTINCT
+from ..plot._traces import Spell, TimeAxis, Trace
 from .charts import BOTTOM, Scale, across_axis, upward_axis
 from .data import ReportData
 from .markup import Html, join, note, tag

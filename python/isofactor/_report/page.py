@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from .._explain.factors import Piece, pieces_of
-from .._plot.columns import Column, Numbers, read_column
-from .._plot.images import are_images, channels_last
-from .._plot.names import shorten
+from ..plot._columns import Column, Numbers, read_column
+from ..plot._images import are_images, channels_last
+from ..plot._names import shorten
 from . import aside, features, strips, summary
 from .data import ReportData
 from .known import known_section

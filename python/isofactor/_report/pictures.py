@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .._plot.images import visible
 from .._util.types import Floats
+from ..plot._images import visible
 
 Pixels = NDArray[np.uint8]
 

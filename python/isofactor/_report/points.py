@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._explain.factors import factor_name
-from .._plot.columns import Categories, Column, Numbers
-from .._plot.names import shorten
 from .._util.types import Floats, Ints
+from ..plot._columns import Categories, Column, Numbers
+from ..plot._names import shorten
 from .data import ReportData
 
 _MOST_POINTS, _TRIAL_POINTS = 200_000, 5000

@@ -7,9 +7,9 @@ from scipy.stats import rankdata
 
 from .._explain.factors import Factor, Piece, equal_bins
 from .._explain.variance import profiles
-from .._plot.images import visible
-from .._plot.names import shorten
 from .._util.types import Floats, Ints
+from ..plot._images import visible
+from ..plot._names import shorten
 from .markup import Html, tag
 from .pictures import Images, data_url, resized
 

@@ -12,11 +12,11 @@ import numpy as np
 from .._disentangler import Disentangler
 from .._explain.factors import factor_name, factor_verdicts
 from .._explain.wording import CONFIDENCE, METHODS, VARIANTS, VERDICTS, confidences, method_name
-from .._plot.names import shorten
 from .._util.advice import advised_settings
 from .._util.flags import with_flags
 from .._verdict.judging import causes
 from .._views.catalogue import view_name
+from ..plot._names import shorten
 from .data import ReportData
 from .markup import Html, counted, join, note, table, tag
 

@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ._disentangler import Disentangler
-from ._explain.genes import genes_for_representation
-from ._explain.rows import Described
-from ._io import Samples, files_of
-from ._io.samples import RowNumbers
-from ._io.schema import unasked_columns
-from ._manifold import warning_of_notices
-from ._util.archive import FilePath
-from ._util.errors import InputError
-from ._util.labels import by_index
-from ._util.output import check_output, staged_output
+from .._disentangler import Disentangler
+from .._explain.genes import genes_for_representation
+from .._explain.rows import Described
+from .._input.samples import RowNumbers
+from .._input.schema import unasked_columns
+from .._io import Samples, files_of
+from .._manifold import warning_of_notices
+from .._util.archive import FilePath
+from .._util.errors import InputError
+from .._util.labels import by_index
+from .._util.output import check_output, staged_output
+from .data import ReportData
+from .page import render_report
 
 _NEW_ROWS = "These samples are not those of the fit. The confidence and the verdict are the fit's."
 
@@ -53,8 +55,6 @@ def report(
     >>> X, truth = iso.datasets.make_swiss_roll(1000)
     >>> iso.report(iso.Disentangler(2).fit(X), X, "roll.html", aside={"height": truth[:, 1]})
     """
-    from ._report import ReportData, render_report
-
     if not isinstance(model, Disentangler):
         raise InputError(f"A report needs a fitted Disentangler, not a {type(model).__name__}.")
     if (path := Path(path)).is_dir():

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from .._plot.panels import draw_curves, draw_embedding
-from .._plot.sheets import draw_sheet
+from ..plot._panels import draw_curves, draw_embedding
+from ..plot._sheets import draw_sheet
 from .methods import COMPARED, LONG_RUNS
 from .outcome import Outcome, Run
 from .settings import Manifold

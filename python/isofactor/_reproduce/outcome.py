@@ -11,11 +11,11 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from .._mapping.kinds import Kinds
-from .._plot.walks import traverse_each
 from .._util.output import staged_output
 from .._util.types import Floats
 from .._verdict import VerdictWarning
 from ..metrics import dci, local_isometry, mcc, mig
+from ..plot._walks import traverse_each
 from .settings import HELD_OUT_SHARE
 
 _EXAMPLES = 9

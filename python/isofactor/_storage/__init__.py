@@ -1,5 +1,1 @@
-"""Fitted estimators in files. docs/model-files.md defines the format."""
-
-from .model import NETWORK_FORMAT, read_model, write_model
-
-__all__ = ["NETWORK_FORMAT", "read_model", "write_model"]
+"""Fitted estimators in files and pickles. docs/model-files.md defines the format."""

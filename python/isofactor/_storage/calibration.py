@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._calibrator import Calibrator
+from .._known.calibrator import Calibrator
 from .._known.column import Column
 from .._known.points import WIDTHS, Axes, PointMap, over
 from .._known.values import FEWEST, MOST, Known

@@ -5,8 +5,8 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._calibrator import Calibrator
 from .._estimator import Estimator
+from .._known.calibrator import Calibrator
 from .._util.archive import (
     Archive,
     FilePath,

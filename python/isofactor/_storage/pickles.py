@@ -3,7 +3,6 @@
 It names only `isofactor._unpickle`, so private classes can move and change.
 """
 
-import copyreg
 import json
 from collections.abc import Mapping
 from importlib import import_module
@@ -12,13 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ._calibrator import Calibrator
-from ._estimator import Estimator
-from ._storage.diagnostics import pack_diagnostics, unpack_diagnostics
-from ._storage.model import NETWORK_FORMAT, pack_model, unpack_model
-from ._storage.transformers import transformers_of
-from ._util.archive import Archive
-from ._verdict import Diagnostics
+from .._util.archive import Archive
+from .._verdict import Diagnostics
+from .diagnostics import pack_diagnostics, unpack_diagnostics
+from .model import NETWORK_FORMAT, pack_model, unpack_model
+from .transformers import transformers_of
 
 _SOURCE = "The pickle"
 
@@ -36,7 +33,7 @@ def _unpickle(kind: str | type, content: Any = None, foreign: Any = ()) -> Any:
     return model
 
 
-def _reduce_estimator(model: Any) -> tuple[Any, ...]:
+def reduce_estimator(model: Any) -> tuple[Any, ...]:
     name, state = _public_name(type(model)), model.__getstate__()
     kind = name if name and type(model) is _public(name) else type(model)
     if name is None or not model.__sklearn_is_fitted__():
@@ -54,7 +51,7 @@ def _reduce_estimator(model: Any) -> tuple[Any, ...]:
     return _unpickle, (kind, file.getvalue(), foreign), beside
 
 
-def _reduce_diagnostics(diagnostics: Diagnostics) -> tuple[Any, ...]:
+def reduce_diagnostics(diagnostics: Diagnostics) -> tuple[Any, ...]:
     entries = json.loads(json.dumps(pack_diagnostics(diagnostics), default=_plain))
     # The advice may repeat a transformer of the user's.
     return _unpickle, ("Diagnostics", entries | {"advice": diagnostics.advice})
@@ -66,7 +63,7 @@ def _packed(name: str, state: dict[str, Any]) -> tuple[Archive, Any]:
     vars(model).update(state)
     if not name.startswith("nn."):
         return pack_model(model), transformers_of(state.get("disentangler_", model))
-    from .nn._archive import pack_network
+    from ..nn._archive import pack_network
 
     trained = {"encoder": model.encoder_.network, "decoder": model.decoder_.network}
     own = {part: module for part, module in trained.items() if state[part] is not None}
@@ -76,7 +73,7 @@ def _packed(name: str, state: dict[str, Any]) -> tuple[Archive, Any]:
 def _unpacked(archive: Archive, foreign: Any) -> Any:
     if archive.header["format"] != NETWORK_FORMAT:
         return unpack_model(archive, _SOURCE, foreign)
-    from .nn._load import from_archive
+    from ..nn._load import from_archive
 
     return from_archive(archive, _SOURCE, **foreign)
 
@@ -118,9 +115,4 @@ def _public(name: str, *default: None) -> Any:
     return getattr(import_module(module), own, *default)
 
 
-def install() -> None:
-    """From here, since the estimators lie below their storage."""
-    _unpickle.__module__ = "isofactor"
-    for kind in Estimator, Calibrator:
-        kind.__reduce__ = _reduce_estimator  # type: ignore[assignment, method-assign]
-    copyreg.pickle(Diagnostics, _reduce_diagnostics)
+_unpickle.__module__ = "isofactor"

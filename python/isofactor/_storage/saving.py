@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
-from ._storage import NETWORK_FORMAT, read_model, write_model
-from ._util.archive import FilePath, read_header
+from .._util.archive import FilePath, read_header
+from .model import NETWORK_FORMAT, read_model, write_model
 
 
 def save(model: Any, path: FilePath) -> None:
@@ -43,7 +43,7 @@ def load(path: FilePath) -> Any:
     True
     """
     if read_header(path)["format"] == NETWORK_FORMAT:
-        from . import nn
+        from .. import nn
 
         return nn.load(path)
     return read_model(path)

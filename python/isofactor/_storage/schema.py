@@ -3,11 +3,10 @@
 from math import prod
 from typing import Any
 
-from .._io import ReadOptions
-from .._io.dialect import checked_dialect
-from .._io.options import TEXT_OPTIONS
-from .._io.pixels import PIXEL_TYPES
-from .._io.schema import InputSchema
+from .._input.dialect import checked_dialect
+from .._input.options import TEXT_OPTIONS, ReadOptions
+from .._input.pixels import PIXEL_TYPES
+from .._input.schema import InputSchema
 from .._util.archive import require, value
 from .._util.labels import ROLES, as_names
 

@@ -65,6 +65,11 @@ class Diagnostics:
         # Users get plain text, which any serialiser takes. The command needs the settings in it.
         vars(self).update(_messages=self.reasons, reasons=list(map(str, self.reasons)))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from .._storage.pickles import reduce_diagnostics
+
+        return reduce_diagnostics(self)
+
     def __repr__(self) -> str:
         each = enumerate(zip(self.factors, self.confidence or (), strict=False), 1)
         own = [f"Factor {j} has confidence {rounded_down(c)} ({word})." for j, (word, c) in each]

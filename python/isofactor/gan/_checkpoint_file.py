@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.torch_version import TorchVersion
 
-from .._io.libraries import parsing
+from .._util.libraries import parsing
 
 # Crafted files get past weights_only in earlier ones (CVE-2025-32434, CVE-2026-24747).
 _FIRST_SAFE_TORCH = "2.10"

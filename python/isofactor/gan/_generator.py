@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .._io.resizing import target_size
+from .._input.resizing import target_size
 from .._util.checks import check_integer
 from .._util.types import Floats
 

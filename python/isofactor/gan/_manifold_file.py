@@ -11,8 +11,8 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 from numpy.lib import format as npy
 
-from .._io.libraries import parsing
 from .._util.archive import FilePath
+from .._util.libraries import parsing
 from .._util.runtime import require_memory
 from .._util.types import Floats
 

@@ -46,7 +46,7 @@ class Traversals:
         new_figure: Callable[[], "Figure"],
         verbose: bool,
     ) -> "Figure":
-        from .._plot.sheets import draw_sheet
+        from ..plot._sheets import draw_sheet
 
         sigmas = components.sigmas
         numbers = self._numbers or list(range(min(_USUAL_COMPONENTS, len(sigmas))))

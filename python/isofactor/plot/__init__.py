@@ -15,17 +15,17 @@ import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from ._numerics.matrix import as_matrix
-from ._plot import walks
-from ._plot.columns import Categories, Column, read_column
-from ._plot.dates import mark_dates
-from ._plot.decoding import reconstruct
-from ._plot.names import literal
-from ._plot.panels import draw_categories, draw_curves, draw_embedding, legend_columns
-from ._plot.sheets import draw_sheet
-from ._util.checks import check_integer
-from ._util.types import Floats
-from .metrics._columns import factor_columns, real_array
+from .._numerics.matrix import as_matrix
+from .._util.checks import check_integer
+from .._util.types import Floats
+from ..metrics._columns import factor_columns, real_array
+from . import _walks as walks
+from ._columns import Categories, Column, read_column
+from ._dates import mark_dates
+from ._decoding import reconstruct
+from ._names import literal
+from ._panels import draw_categories, draw_curves, draw_embedding, legend_columns
+from ._sheets import draw_sheet
 
 __all__ = ["embedding", "interpolations", "loss_curves", "reconstructions", "traversals"]
 

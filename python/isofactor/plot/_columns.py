@@ -11,7 +11,7 @@ import pandas as pd
 from .._util.errors import InputError
 from .._util.recorded import Recorded
 from .._util.types import Floats, Ints
-from .names import shorten
+from ._names import shorten
 
 _MOST_LEVELS = 20
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal")

@@ -11,9 +11,9 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from numpy.typing import NDArray
 from PIL import Image
 
-from .images import are_images, visible
-from .over_time import draw_over_time
-from .traces import TimeAxis
+from ._images import are_images, visible
+from ._over_time import draw_over_time
+from ._traces import TimeAxis
 
 _MAX_FACTORS = 5
 _MAX_POINTS = 50_000

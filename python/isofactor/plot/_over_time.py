@@ -9,10 +9,10 @@ from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 
 from .._util.types import Bools, Floats
-from .dates import mark_dates
-from .names import literal
-from .panels import DISTINCT
-from .traces import TimeAxis, Trace
+from ._dates import mark_dates
+from ._names import literal
+from ._panels import DISTINCT
+from ._traces import TimeAxis, Trace
 
 _TICKS_IN_ALL, _MOST_LISTED = 8, 10
 _PALENESS = 0.7

@@ -13,8 +13,8 @@ from scipy.stats import rankdata
 from .._explain.variance import explained_share
 from .._util.types import Floats, Ints
 from ..metrics._columns import unit_columns
-from .columns import Categories
-from .names import literal
+from ._columns import Categories
+from ._names import literal
 
 _COLOUR_MAPS = ("viridis", "plasma", "cividis")
 # The report's script has the same colours.

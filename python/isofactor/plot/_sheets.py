@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from .images import channels_last
+from ._images import channels_last
 
 # In inches.
 _CELL, _LETTER_WIDTH, _TITLE_HEIGHT = 0.8, 0.09, 0.45

@@ -8,7 +8,7 @@ from .._util.beside import Batches
 from .._util.recorded import Recorded
 from .._util.times import GAP
 from .._util.types import Bools, Floats, Ints
-from .columns import Numbers, time_column
+from ._columns import Numbers, time_column
 
 _MOST_SPELLS = 5
 _COLUMNS, _ROWS_PER_COLUMN = 900, 2  # With more rows than that, each column shows their range.

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._mapping.kinds import Kinds
 from .._util.types import Floats
-from .coverage import Coverage
-from .decoding import decode
+from ._coverage import Coverage
+from ._decoding import decode
 
 _TRIALS_PER_STEP = 32
 

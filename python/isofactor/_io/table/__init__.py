@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..._input.options import ReadOptions
+from ..._input.samples import Samples
 from ..._util.errors import InputError, message_of
 from ..._util.naming import name_some
-from ..options import ReadOptions
-from ..samples import Samples
 from .body import parse_body
 from .layout import find_layout
 from .lines import read_lines

@@ -14,14 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..._input.arrays import as_text
+from ..._input.limits import check_values
+from ..._input.options import NO_COLUMN, SPACES, ReadOptions
+from ..._input.samples import reading_bytes
+from ..._input.typed_columns import as_aside, columns_of, is_empty
 from ..._util.errors import InputError
 from ..._util.labels import as_names
 from ..._util.messages import Part, Setting
-from ..arrays import as_text
-from ..limits import check_values
-from ..options import NO_COLUMN, SPACES, ReadOptions
-from ..samples import reading_bytes
-from ..typed_columns import as_aside, columns_of, is_empty
 from .layout import Layout
 from .names import FEATURE_NAME, LABEL_NAME
 from .numbers import OTHER_MARK, find_decimal_mark, is_missing, is_number, parse_number, split_unit

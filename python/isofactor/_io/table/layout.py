@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..._input.options import SPACES, ReadOptions
 from ..._util.errors import InputError
 from ..._util.messages import Message, Setting
 from ..._util.naming import name_some
-from ..options import SPACES, ReadOptions
 from .by_values import are_names
 from .names import ID_NAME, joined_names
 from .numbers import UNIT, is_number, is_quantity, is_word, parse_number, split_unit

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from ..._input.options import ReadOptions
 from ..._util.errors import InputError
 from ..._util.messages import Message, Setting
 from ..compression import read_unpacked
-from ..options import ReadOptions
 
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from ..options import SPACES, ReadOptions
+from ..._input.options import SPACES, ReadOptions
 from .numbers import is_number, is_quantity
 
 # Tabs, semicolons and bars come first because they seldom stand inside a cell, as commas do.

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from ..._input.options import NO_COLUMN, ReadOptions
+from ..._input.samples import GuessedIds, Samples, row_numbers, within_span
+from ..._input.typed_columns import cell_texts, is_empty
 from ..._util.labels import as_names
 from ..._util.messages import Message, Part, Setting
 from ..._util.naming import name_some
 from ..._util.stamps import as_dates
-from ..options import NO_COLUMN, ReadOptions
-from ..samples import GuessedIds, Samples, row_numbers, within_span
-from ..typed_columns import cell_texts, is_empty
 from .body import Body
 from .by_values import (
     CLOCK,

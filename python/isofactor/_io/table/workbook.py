@@ -11,10 +11,10 @@ from zipfile import ZipFile
 
 import pandas as pd
 
+from ..._input.limits import check_text
+from ..._input.options import ReadOptions
+from ..._util.libraries import import_extra, parsing
 from ..._util.naming import name_some, no_such
-from ..libraries import import_extra, parsing
-from ..limits import check_text
-from ..options import ReadOptions
 from .numbers import is_number, is_quantity
 from .records import quoted
 
