@@ -81,11 +81,12 @@ class Disentangler(ManifoldEstimator):
     embedding_ : ndarray of shape (n, n_components_)
         The factors, longest extent in the data first. An open factor has zero mean and unit
         variance within each piece, or over all if they are aligned; a periodic one is an angle in
-        [-π, π).
+        [-π, π); a categorical one holds the numbers of its classes, from 0 for the largest.
     diagnostics_ : Diagnostics
         Each factor's confidence, the verdict and its reasons. Any verdict but "trusted" also issues
         a `VerdictWarning`.
-    periodic_ : ndarray of bool, shape (n_components_,)
+    periodic_, categorical_ : ndarray of bool, shape (n_components_,)
+        Which factors are angles, and which are classes in no order.
     outliers_ : ndarray of bool, shape (n,)
         Rows far from the rest, which are left out of the fit and then placed as new rows are; and
         rows that only filled gaps, or the rank of a wild value, make look ordinary.
@@ -164,6 +165,10 @@ class Disentangler(ManifoldEstimator):
         self.device = device
         self.random_state = random_state
         self.verbose = verbose
+
+    @property
+    def categorical_(self) -> Bools:
+        return self._map.kinds.categorical
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

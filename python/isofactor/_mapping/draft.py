@@ -15,6 +15,7 @@ from .._util.types import Ints
 from .fitted_map import FittedMap, LeftOut
 from .interpolator import Interpolator
 from .inverse_map import ROWS_FOR_AXES, WIDEST_KEPT_WHOLE, InverseMap
+from .kinds import Kinds
 from .subspace_map import SubspaceMap
 
 RowMap: TypeAlias = FittedMap | SubspaceMap
@@ -113,6 +114,12 @@ class LazyMap:
     def is_aligned(self) -> bool:
         content = self._content[0] if isinstance(self._content, tuple) else self._content
         return not isinstance(content, SubspaceMap) and content.is_aligned
+
+    @property
+    def kinds(self) -> Kinds:
+        """Of the largest piece."""
+        content = self._content
+        return content[0].interpolators[0].kinds if isinstance(content, tuple) else content.kinds[0]
 
     def get(self, threads: int) -> RowMap:
         # No lock: threads that race here compute the same map.

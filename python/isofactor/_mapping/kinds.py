@@ -1,6 +1,7 @@
-"""The kinds of factor: open, with two ends, or an angle. All that differs between them is here."""
+"""The kinds of factor: open, an angle, or a category. All that differs between them is here."""
 
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import ClassVar
 
 import numpy as np
@@ -11,12 +12,15 @@ from .._util.types import Bools, Floats, Ints
 
 # The very ends of an open factor's range hold few samples, and decode poorly.
 _MARGIN = 0.02
+# Classes lie so far apart, beside factors of unit variance, that no neighbours are of another.
+_APART = 1e3
 
 
 class Kind:
     """An open factor. Other kinds say where they differ."""
 
     is_periodic: ClassVar[bool] = False
+    is_categorical: ClassVar[bool] = False
 
     def canonical(self, values: Floats) -> Floats:
         """The same values or steps, as they are written."""
@@ -68,15 +72,33 @@ class _Angle(Kind):
         return np.linspace(-np.pi, np.pi, count, endpoint=False)
 
 
-OPEN, ANGLE = Kind(), _Angle()
+class _Category(Kind):
+    """Classes in no order, numbered from 0."""
+
+    is_categorical = True
+
+    def interpolate(self, values: Floats, weights: Floats) -> Floats:
+        votes = np.einsum("nij,nj->ni", values[:, :, None] == values[:, None], weights)
+        return values[np.arange(len(values)), votes.argmax(axis=1)]
+
+    def standardise(self, mean: float, deviation: float, sign: float) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def stops(self, values: Floats, count: int) -> Floats:
+        classes = np.unique(values)
+        return classes[np.arange(count) * len(classes) // count]
+
+
+OPEN, ANGLE, CATEGORY = Kind(), _Angle(), _Category()
 
 
 class Kinds(tuple[Kind, ...]):
     """The kind of each column of some factors."""
 
     @classmethod
-    def of(cls, periodic: Iterable[bool]) -> "Kinds":
-        return cls(ANGLE if is_angle else OPEN for is_angle in periodic)
+    def of(cls, periodic: Iterable[bool], categorical: Iterable[bool] = ()) -> "Kinds":
+        flags = zip_longest(periodic, categorical)
+        return cls(CATEGORY if is_class else ANGLE if turns else OPEN for turns, is_class in flags)
 
     @classmethod
     def leading_angles(cls, count: int, d: int) -> "Kinds":
@@ -93,15 +115,19 @@ class Kinds(tuple[Kind, ...]):
     @classmethod
     def common(cls, pieces: Iterable["Kinds"]) -> "Kinds":
         """For rescaling pieces together: an angle in any of them must stay in radians."""
-        return cls.of(np.any([kinds.periodic for kinds in pieces], axis=0))
+        return cls.of(*np.any([(own.periodic, own.categorical) for own in pieces], axis=0))
 
     @property
     def periodic(self) -> Bools:
         return np.array([kind.is_periodic for kind in self], bool)
 
     @property
+    def categorical(self) -> Bools:
+        return np.array([kind.is_categorical for kind in self], bool)
+
+    @property
     def open(self) -> Ints:
-        return np.flatnonzero(~self.periodic)
+        return np.flatnonzero([kind is OPEN for kind in self])
 
     @property
     def n_angles(self) -> int:
@@ -133,11 +159,11 @@ class Kinds(tuple[Kind, ...]):
     def euclidean(self, factors: Floats, units: Floats | None = None) -> Floats:
         """Coordinates in which each angle is a point on a circle; times each factor's unit."""
         periodic = self.periodic
-        angles = factors[:, periodic]
+        angles, factors = factors[:, periodic], factors * np.where(self.categorical, _APART, 1)
         points = np.hstack([factors[:, ~periodic], np.cos(angles), np.sin(angles)])
         if units is not None:
             points = points * np.r_[units[~periodic], units[periodic], units[periodic]]
         return np.ascontiguousarray(points)
 
-    def __reduce__(self) -> tuple[object, tuple[list[bool]]]:
-        return Kinds.of, (self.periodic.tolist(),)
+    def __reduce__(self) -> tuple[object, tuple[list[bool], list[bool]]]:
+        return Kinds.of, (self.periodic.tolist(), self.categorical.tolist())

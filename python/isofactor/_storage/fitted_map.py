@@ -11,7 +11,7 @@ from .._mapping.kinds import Kinds
 from .._numerics.projection import Projection
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_NEIGHBORS
-from .._util.types import Floats
+from .._util.types import Bools, Floats
 from .._views.chain import ViewChain
 
 _REAL = "float32 float64"
@@ -33,7 +33,7 @@ def pack_map(fitted_map: FittedMap, views: ViewChain, archive: Archive) -> None:
         own = {
             "points": interpolator.samples.values,
             "coordinates": interpolator.coordinates,
-            "periodic": interpolator.kinds.periodic,
+            **kinds_arrays(interpolator.kinds),
         }
         basis = inverse.basis
         if basis is not None or fitted_map.projection is not None or not views.can_undo:
@@ -68,7 +68,7 @@ def unpack_map(archive: Archive, views: ViewChain, d: int) -> FittedMap:
     interpolators, inverses = [], []
     for number, piece in enumerate(value(entries, "pieces", list)):
         place = f"piece{number}"
-        kinds = Kinds.of(archive.array(f"{place}/periodic", "bool", d))
+        kinds = kinds_at(archive, place, d)
         interpolator = interpolator_at(place, kinds, value(piece, "neighbors", int))
         interpolators.append(interpolator)
         if projection is None and views.can_undo:
@@ -90,6 +90,17 @@ def unpack_map(archive: Archive, views: ViewChain, d: int) -> FittedMap:
     residual = value(entries, "largest_residual", float)
     is_aligned = "aligned" in entries and value(entries, "aligned", bool)
     return FittedMap(projection, residual, interpolators, inverses, left_out, is_aligned=is_aligned)
+
+
+def kinds_arrays(kinds: Kinds) -> dict[str, Bools]:
+    classes = {"categorical": kinds.categorical} if kinds.categorical.any() else {}
+    return {"periodic": kinds.periodic, **classes}
+
+
+def kinds_at(archive: Archive, place: str, d: int | None) -> Kinds:
+    periodic, name = archive.array(f"{place}/periodic", "bool", d), f"{place}/categorical"
+    classes = archive.array(name, "bool", len(periodic)) if name in archive.arrays else ()
+    return Kinds.of(periodic, classes)
 
 
 def inverse_arrays(inverse: InverseMap) -> dict[str, Floats]:

@@ -14,7 +14,7 @@ from .._numerics.projection import Projection
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_NEIGHBORS
 from .._views.chain import ViewChain
-from .fitted_map import inverse_arrays, inverse_at
+from .fitted_map import inverse_arrays, inverse_at, kinds_arrays, kinds_at
 
 _MOST_STEPS = 100
 
@@ -34,7 +34,7 @@ def pack_subspaces(packed: SubspaceMap, views: ViewChain, archive: Archive) -> N
         )
         if known is not None:
             own |= {"points": known.samples.values, "coordinates": known.coordinates}
-            arrays[f"subspace{number}/periodic"] = known.kinds.periodic
+            own |= kinds_arrays(known.kinds)
         if stronger is not None:
             own |= {"knots": stronger.knots, "weights": stronger.weights}
         arrays.update({f"subspace{number}/{name}": array for name, array in own.items()})
@@ -93,7 +93,7 @@ def _subspace_at(
     back = archive.array(f"{place}/back", "float64", into.shape[1], axes)
     if k is not None:
         require(1 <= k <= MOST_NEIGHBORS, f"{place} has {k} neighbours")
-        kinds = Kinds.of(archive.array(f"{place}/periodic", "bool", None))
+        kinds = kinds_at(archive, place, None)
         points = archive.array(f"{place}/points", "float64", None, into.shape[1])
         coordinates = archive.array(f"{place}/coordinates", "float64", len(points), len(kinds))
         interpolator = Interpolator.over(points, coordinates, kinds, k)
