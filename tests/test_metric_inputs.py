@@ -1,13 +1,13 @@
-"""Angles, discrete factors, masks and tensors, for all the metrics."""
+"""Angles, categories, discrete factors, masks and tensors, for all the metrics."""
 
 import numpy as np
 import pytest
 import torch
 from scipy.special import i0, i1
 from scipy.stats import pearsonr
-from sklearn.metrics import mutual_info_score
+from sklearn.metrics import matthews_corrcoef, mutual_info_score
 
-from isofactor.metrics import circular_correlation, dci, local_isometry, mcc, mig, sap
+from isofactor.metrics import circular_correlation, dci, factor_vae, local_isometry, mcc, mig, sap
 
 RNG = np.random.default_rng
 TURN = 2 * np.pi
@@ -120,3 +120,73 @@ def test_tensors_may_have_gradients_and_half_precision(score):
     found = torch.tensor(NOISY[:100], requires_grad=True).bfloat16()
     true = torch.tensor(Z[:100], requires_grad=True)
     assert score(found, true) == score(found.detach().double().numpy(), Z[:100])
+
+
+CLASSES = RNG(5).choice(4, len(Z), p=[0.5, 0.3, 0.15, 0.05])
+WITH_CLASSES = np.column_stack([CLASSES, Z[:, 0]])
+CATEGORICAL = [True, False]
+
+
+@pytest.mark.parametrize("score", SCORES)
+@pytest.mark.parametrize("spread", [0, 0.9])
+def test_a_category_is_found_under_any_labels_and_not_in_noise(score, spread):
+    code = np.array([2, 0, 30, 1])[CLASSES] + spread * RNG(6).random(len(Z))
+    assert score(np.column_stack([Z[:, 0], code]), WITH_CLASSES, categorical=CATEGORICAL) > 0.95
+    assert score(RNG(7).random(Z.shape), WITH_CLASSES, categorical=CATEGORICAL) < 0.1
+
+
+@pytest.mark.parametrize("score", SCORES)
+def test_the_true_labels_of_a_category_change_nothing(score):
+    found = WITH_CLASSES + RNG(6).normal(0, 0.4, Z.shape)
+    relabelled = np.column_stack([np.array([7, -1, 0.5, 3])[CLASSES], Z[:, 0]])
+    scores = [score(found, true, categorical=CATEGORICAL) for true in (WITH_CLASSES, relabelled)]
+    assert 0.1 < scores[0] == scores[1] < 0.9
+
+
+def test_wrong_labels_score_scikit_learns_matthews_correlation():
+    found = np.where(RNG(1).random(len(Z)) < 0.2, RNG(2).integers(0, 4, len(Z)), CLASSES)
+    for labels in (found, CLASSES.clip(0, 1)):
+        expected = matthews_corrcoef(CLASSES, labels)
+        assert mcc((labels + 2) % 4, CLASSES, categorical=True) == pytest.approx(expected)
+
+
+def test_mig_keeps_more_classes_apart_than_it_has_bins():
+    classes = RNG(0).integers(0, 40, 1000)
+    assert mig(RNG(1).permutation(40)[classes], classes, categorical=True) == pytest.approx(1)
+
+
+def test_a_category_must_have_classes_and_cannot_be_an_angle():
+    with pytest.raises(ValueError, match="Column 0 of Z is marked as categorical"):
+        mcc(Z, Z, categorical=CATEGORICAL)
+    with pytest.raises(ValueError, match="both periodic and categorical"):
+        mcc(Z, WITH_CLASSES, periodic=CATEGORICAL, categorical=CATEGORICAL)
+
+
+LEVELS = RNG(8).integers(0, [3, 8, 10, 10], (2000, 4))
+
+
+def test_factor_vae_counts_the_factors_that_have_a_found_one_of_their_own():
+    found = (LEVELS + RNG(9).normal(0, 0.1, LEVELS.shape)) * [1e-6, -1, 1, 1e6]
+    assert factor_vae(np.c_[found[:, ::-1], np.ones(2000)], LEVELS) == 1
+    assert factor_vae(found[:, 0], LEVELS) == 0.25
+    assert factor_vae(RNG(9).random((2000, 20)), LEVELS) == pytest.approx(0.25, abs=0.1)
+    assert factor_vae(np.ones(2000), LEVELS) == 0
+    mixed = found[:, 2:] / [1, 1e6] @ [[1, 1], [1, -1]]
+    assert factor_vae(mixed, LEVELS[:, 2:]) == pytest.approx(0.5, abs=0.1)
+
+
+def test_factor_vae_forgives_the_cut_of_an_angle_and_leaves_out_masked_levels():
+    true = LEVELS[:, :2] * [TURN / 3, 1]
+    found = (true + RNG(9).normal(0, 0.1, true.shape)) % TURN
+    found[:, 1] = true[:, 1]
+    assert factor_vae(found, true) < 0.9
+    hidden = np.ma.masked_where(RNG(1).random(true.shape) < 0.3, true)
+    hidden.data[hidden.mask] = 0
+    assert factor_vae(found, hidden, periodic=[True, False]) == 1
+
+
+def test_factor_vae_needs_several_factors_with_levels():
+    with pytest.raises(ValueError, match="column 1 of Z has 400 values"):
+        factor_vae(Z, WITH_CLASSES)
+    with pytest.raises(ValueError, match="at least two columns"):
+        factor_vae(Z, CLASSES)

@@ -6,5 +6,15 @@ They take arrays, DataFrames and torch tensors. The masked entries of a masked a
 from ._correlation import circular_correlation, mcc
 from ._isometry import local_isometry
 from ._separation import DCI, dci, mig, sap
+from ._votes import factor_vae
 
-__all__ = ["DCI", "circular_correlation", "dci", "local_isometry", "mcc", "mig", "sap"]
+__all__ = [
+    "DCI",
+    "circular_correlation",
+    "dci",
+    "factor_vae",
+    "local_isometry",
+    "mcc",
+    "mig",
+    "sap",
+]

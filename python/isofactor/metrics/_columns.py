@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._util.types import Bools, Floats
+from .._util.types import Bools, Floats, Ints
 
 
 class Paired(NamedTuple):
@@ -15,7 +15,8 @@ class Paired(NamedTuple):
     found: NDArray[np.float64]
     true: NDArray[np.float64]
     periodic: Bools
-    """Of the true factors."""
+    categorical: Bools
+    """Both are of the true factors. Classes are numbered in the order in which they first occur."""
 
     @classmethod
     def of(
@@ -23,6 +24,7 @@ class Paired(NamedTuple):
         found: ArrayLike,
         true: ArrayLike,
         periodic: ArrayLike | None = None,
+        categorical: ArrayLike | None = None,
         names: tuple[str, str] = ("Y", "Z"),
         fewest_rows: int = 2,
     ) -> "Paired":
@@ -37,6 +39,10 @@ class Paired(NamedTuple):
             raise ValueError(f"This score needs at least {fewest_rows} rows, not {len(Z)}.")
         if not (rows := ~np.isnan(Y).any(axis=1)).all():
             Y, Z = Y[rows], Z[rows]
+        is_angle = _flags("periodic", periodic, Z.shape[1])
+        is_class = _flags("categorical", categorical, Z.shape[1])
+        if (is_angle & is_class).any():
+            raise ValueError("A true factor cannot be both periodic and categorical.")
         for number, column in enumerate(Z.T):
             known = column[~np.isnan(column)]
             if len(known) < fewest_rows:
@@ -49,7 +55,9 @@ class Paired(NamedTuple):
                     f"Column {number} of {names[1]} is constant, so nothing can correlate with it. "
                     "The true factors are the second argument."
                 )
-        return cls(Y, Z, _checked_periodic(periodic, Z.shape[1], names[1]))
+            if is_class[number]:
+                column[~np.isnan(column)] = _class_numbers(known, number)
+        return cls(Y, Z, is_angle, is_class)
 
     def scores(self, score: Callable[["Paired"], Floats]) -> Floats:
         """A row for each true factor. `score` gets those that share a mask, less its rows."""
@@ -62,9 +70,8 @@ class Paired(NamedTuple):
         results: dict[int, Floats] = {}
         for numbers in alike.values():
             rows = known[numbers[0]]
-            part = Paired(
-                self.found[rows], self.true[np.ix_(rows, numbers)], self.periodic[numbers]
-            )
+            kinds = self.periodic[numbers], self.categorical[numbers]
+            part = Paired(self.found[rows], self.true[np.ix_(rows, numbers)], *kinds)
             results.update(zip(numbers, score(part), strict=True))
         return np.array([results[number] for number in range(len(known))])
 
@@ -122,11 +129,20 @@ def _detached(values: Any) -> Any:
     return tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
 
 
-def _checked_periodic(periodic: ArrayLike | None, count: int, name: str) -> Bools:
-    flags = np.zeros(count, bool) if periodic is None else np.atleast_1d(periodic)
+def _class_numbers(labels: Floats, number: int) -> Ints:
+    _, first, classes = np.unique(labels, return_index=True, return_inverse=True)
+    if 2 * len(first) > len(labels):
+        raise ValueError(
+            f"Column {number} of Z is marked as categorical, but has {len(first)} values in "
+            f"{len(labels)} rows."
+        )
+    return first.argsort().argsort()[classes]
+
+
+def _flags(name: str, given: ArrayLike | None, count: int) -> Bools:
+    flags = np.zeros(count, bool) if given is None else np.atleast_1d(given)
     if flags.dtype != bool or flags.shape != (count,):
         raise ValueError(
-            f"periodic must hold one bool for each of the {count} columns of {name}, "
-            f"not {periodic!r}."
+            f"{name} must hold one bool for each of the {count} columns of Z, not {given!r}."
         )
     return flags

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from .._util.types import Floats
 from ._angles import angle_correlations, angle_ranks, rank_readings
+from ._classes import class_correlation
 from ._columns import Paired, unit_columns
 
 
@@ -18,6 +19,7 @@ def mcc(
     method: Literal["pearson", "spearman"] = "pearson",
     *,
     periodic: ArrayLike | None = None,
+    categorical: ArrayLike | None = None,
 ) -> float:
     """Mean correlation coefficient between found and true factors, from 0 to 1.
 
@@ -32,6 +34,8 @@ def mcc(
     method : ``"spearman"`` correlates ranks, so monotonic warps of a factor cost nothing.
     periodic : a bool for each true factor: whether it is an angle in radians. The zero and the
         direction of an angle cost nothing.
+    categorical : a bool for each true factor: whether its values are labels in no order. It then
+        scores Matthews' correlation with the found factor's own labels, or with runs of its values.
 
     Examples
     --------
@@ -48,8 +52,8 @@ def mcc(
     """
     if method not in ("pearson", "spearman"):
         raise ValueError(f'method must be "pearson" or "spearman", not {method!r}.')
-    correlate = _rank_correlations if method == "spearman" else correlations
-    return _matched_mean(Paired.of(Y, Z, periodic).scores(correlate))
+    paired = Paired.of(Y, Z, periodic, categorical)
+    return _matched_mean(paired.scores(lambda part: correlations(part, method == "spearman")))
 
 
 def circular_correlation(found: ArrayLike, true: ArrayLike) -> float:
@@ -78,22 +82,17 @@ def circular_correlation(found: ArrayLike, true: ArrayLike) -> float:
     return _matched_mean(Paired.of(found, true, names=("found", "true")).scores(_agreements))
 
 
-def correlations(paired: Paired) -> Floats:
+def correlations(paired: Paired, of_ranks: bool = False) -> Floats:
     """Absolute, of true by found factors."""
-    found, true, periodic = paired
-    scores = np.abs(unit_columns(true).T @ unit_columns(found))
+    found, true, periodic, categorical = paired
+    rows, columns = (rankdata(each, axis=0) if of_ranks else each for each in (true, found))
+    scores = np.abs(unit_columns(rows).T @ unit_columns(columns))
     if periodic.any():
-        scores[periodic] = angle_correlations(found, true[:, periodic])
-    return scores
-
-
-def _rank_correlations(paired: Paired) -> Floats:
-    found, true, periodic = paired
-    scores = np.abs(unit_columns(rankdata(true, axis=0)).T @ unit_columns(rankdata(found, axis=0)))
-    if periodic.any():
-        angles = angle_ranks(true[:, periodic])
-        each = [angle_correlations(reading, angles) for reading in rank_readings(found)]
-        scores[periodic] = np.max(each, axis=0)
+        angles = angle_ranks(true[:, periodic]) if of_ranks else true[:, periodic]
+        readings = rank_readings(found) if of_ranks else [found]
+        scores[periodic] = np.max([angle_correlations(each, angles) for each in readings], axis=0)
+    for j in np.flatnonzero(categorical):
+        scores[j] = [class_correlation(column, true[:, j].astype(int)) for column in found.T]
     return scores
 
 

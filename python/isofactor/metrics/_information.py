@@ -1,13 +1,12 @@
 """The mutual information of found and true factors, from histograms."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.special import entr
 from scipy.stats import rankdata
 
 from .._util.types import Floats, Ints
 from ._angles import aligned, angle_ranks, rank_readings
+from ._classes import cut_like
 from ._columns import Paired
 
 
@@ -15,9 +14,10 @@ def information_shares(paired: Paired, bins: int) -> Floats:
     """True by found factors: the share of the true one's entropy that the found one tells."""
     found_bins = [_binned(column, bins) for column in paired.found.T]
     shares = np.empty((paired.true.shape[1], len(found_bins)))
-    for row, true, is_angle in zip(shares, paired.true.T, paired.periodic, strict=True):
+    kinds = paired.periodic, paired.categorical
+    for row, true, is_angle, is_class in zip(shares, paired.true.T, *kinds, strict=True):
         values = angle_ranks(true) if is_angle else true
-        z, classes = _true_bins(values, bins)
+        z, classes = (true.astype(np.int64),) * 2 if is_class else _true_bins(values, bins)
         for number, found in enumerate(paired.found.T):
             readings, cuts = [found], [found_bins[number]]
             if is_angle:
@@ -25,8 +25,11 @@ def information_shares(paired: Paired, bins: int) -> Floats:
                 turned = [aligned(reading, values) for reading in rank_readings(found)]
                 readings, cuts = readings + turned, [_binned(y, bins) for y in turned]
             if classes is not None:
-                cuts.extend(_cut_like(readings, classes, z))
-            row[number] = 1 - min(_entropy(y * bins + z) - _entropy(y) for y in cuts) / _entropy(z)
+                # Bins of equal count would straddle classes of unequal sizes.
+                bin_of_class = z[np.unique(classes, return_index=True)[1]]
+                cuts += [bin_of_class[cut_like(reading, classes)] for reading in readings]
+            left = min(_entropy(y * len(z) + z) - _entropy(y) for y in cuts)
+            row[number] = 1 - left / _entropy(z)
     return shares
 
 
@@ -39,17 +42,6 @@ def _true_bins(values: Floats, bins: int) -> tuple[Ints, Ints | None]:
     if len(levels) ** 2 > len(values):
         classes = np.unique(z, return_inverse=True)[1]
     return z, classes
-
-
-def _cut_like(columns: list[Floats], classes: Ints, z: Ints) -> Iterator[Ints]:
-    """Each column cut into runs of the classes' own sizes, as bins of equal count are not."""
-    sizes = np.bincount(classes)
-    bin_of_class = np.empty(len(sizes), np.int64)
-    bin_of_class[classes] = z
-    for column in columns:
-        ranks = rankdata(column) - 0.5
-        order = np.argsort(np.bincount(classes, ranks) / sizes)
-        yield bin_of_class[order[np.searchsorted(np.cumsum(sizes[order]), ranks)]]
 
 
 def _binned(column: Floats, bins: int) -> Ints:
