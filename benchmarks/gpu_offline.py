@@ -27,7 +27,7 @@ TOOLS, SITE = WORK / "tools", WORK / "site"
 BACKPORTS = ["exceptiongroup", "tomli", "typing-extensions"]
 MODULES = ["matplotlib", "numpy", "pandas", "pytest", "scipy", "sklearn", "tqdm"]
 # What the package imports at once beyond those and their own needs. They go beside the build.
-CARRIED = ["charset_normalizer"]
+CARRIED = ["charset_normalizer", "lazy_loader"]
 SECONDS_TO_STOP = 5
 # Each has pytest's arguments and its most seconds. The last gets all the time that is left.
 CHECKS = {

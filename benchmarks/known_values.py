@@ -17,7 +17,7 @@ from sklearn.model_selection import KFold
 
 import isofactor as iso
 import real_sets
-from isofactor._known.calibrator import _plain_and_viewed
+from isofactor._known.calibration import plain_and_viewed
 from isofactor._known.column import Column
 from isofactor._known.values import Known
 from isofactor._util.labels import Labels
@@ -82,7 +82,7 @@ def trials(case, draws):
     suggested, drawn = iso.suggest_rows(model, 10), random.permutation(len(case.X))[:ROWS]
     rows = np.r_[drawn, np.setdiff1d(suggested, drawn)]
     X, Z = bare(case.X[rows]), case.Z[rows]
-    viewed = [own.take(rows) for own in _plain_and_viewed(model, case.X, labels, [])]
+    viewed = [own.take(rows) for own in plain_and_viewed(model, case.X, labels, [])]
 
     few = [("random", random.permutation(len(drawn))[:m]) for m in FEW for _ in range(draws)]
     few.append(("suggested", np.flatnonzero(np.isin(rows, suggested))))

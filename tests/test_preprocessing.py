@@ -5,9 +5,10 @@ from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 from isofactor._util.beside import Beside
+from isofactor._views.catalogue import requested_views
 from isofactor._views.chain import ViewChain, read_for
 from isofactor._views.counts import looks_like_counts
-from isofactor._views.preprocessing import preprocessing
+from isofactor._views.preprocessing import after_steps
 from isofactor._views.variable_features import Selection
 from isofactor.datasets import make_gene_sets, make_shapes_xy
 from made_counts import make_counts
@@ -18,7 +19,8 @@ STORAGE = pytest.mark.parametrize("stored", [np.array, sparse.csr_array])
 
 def fit(X, notices=None, **steps):
     """The chain, the rows before scaling and PCA, and the rows to embed."""
-    views, beside = preprocessing(**steps), Beside(notices=[] if notices is None else notices)
+    views = requested_views(after_steps([], **steps))[0]
+    beside = Beside(notices=[] if notices is None else notices)
     chain, rows = ViewChain(X.shape[1:]).extended(views, read_for(views, X, 1), beside)
     return chain, chain.leading(lambda view: view.is_legible).step(X, Beside()), rows.shaped
 

@@ -17,9 +17,9 @@ from ._input.schema import InputSchema
 from ._manifold import warning_of_notices
 from ._util.checks import check_missing, seed_from
 from ._util.labels import Labels
-from ._views.catalogue import is_plain, view_name
+from ._views.catalogue import is_plain, listed, view_name
 from ._views.counts import looks_like_counts
-from ._views.preprocessing import preprocessing
+from ._views.preprocessing import after_steps
 
 
 def fit_anndata(
@@ -55,8 +55,8 @@ def fit_anndata(
     time : likewise a column's name, or a time for each row of a recording.
     trial : likewise. Nothing is joined in time across trials.
     key_added : replaces "isofactor" in the names above.
-    **parameters : passed to `Disentangler`, such as ``pieces="align"``. After any of the three
-        steps above, `view` is "raw" unless it is given.
+    **parameters : passed to `Disentangler`, such as ``pieces="align"``. The three steps above
+        are views that come before any `view`. After them, "auto" applies only if it is given.
 
     Returns
     -------
@@ -74,9 +74,9 @@ def fit_anndata(
     """
     if not hasattr(adata, "obsm"):
         raise ValueError(f"adata must be an AnnData object, not a {type(adata).__name__}.")
-    if counts or n_genes is not None or n_pcs is not None:
-        parameters.setdefault("view", "raw")
-    model = Disentangler(n_components, **parameters)
+    views = listed(parameters.pop("view", []))
+    view = after_steps(views, counts=counts, n_genes=n_genes, n_pcs=n_pcs)
+    model = Disentangler(n_components, view=view, **parameters)
     labels = Labels.of(adata, batch=batch, time=time, trial=trial)
     options = ReadOptions(key, **cast(Any, labels.names))
     samples, seed = read_anndata(adata, options), seed_from(model.random_state)
@@ -84,11 +84,10 @@ def fit_anndata(
         X = holding_sample(
             samples.values, check_sample_size(model.sample_size), seed, check_missing(model.missing)
         )
-        if not counts and is_plain(model.view) and looks_like_counts(rows_at_hand(X)[1]):
+        if not counts and is_plain(views) and looks_like_counts(rows_at_hand(X)[1]):
             notices.append("The values look like raw counts. If they are, pass counts=True.")
-        views = preprocessing(counts=counts, n_genes=n_genes, n_pcs=n_pcs, seed=seed)
         schema = InputSchema.of(samples, options, from_images=False)
-        model._fit(X, notices, labels, preprocessing=views, schema=schema)
+        model._fit(X, notices, labels, schema=schema)
         shares = _gene_shares(adata, Described.of_fit(model, X, samples.feature_names), notices)
     model._warn_of_verdict()
     _annotate(adata, model, key_added)

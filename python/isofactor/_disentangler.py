@@ -11,6 +11,7 @@ from ._fit.result import FitResult
 from ._graph.methods import METHODS
 from ._input.schema import InputSchema, with_schema
 from ._manifold import ManifoldEstimator, warning_of_notices
+from ._model import FactorModel
 from ._numerics.unmixing import ALGORITHMS
 from ._util.checks import (
     MOST_COMPONENTS,
@@ -23,15 +24,15 @@ from ._util.checks import (
 from ._util.errors import InputError
 from ._util.labels import Labels
 from ._util.messages import Setting
-from ._util.types import Bools, Floats, Ints, Seed
-from ._verdict import Diagnostics, VerdictWarning
+from ._util.types import Floats, Seed
+from ._verdict import VerdictWarning
 from ._views.catalogue import listed, requested_views, resolved
 from ._views.gaps import Fill
 from ._views.time import MOST_LAGS
 from ._views.view import View
 
 
-class Disentangler(ManifoldEstimator):
+class Disentangler(ManifoldEstimator, FactorModel):
     """Find the independent factors behind samples, and say whether they can be trusted.
 
     Parameters
@@ -55,7 +56,9 @@ class Disentangler(ManifoldEstimator):
         "transport"; it means "raw" if `method` and `n_neighbors` are both fixed, or `neighbors` are
         given. The other names are "counts", "angles", "spectrum", "derivative", "points",
         "precomputed", and for photographs "dinov2" and "hub:NAME", which download a pretrained
-        network. A list is applied in order, and may end in "auto".
+        network. "log1p" is log(1 + x), and "log-counts" the same at a common depth; "genes:N" keeps
+        the N most variable features, and "pcs:N" N principal components. A list is applied in
+        order, and may end in "auto".
     missing : {"raise", "fill"}
         What to do with NaN: refuse it, or fill it from the other columns of its row.
     periodic : int or "auto"
@@ -124,15 +127,6 @@ class Disentangler(ManifoldEstimator):
     True
     """
 
-    diagnostics_: Diagnostics
-    periodic_: Bools
-    piece_: Ints
-    view_: Any
-    view_reason_: str
-    method_: str
-    n_neighbors_: int | None
-    candidates_: list[dict[str, Any]]
-
     def __init__(
         self,
         n_components: int | str = 2,
@@ -165,10 +159,6 @@ class Disentangler(ManifoldEstimator):
         self.device = device
         self.random_state = random_state
         self.verbose = verbose
-
-    @property
-    def categorical_(self) -> Bools:
-        return self._map.kinds.categorical
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -262,12 +252,11 @@ class Disentangler(ManifoldEstimator):
         labels: Labels,
         *,
         neighbors: Any = None,
-        preprocessing: tuple[View, ...] = (),
         schema: InputSchema | None = None,
         score: bool = False,
     ) -> FitResult:
         """`fit` with no warnings, and with what the command and `fit_anndata` know besides."""
-        options = self._options(preprocessing, has_neighbors=neighbors is not None)
+        options = self._options(has_neighbors=neighbors is not None)
         if options.lags != 0 and not (labels.time or labels.trial):
             order = ", which says what comes before and after a row. Row numbers will do."
             raise InputError(Setting("lags"), " needs ", Setting("time"), order)
@@ -276,12 +265,7 @@ class Disentangler(ManifoldEstimator):
         self._schema, self._recorded = schema, labels.recorded(len(self.embedding_))
         return result
 
-    def _labels(self, X: Any, remembered: Any = None, **given: Any) -> Labels:
-        """What was given, or the columns that it or the model names, if they come with X."""
-        labels = Labels.of(X, remembered or (self._schema and self._schema.options), **given)
-        return replace(labels, like=self._recorded.times if self._recorded else None)
-
-    def _options(self, preprocessing: tuple[View, ...], has_neighbors: bool) -> FitOptions:
+    def _options(self, has_neighbors: bool) -> FitOptions:
         method = METHODS.get(check_choice("method", self.method, ("auto", *METHODS)))
         views, ends_in_auto = requested_views(self.view)
         filling: tuple[View, ...] = (Fill,) if check_missing(self.missing) else ()
@@ -296,7 +280,7 @@ class Disentangler(ManifoldEstimator):
             seed_from(self.random_state),
             check_choice("ica", self.ica, ALGORITHMS),
             check_choice("pieces", self.pieces, PIECES),
-            views=(*filling, *preprocessing, *views),
+            views=(*filling, *views),
             chooses_view=ends_in_auto and not is_exact,
             n_angles=n_angles,
             is_declared_raw=listed(self.view) == ["raw"],
@@ -312,15 +296,6 @@ class Disentangler(ManifoldEstimator):
         self.view_ = resolved(self.view, result.views, result.choice.view)
         self.view_reason_ = result.choice.reason
         super()._keep(result, threads)
-
-    @property
-    def _reports_pieces(self) -> bool:
-        """Outputs have a column of pieces only if there are some, or they were asked for."""
-        return self.pieces in ("each", "align") or bool(self.piece_.any())
-
-    @property
-    def _has_unrelated_pieces(self) -> bool:
-        return bool(self.piece_.any()) and not self._map.is_aligned
 
     def _warn_of_verdict(self) -> None:
         if self.diagnostics_.verdict != "trusted":

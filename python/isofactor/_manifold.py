@@ -7,23 +7,20 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ._blocks import Blocks, in_blocks, is_lazy
+from ._blocks import in_blocks, is_lazy
 from ._estimator import Estimator, has_feature_names
 from ._fit.blocks import fit_blocks
 from ._fit.options import FitOptions
-from ._fit.placing import place_blocks, place_lazily, place_rows
+from ._fit.placing import place_lazily
 from ._fit.result import FitResult
 from ._fit.streaming import fit_in_memory
-from ._input.schema import InputSchema
 from ._mapping.draft import LazyMap
-from ._mapping.fitted_map import Placement
+from ._model import UNLABELLED, ManifoldModel
 from ._numerics.backend import open_backend
-from ._numerics.baseline import Baseline, quick_baseline
+from ._numerics.baseline import quick_baseline
 from ._numerics.fingerprint import fingerprint, telling_rows
-from ._numerics.matrix import SampleMatrix
 from ._util.beside import Beside
 from ._util.blas import serial_blas
 from ._util.checksum import checksum
@@ -31,28 +28,13 @@ from ._util.errors import InputError
 from ._util.labels import Labels
 from ._util.messages import Setting
 from ._util.progress import progress_line
-from ._util.recorded import Recorded
 from ._util.runtime import thread_count
-from ._util.types import Bools, Floats
-from ._views.chain import ViewChain, read_for
+from ._util.types import Floats
+from ._views.chain import read_for
 from ._views.counts import LogCounts
 
-_NONE = Labels()
 
-
-class ManifoldEstimator(Estimator):
-    n_jobs: int | None
-    device: str
-    devices_: dict[str, str]
-    embedding_: Floats
-    outliers_: Bools
-    _views: ViewChain
-    _map: LazyMap
-    _schema: InputSchema | None = None  # Set if the input came with names or from files.
-    _fingerprint: int | None = None  # Of the training rows, if they were in memory.
-    _baseline: Baseline | None = None  # Their columns, for the command to compare new rows with.
-    _recorded: Recorded | None = None  # Their times, for the report.
-
+class ManifoldEstimator(Estimator, ManifoldModel):
     def fit_transform(self, X: Any, y: Any = None, *, neighbors: Any = None) -> Floats:
         """Fit, and return a copy of `embedding_`."""
         return self.fit(X, neighbors=neighbors).embedding_.copy()
@@ -62,7 +44,7 @@ class ManifoldEstimator(Estimator):
 
         The result is a NumPy array; for a Dask array it is a Dask array, and nothing is computed.
         """
-        return self._transform(X, _NONE)
+        return self._transform(X, UNLABELLED)
 
     def _transform(self, X: Any, labels: Labels, *, score: bool = False) -> Any:
         """The rows' coordinates, or their scores."""
@@ -82,7 +64,7 @@ class ManifoldEstimator(Estimator):
         options: FitOptions,
         notices: list[str],
         neighbors: Any,
-        labels: Labels = _NONE,
+        labels: Labels = UNLABELLED,
         verbose: bool = False,
     ) -> FitResult:
         """Fits, and keeps the result. A fit that fails leaves none, not even an earlier one."""
@@ -124,80 +106,6 @@ class ManifoldEstimator(Estimator):
         for name, value in result.attributes.items():
             setattr(self, f"{name}_", value)
         self.n_components_ = self.embedding_.shape[1]
-
-    def _conformed(self, X: Any, notices: list[str], from_images: bool = False) -> Any:
-        if self._schema is None:
-            return X
-        counts = self._views.find(LogCounts)
-        shares = None if counts is None else counts.shares
-        rows = self._schema.conform(X, shares, notices, from_images)
-        names = getattr(self, "feature_names_in_", None)  # scikit-learn looks for them again.
-        return rows if names is None or rows is X else pd.DataFrame(rows, columns=names, copy=False)
-
-    @serial_blas()
-    def _place(
-        self,
-        X: Any,
-        notices: list[str],
-        labels: Labels = _NONE,
-        *,
-        judge: bool = True,
-        score: bool = False,
-    ) -> Placement:
-        """The rows' coordinates, pieces, and whether they are far from the training rows."""
-        threads = thread_count(self.n_jobs)
-        if is_lazy(X):
-            blocks = self._blocks_of(X, notices, labels)
-            return place_blocks(blocks, self._views, self._map.get(threads), threads, score=score)
-        samples, beside = self._new_rows(X, notices, labels)
-        with progress_line(getattr(self, "verbose", False)) as say:
-            fitted_map, beside = self._map.get(threads), replace(beside, progress=say)
-            return place_rows(samples, self._views, fitted_map, beside, judge=judge, score=score)
-
-    def _new_rows(self, X: Any, notices: list[str], labels: Labels) -> tuple[SampleMatrix, Beside]:
-        """Checked against the fit, and ready for its views."""
-        self._check_batch(labels)
-        threads = thread_count(self.n_jobs)
-        samples = self._checked(X, read_for(self._views.views, X, threads), fitting=False)
-        beside = Beside(threads, notices=notices, **labels.of_rows(len(samples)))
-        self._check_time(beside)
-        return samples, replace(beside, device=str(self.device))
-
-    def _blocks_of(self, X: Any, notices: list[str], labels: Labels) -> Blocks:
-        self._check_batch(labels)
-        # Labels need the rows' numbers, so then chunks of unknown size are measured.
-        blocks = in_blocks(
-            X, None if labels.batch or labels.time or labels.trial else self._sample_shape
-        )
-        self._read(blocks.stand_in(), 1, fitting=False)
-        of_rows = labels.of_rows(blocks.shape[0])
-        self._check_time(Beside(notices=notices, **of_rows))
-        return replace(blocks, notices=notices, **of_rows)
-
-    def _check_time(self, beside: Beside) -> None:
-        if (view := self._views.time_filter) is not None:
-            view.check(beside)
-            if beside.batches is not None and not self._views.levels:
-                beside.notices.append(
-                    "The model was fitted without batches, so their labels only kept the "
-                    "recordings apart. Nothing was levelled."
-                )
-
-    def _check_batch(self, labels: Labels) -> None:
-        name, given, fitted = Setting("batch"), len(labels.batch), len(self._views.levels)
-        if fitted and not given:
-            advice = " for new rows too. A label that it has not seen is levelled on its own rows."
-            raise InputError("The model was fitted with ", name, ", so it needs ", name, advice)
-        if fitted and given != fitted:
-            raise InputError(name, f" has {given} columns, but the model was fitted with {fitted}.")
-        # Labels also keep several recordings apart, which needs no levels.
-        if given and not (fitted or self._views.time_filter):
-            raise InputError("The model was fitted without ", name, ", so it cannot level batches.")
-
-    @serial_blas()
-    def _lift(self, factors: Floats, piece: int) -> Floats:
-        threads = thread_count(self.n_jobs)
-        return self._views.undo(self._map.get(threads).lift(factors, piece, threads))
 
 
 @contextmanager

@@ -4,9 +4,14 @@ from importlib.metadata import version
 
 import pytest
 
+from isofactor._blocks import SAMPLE_SIZE
 from isofactor._cli import console, main
+from isofactor._fit.options import PIECES
+from isofactor._graph.methods import METHODS
 from isofactor._util.flags import with_flags
 from isofactor._util.messages import Message, Setting
+from isofactor._views.catalogue import NAMED
+from isofactor._views.preprocessing import COUNT_PCS
 
 
 def test_the_demo_shows_the_contrast_and_replaces_its_figure(tmp_path, monkeypatch, capsys):
@@ -29,12 +34,14 @@ def test_version_is_the_installed_one(capsys):
     assert capsys.readouterr().out == f"isofactor {version('isofactor')}\n"
 
 
-def test_help_does_not_load_matplotlib():
-    command = [sys.executable, "-X", "importtime", "-m", "isofactor", "fit", "--help"]
-    run = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "--pieces" in run.stdout
-    assert "numpy" in run.stderr
-    assert "matplotlib" not in run.stderr
+def test_the_help_names_every_choice_that_the_library_has(capsys):
+    assert main(["fit", "--help"]) == 0
+    text = " ".join(capsys.readouterr().out.split())
+    assert f"{{auto,{','.join(METHODS)}}}" in text
+    assert f"{{{','.join(PIECES)}}}" in text
+    assert f"(default: {SAMPLE_SIZE})" in text
+    assert f"keep {COUNT_PCS} principal" in text
+    assert [name for name in NAMED if f" {name}," not in text] == []
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 import tifffile
 
-from isofactor._io import ReadOptions, file_rows, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io import file_rows
+from isofactor._io.formats import read_samples
 
 PLANES = np.random.default_rng(0).integers(-999, 999, (12, 2, 8, 10), np.int16)
 

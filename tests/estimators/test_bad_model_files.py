@@ -156,3 +156,18 @@ def test_a_failed_save_keeps_the_old_file(path, monkeypatch):
     assert [(file.name, file.read_bytes()) for file in path.parent.iterdir()] == [
         (path.name, b"old")
     ]
+
+
+def test_saving_replaces_a_model_and_never_data(path):
+    model, table = on_genes("ica"), path.with_name("table.csv")
+    np.savez(path, X=np.eye(3))
+    table.write_text("a,b\n1,2\n")
+    for data in (path, table):
+        before = data.read_bytes()
+        with pytest.raises(ValueError, match="the file there is not a model"):
+            iso.save(model, data)
+        assert data.read_bytes() == before
+    for earlier in (GOOD.read_bytes(), GOOD.read_bytes()[:999], b""):
+        path.write_bytes(earlier)
+        iso.save(model, path)
+        assert isinstance(iso.load(path), iso.ICA)

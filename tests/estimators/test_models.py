@@ -23,7 +23,7 @@ from subjects import (
 )
 
 import isofactor as iso
-from isofactor._storage.model import read_model
+from isofactor._storage.model import read_bare
 
 STORED = Path(__file__).with_name("stored")
 
@@ -128,6 +128,7 @@ def test_noise_is_not_stored(tmp_path):
     assert unexplained(model.inverse_transform(model.embedding_), clean) < unexplained(X, clean) / 2
 
 
+@pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 def test_preprocessing_is_applied_after_loading_and_survives_saving(tmp_path):
     from isofactor._cli import main
 
@@ -137,7 +138,8 @@ def test_preprocessing_is_applied_after_loading_and_survives_saving(tmp_path):
     model = reloaded(iso.load(tmp_path / "out" / "model.npz"), tmp_path)
     assert_same(model.transform(raw), model.embedding_)
     assert unexplained(model.inverse_transform(model.embedding_), raw) < 0.01
-    assert_same(model.fit(GENES).transform(GENES), model.embedding_)
+    before = model.embedding_
+    assert_same(model.fit(raw).embedding_, before)
 
 
 def test_networks_go_through_the_same_two_functions(tmp_path):
@@ -145,7 +147,7 @@ def test_networks_go_through_the_same_two_functions(tmp_path):
     model = iso.nn.Autoencoder(epochs=1).fit(GENES)
     assert_same(reloaded(model, tmp_path).transform(GENES), model.transform(GENES), 0)
     with pytest.raises(ValueError, match="holds an autoencoder"):
-        read_model(tmp_path / "model")
+        read_bare(tmp_path / "model")
 
 
 def test_other_models_need_no_torch(tmp_path):

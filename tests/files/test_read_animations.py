@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from isofactor._io import ReadOptions, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import read_samples
 
 FRAMES = np.zeros((5, 12, 16, 3), np.uint8)
 for _number, _frame in enumerate(FRAMES):

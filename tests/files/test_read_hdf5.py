@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from isofactor._io import ReadOptions, files_of, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import files_of, read_samples
 
 X = np.random.default_rng(0).random((20, 4))
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from isofactor._io import read_samples
+from isofactor._io.formats import read_samples
 
 GREY = np.arange(24, dtype=np.uint8).reshape(4, 6) * 10
 RGB = np.dstack([GREY, 255 - GREY, GREY // 2])

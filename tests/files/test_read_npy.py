@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from isofactor._io import read_samples
+from isofactor._io.formats import read_samples
 
 
 def test_an_array_is_mapped_in_its_own_type(tmp_path):

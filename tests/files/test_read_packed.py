@@ -6,7 +6,8 @@ import pytest
 import zarr
 
 import isofactor as iso
-from isofactor._io import ReadOptions, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import read_samples
 
 STORED = np.arange(120, dtype=np.int16).reshape(40, 3)
 

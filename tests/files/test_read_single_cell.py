@@ -10,7 +10,8 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 import isofactor as iso
-from isofactor._io import ReadOptions, holds_images, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import holds_images, read_samples
 
 COUNTS = np.array([[0, 3, 1], [2, 0, 0], [0, 0, 7], [1, 1, 0]])
 BARCODES, GENES = ["AAAC-1", "AAAG-1", "CCTA-1", "GGTT-1"], ["Actb", "Sox2", "Actb"]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from isofactor._io import read_samples
+from isofactor._io.formats import read_samples
 
 VALUES = [[0.5, -1250.25, 3], [1.125, 2, 40], [-7, 0.001, 6], [2.5, 8, 1]]
 IDS = ["Zoë", "b2", "c3", "d4"]

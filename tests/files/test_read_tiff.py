@@ -6,7 +6,8 @@ import tifffile
 from PIL import Image, ImageOps
 
 from isofactor._input import limits
-from isofactor._io import ReadOptions, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import read_samples
 
 STACK = np.random.default_rng(0).integers(0, 256, (6, 10, 14, 3), np.uint8)
 RGB, GREY = STACK[0], STACK[0, ..., 0]

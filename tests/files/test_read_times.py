@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from isofactor._input.annotated import read_anndata
+from isofactor._input.options import ReadOptions
 from isofactor._input.schema import InputSchema
-from isofactor._io import ReadOptions, read_samples
+from isofactor._io.formats import read_samples
 from isofactor._storage.schema import pack_schema, unpack_schema
 from isofactor._util.times import Times
 

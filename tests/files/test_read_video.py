@@ -8,8 +8,9 @@ from made_films import moving_spot, silence, write_film
 
 import isofactor as iso
 from isofactor._input import limits
+from isofactor._input.options import ReadOptions
 from isofactor._input.resizing import resize_stack
-from isofactor._io import ReadOptions, read_samples
+from isofactor._io.formats import read_samples
 
 FRAMES = moving_spot()
 CODECS = {

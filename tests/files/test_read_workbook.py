@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from isofactor._io import ReadOptions, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import read_samples
 
 TABLE = pd.DataFrame(np.random.default_rng(0).random((12, 3)).round(3), columns=list("abc"))
 FORMULAS = [f"=A{row + 2}*2" for row in range(12)]

@@ -5,7 +5,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from isofactor._io import ReadOptions, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import read_samples
 
 rng = np.random.default_rng
 VALUES = rng(0).random((30, 4)).round(3)

@@ -9,7 +9,8 @@ import pytest
 
 import isofactor as iso
 from isofactor._cli import main
-from isofactor._io import ReadOptions, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import read_samples
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 rng = np.random.default_rng

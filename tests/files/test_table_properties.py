@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from made_tables import make_table
 
-from isofactor._io import ReadOptions, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import read_samples
 
 SEEDS = [range(start, start + 40) for start in range(0, 160, 40)]
 

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import isofactor as iso
-from isofactor._io import ReadOptions, read_samples
+from isofactor._input.options import ReadOptions
+from isofactor._io.formats import read_samples
 
 rng = np.random.default_rng
 RATES = pd.DataFrame(rng(0).random((40, 3)).round(3), columns=list("abc"))

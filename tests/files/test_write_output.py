@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 
 import isofactor as iso
-from isofactor._io import write_factors
+from isofactor._io.factors_csv import write_columns
 from isofactor._util.output import check_output, staged_output
 
 
 def test_factors_are_written_to_the_last_digit(tmp_path):
-    factors = np.array([[1 / 3, -2.0], [1e-20, 0.5]])
-    write_factors(tmp_path / "f", ["a,b", "é"], factors, np.array([False, True]), np.array([1, 0]))
+    cells = {"factor_1": [1 / 3, 1e-20], "factor_2": [-2.0, 0.5]}
+    cells |= {"outlier": [False, True], "piece": [1, 0]}
+    write_columns(tmp_path / "f", "id", ["a,b", "é"], {k: np.array(x) for k, x in cells.items()})
     assert (tmp_path / "f").read_text("utf-8").splitlines() == [
         "id,factor_1,factor_2,outlier,piece",
         '"a,b",0.3333333333333333,-2.0,False,1',
@@ -26,7 +27,7 @@ def test_factors_are_written_to_the_last_digit(tmp_path):
 
 def test_ids_cannot_become_formulas(tmp_path):
     formulas, harmless = ["=1+1", "+A1", "-1+1", "@SUM(A1)", " =1"], ["<b>x</b>", "-5", "a\r=1"]
-    write_factors(tmp_path / "f", formulas + harmless, np.zeros((8, 1)), np.zeros(8, bool))
+    write_columns(tmp_path / "f", "id", formulas + harmless, {"factor_1": np.zeros(8)})
     with (tmp_path / "f").open(newline="") as file:
         ids = [row["id"] for row in csv.DictReader(file)]
     assert ids == [f"'{formula}" for formula in formulas] + ["<b>x</b>", "-5", "a\n=1"]

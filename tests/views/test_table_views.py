@@ -19,7 +19,6 @@ from isofactor._numerics.matrix import as_matrix
 from isofactor._util.beside import Beside
 from isofactor._views.catalogue import requested_views
 from isofactor._views.chain import ViewChain
-from isofactor._views.preprocessing import preprocessing
 
 pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 
@@ -75,7 +74,7 @@ def test_sparse_rows_stay_sparse_and_give_the_same(view):
     np.testing.assert_array_equal(X.toarray(), COUNTS)
 
 
-@pytest.mark.parametrize("views", ["standardize", preprocessing(n_pcs=4)])
+@pytest.mark.parametrize("views", ["standardize", "pcs:4"])
 def test_a_few_wild_cells_change_neither_scales_nor_components(views):
     spoiled = GENES.astype(float)
     spoiled[[0, 1, 2], [3, 3, 11]] = -999

@@ -137,12 +137,15 @@ def test_the_command_says_which_view_won_and_why(capsys):
 @pytest.mark.parametrize(
     ("flags", "view"),
     [
-        (["--log"], "raw"),
-        (["--log", "--view", "auto"], "auto"),
+        (["--log"], "log1p"),
+        (["--log", "--view", "auto"], ["log1p", "auto"]),
+        (["--standardize"], "standardize"),
+        (["--counts"], "counts"),
+        (["--pcs", "5", "--counts", "--genes", "9"], ["log-counts", "genes:9", "pcs:5"]),
         (["--view", "sqrt,cosine"], ["sqrt", "cosine"]),
     ],
 )
-def test_after_a_preprocessing_flag_the_view_is_raw(flags, view):
+def test_the_preprocessing_flags_are_spellings_of_views(flags, view):
     np.save("x.npy", GENES[:300])
     assert main(["fit", "x.npy", "-o", "out", *QUICK_FLAGS, *flags]) == 0
     assert iso.load("out/model.npz").view == view

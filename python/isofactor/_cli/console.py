@@ -1,11 +1,8 @@
 """Results go to stdout; notes and errors go to stderr, one line each."""
 
-import json
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import TextIO
 
 from tqdm import tqdm
 
@@ -14,23 +11,6 @@ from .._util.flags import with_flags
 
 def result(text: str) -> None:
     _write(text, sys.stdout)
-
-
-def record(fields: dict[str, Any]) -> None:
-    result(json.dumps(fields, indent=2, allow_nan=False))
-
-
-@contextmanager
-def noting(notices: list[str]) -> Iterator[None]:
-    """Print these notices now, and those that the block adds when it ends, even by an error."""
-    n_printed = len(notices)
-    for notice in notices:
-        note(notice)
-    try:
-        yield
-    finally:
-        for notice in notices[n_printed:]:
-            note(notice)
 
 
 def note(text: str) -> None:

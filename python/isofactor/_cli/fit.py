@@ -3,38 +3,32 @@
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import Calibrator, Disentangler, suggest_rows
+from .. import Calibrator, Disentangler, save, suggest_rows
 from .._blocks import SAMPLE_SIZE, holding_sample, rows_at_hand
 from .._explain.drift import baseline_of
 from .._explain.factors import factor_verdicts, feature_name
 from .._explain.rows import Described
 from .._explain.shares import share_table
 from .._explain.wording import method_name
+from .._input.samples import Samples
 from .._input.schema import InputSchema, unasked_columns
-from .._io import Samples, files_of, holds_images, read_samples, write_factors
-from .._io.factors_csv import write_features
+from .._io.factors_csv import write_factors, write_features
+from .._io.formats import files_of, holds_images
 from .._known.values import known_columns
 from .._numerics.backend import check_device
-from .._storage.model import write_model
 from .._util.checks import seed_from
 from .._util.output import check_output, staged_output
 from .._views.catalogue import is_plain
 from .._views.counts import looks_like_counts
+from .._views.preprocessing import after_steps
 from . import console
-from .cluster import reporting, requested_cluster, uses_cluster
-from .excerpt import on_demand
-from .inputs import (
-    naming_lines,
-    read_options,
-    requested_preprocessing,
-    requested_view,
-    row_labels,
-)
-from .summary import input_settings, summary_lines, summary_record, verdict_in_a_line
+from .inputs import opened, read_options, row_labels
+from .summary import fit_record, input_settings, print_record, summary_lines, verdict_in_a_line
 
 _FILES = ("factors.csv", "factors.png", "model.npz", "report.html", "features.csv")
 _TABLE, _PLOT, _MODEL, _REPORT, _FEATURES = _FILES
@@ -47,78 +41,65 @@ _COUNTS_HINT = (
 def run_fit(arguments: Namespace) -> None:
     check_output(arguments.out, _FILES, force=arguments.force, inputs=files_of(arguments.input))
     check_device(arguments.device)  # Before the reading, which can take minutes.
-    if (arguments.sample_size or np.inf) <= SAMPLE_SIZE and not uses_cluster(arguments):
-        why = f"unless it is over {SAMPLE_SIZE:,}"
-        raise ValueError(f"--sample-size applies only with --workers or --scheduler, {why}.")
-    with requested_cluster(arguments):
-        _fit_and_write(arguments)
-
-
-def _fit_and_write(arguments: Namespace) -> None:
     model = _model(arguments)
     options, names = read_options(arguments, model), list(dict.fromkeys(arguments.known or ()))
+    if (arguments.sample_size or np.inf) <= SAMPLE_SIZE and not options.in_blocks:
+        why = f"unless it is over {SAMPLE_SIZE:,}"
+        raise ValueError(f"--sample-size applies only with --workers or --scheduler, {why}.")
     options = replace(options, aside=[*options.aside, *names])
-    samples = read_samples(arguments.input, options, progress=not arguments.quiet)
-    if options.time is None and holds_images(arguments.input) and "time" in samples.aside:
-        options = replace(options, time="time")  # A film's frames come with theirs.
-    notices = list(samples.notices)
-    samples = reporting(samples, notices, arguments)
-    with console.noting(notices), naming_lines(samples):
+    with opened(arguments, options) as (samples, notices):
+        from_images, n = holds_images(arguments.input), len(samples.ids)
+        if options.time is None and from_images and "time" in samples.aside:
+            options = replace(options, time="time")  # A film's frames come with theirs.
         # The rows that the model will draw, so that one reading serves it and the report.
         seed, labels = seed_from(arguments.seed), row_labels(model, samples, options)
         values = holding_sample(samples.values, model.sample_size, seed, options.allows_gaps)
-        samples = replace(samples, values=values)
-        if (
-            not arguments.counts
-            and is_plain(model.view)
-            and looks_like_counts(rows_at_hand(values)[1])
-        ):
-            notices.append(_COUNTS_HINT)
-        schema = InputSchema.of(samples, options, holds_images(arguments.input))
-        views = requested_preprocessing(arguments)
-        y = pd.DataFrame({name: samples.aside.get(name) for name in names}, range(len(samples.ids)))
-        known = known_columns(y, None, len(y), None, notices) if names else []
-        result = model._fit(values, notices, labels, preprocessing=views, schema=schema, score=True)
-        whole: Calibrator | Disentangler = model
+        is_unstated = not arguments.counts and is_plain(arguments.view or [])
+        notices += [_COUNTS_HINT] * (is_unstated and looks_like_counts(rows_at_hand(values)[1]))
+        y = pd.DataFrame({name: samples.aside.get(name) for name in names}, range(n))
+        known = known_columns(y, None, n, None, notices) if names else []
+        schema = InputSchema.of(samples, options, from_images)
+        result = model._fit(values, notices, labels, schema=schema, score=True)
+        model.verbose, model._baseline = False, baseline_of(model, values)
         public = list(notices)  # A report is passed on, and IDs may be people's names.
-        if known:
-            (whole := Calibrator(model))._calibrate(model, result.rivals, known, (values, labels))
-            notices += [remark for own in whole._columns for remark in own.remarks(samples.ids)]
-            public += [remark for own in whole._columns for remark in own.remarks(range(len(y)))]
-    chosen = suggest_rows(whole, arguments.suggest).tolist() if arguments.suggest else []
+        if calibrator := Calibrator(model) if known else None:
+            calibrator._calibrate(model, result.rivals, known, (values, labels))
+            notices += calibrator._remarks(samples.ids)
+            public += calibrator._remarks(range(n))
+        whole = calibrator or model
+        chosen = suggest_rows(whole, arguments.suggest).tolist() if arguments.suggest else []
+
+        with staged_output(arguments.out, _FILES, force=arguments.force) as scratch:
+            placed = result.placement._replace(outliers=model.outliers_)
+            predicted = calibrator._table(values, labels) if calibrator else {}
+            write_factors(scratch / _TABLE, samples.ids, model, placed, predicted)
+            save(whole, scratch / _MODEL)
+            _write_plot(scratch / _PLOT, values, model)
+            described = Described.of_fit(model, values, samples.feature_names)
+            _write_features(scratch / _FEATURES, described)
+            _write_report(scratch / _REPORT, arguments.input, samples, whole, described, public)
+
     suggested = [samples.ids[row] for row in chosen]
-    model.set_params(verbose=False)
-    model._baseline = baseline_of(model, values)
-
-    with staged_output(arguments.out, _FILES, force=arguments.force) as scratch:
-        pieces = model.piece_ if model._reports_pieces else None
-        more = whole._table(values, labels) if isinstance(whole, Calibrator) else {}
-        placed = model.embedding_, model.outliers_, pieces, result.placement.scores
-        write_factors(scratch / _TABLE, samples.ids, *placed, more)
-        write_model(whole, scratch / _MODEL)
-        _write_plot(scratch / _PLOT, samples, model)
-        described = Described.of_fit(model, values, samples.feature_names)
-        _write_features(scratch / _FEATURES, described)
-        _write_report(scratch / _REPORT, arguments.input, samples, whole, described, public)
-
-    files = [arguments.out / name for name in _FILES]
     if arguments.json:
-        console.record(summary_record(samples, model, notices, files) | {"suggested": suggested})
+        files, own = [arguments.out / name for name in _FILES], fit_record(model)
+        print_record(model, model.outliers_, notices, files, **own, suggested=suggested)
     elif not arguments.quiet:
-        wrote = f"Wrote {', '.join(_FILES)} in {arguments.out}"
-        lines = [f"Measure:  {', '.join(suggested)}"] * bool(suggested)
-        console.result("\n".join([*summary_lines(whole), *lines, wrote]))
+        lines = summary_lines(model, calibrator)
+        lines += [f"Measure:  {', '.join(suggested)}"] * bool(suggested)
+        console.result("\n".join([*lines, f"Wrote {', '.join(_FILES)} in {arguments.out}"]))
     elif model.diagnostics_.verdict != "trusted":
         console.note(f"Verdict: {verdict_in_a_line(model)}")
 
 
 def _model(arguments: Namespace) -> Disentangler:
+    flags = ("counts", "log", "standardize", "n_genes", "n_pcs")
+    steps = {name: getattr(arguments, name) for name in flags}
     return Disentangler(
         arguments.n_components,
         method=arguments.method,
         n_neighbors=arguments.n_neighbors,
         pieces=arguments.pieces,
-        view=requested_view(arguments),
+        view=after_steps(arguments.view or [], **steps),
         missing=arguments.missing or ("fill" if arguments.na_value else "raise"),
         periodic=arguments.periodic,
         lags=arguments.lags,
@@ -130,7 +111,7 @@ def _model(arguments: Namespace) -> Disentangler:
     )
 
 
-def _write_plot(path: Path, samples: Samples, model: Disentangler) -> None:
+def _write_plot(path: Path, values: Any, model: Disentangler) -> None:
     from ..plot._factors import plot_factors
     from ..plot._traces import TimeAxis
 
@@ -144,8 +125,8 @@ def _write_plot(path: Path, samples: Samples, model: Disentangler) -> None:
         pieces=model.piece_,
         verdicts=factor_verdicts(model),
         time_axis=time_axis,
-        samples=on_demand(samples.values),
-        title=f"{len(samples.ids):,} samples, {method_name(model)}: {model.diagnostics_.verdict}",
+        samples=values,
+        title=f"{values.shape[0]:,} samples, {method_name(model)}: {model.diagnostics_.verdict}",
     )
     figure.savefig(path)
 

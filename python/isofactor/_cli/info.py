@@ -3,7 +3,6 @@
 import argparse
 import platform
 from collections.abc import Iterator
-from pathlib import Path
 
 import scipy
 from threadpoolctl import threadpool_info
@@ -16,16 +15,9 @@ from .summary import summary_lines
 from .transform import open_model
 
 
-def add_info_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "model", nargs="?", type=Path, metavar="MODEL", help="print this model's summary instead"
-    )
-    parser.set_defaults(run=run_info)
-
-
 def run_info(arguments: argparse.Namespace) -> None:
     if arguments.model is not None:
-        console.result("\n".join(summary_lines(open_model(arguments.model)[1])))
+        console.result("\n".join(summary_lines(*open_model(arguments.model))))
         return
     build = _core.build()
     lines = [

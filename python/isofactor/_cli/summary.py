@@ -1,26 +1,26 @@
 """What a fit found, as lines for a person and as JSON for a program."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import Calibrator, Disentangler, __version__
+from .. import __version__
 from .._explain.factors import factor_name, factor_verdicts
 from .._explain.wording import confidences, method_name
-from .._io import Samples
-from .._util.advice import advised_settings
-from .._util.flags import with_flags
+from .._model import FactorModel
+from .._util.flags import advised_settings, with_flags
 from .._util.labels import as_names
+from .._util.types import Bools
 from .._verdict import messages
 from .._verdict.judging import causes
 from .._views.catalogue import view_name
+from . import console
 
 
-def summary_lines(model: Disentangler | Calibrator) -> list[str]:
-    if isinstance(model, Calibrator):
-        return summary_lines(model.disentangler_) + [f"Known:    {own}" for own in model._columns]
+def summary_lines(model: FactorModel, calibration: Any) -> list[str]:
     lines = [*_each_factor(model), f"Verdict:  {model.diagnostics_.verdict}"]
     lines += [f"  - {reason}" for reason in _causes(model)]
     lines += [f"Advice:   {sentence}" for sentence in _advice(model)]
@@ -36,55 +36,57 @@ def summary_lines(model: Disentangler | Calibrator) -> list[str]:
         lines.append(f"Pieces:   {count}, {how}")
     elif (joined := model.diagnostics_.measurements.get("n_joined") or 1) > 1:
         lines.append(f"Pieces:   {joined}, joined across their gaps")
-    if steps := step_names(model):
+    if steps := _steps(model):
         lines.append(f"Steps:    {steps}")
     lines.append(f"View:     {view_name(model.view_)}. {model.view_reason_}".removesuffix(". "))
-    return [*lines, f"Method:   {method_name(model)}"]
+    lines.append(f"Method:   {method_name(model)}")
+    return lines + [f"Known:    {own}" for own in (calibration._columns if calibration else ())]
 
 
-def verdict_in_a_line(model: Disentangler) -> str:
+def verdict_in_a_line(model: FactorModel) -> str:
     each = "; ".join(_each_factor(model))
     return " ".join([f"{model.diagnostics_.verdict} ({each}).", *_causes(model), *_advice(model)])
 
 
-def verdict_record(model: Disentangler) -> dict[str, Any]:
+def print_record(
+    model: FactorModel, outliers: Bools, notices: list[str], files: Sequence[Path], **own: Any
+) -> None:
+    """The fields that both commands have, and the command's `own`."""
     advice = model.diagnostics_.advice
-    return {
+    record = {
         "verdict": model.diagnostics_.verdict,
         "factors": factor_verdicts(model),
         "confidence": model.diagnostics_.confidence,
         "reasons": list(map(with_flags, messages(model.diagnostics_))),
         "advice": advice,
         "advice_flags": advised_settings(advice, as_flags=True) if advice else None,
-    }
-
-
-def summary_record(
-    samples: Samples, model: Disentangler, notices: list[str], files: Sequence[Path]
-) -> dict[str, Any]:
-    measurements = model.diagnostics_.measurements.items()
-    return {
-        **verdict_record(model),
-        "measurements": {
-            name: x if x is None or np.isfinite(x) else None for name, x in measurements
-        },
-        "n_samples": len(samples.ids),
-        "n_features": int(np.prod(samples.values.shape[1:])),
+        "n_samples": len(outliers),
         "n_components": model.n_components_,
+        "n_outliers": int(outliers.sum()),
         "periodic": model.periodic_.tolist(),
+        "categorical": model.categorical_.tolist(),
+        **own,
+        "notices": list(map(with_flags, notices)),
+        "files": list(map(str, files)),
+        "version": __version__,
+    }
+    console.result(json.dumps(record, indent=2, allow_nan=False))
+
+
+def fit_record(model: FactorModel) -> dict[str, Any]:
+    figures = model.diagnostics_.measurements.items()
+    return {
+        "measurements": {name: x if x is None or np.isfinite(x) else None for name, x in figures},
+        "n_features": model.n_features_in_,
+        "n_pieces": len(np.unique(model.piece_)),
         "view": model.view_,
         "view_reason": model.view_reason_,
         "method": model.method_,
         "n_neighbors": model.n_neighbors_,
-        "n_outliers": int(model.outliers_.sum()),
-        "n_pieces": len(np.unique(model.piece_)),
-        "notices": list(map(with_flags, notices)),
-        "files": [str(file) for file in files],
-        "version": __version__,
     }
 
 
-def input_settings(path: Path, model: Disentangler) -> dict[str, str]:
+def input_settings(path: Path, model: FactorModel) -> dict[str, str]:
     assert model._schema is not None
     options = model._schema.options
     resize = options.resize
@@ -98,25 +100,27 @@ def input_settings(path: Path, model: Disentangler) -> dict[str, str]:
         "Codes for gaps": ", ".join(options.na_value),
         "Transposed": "yes" * options.transpose,
         "Resized to": " x ".join(map(str, resize)) if isinstance(resize, Sequence) else None,
-        "Preprocessing": step_names(model) or "none",
+        "Preprocessing": _steps(model) or "none",
     }
     return {name: setting for name, setting in settings.items() if setting}
 
 
-def step_names(model: Disentangler) -> str:
+def _steps(model: FactorModel) -> str:
     return ", ".join(view.describe() for view in model._views.views)
 
 
-def _causes(model: Disentangler) -> list[str]:
+def _causes(model: FactorModel) -> list[str]:
     return [with_flags(reason) for reason in causes(model.diagnostics_)]
 
 
-def _each_factor(model: Disentangler) -> list[str]:
-    angles = ["an angle in radians" * bool(own) for own in model.periodic_]
-    each = zip(confidences(model), factor_verdicts(model), angles, strict=True)
+def _each_factor(model: FactorModel) -> list[str]:
+    kinds = ["an angle in radians" * bool(own) for own in model.periodic_]
+    for j in np.flatnonzero(model.categorical_).tolist():
+        kinds[j] = f"a category of {model.embedding_[:, j].max() + 1:.0f} classes"
+    each = zip(confidences(model), factor_verdicts(model), kinds, strict=True)
     return [f"{factor_name(j)}: {', '.join(filter(None, own))}" for j, own in enumerate(each)]
 
 
-def _advice(model: Disentangler) -> list[str]:
-    flags = verdict_record(model)["advice_flags"]
+def _advice(model: FactorModel) -> list[str]:
+    flags = advised_settings(model.diagnostics_.advice or {}, as_flags=True)
     return [f"Fit again with {flags}, which did better on a sample."] if flags else []

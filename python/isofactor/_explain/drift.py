@@ -13,15 +13,15 @@ import numpy as np
 from scipy import sparse
 
 from .._blocks import Blocks, rows_at_hand
-from .._disentangler import Disentangler
 from .._mapping.fitted_map import Placement
+from .._model import FactorModel
 from .._numerics.baseline import Baseline, rows_to_summarise
+from .._util.beside import Beside
 from .._util.types import Bools, Floats, Ints
 from .._views.batches import Levels
 from .._views.counts import LogCounts
 from .columns import ENOUGH_ROWS, Comparison
 from .factors import feature_name
-from .rows import legible
 
 _VALUES, _BLOCKS_READ, _PIXELS_OF_EACH = 1 << 22, 4, 500
 _MOST_COLUMNS = (
@@ -45,7 +45,7 @@ class Drift:
     sentence: str = ""
 
 
-def baseline_of(model: Disentangler, X: Any) -> Baseline | None:
+def baseline_of(model: FactorModel, X: Any) -> Baseline | None:
     """Of the training rows: an array, or blocks that hold a sample."""
     values = rows_at_hand(X)[1]
     if values.ndim == 2 and values.shape[1] > _MOST_COLUMNS:
@@ -54,7 +54,7 @@ def baseline_of(model: Disentangler, X: Any) -> Baseline | None:
     return Baseline.of(_comparable(values[rows], model))
 
 
-def drift_of(model: Disentangler, X: Any, placed: Placement, names: Sequence[str] | None) -> Drift:
+def drift_of(model: FactorModel, X: Any, placed: Placement, names: Sequence[str] | None) -> Drift:
     """X is an array or blocks, with the model's columns. `placed` has the rows' scores."""
     assert placed.scores is not None
     is_far = bool(np.median(placed.scores) < _FAR_SCORE)
@@ -99,10 +99,10 @@ def drift_of(model: Disentangler, X: Any, placed: Placement, names: Sequence[str
     return _moved("far" if is_far else "slight", named(chosen), shifts[chosen], are_offsets)
 
 
-def _comparable(X: Any, model: Disentangler) -> Floats:
+def _comparable(X: Any, model: FactorModel) -> Floats:
     """Dense columns. Counts are at one depth, and all the pixels of images are one column."""
     if model._views.find(LogCounts) is not None:
-        X = legible(X, model)
+        X = model._views.leading(lambda view: view.is_legible).step(X, Beside())
     X = X.toarray() if sparse.issparse(X) else np.asarray(X).reshape(len(X), -1)
     if len(model._sample_shape) > 1:
         X = X[:, np.random.default_rng(0).permutation(X.shape[1])[:_PIXELS_OF_EACH]].reshape(-1, 1)
@@ -119,7 +119,7 @@ def _rows_to_read(X: Any) -> Ints:
     return rows[rows_to_summarise(len(rows), prod(X.shape[1:]), _VALUES)]
 
 
-def _rebuilt(model: Disentangler, placed: Placement, rows: Ints) -> Floats:
+def _rebuilt(model: FactorModel, placed: Placement, rows: Ints) -> Floats:
     rebuilt, pieces = np.empty((len(rows), model.n_features_in_)), placed.piece[rows]
     for piece in np.unique(pieces).tolist():
         rebuilt[pieces == piece] = model._lift(placed.coordinates[rows[pieces == piece]], piece)

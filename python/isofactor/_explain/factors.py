@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import rankdata
 
-from .._disentangler import Disentangler
+from .._model import FactorModel
 from .._util.types import Floats, Ints
 
 _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS = 15, 3, 30
@@ -22,7 +21,7 @@ def feature_name(index: int) -> str:
     return f"feature {index + 1}"
 
 
-def factor_verdicts(model: Disentangler) -> list[str]:
+def factor_verdicts(model: FactorModel) -> list[str]:
     """A factor with no verdict of its own has that of the whole fit."""
     own, d = model.diagnostics_.factors, model.n_components_
     return [*own, *[model.diagnostics_.verdict] * d][:d]
@@ -32,7 +31,7 @@ def equal_bins(values: Floats, count: int | None = None) -> Ints:
     """Bins of equally many values, numbered from 0 with no gap. Equal values share a bin."""
     if count is None:
         count = int(np.clip(len(values) // _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS))
-    bins = (rankdata(values, "min") - 1) * count // len(values)
+    bins = np.searchsorted(np.sort(values), values) * count // len(values)
     return np.unique(bins, return_inverse=True)[1]
 
 
@@ -60,7 +59,7 @@ class Piece:
     factors: list[Factor]
 
 
-def pieces_of(model: Disentangler, most: int | None = None) -> list[Piece]:
+def pieces_of(model: FactorModel, most: int | None = None) -> list[Piece]:
     """From the largest in the fit."""
     pieces, shown = [], _own_factors(model)
     for number in np.unique(model.piece_[~model.outliers_])[:most]:
@@ -73,7 +72,7 @@ def pieces_of(model: Disentangler, most: int | None = None) -> list[Piece]:
     return pieces
 
 
-def _own_factors(model: Disentangler) -> int:
+def _own_factors(model: FactorModel) -> int:
     """How many vary within a piece. Any later ones say where the aligned pieces lie."""
     if not model._map.is_aligned:
         return model.n_components_

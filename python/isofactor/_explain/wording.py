@@ -1,7 +1,7 @@
 """Plain words for the model's terms, in the command's summary and in the report."""
 
-from .._disentangler import Disentangler
 from .._graph import methods
+from .._model import FactorModel
 from .._verdict.diagnostics import rounded_down
 
 METHODS = {
@@ -41,12 +41,12 @@ VARIANTS = {
 }
 
 
-def method_name(model: Disentangler) -> str:
+def method_name(model: FactorModel) -> str:
     name, k = METHODS.get(model.method_, model.method_), model.n_neighbors_
     return name if k is None else f"{name}, {k:,} neighbours"
 
 
-def confidences(model: Disentangler) -> list[str]:
+def confidences(model: FactorModel) -> list[str]:
     """Old models have none."""
     known = [f"confidence {rounded_down(own)}" for own in model.diagnostics_.confidence or ()]
     return known or [""] * model.n_components_

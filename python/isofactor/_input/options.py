@@ -1,9 +1,13 @@
 """The user's choices about how to read an input."""
 
+import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from .._util.errors import InputError
 from .._util.labels import ROLES, ROW_ORDER, as_names
@@ -16,6 +20,10 @@ SPACES = " "
 """The delimiter of a table whose cells are parted by any run of spaces and tabs."""
 TEXT_OPTIONS = ("encoding", "delimiter", "decimal", "header")
 NOT_FOR_IMAGES = ("key", "id_column", "aside", "transpose", "na_value", "columns")
+_DELIMITERS = {"tab": "\t", r"\t": "\t", "space": SPACES, r"\s+": SPACES}
+_DELIMITERS |= {"comma": ",", "semicolon": ";"}
+_MARK = 'one mark, such as ";", or "tab" or "space"'
+_SIZE = "a number of pixels or (width, height)"
 _NO_COLUMNS = (("time", ROW_ORDER), ("aside", NO_COLUMN))
 
 
@@ -52,6 +60,29 @@ class ReadOptions:
     decimal: str | None = None
     header: bool | int | None = None
     """Whether a table names its columns, or the line on which it does, counted from 1."""
+
+    def checked(self) -> "ReadOptions":
+        """With each value in the one spelling that readers and model files use."""
+        encoding, mark = self.encoding, _DELIMITERS.get(str(self.delimiter), self.delimiter)
+        try:
+            encoding = encoding and codecs.lookup(encoding).name.removesuffix("-sig")
+        except (LookupError, TypeError, ValueError):
+            encoding = None
+        is_mark = isinstance(mark, str) and len(mark) == 1 and mark.isascii() and not mark.isalnum()
+        is_line = isinstance(self.header, bool) or _is_count(self.header)
+        sides = self.resize if isinstance(self.resize, Sequence) else [self.resize] * 2
+        for name, is_right, wanted in (
+            ("encoding", encoding, "a name such as utf-8 or cp1250"),
+            ("delimiter", is_mark and str(mark) not in '"#.+-\r\n\0', _MARK),
+            ("decimal", self.decimal in (".", ","), '"." or ","'),
+            ("header", is_line, "True, False or the header's line, counted from 1"),
+            ("resize", len(sides) == 2 and all(map(_is_count, sides)), _SIZE),
+            ("every", _is_count(self.every), "a whole number from 1 up"),
+        ):
+            if not is_right and (given := getattr(self, name)) is not None:
+                raise InputError(Setting(name), f" must be {wanted}, not {given!r}.")
+        header, resize = (np.asarray(own).tolist() for own in (self.header, self.resize))
+        return replace(self, encoding=encoding, delimiter=mark, header=header, resize=resize)
 
     def stated(self, name: str) -> Any:
         """The option, unless it only comes from a model."""
@@ -102,3 +133,7 @@ class ReadOptions:
             if name not in available and is_needed:
                 raise no_such(noun, name, available)
         return list(dict.fromkeys(name for _, name in named if name and name in available))
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0

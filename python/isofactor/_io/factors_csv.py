@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from .._mapping.fitted_map import Placement
+from .._model import FactorModel
+from .._util.types import Floats
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
@@ -16,28 +17,27 @@ _ROWS_AT_ONCE = 1 << 16
 
 
 def write_factors(
-    path: Path,
-    ids: Sequence[str],
-    factors: NDArray[np.floating],
-    outliers: NDArray[np.bool_],
-    pieces: NDArray[np.integer] | None = None,
-    scores: NDArray[np.floating] | None = None,
-    predicted: dict[str, NDArray[np.floating]] | None = None,
+    path: Path, ids: Sequence[str], model: FactorModel, placed: Placement, known: dict[str, Floats]
 ) -> None:
-    rest = {"outlier": outliers, "piece": pieces, "score": scores}
-    own = {_TAKEN.sub(r"known_\g<0>", name): x for name, x in (predicted or {}).items()}
-    _write_columns(path, "id", ids, factors, **rest, **own)
+    each = zip(placed.coordinates.T, model.categorical_, strict=True)
+    columns = _numbered(own.astype(int) if are_classes else own for own, are_classes in each)
+    columns["outlier"] = placed.outliers
+    if model._reports_pieces:
+        columns["piece"] = placed.piece
+    columns["score"] = placed.scores
+    columns |= {_TAKEN.sub(r"known_\g<0>", name): own for name, own in known.items()}
+    write_columns(path, "id", ids, columns)
 
 
-def write_features(path: Path, names: Sequence[str], shares: NDArray[np.floating]) -> None:
-    _write_columns(path, "feature", names, shares.round(6))
+def write_features(path: Path, names: Sequence[str], shares: Floats) -> None:
+    write_columns(path, "feature", names, _numbered(shares.round(6).T))
 
 
-def _write_columns(
-    path: Path, heading: str, names: Sequence[str], factors: Any, /, **rest: Any
-) -> None:
-    columns = {f"factor_{number}": own for number, own in enumerate(factors.T, start=1)}
-    columns |= {name: own for name, own in rest.items() if own is not None}
+def _numbered(factors: Iterable[Any]) -> dict[str, Any]:
+    return {f"factor_{number}": own for number, own in enumerate(factors, start=1)}
+
+
+def write_columns(path: Path, heading: str, names: Sequence[str], columns: dict[str, Any]) -> None:
     # A file name can hold bytes that are not valid UTF-8.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")

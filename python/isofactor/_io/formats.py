@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from .._input.arrays import read_chosen, read_stored
-from .._input.dialect import checked_dialect, is_count
 from .._input.options import TEXT_OPTIONS, ReadOptions
 from .._input.samples import Samples
 from .._util.checks import check_missing
@@ -102,20 +101,15 @@ def read(
     >>> samples.ids, samples.feature_names, samples.values.tolist()
     (['a', 'b'], ['g1', 'g2'], [[0.5, 2.5], [1.5, 4.5]])
     """
-    sides = list(resize) if isinstance(resize, Sequence) else [resize]
-    if resize is not None and not (len(sides) in (1, 2) and all(map(is_count, sides))):
-        raise ValueError(f"resize must be a number of pixels or (width, height), not {resize!r}.")
-    if every is not None and not is_count(every):
-        raise ValueError(f"every must be a whole number from 1 up, not {every!r}.")
-    size = resize and np.squeeze(resize).tolist()
-    names = [aside] if isinstance(aside, str) else list(aside)
     codes = [str(code) for code in np.atleast_1d(np.array(na_value, object))]
+    names = [aside] if isinstance(aside, str) else list(aside)
     span = ":".join(map(str, columns)) if isinstance(columns, tuple | list) else columns
-    given = checked_dialect(encoding, delimiter, decimal, header)
-    given["allows_gaps"] = check_missing(missing or ("fill" if codes else "raise"))
-    given.update(na_value=codes, every=every, time_format=time_format, columns=span)
-    options = ReadOptions(key, id_column, names, transpose, size, **given)
-    samples = read_samples(Path(path), options)
+    fills = check_missing(missing or ("fill" if codes else "raise"))
+    given: dict[str, Any] = {"allows_gaps": fills, "na_value": codes, "columns": span}
+    given.update(every=every, time_format=time_format)
+    given.update(encoding=encoding, delimiter=delimiter, decimal=decimal, header=header)
+    options = ReadOptions(key, id_column, names, transpose, resize, **given)
+    samples = read_samples(Path(path), options.checked())
     for notice in samples.notices:
         warnings.warn(notice, stacklevel=2)
     return samples

@@ -1,5 +1,6 @@
 """From a few known values to every row's, in their units and with error bars."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from .._blocks import is_lazy
 from .._disentangler import Disentangler
 from .._fit.pool import Rivals
 from .._input.schema import with_schema
@@ -19,22 +19,22 @@ from .._util.blas import serial_blas
 from .._util.checks import check_integer
 from .._util.errors import InputError
 from .._util.labels import Labels
-from .._util.runtime import thread_count
 from .._util.subsets import random_subset
-from .._util.types import Floats, Ints
+from .._util.types import Ints
+from .calibration import Calibration, plain_and_viewed
 from .column import Column
 from .points import PointMap
 from .values import Known, known_columns
 
-# So many rows give the principal axes, or compete to be suggested. So many are predicted at once.
-_ROWS, _AT_ONCE = 1500, 256
+# So many rows give the principal axes, or compete to be suggested.
+_ROWS = 1500
 # There is a principal axis for each known row, within these limits.
 _AXES = 32, 256
 # For suggestions: the variances of a measurement and of a trend, against that of the bends.
 _NOISE, _TREND = 0.1, 0.1
 
 
-class Calibrator(RegressorMixin, BaseEstimator):
+class Calibrator(RegressorMixin, BaseEstimator, Calibration):
     """Predict values that are known for only a few rows, in their units and with error bars.
 
     Parameters
@@ -61,11 +61,18 @@ class Calibrator(RegressorMixin, BaseEstimator):
     True
     """
 
-    _is_flat = False  # Whether y had one axis.
+    disentangler_: Disentangler
 
     def __init__(self, disentangler: Disentangler | None = None, *, periods: Any = None) -> None:
         self.disentangler = disentangler
         self.periods = periods
+
+    @classmethod
+    def _of(cls, learned: Calibration) -> "Calibrator":
+        periods = {own.known.name: own.known.period for own in learned._columns if own.known.period}
+        model: Any = cls(clone(learned.disentangler_), periods=periods or None)
+        vars(model).update(vars(learned))
+        return model
 
     def __reduce__(self) -> tuple[Any, ...]:
         from .._storage.pickles import reduce_estimator
@@ -97,7 +104,7 @@ class Calibrator(RegressorMixin, BaseEstimator):
             rivals = model._fit(values, notices, labels, schema=schema).rivals
             self._is_flat = np.ndim(y) == 1
             self._calibrate(model, rivals, known, (values, labels))
-            notices += [remark for own in self._columns for remark in own.remarks(range(n))]
+            notices += self._remarks(range(n))
         return self
 
     def predict(
@@ -125,11 +132,14 @@ class Calibrator(RegressorMixin, BaseEstimator):
         tables = [pd.DataFrame(dict(zip(names, own, strict=True))) for own in each]
         return pd.concat(tables, ignore_index=True)
 
+    def _remarks(self, ids: Sequence[object]) -> list[str]:
+        return [remark for own in self._columns for remark in own.remarks(ids)]
+
     @serial_blas()
     def _calibrate(
         self, model: Disentangler, rivals: Rivals | None, known: list[Known], X: tuple[Any, Labels]
     ) -> None:
-        rows = _plain_and_viewed(model, *X, [])
+        rows = plain_and_viewed(model, *X, [])
         count = int(np.clip(max(len(own.rows) for own in known), *_AXES))
         self._map, self._columns = PointMap.of(rows, rivals, _usual_rows(model), count), []
         for own in known:
@@ -137,22 +147,6 @@ class Calibrator(RegressorMixin, BaseEstimator):
             points = self._map.apply(plain, viewed, model.embedding_[own.rows], model.periodic_)
             self._columns.append(Column(own, points[0]))
         self.disentangler_ = model
-
-    @serial_blas()
-    def _predict(self, X: Any, labels: Labels, notices: list[str]) -> Floats:
-        """Of shape (2, rows, columns of y): the means, and their standard deviations."""
-        model, threads, parts = self.disentangler_, thread_count(self.disentangler_.n_jobs), []
-        plain, viewed = _plain_and_viewed(model, X, labels, notices)
-        factors = model._map.get(threads).place(viewed, threads).coordinates
-        for at in np.array_split(np.arange(len(factors)), len(factors) // _AT_ONCE + 1):
-            points = self._map.apply(plain.take(at), viewed.take(at), factors[at], model.periodic_)
-            parts.append(np.stack([own.predict(*points) for own in self._columns], axis=2))
-        return np.hstack(parts)
-
-    def _table(self, X: Any, labels: Labels) -> dict[str, Floats]:
-        found = self._predict(X, labels, []).transpose(2, 0, 1)
-        names = [own.known.name + end for own in self._columns for end in ("", "_sd")]
-        return dict(zip(names, found.reshape(len(names), -1), strict=True))
 
 
 @serial_blas()
@@ -190,10 +184,3 @@ def suggest_rows(model: Disentangler | Calibrator, n: int) -> Ints:
 def _usual_rows(model: Disentangler) -> Ints:
     rows = np.flatnonzero(~model.outliers_).astype(np.int32)
     return rows[random_subset(len(rows), _ROWS, 0)]
-
-
-def _plain_and_viewed(model: Disentangler, X: Any, labels: Labels, notices: list[str]) -> Any:
-    if is_lazy(X):
-        raise InputError("Known values need rows in memory, not a Dask array or a cluster.")
-    (samples, beside), (first, rest) = model._new_rows(X, notices, labels), model._views.numeric
-    return [plain := first.apply(samples, beside), rest.apply(plain, beside)]

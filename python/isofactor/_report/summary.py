@@ -12,8 +12,7 @@ import numpy as np
 from .._disentangler import Disentangler
 from .._explain.factors import factor_name, factor_verdicts
 from .._explain.wording import CONFIDENCE, METHODS, VARIANTS, VERDICTS, confidences, method_name
-from .._util.advice import advised_settings
-from .._util.flags import with_flags
+from .._util.flags import advised_settings, with_flags
 from .._verdict.judging import causes
 from .._views.catalogue import view_name
 from ..plot._names import shorten

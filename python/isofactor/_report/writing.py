@@ -9,9 +9,9 @@ import numpy as np
 from .._disentangler import Disentangler
 from .._explain.genes import genes_for_representation
 from .._explain.rows import Described
-from .._input.samples import RowNumbers
+from .._input.samples import RowNumbers, Samples
 from .._input.schema import unasked_columns
-from .._io import Samples, files_of
+from .._io.formats import files_of
 from .._manifold import warning_of_notices
 from .._util.archive import FilePath
 from .._util.errors import InputError

@@ -1,6 +1,7 @@
 """A fitted map as arrays in an archive, and back."""
 
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -11,90 +12,68 @@ from .._mapping.kinds import Kinds
 from .._numerics.projection import Projection
 from .._util.archive import Archive, require, value
 from .._util.checks import MOST_NEIGHBORS
-from .._util.types import Bools, Floats
 from .._views.chain import ViewChain
 
-_REAL = "float32 float64"
+REAL = "float32 float64"
 
 
 def pack_map(fitted_map: FittedMap, views: ViewChain, archive: Archive) -> None:
-    arrays, pieces = archive.arrays, []
-    if fitted_map.projection is not None:
-        arrays["projection/centre"] = fitted_map.projection.centre
-        arrays["projection/axes"] = fitted_map.projection.axes
-    if fitted_map.left_out is not None:
-        arrays["left_out/points"] = fitted_map.left_out.interpolator.samples.values
-        arrays["left_out/coordinates"] = fitted_map.left_out.interpolator.coordinates
-        arrays["left_out/piece"] = fitted_map.left_out.piece.astype(np.int64)
-        arrays["left_out/outliers"] = fitted_map.left_out.outliers
-    for number, (interpolator, inverse) in enumerate(
-        zip(fitted_map.interpolators, fitted_map.inverses, strict=True)
-    ):
-        own = {
-            "points": interpolator.samples.values,
-            "coordinates": interpolator.coordinates,
-            **kinds_arrays(interpolator.kinds),
-        }
-        basis = inverse.basis
-        if basis is not None or fitted_map.projection is not None or not views.can_undo:
-            own |= inverse_arrays(inverse)
-        arrays.update({f"piece{number}/{name}": array for name, array in own.items()})
-        pieces.append({"neighbors": interpolator.k, "unit": basis and basis.unit})
+    projection, left_out, pieces = fitted_map.projection, fitted_map.left_out, []
+    if projection is not None:
+        archive.put("projection", centre=projection.centre, axes=projection.axes)
+    if left_out is not None:
+        known = left_out.interpolator
+        archive.put("left_out", points=known.samples.values, coordinates=known.coordinates)
+        archive.put("left_out", piece=left_out.piece.astype(np.int64), outliers=left_out.outliers)
+    for number, inverse in enumerate(fitted_map.inverses):
+        pack_interpolator(known := fitted_map.interpolators[number], f"piece{number}", archive)
+        if inverse.basis is not None or projection is not None or not views.can_undo:
+            pack_inverse(inverse, f"piece{number}", archive)
+        pieces.append({"neighbors": known.k, "unit": inverse.basis and inverse.basis.unit})
     archive.header["map"] = {
-        "projected": fitted_map.projection is not None,
+        "projected": projection is not None,
         "largest_residual": fitted_map.largest_residual,
-        "left_out": fitted_map.left_out is not None,
+        "left_out": left_out is not None,
         "pieces": pieces,
+        "aligned": bool(fitted_map.is_aligned),
     }
-    if fitted_map.is_aligned:
-        archive.header["map"]["aligned"] = True
 
 
 def unpack_map(archive: Archive, views: ViewChain, d: int) -> FittedMap:
-    width, mixed_width = prod(views.output_shape), prod(views.undoable.output_shape)
-    entries = value(archive.header, "map", dict)
-    projection, columns = None, width
+    entries, columns = value(archive.header, "map", dict), prod(views.output_shape)
+    projection, left_out, interpolators, inverses = None, None, [], []
     if value(entries, "projected", bool):
-        axes = archive.array("projection/axes", "float32 float64", width, None)
-        projection = Projection(archive.array("projection/centre", "float64", width), axes)
-        columns = axes.shape[1]
-
-    def interpolator_at(place: str, kinds: Kinds, k: int) -> Interpolator:
-        require(1 <= k <= MOST_NEIGHBORS, f"{place} has {k} neighbours")
-        points = archive.array(f"{place}/points", _REAL, None, columns)
-        coordinates = archive.array(f"{place}/coordinates", "float64", len(points), d)
-        return Interpolator.over(points, coordinates, kinds, k)
-
-    interpolators, inverses = [], []
+        projection = projection_at(archive, "projection", columns)
+        columns = projection.axes.shape[1]
     for number, piece in enumerate(value(entries, "pieces", list)):
-        place = f"piece{number}"
-        kinds = kinds_at(archive, place, d)
-        interpolator = interpolator_at(place, kinds, value(piece, "neighbors", int))
-        interpolators.append(interpolator)
+        place, width = f"piece{number}", prod(views.undoable.output_shape)
+        known = interpolator_at(archive, place, piece, columns, kinds_at(archive, place, d))
+        interpolators.append(known)
         if projection is None and views.can_undo:
-            inverses.append(InverseMap(interpolator.samples.values))
+            inverses.append(InverseMap(known.samples.values))
         else:
-            unit = value(piece, "unit", float, type(None))
-            inverses.append(inverse_at(archive, place, len(interpolator.ids), mixed_width, unit))
+            inverses.append(inverse_at(archive, place, piece, len(known.ids), width))
     require(len(interpolators) > 0, "it has no piece")
-    left_out = None
     if value(entries, "left_out", bool):
-        interpolator = interpolator_at("left_out", Kinds.all_open(d), 1)
-        pieces = archive.array("left_out/piece", "int64", len(interpolator.ids))
-        require(
-            pieces.min() >= 0 and pieces.max() < len(interpolators), "a left-out row is in no piece"
-        )
-        left_out = LeftOut(
-            interpolator, pieces, archive.array("left_out/outliers", "bool", len(interpolator.ids))
-        )
+        known = interpolator_at(archive, "left_out", {"neighbors": 1}, columns, Kinds.all_open(d))
+        pieces = archive.array("left_out/piece", "int64", len(known.ids))
+        require(0 <= pieces.min() <= pieces.max() < len(inverses), "a left-out row is in no piece")
+        left_out = LeftOut(known, pieces, archive.array("left_out/outliers", "bool", len(pieces)))
     residual = value(entries, "largest_residual", float)
-    is_aligned = "aligned" in entries and value(entries, "aligned", bool)
-    return FittedMap(projection, residual, interpolators, inverses, left_out, is_aligned=is_aligned)
+    aligned = bool(value(entries, "aligned", bool, None))
+    return FittedMap(projection, residual, interpolators, inverses, left_out, is_aligned=aligned)
 
 
-def kinds_arrays(kinds: Kinds) -> dict[str, Bools]:
-    classes = {"categorical": kinds.categorical} if kinds.categorical.any() else {}
-    return {"periodic": kinds.periodic, **classes}
+def projection_at(archive: Archive, place: str, width: int, count: int | None = None) -> Projection:
+    centre = archive.array(f"{place}/centre", "float64", width)
+    return Projection(centre, archive.array(f"{place}/axes", REAL, width, count))
+
+
+def pack_interpolator(known: Interpolator, place: str, archive: Archive) -> None:
+    archive.put(place, points=known.samples.values, coordinates=known.coordinates)
+    archive.put(place, periodic=known.kinds.periodic)
+    if known.kinds.categorical.any():
+        archive.put(place, categorical=known.kinds.categorical)
 
 
 def kinds_at(archive: Archive, place: str, d: int | None) -> Kinds:
@@ -103,16 +82,27 @@ def kinds_at(archive: Archive, place: str, d: int | None) -> Kinds:
     return Kinds.of(periodic, classes)
 
 
-def inverse_arrays(inverse: InverseMap) -> dict[str, Floats]:
-    if inverse.basis is None:
-        return {"samples": inverse.rows}
-    return {"scores": inverse.rows, "centre": inverse.basis.centre, "axes": inverse.basis.axes}
+def interpolator_at(
+    archive: Archive, place: str, entry: Any, columns: int, kinds: Kinds, points: str = "points"
+) -> Interpolator:
+    k = value(entry, "neighbors", int)
+    require(1 <= k <= MOST_NEIGHBORS, f"{place} has {k} neighbours")
+    known = archive.array(f"{place}/{points}", REAL, None, columns)
+    coordinates = archive.array(f"{place}/coordinates", "float64", len(known), len(kinds))
+    return Interpolator.over(known, coordinates, kinds, k)
 
 
-def inverse_at(archive: Archive, place: str, n: int, width: int, unit: float | None) -> InverseMap:
-    if unit is None:
-        return InverseMap(archive.array(f"{place}/samples", _REAL, n, width))
+def pack_inverse(inverse: InverseMap, place: str, archive: Archive) -> None:
+    if (basis := inverse.basis) is None:
+        archive.put(place, samples=inverse.rows)
+    else:
+        archive.put(place, scores=inverse.rows, centre=basis.centre, axes=basis.axes)
+
+
+def inverse_at(archive: Archive, place: str, entry: Any, n: int, width: int) -> InverseMap:
+    if (unit := value(entry, "unit", float, None)) is None:
+        return InverseMap(archive.array(f"{place}/samples", REAL, n, width))
     require(0 < unit < np.inf, f"{place} has the unit {unit}")
-    axes = archive.array(f"{place}/axes", "float32", width, None)
-    scores = archive.array(f"{place}/scores", "float32", n, axes.shape[1])
-    return InverseMap(scores, Basis(archive.array(f"{place}/centre", "float64", width), axes, unit))
+    basis = projection_at(archive, place, width)
+    scores = archive.array(f"{place}/scores", "float32", n, basis.axes.shape[1])
+    return InverseMap(scores, Basis(basis.centre, basis.axes, unit))

@@ -1,59 +1,37 @@
-"""Writes and reads model files."""
+"""Writes and reads model files. The estimators' classes are imported only to make one."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
-
-from .._estimator import Estimator
-from .._known.calibrator import Calibrator
+from .._model import FactorModel
 from .._util.archive import (
+    MODEL_FORMAT,
+    NETWORK_FORMAT,
     Archive,
     FilePath,
     InconsistentError,
     read_archive,
-    read_header,
     require,
     value,
-    write_archive,
 )
-from .._util.errors import InputError
-from .._util.messages import Setting
-from .._views.catalogue import listed
 from . import version_1
-from .calibration import pack_calibration, unpack_calibration
-from .estimators import CLASSES, pack_estimator, unpack_estimator
+from .estimators import ATTRIBUTES, pack_estimator, unpack_estimator
 
-FORMAT, VERSION = "isofactor-model", 2
-NETWORK_FORMAT = "isofactor-network"
+VERSION = 2
 
 
-def write_model(model: Estimator | Calibrator, path: FilePath) -> None:
-    if type(model) not in (*CLASSES.values(), Calibrator):
-        raise ValueError(
-            f"Only isofactor's own estimators can be saved, not a {type(model).__name__}. "
-            "The call is save(model, path); for a pipeline or a subclass, use pickle."
-        )
-    check_is_fitted(model)
-    inner = getattr(model, "disentangler_", model)
-    for entry in [*listed(getattr(inner, "view", [])), *listed(getattr(inner, "view_", []))]:
-        if not isinstance(entry, str):
-            raise InputError(
-                f"A model file holds no code, so it cannot hold the {type(entry).__name__} in ",
-                Setting("view"),
-                ". Use pickle for this model, or a view that has a name.",
-            )
-    write_archive(pack_model(model), path)
+def public(name: str, *default: None) -> Any:
+    """What is exported under a name such as "LTSA" or "nn.VAE"."""
+    module, _, own = f"isofactor.{name}".rpartition(".")
+    return getattr(import_module(module), own, *default)
 
 
-def read_model(path: FilePath) -> Estimator | Calibrator:
-    _version(read_header(path), path)  # Before any arrays are read.
-    return unpack_model(read_archive(path), path)
+def pack_model(model: Any) -> Archive:
+    archive = Archive({"format": MODEL_FORMAT, "version": VERSION})
+    if hasattr(model, "disentangler_"):
+        from .calibration import pack_calibration
 
-
-def pack_model(model: Estimator | Calibrator) -> Archive:
-    archive = Archive({"format": FORMAT, "version": VERSION})
-    if isinstance(model, Calibrator):
         pack_calibration(model, archive)
         model = model.disentangler_
     pack_estimator(model, archive)
@@ -61,32 +39,49 @@ def pack_model(model: Estimator | Calibrator) -> Archive:
     return archive
 
 
-def unpack_model(archive: Archive, source: FilePath, transformers: Sequence[Any] = ()) -> Any:
-    checked = version_1.upgraded if _version(archive.header, source) == 1 else _whole
+def read_bare(path: FilePath) -> Any:
+    """A `FactorModel`, or a `Calibration` of one."""
+    archive = read_archive(path)
+    kind = "an autoencoder" if archive.header["format"] == NETWORK_FORMAT else None
+    if archive.header.get("estimator") in [name for name in ATTRIBUTES if name != "Disentangler"]:
+        kind = f"a {archive.header['estimator']}"
+    if kind is not None:
+        advice = "Open it in Python, with isofactor.load."
+        raise ValueError(f"{path} holds {kind}, and the command needs a Disentangler. {advice}")
+    return unpack_model(archive, path, is_bare=True)
+
+
+def unpack_model(
+    archive: Archive, source: FilePath, transformers: Sequence[Any] = (), is_bare: bool = False
+) -> Any:
     try:
-        model = unpack_estimator(checked(archive), transformers)
-        return unpack_calibration(archive, model) if "known" in archive.header else model
+        archive = _current(archive, source)
+        name = value(archive.header, "estimator", str)
+        require(name in ATTRIBUTES, f"there is no estimator called {name!r}")
+        model = FactorModel() if is_bare else public(name)()
+        unpack_estimator(archive, model, transformers)
+        if "known" not in archive.header:
+            return model
+        from .calibration import unpack_calibration
+
+        learned = unpack_calibration(archive, model)
+        return learned if is_bare else public("Calibrator")._of(learned)
     except InconsistentError as error:
         raise ValueError(f"{source} is a damaged model: {error}.") from None
 
 
-def _version(header: dict[str, Any], source: FilePath) -> int:
-    if header["format"] == NETWORK_FORMAT:
-        raise ValueError(f"{source} holds an autoencoder. Open it in Python, with isofactor.load.")
-    version = header.get("version")
-    if header["format"] != FORMAT or type(version) is not int or version < 1:
+def _current(archive: Archive, source: FilePath) -> Archive:
+    version = archive.header.get("version")
+    if archive.header["format"] != MODEL_FORMAT or type(version) is not int or version < 1:
         raise ValueError(f"{source} is not a model saved by isofactor.")
     if version > VERSION:
         raise ValueError(
             f"{source} has version {version} of the model format, and this isofactor reads up to "
             f"version {VERSION}. Upgrade isofactor."
         )
-    return version
-
-
-def _whole(archive: Archive) -> Archive:
-    named, held = value(archive.header, "arrays", list), sorted(archive.arrays)
-    for name in named:
-        require(name in held, f"the array {name!r} is missing")
-    require(named == held, "it holds an array that it does not list")
+    if version == 1:
+        return version_1.upgraded(archive)
+    for name in (named := value(archive.header, "arrays", list, of=str)):
+        require(name in archive.arrays, f"the array {name!r} is missing")
+    require(named == sorted(archive.arrays), "it holds an array that it does not list")
     return archive

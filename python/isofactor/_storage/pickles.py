@@ -5,17 +5,16 @@ It names only `isofactor._unpickle`, so private classes can move and change.
 
 import json
 from collections.abc import Mapping
-from importlib import import_module
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 
-from .._util.archive import Archive
+from .._util.archive import NETWORK_FORMAT, Archive
 from .._verdict import Diagnostics
 from .diagnostics import pack_diagnostics, unpack_diagnostics
-from .model import NETWORK_FORMAT, pack_model, unpack_model
-from .transformers import transformers_of
+from .model import pack_model, public, unpack_model
+from .views import transformers_of
 
 _SOURCE = "The pickle"
 
@@ -24,7 +23,7 @@ def _unpickle(kind: str | type, content: Any = None, foreign: Any = ()) -> Any:
     """Pickles call this for ever. `kind` is a public name, or the user's subclass."""
     if kind == "Diagnostics":
         return unpack_diagnostics(content)
-    model = object.__new__(_public(kind) if isinstance(kind, str) else kind)
+    model = object.__new__(public(kind) if isinstance(kind, str) else kind)
     if content is not None:
         with np.load(BytesIO(content), allow_pickle=False) as file:
             arrays = dict(file)
@@ -35,7 +34,7 @@ def _unpickle(kind: str | type, content: Any = None, foreign: Any = ()) -> Any:
 
 def reduce_estimator(model: Any) -> tuple[Any, ...]:
     name, state = _public_name(type(model)), model.__getstate__()
-    kind = name if name and type(model) is _public(name) else type(model)
+    kind = name if name and type(model) is public(name) else type(model)
     if name is None or not model.__sklearn_is_fitted__():
         return _unpickle, (kind,), state
     try:
@@ -59,7 +58,7 @@ def reduce_diagnostics(diagnostics: Diagnostics) -> tuple[Any, ...]:
 
 def _packed(name: str, state: dict[str, Any]) -> tuple[Archive, Any]:
     """The file's contents, and the user's own objects that loading it needs."""
-    model = _public(name)()  # A subclass may have settings that the file does not know.
+    model = public(name)()  # A subclass may have settings that the file does not know.
     vars(model).update(state)
     if not name.startswith("nn."):
         return pack_model(model), transformers_of(state.get("disentangler_", model))
@@ -105,14 +104,9 @@ def _public_name(kind: type) -> str | None:
     """Of the exported class that this one is or derives from."""
     for base in kind.__mro__:
         name = "nn." * base.__module__.startswith("isofactor.nn.") + base.__name__
-        if base is _public(name, None):
+        if base is public(name, None):
             return name
     return None
-
-
-def _public(name: str, *default: None) -> Any:
-    module, _, own = f"isofactor.{name}".rpartition(".")
-    return getattr(import_module(module), own, *default)
 
 
 _unpickle.__module__ = "isofactor"

@@ -8,7 +8,6 @@ from .._util.archive import Archive, Arrays, require, value
 from .._util.messages import Message, Part, Setting
 from .diagnostics import pack_message
 
-_NULL = type(None)
 _ATTACHED = "attachment/"
 _LEARNED = {"shares", "kept", "scale", "centre", "axes"}
 # All that the reasons of that version could name.
@@ -30,8 +29,7 @@ def upgraded(old: Archive) -> Archive:
         header["map"] = {**entries, "left_out": value(entries, "strays", bool)}
     if "diagnostics_" in value(header, "fitted", dict):
         diagnostics = value(header["fitted"], "diagnostics_", dict)
-        reasons = value(diagnostics, "reasons", list)
-        require(all(type(reason) is str for reason in reasons), "the verdict is garbled")
+        reasons = value(diagnostics, "reasons", list, of=str)
         header["fitted"].update(view_="raw", view_reason_="")
         diagnostics["reasons"] = [pack_message(parsed_reason(reason)) for reason in reasons]
     archive = Archive(header, arrays)
@@ -44,8 +42,7 @@ def unpack_attachment(settings: dict[str, Any], learned: Arrays, archive: Archiv
     """The preprocessing was attached to a model that saw only its output. It becomes views."""
     require(value(settings, "version", int) == 1, "its preprocessing is of an unknown format")
     require(set(learned) <= _LEARNED, "its preprocessing has an unknown step")
-    shape = value(settings, "sample_shape", list)
-    require(all(type(side) is int for side in shape), "a size is garbled")
+    shape = value(settings, "sample_shape", list, of=int)
     views: list[dict[str, Any]] = []
 
     def add(view: str, *arrays: str, **scalars: Any) -> None:
@@ -53,7 +50,7 @@ def unpack_attachment(settings: dict[str, Any], learned: Arrays, archive: Archiv
         archive.arrays.update({f"view{len(views)}/{name}": learned[name] for name in arrays})
         views.append({"view": view, **scalars})
 
-    if (depth := value(settings, "depth", float, _NULL)) is not None:
+    if (depth := value(settings, "depth", float, None)) is not None:
         add("log counts", "shares", depth=depth)
     elif value(settings, "log", bool):
         add("log1p")
@@ -63,9 +60,7 @@ def unpack_attachment(settings: dict[str, Any], learned: Arrays, archive: Archiv
         add("unit variance", "scale")
     if "centre" in learned or "axes" in learned:
         add("components", "centre", "axes")
-    archive.header.update(
-        views=views, input={**settings, "batch": None, "na_value": []}, sample_shape=shape
-    )
+    archive.header.update(views=views, input={**settings, "na_value": []}, sample_shape=shape)
 
 
 def parsed_reason(text: str) -> Message:

@@ -3,12 +3,12 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from struct import Struct
 from typing import Any, BinaryIO
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from .runtime import memory_limit
 FilePath = str | os.PathLike[str]
 Arrays = dict[str, NDArray[Any]]
 
+MODEL_FORMAT, NETWORK_FORMAT = "isofactor-model", "isofactor-network"
 _END_RECORD = Struct("<4s6xH10x")  # Of a zip file: its signature and its number of members.
 
 
@@ -33,6 +34,9 @@ class Archive:
     header: dict[str, Any] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict)
 
+    def put(self, place: str, **arrays: Any) -> None:
+        self.arrays.update({f"{place}/{name}": array for name, array in arrays.items()})
+
     def array(self, name: str, dtypes: str, *shape: int | None, fewest: int = 1) -> NDArray[Any]:
         """Finite. `dtypes` lists those allowed, and None stands for any length."""
         require(name in self.arrays, f"the array {name!r} is missing")
@@ -45,17 +49,44 @@ class Archive:
         require(bool(np.isfinite(array).all()), f"{name!r} is not finite")
         return np.ascontiguousarray(array, array.dtype.name)  # In this machine's byte order.
 
+    def laid_out(self, name: str, layout: str, sizes: dict[str, int]) -> NDArray[Any]:
+        """By a layout such as "float64 nd". It adds to `sizes`, and a capital's may be 0."""
+        dtype, axes = layout.split()
+        array = self.array(name, dtype, *map(sizes.get, axes), fewest=int(axes.islower()))
+        sizes.update(zip(axes, array.shape, strict=True))
+        return array
+
 
 def require(holds: bool, fault: str) -> None:
     if not holds:
         raise InconsistentError(fault)
 
 
-def value(entries: Any, name: str, *kinds: type) -> Any:
-    """An entry of a JSON object, which must be of one of these types."""
-    require(isinstance(entries, Mapping) and name in entries, f"the entry {name!r} is missing")
-    require(type(entries[name]) in kinds, f"the entry {name!r} is of the wrong type")
-    return entries[name]
+def value(entries: Any, name: str, *kinds: type | None, of: type | None = None) -> Any:
+    """An entry of a JSON object, of one of these types; with None it may be null or absent.
+
+    The items of a list must be `of` that type.
+    """
+    is_held = isinstance(entries, Mapping) and (name in entries or None in kinds)
+    require(is_held, f"the entry {name!r} is missing")
+    found = entries.get(name)
+    is_right = (None if found is None else type(found)) in kinds
+    if of is not None and type(found) is list:
+        is_right &= all(type(item) is of for item in found)
+    require(is_right, f"the entry {name!r} is of the wrong type")
+    return found
+
+
+def write_model(archive: Archive, path: FilePath) -> None:
+    """It replaces a model, a broken .npz or an empty file. Anything else may be the user's data."""
+    path, kind = Path(path), None
+    if path.is_file() and path.stat().st_size and (path.suffix != ".npz" or is_zipfile(path)):
+        with suppress(ValueError):
+            kind = read_header(path)["format"]
+        if kind not in (MODEL_FORMAT, NETWORK_FORMAT):
+            advice = "Choose another name, or delete it first."
+            raise ValueError(f"Cannot write {path}: the file there is not a model. {advice}")
+    write_archive(archive, path)
 
 
 def write_archive(archive: Archive, path: FilePath) -> None:

@@ -5,7 +5,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from .errors import InputError
 from .messages import Setting
@@ -76,6 +75,8 @@ def check_enough_rows(n: int, d: int) -> None:
 
 
 def seed_from(random_state: Seed) -> int:
+    from sklearn.utils import check_random_state  # The stages and the command start without it.
+
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31 - 1))
     try:

@@ -4,7 +4,6 @@ The command line can then spell a setting as its flag, and a caller who knows wh
 lies can number a cell in the whole input, with no search through text that may quote the user.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -60,7 +59,3 @@ class Message(str):
 
 def parts_of(text: Part) -> tuple[Part, ...]:
     return text.parts if isinstance(text, Message) else (text,)
-
-
-def spelled(text: str, spell: Callable[[Setting], str]) -> str:
-    return "".join(spell(p) if isinstance(p, Setting) else str(p) for p in parts_of(text))

@@ -18,7 +18,7 @@ from .images import PatchFeatures, Thumbnails, Transport, pretrained
 from .points import PointDistances
 from .powers import Logarithm, SquareRoot
 from .precomputed import ClassicalScaling
-from .preprocessing import preprocessing
+from .preprocessing import STEPS, counted_step
 from .quantiles import Quantiles
 from .row_norms import Correlation, Cosine, Hellinger
 from .scaling import UnitVariance
@@ -37,7 +37,7 @@ NAMED: dict[str, tuple[View, ...]] = {
     "cosine": (Cosine,),
     "correlation": (Correlation,),
     "hellinger": (Hellinger,),
-    "counts": preprocessing(counts=True),
+    **STEPS,
     "angles": (Angles,),
     "spectrum": (LogSpectrum,),
     "derivative": (Derivative,),
@@ -127,11 +127,13 @@ def _views_of(entry: Any) -> tuple[View, ...]:
         raise InputError('"auto" can only be the last entry of ', Setting("view"), ".")
     if isinstance(entry, str) and entry in NAMED:
         return NAMED[entry]
+    if step := counted_step(entry):
+        return (step,)
     if names_a_network(entry):
         return pretrained(entry, entry.removeprefix(_HUB))
     if hasattr(entry, "fit") and hasattr(entry, "transform") and not isinstance(entry, type):
         return (Transformer(entry),)
-    names = ", ".join(f'"{name}"' for name in ("auto", *NAMED, f"{_HUB}NAME"))
+    names = ", ".join(f'"{name}"' for name in ("auto", *NAMED, "genes:N", "pcs:N", f"{_HUB}NAME"))
     raise InputError(
         Setting("view"),
         f" must be one of {names}, a scikit-learn transformer (an object with fit and transform), "

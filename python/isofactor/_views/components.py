@@ -22,14 +22,12 @@ _ITERATIONS = 4
 @dataclass(frozen=True)
 class LeadingComponents:
     count: int
-    seed: int | None = None  # If not the fit's.
 
     def fit(self, X: SampleMatrix, beside: Beside) -> "Scores":
         count = min(check_integer("n_pcs", self.count, 1, _MOST_COMPONENTS), X.width, len(X) - 1)
         ids = ordinary_rows(X, np.arange(len(X)), beside.threads)
         centred = Centred(X, ids, beside.threads)
-        seed = beside.seed if self.seed is None else self.seed
-        axes = centred.principal_axes(min(count, len(ids)), seed, _ITERATIONS)
+        axes = centred.principal_axes(min(count, len(ids)), beside.seed, _ITERATIONS)
         return Scores(centred.mean, np.ascontiguousarray(axes))
 
 

@@ -3,9 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sklearn.base import clone
-from sklearn.utils import get_tags
-
 from .._numerics.matrix import SampleMatrix, as_matrix
 from .._util.beside import Beside
 from .._util.errors import InputError
@@ -22,6 +19,8 @@ class Transformer:
     takes_gaps = True  # It may fill them. Its output is checked.
 
     def fit(self, X: SampleMatrix, beside: Beside) -> "FittedTransformer":
+        from sklearn.base import clone  # Models without a transformer load no scikit-learn.
+
         view = FittedTransformer(clone(self.given, safe=False), beside.columns, ())
         view.transformer.fit(view.as_it_takes(X))
         return replace(view, shape=view.apply(X.take(slice(2)), beside).sample_shape)
@@ -53,7 +52,7 @@ class FittedTransformer(FittedView):
             return pd.DataFrame(X.values, columns=list(self.columns))
         if not hasattr(self.transformer, "__sklearn_tags__"):
             return X.shaped
-        tags = get_tags(self.transformer)
+        tags = self.transformer.__sklearn_tags__()
         return X.shaped if tags.no_validation or tags.input_tags.three_d_array else X.values
 
     def describe(self) -> str:

@@ -5,15 +5,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._util.archive import Archive, FilePath, read_archive, write_archive
+from .._util.archive import NETWORK_FORMAT, Archive, FilePath, read_archive, write_model
 
-FORMAT, VERSION = "isofactor-network", 1
+FORMAT, VERSION = NETWORK_FORMAT, 1
 
 Header = dict[str, Any]
 
 
 def write_network(path: FilePath, header: Header, tensors: dict[str, Tensor]) -> None:
-    write_archive(pack_network(header, tensors), path)
+    write_model(pack_network(header, tensors), path)
 
 
 def read_network(path: FilePath) -> tuple[Header, dict[str, Tensor]]:

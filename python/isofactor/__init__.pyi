@@ -1,0 +1,33 @@
+from . import datasets as datasets
+from . import gan as gan
+from . import metrics as metrics
+from . import nn as nn
+from . import plot as plot
+from ._anndata import fit_anndata as fit_anndata
+from ._core import ConvergenceError as ConvergenceError
+from ._disentangler import Disentangler as Disentangler
+from ._embedders import LTSA as LTSA
+from ._embedders import GeodesicEmbedding as GeodesicEmbedding
+from ._embedders import HessianEigenmaps as HessianEigenmaps
+from ._embedders import LaplacianEigenmaps as LaplacianEigenmaps
+from ._explain.shares import explain as explain
+from ._ica import ICA as ICA
+from ._input.samples import Samples as Samples
+from ._io.formats import read as read
+from ._known.calibrator import Calibrator as Calibrator
+from ._known.calibrator import suggest_rows as suggest_rows
+from ._report.writing import report as report
+from ._stages import alignment_matrix as alignment_matrix
+from ._stages import hessian_matrix as hessian_matrix
+from ._stages import knn_graph as knn_graph
+from ._stages import laplacian as laplacian
+from ._stages import smallest_eigenpairs as smallest_eigenpairs
+from ._stages import tangent_spaces as tangent_spaces
+from ._storage.pickles import _unpickle as _unpickle
+from ._storage.saving import load as load
+from ._storage.saving import save as save
+from ._util.errors import InputError as InputError
+from ._verdict.diagnostics import Diagnostics as Diagnostics
+from ._verdict.diagnostics import VerdictWarning as VerdictWarning
+
+__version__: str
