@@ -96,3 +96,34 @@ def test_a_corrected_representation_is_explained_by_genes_and_not_by_depth(form,
     pd.testing.assert_frame_equal(iso.explain(model, adata), shares)
     iso.report(model, adata, tmp_path / "r.html")
     assert '<b title="g30">' in (tmp_path / "r.html").read_text()
+
+
+def test_each_factor_is_in_obs_and_each_gene_has_its_direction(adata):
+    iso.fit_anndata(adata, 3, counts=True, **QUICK)
+    iso.fit_anndata(adata, 2, counts=True, **QUICK)
+    assert list(adata.obs) == ["isofactor_1", "isofactor_2", "isofactor_outlier"]
+    np.testing.assert_array_equal(adata.obs.iloc[:, :2], adata.obsm["X_isofactor"])
+    shares = adata.to_df().pipe(lambda counts: counts.div(counts.sum(axis=1), axis=0))
+    trends = shares.corrwith(adata.obs["isofactor_1"], method="spearman")
+    clear = trends.abs() > 0.4
+    assert trends[clear].min() < 0 < trends[clear].max()
+    assert (adata.varm["isofactor_loadings"]["factor_1"] * trends)[clear].min() > 0
+
+
+def test_known_groups_are_fitted_alone_and_a_tiny_one_is_left_out(tmp_path):
+    random = np.random.default_rng(0)
+    kind = random.permutation(["T"] * 200 + ["B/NK"] * 150 + ["rare"] * 2 + [None])
+    cause, day = random.random(353), random.integers(0, 2, 353)
+    X = np.c_[cause * (kind == "T"), cause * (kind != "T"), day] + random.normal(0, 1e-3, (353, 3))
+    adata = anndata.AnnData(X, pd.DataFrame({"kind": kind}).rename(index=str))
+    with pytest.warns(UserWarning, match="rare: This group was left out"):
+        models = iso.fit_anndata(adata, 1, groupby="kind", batch=day, **QUICK)
+    saved = saved_and_read(adata, tmp_path)
+    assert (list(models), set(saved.uns["isofactor"])) == (["T", "B/NK"], {"T", "B_NK"})
+    for group in models:
+        own = kind == group
+        assert iso.metrics.mcc(saved.obs["isofactor_1"][own], cause[own]) > 0.95
+    assert saved.obs["isofactor_1"].isna().sum() == 3
+    assert saved.varm["isofactor"].idxmax().to_dict() == {"T factor_1": "0", "B_NK factor_1": "1"}
+    with pytest.raises(ValueError, match='no column "kin"'):
+        iso.fit_anndata(adata, groupby="kin")

@@ -115,7 +115,18 @@ def test_only_the_training_rows_can_do_without_their_batches(tmp_path):
 def test_an_angle_explains_its_sine_and_its_cosine():
     angle = np.random.default_rng(0).uniform(0, 2 * np.pi, 500)
     X = np.c_[np.cos(angle), np.sin(angle)]
-    assert iso.explain(iso.Disentangler(1, n_jobs=1).fit(X), X).min().item() > 0.99
+    assert iso.explain(iso.Disentangler(1, n_jobs=1).fit(X), X, signed=True).min().item() > 0.99
+
+
+def test_signed_shares_tell_the_two_ends_of_a_factor_apart():
+    X = table().eval("down = -0.01 * u")
+    fitted = iso.Disentangler(**QUICK).fit(X)
+    found = iso.explain(fitted, X, signed=True)
+    pd.testing.assert_frame_equal(found.abs(), iso.explain(fitted, X))
+    way = np.sign(np.corrcoef(fitted.embedding_[:, 0], X["u"])[0, 1])
+    np.testing.assert_allclose(
+        way * found["factor_1"][["u", "both", "down"]], [1, 0.8, -1], atol=0.05
+    )
 
 
 def test_other_estimators_are_explained_too():
@@ -133,12 +144,12 @@ def test_rows_far_from_the_fit_get_a_warning():
     ("call", "error", "message"),
     [
         (lambda: iso.explain(iso.Disentangler(), table()), NotFittedError, "not fitted"),
-        (lambda: iso.explain(np.ones((3, 3)), model()), ValueError, r"explain\(model, X\)"),
+        (lambda: iso.explain(np.ones((3, 3)), model()), ValueError, "The model comes first"),
         (lambda: iso.explain(model(), table().iloc[:, ::-1]), ValueError, "order"),
         (lambda: iso.explain(model(), table()[:2]), ValueError, "at least 4 rows"),
         (lambda: iso.report(iso.ICA(), table(), "r.html"), ValueError, "Disentangler"),
         (lambda: iso.report(model(), table(), "."), ValueError, "is a folder"),
-        (lambda: iso.report(model(), table(), "r.html", aside=[1]), ValueError, "a dict"),
+        (lambda: iso.report(model(), table(), "r.html", aside=[1]), ValueError, "no column"),
         (lambda: iso.report(model(), table(), "r.html", aside={"a": [1]}), ValueError, "'a'"),
     ],
 )

@@ -93,7 +93,7 @@ def test_both_commands_mark_the_rows_and_no_plateau_is_drawn(tmp_path, monkeypat
     X = blanked(make_recording(900)[0], np.s_[300:380])
     pd.DataFrame(X).add_prefix("s").rename_axis("t").to_csv("log.csv")
     drawn = []
-    monkeypatch.setattr(over_time, "_draw_trace", lambda _, trace, __: drawn.append(trace))
+    monkeypatch.setattr(over_time, "_marks", lambda traces, _: drawn.extend(traces) or [])
     flags = ["-d", "2", "--method", "geodesic", "-k", "12", "--missing", "fill", "--time", "t"]
     assert main(["fit", "log.csv", "-o", "out", *flags]) == 0
     assert main(["transform", "out", "log.csv", "-o", "again.csv"]) == 0
@@ -101,7 +101,7 @@ def test_both_commands_mark_the_rows_and_no_plateau_is_drawn(tmp_path, monkeypat
         assert table["outlier"][300:380].all()
         assert table["outlier"].sum() < 90
         assert table["score"][300:380].max() < -3
-    assert len(drawn) == 2
+    assert len(drawn) == 4  # Two factors, in the picture and in the report.
     for trace in drawn:
         assert not ((trace.times >= 300) & (trace.times < 380)).any()
         assert trace.starts[np.searchsorted(trace.times, 380)]

@@ -1,14 +1,17 @@
 from types import SimpleNamespace
 
+import anndata
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from matplotlib.colors import to_rgba
 from scipy import sparse
 
 import isofactor as iso
 from isofactor import Disentangler, plot
+from isofactor._explain.rows import describe
 from isofactor.datasets import make_gene_sets
 from isofactor.plot._decoding import reconstruct
 
@@ -52,7 +55,7 @@ def test_an_embedding_is_coloured_by_each_factor_in_the_plane_that_holds_it():
     figure = plot.embedding(found, Z, names=["size", "hue"])
     panels = [axes for axes in figure.axes if axes.get_title()]
     assert [axes.get_title() for axes in panels] == ["size", "hue"]
-    for axes, true, holder in zip(panels, Z.T, ["factor 5", "factor 4"], strict=True):
+    for axes, true, holder in zip(panels, Z.T, ["factor_5", "factor_4"], strict=True):
         np.testing.assert_array_equal(axes.collections[0].get_array(), true)
         assert holder in (axes.get_xlabel(), axes.get_ylabel())
 
@@ -100,7 +103,7 @@ def test_a_table_may_mix_categories_numbers_and_dates():
     day = pd.date_range("2024-01-01", periods=500)
     figure = plot.embedding(found, pd.DataFrame({"kind": kind, "size": Z[:, 0], "day": day}))
     panels = {axes.get_title(): axes for axes in figure.axes}
-    assert panels["kind"].get_ylabel() == "factor 4"
+    assert panels["kind"].get_ylabel() == "factor_4"
     assert list(legend_colours(panels["kind"])) == ["a", "b", "c"]
     np.testing.assert_array_equal(panels["size"].collections[0].get_array(), Z[:, 0])
     bar = panels["day"].collections[0].colorbar.ax
@@ -146,12 +149,103 @@ def test_an_angle_is_interpolated_the_short_way_round():
     np.testing.assert_allclose(cells[0].T, [[0, 0, 1, 1], [0, 1 / 3, 2 / 3, 1]], atol=1e-9)
 
 
+def heat_maps(figure):
+    """By each panel's title and each feature's name, its values along the panel."""
+    figure.canvas.draw()
+    names = [text.get_text() for text in figure.axes[0].get_yticklabels()]
+    panels = [axes for axes in figure.axes if axes.images]
+    return {a.get_title(): dict(zip(names, a.images[0].get_array(), strict=True)) for a in panels}
+
+
 @pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
-def test_a_disentangler_on_a_sparse_table_gets_profiles():
-    X = sparse.coo_array(make_gene_sets(300, genes_per_factor=10)[0])
-    model = Disentangler(method="geodesic", n_neighbors=12).fit(X)
-    assert len(plot.traversals(model, X, steps=4).axes[0].lines) == 8
-    assert len(plot.reconstructions(model, X, n=3).axes[0].lines) == 6
+def test_a_wide_sparse_table_shows_the_features_that_each_factor_changes():
+    X = sparse.coo_array(make_gene_sets(300, genes_per_factor=30)[0])
+    model = Disentangler(method="ltsa", n_neighbors=12).fit(X)
+    moved = [
+        {(int(name.split()[1]) - 1) // 30 for name, row in panel.items() if np.ptp(row) > 1.5}
+        for panel in heat_maps(plot.traversals(model, X, steps=5)).values()
+    ]
+    assert moved in ([{0}, {1}], [{1}, {0}])
+    data, decoded = heat_maps(plot.reconstructions(model, X, n=3)).values()
+    np.testing.assert_allclose([*data.values()], [*decoded.values()], atol=0.1)
+
+
+def test_a_table_is_traversed_under_its_names_in_standard_deviations():
+    X = pd.DataFrame(Z * [1, 1000], columns=[r"$\dose$", "age"])
+    figure = plot.traversals((np.asarray, np.asarray), X, steps=3)
+    first, second = heat_maps(figure).values()
+    np.testing.assert_allclose(first[r"\$\dose\$"], [-1.66, 0, 1.66], atol=0.25)
+    np.testing.assert_allclose(second["age"], [-1.66, 0, 1.66], atol=0.25)
+    assert np.ptp(first["age"]) == 0
+    assert figure.axes[0].get_xlabel() == "steps up the factor"
+
+
+def test_spectra_are_traversed_as_curves_over_their_wavelengths():
+    bands = np.arange(900, 1000, 10)
+    mixing = np.eye(10)[[2, 7]]
+    X = pd.DataFrame(Z @ mixing, columns=bands)
+    figure = plot.traversals((lambda X: X @ mixing.T, lambda codes: codes @ mixing), X, steps=3)
+    for axes, band in zip(figure.axes, (920, 970), strict=False):
+        curves = np.array(axes.collections[0].get_segments())
+        assert curves[0, np.ptp(curves[..., 1], axis=0) > 0, 0].tolist() == [band]
+
+
+def test_a_users_own_networks_are_traversed_and_left_as_they_were():
+    class Network(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.norm, self.drop = torch.nn.BatchNorm1d(2, eps=1e-12), torch.nn.Dropout()
+
+        def encode(self, x):
+            return self.drop(self.norm(x[:, 0]))[..., None], "the variance"
+
+        def decode(self, z):
+            return torch.stack([z[..., 0], z[..., 0]], dim=1) * self.norm.weight
+
+    network = Network()
+    expected = shown_factors(plot.traversals(TwoHalves(), images(Z), steps=3))
+    for X in (images(Z), torch.tensor(images(Z))):
+        figure = plot.traversals((network.encode, network.decode), X, steps=3)
+        np.testing.assert_allclose(shown_factors(figure), expected, atol=1e-5)
+    assert network.drop.training
+    assert not network.norm.running_mean.any()
+
+
+@pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
+def test_every_plot_takes_an_anndata_with_batches():
+    obs = pd.DataFrame({"day": np.arange(500) % 2, "size": Z[:, 0]}).rename(index=str)
+    cells = anndata.AnnData(np.c_[Z * [2, 1], 3 * obs["day"]], obs, {"var_names": list("uvb")})
+    model = Disentangler(method="ltsa", n_neighbors=12).fit(cells, batch=obs["day"].to_numpy())
+    for rows, labels in [(cells, {}), (cells[::-1], {"batch": "day"})]:
+        leaders = plot.features(model, rows, n=1, **labels).axes
+        assert [axes.get_ylabel() for axes in leaders] == ["u", "v"]
+        coloured = plot.factors(model, rows, aside="size", **labels).axes[0].collections[0]
+        assert abs(np.corrcoef(coloured.get_offsets()[:, 0], coloured.get_array())[0, 1]) > 0.99
+        assert np.ptp(heat_maps(plot.traversals(model, rows, **labels))["factor_1"]["u"]) > 3
+        line = heat_maps(plot.interpolations(model, [0], [1], X=rows, **labels))["pair 1"]["u"]
+        data = heat_maps(plot.reconstructions(model, rows, n=2, **labels))["data"]["u"]
+        np.testing.assert_allclose(line[[0, -1]], data, atol=0.05)
+
+
+def test_the_features_plot_draws_curves_for_open_factors_and_boxes_for_classes():
+    model, kind = TwoHalves(), 1.0 * (Z[:, 1] > 0.5)
+    model.categorical_, model.embedding_ = [False, True], np.c_[Z[:, 0], kind]
+    model.transform = lambda X: model.embedding_
+    X = pd.DataFrame({"square": Z[:, 0] ** 2, "step": 5 - 3 * kind})
+    curve, boxes = plot.features(model, X).axes
+    x, y = curve.lines[1].get_data()
+    np.testing.assert_allclose(y, x**2, atol=1e-3)
+    assert (boxes.get_ylabel(), boxes.get_title("left")) == ("step", "100% explained")
+    assert [np.nanmax(own.get_ydata()) for own in boxes.lines[2::3]] == [5, 2]
+    assert iso.explain(model, X, signed=True).loc["step", "factor_2"] == pytest.approx(-1)
+
+
+def test_the_features_plot_of_images_shows_real_ones_along_each_factor():
+    X = np.repeat(np.repeat(images(Z), 4, axis=1), 4, axis=2)
+    figure = plot.features((lambda X: X[:, 0, ::4], np.asarray), X)
+    for j, axes in enumerate(figure.axes):
+        shades = axes.images[0].get_array()[1, 1 + 4 * j :: 10, 0]
+        np.testing.assert_allclose(shades, (np.arange(7) + 0.5) / 7, atol=0.12)
 
 
 def test_loss_curves_give_each_term_a_panel_and_each_model_a_colour():
@@ -167,13 +261,17 @@ def test_loss_curves_give_each_term_a_panel_and_each_model_a_colour():
     [
         (lambda: plot.embedding(Z, Z[1:]), "rows"),
         (lambda: plot.embedding(Z, [None] * len(Z)), "no values"),
-        (lambda: plot.embedding(Z, "cell type"), "a row for each sample"),
+        (lambda: plot.embedding(Z, "cell type"), "500 rows"),
         (lambda: plot.embedding(Z, Z, names=["one"]), "names"),
         (lambda: plot.reconstructions({}, images(Z)), "empty"),
         (lambda: plot.reconstructions(TwoHalves(), images(Z), shape=(3, 3)), "shape"),
         (lambda: plot.interpolations(TwoHalves(), images(Z[:2]), images(Z[:3])), "equally many"),
         (lambda: plot.traversals(TwoHalves(), images(Z), pair=(0, 2)), "pair"),
         (lambda: plot.traversals(TwoHalves(), images(Z), steps=1), "steps"),
+        (lambda: plot.factors(TwoHalves()), "needs the rows X"),
+        (lambda: plot.factors(Z), "The model comes first"),
+        (lambda: plot.factors(TwoHalves(), images(Z), batch="day"), "takes no batch"),
+        (lambda: plot.features(TwoHalves(), images(Z), piece=1), "piece"),
         (lambda: plot.loss_curves(TwoHalves()), "no history_"),
     ],
 )
@@ -188,6 +286,6 @@ def test_a_model_of_several_pieces_is_drawn():
     flat, _ = iso.datasets.make_shapes_xy(300, size=12)
     images = flat.reshape(-1, 12, 12) + 5.0 * (np.arange(300) % 2)[:, None, None]
     model = iso.Disentangler(2, method="geodesic", n_neighbors=12, pieces="each").fit(images)
-    np.testing.assert_allclose(reconstruct(model, images[:4]), images[:4], atol=0.2)
+    np.testing.assert_allclose(reconstruct(describe(model, images[:4])), images[:4], atol=0.2)
     assert iso.plot.reconstructions(model, images, n=4).axes
     assert iso.plot.traversals(model, images, steps=3).axes

@@ -35,9 +35,9 @@ def gap(codes, samples):
 
 @pytest.mark.parametrize("region", [CORNER, RING, np.repeat(RING, 5, axis=0)])
 def test_traversals_keep_to_the_region_of_the_samples(region):
-    rows = walks.traverse_each(Recorder(), region, 9)
+    rows = walks.along_each(Recorder(), region, 9)
     assert gap(rows, region) < 0.04
-    assert gap(walks.traverse_pair(Recorder(), region, 9, (0, 1)), region) < 0.04
+    assert gap(walks.over_pair(Recorder(), region, 9, (0, 1)), region) < 0.04
     for moving, row in enumerate(rows):
         assert np.ptp(row[:, 1 - moving]) == 0
         assert (np.diff(row[:, moving]) > 0).all()
@@ -45,17 +45,27 @@ def test_traversals_keep_to_the_region_of_the_samples(region):
 
 def test_a_full_region_is_crossed_evenly_whatever_its_units():
     units = np.array([1e-3, 1e3])
-    rows = walks.traverse_each(Recorder(), SQUARE * units, 5) / units
+    rows = walks.along_each(Recorder(), SQUARE * units, 5) / units
     for moving, row in enumerate(rows):
         np.testing.assert_allclose(row[:, moving], np.linspace(0.02, 0.98, 5), atol=0.04)
 
 
 def test_an_angle_goes_all_the_way_round_only_if_the_samples_do():
     model, factors = Recorder([True, False]), (SQUARE - 0.5) * [2 * np.pi, 1]
-    whole = walks.traverse_each(model, factors, 4)[0, :, 0]
+    whole = walks.along_each(model, factors, 4)[0, :, 0]
     np.testing.assert_allclose(whole, np.pi * np.array([-1, -0.5, 0, 0.5]), atol=0.15)
-    arc = walks.traverse_each(model, factors / [np.pi, 1], 3)[0, :, 0]
+    arc = walks.along_each(model, factors / [np.pi, 1], 3)[0, :, 0]
     np.testing.assert_allclose(arc, [-1, 0, 1], atol=0.1)
+
+
+def test_a_class_is_never_mixed_with_another():
+    model, factors = Recorder(), np.column_stack([SQUARE[:, 0], SQUARE[:, 1] > 0.5])
+    model.categorical_ = [False, True]
+    rows = walks.along_each(model, factors, 4)
+    assert np.unique(rows[0, :, 1]).tolist() in ([0], [1])
+    assert rows[1, :, 1].tolist() == [0, 0, 1, 1]
+    (line,) = walks.between(model, np.array([[0.0, 0]]), np.array([[0.9, 2]]), 4, None)
+    np.testing.assert_allclose(line, [[0, 0], [0.3, 0], [0.6, 2], [0.9, 2]])
 
 
 def test_an_interpolation_goes_round_a_gap_in_the_samples_given():

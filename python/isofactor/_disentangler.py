@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ._blocks.sampling import SAMPLE_SIZE, check_sample_size
-from ._estimator import has_feature_names
+from ._estimator import ShowsCard, has_feature_names
 from ._fit.options import PIECES, FitOptions
 from ._fit.result import FitResult
 from ._graph.methods import METHODS
@@ -32,7 +32,7 @@ from ._views.time import MOST_LAGS
 from ._views.view import View
 
 
-class Disentangler(ManifoldEstimator, FactorModel):
+class Disentangler(ManifoldEstimator, ShowsCard, FactorModel):
     """Find the independent factors behind samples, and say whether they can be trusted.
 
     Parameters

@@ -27,6 +27,19 @@ def _as_label(column: Any) -> str:
     return str(int(column) if isinstance(column, float) and column.is_integer() else column)
 
 
+class ShowsCard(BaseEstimator):
+    """Once fitted, it shows in a notebook what it found, in place of scikit-learn's diagram."""
+
+    def _repr_html_inner(self) -> str:
+        from ._report.card import render_card
+
+        return render_card(self) if self.__sklearn_is_fitted__() else super()._repr_html_inner()
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self), **html}
+
+
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     n_components_: int
     _labels_in: list[str] | None = None  # Of columns that scikit-learn ignores, such as numbers.

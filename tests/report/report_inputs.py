@@ -1,14 +1,18 @@
-"""Models with chosen factors, so that a test of the report does not wait for a fit."""
+"""Models with chosen factors, so that a test of a plot or the report does not wait for a fit."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+from scipy import sparse
 
 import isofactor as iso
+from isofactor._explain.rows import Described
+from isofactor._mapping.kinds import Kinds
 from isofactor._report import ReportData
 
 
-def model_with(factors, **fitted):
+def model_with(factors, categorical=(), **fitted):
     n, d = factors.shape
     model = iso.Disentangler(d)
     plain = {
@@ -23,7 +27,7 @@ def model_with(factors, **fitted):
         "n_neighbors_": 12,
         "candidates_": [],
         "diagnostics_": iso.Diagnostics("trusted", [], {}),
-        "_map": SimpleNamespace(is_aligned=False),
+        "_map": SimpleNamespace(is_aligned=False, kinds=Kinds.of([False] * d, categorical)),
     }
     for name, value in (plain | fitted).items():
         setattr(model, name, value)
@@ -34,6 +38,17 @@ def uniform_factors(n, d=2):
     return np.random.default_rng(0).uniform(-1.7, 1.7, (n, d))
 
 
-def report_data(factors, *, fitted=None, **given):
-    plain = {"ids": [f"sample {row}" for row in range(len(factors))], "samples": factors}
-    return ReportData(model=model_with(factors, **(fitted or {})), **(plain | given))
+def described(factors, samples=None, feature_names=None, **fitted):
+    samples = factors if samples is None else samples
+    samples = sparse.csr_array(samples) if sparse.issparse(samples) else samples
+    return replace(
+        Described.of_model(model_with(factors, **fitted)), samples=samples, names=feature_names
+    )
+
+
+def report_data(
+    factors, *, fitted=None, samples=None, feature_names=None, ids=None, aside=None, **given
+):
+    rows = described(factors, samples, feature_names, **(fitted or {}))
+    ids = ids or [f"sample {row}" for row in range(len(factors))]
+    return ReportData.of(rows, ids, aside or {}, **given)

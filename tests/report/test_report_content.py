@@ -11,14 +11,13 @@ from sklearn.exceptions import NotFittedError
 
 import isofactor as iso
 from isofactor._explain import variance
-from isofactor._explain.factors import Factor, Piece
-from isofactor._report import ReportData, render_report
-from isofactor._report.aside import association
-from isofactor._report.pictures import Images
+from isofactor._explain.factors import Column, association
+from isofactor._report import render_report
 from isofactor._report.thumbnails import thumbnail_sheet
 from isofactor._util.messages import Message, Setting
-from isofactor.plot._columns import Numbers, read_column
-from isofactor.plot._factors import plot_factors
+from isofactor.plot._columns import read_column
+from isofactor.plot._factors import draw_factors
+from isofactor.plot._images import Images
 from isofactor.plot._sheets import draw_sheet
 
 
@@ -95,9 +94,8 @@ def test_sparse_samples_stay_sparse():
 def test_a_category_astride_the_wrap_follows_an_angle():
     angles = np.random.default_rng(0).uniform(-np.pi, np.pi, 1000)
     column = read_column("phase", np.where(np.abs(angles) > np.pi / 2, "night", "day"))
-    piece = Piece(0, np.arange(1000), [])
-    assert association(column, piece, Factor("", angles, periodic=False)) < 0.01
-    circular = association(column, piece, Factor("", angles, periodic=True))
+    assert association(column, Column("", angles, periodic=False)) < 0.01
+    circular = association(column, Column("", angles, periodic=True))
     assert circular == pytest.approx(4 / np.pi**2, abs=0.03)
 
 
@@ -117,7 +115,7 @@ def test_a_category_astride_the_wrap_follows_an_angle():
 def test_columns_of_any_type_keep_their_missing_values(values, levels):
     column = read_column("name", values)
     assert column.present.tolist() == [True, False, True]
-    assert isinstance(column, Numbers) if levels is None else column.levels == levels
+    assert list(column.levels) == (levels or [])
     page = render_report(report_data(uniform_factors(3), aside={"name": values}))
     assert "nan" not in section(page, "aside")
 
@@ -125,7 +123,7 @@ def test_columns_of_any_type_keep_their_missing_values(values, levels):
 def test_rare_categories_are_pooled_under_their_number():
     column = read_column("clone", np.array([f"c{i}" for i in range(50)] + ["z"] * 9))
     assert column.levels[-2:] == ["z", "(32 others)"]
-    assert np.bincount(column.codes)[-2:].tolist() == [9, 32]
+    assert np.bincount(column.values.astype(int))[-2:].tolist() == [9, 32]
 
 
 def test_features_that_cannot_colour_the_plot_are_announced():
@@ -173,23 +171,14 @@ def test_a_file_name_that_is_not_unicode_can_be_written():
     assert b"<h1>caf?</h1>" in page.encode()
 
 
-@pytest.mark.parametrize(
-    ("given", "message"),
-    [
-        ({"ids": ["a"]}, "1 IDs"),
-        ({"samples": np.zeros((9, 2))}, r"shape \(9, 2\)"),
-        ({"feature_names": ["a"]}, "1 names for 2 features"),
-        ({"aside": {"age": np.zeros(9)}}, "column 'age'"),
-    ],
-)
-def test_parts_that_do_not_match_the_model_are_refused(given, message):
-    with pytest.raises(ValueError, match=message):
-        report_data(uniform_factors(10), **given)
+def test_a_column_that_does_not_match_the_rows_is_refused():
+    with pytest.raises(ValueError, match="10 rows, but 'age'"):
+        report_data(uniform_factors(10), aside={"age": np.zeros(9)})
 
 
 def test_an_unfitted_model_is_refused():
     with pytest.raises(NotFittedError):
-        ReportData(model=iso.Disentangler(), ids=[], samples=np.zeros((0, 2)))
+        iso.report(iso.Disentangler(), np.zeros((9, 2)))
 
 
 @pytest.mark.parametrize("channels", [1, 3, 6])
@@ -200,8 +189,7 @@ def test_channels_that_come_first_give_the_same_pictures(channels):
     for images in (last, np.moveaxis(last, 3, 1)):
         data = report_data(factors, samples=images)
         pages.append(re.findall(r"data:image/jpeg[^\"]+", render_report(data)))
-        marks = {"outliers": np.zeros(40, bool), "pieces": np.zeros(40, int)}
-        figure = plot_factors(factors, periodic=[False] * 2, samples=images, title="", **marks)
+        figure = draw_factors(Figure(), data.described, data.described, "")
         sheet = draw_sheet(Figure(), images[None, :3], ["row"], "", images)
         boxes = [box.offsetbox.get_data() for box in figure.axes[0].artists]
         figures.append([sheet.axes[0].images[0].get_array(), *boxes])

@@ -12,7 +12,6 @@ from report_inputs import report_data, uniform_factors
 import isofactor as iso
 from isofactor._report import render_report
 from isofactor._util.recorded import Recorded
-from isofactor.plot._traces import TimeAxis
 
 SVG = "{http://www.w3.org/2000/svg}"
 ODD_NAME = "<b>&\x07é漢"
@@ -52,8 +51,8 @@ def test_each_factors_verdict_comes_first_and_the_advice_can_be_copied(
 def test_dates_are_an_axis_and_a_colour_on_the_clock_of_their_zone(open_report):
     when = pd.date_range("2024-05-05 20:00", periods=60, freq="10min", tz="Asia/Kolkata")
     born = np.datetime_as_string(np.datetime64("1960-01-01") + 200 * np.arange(60))
-    axis = TimeAxis.of(Recorded.of("when", when, np.repeat(["left", "right"], 30), 60))
-    page = open_report(report_data(uniform_factors(60, 1), time_axis=axis, aside={"born": born}))
+    fitted = {"_recorded": Recorded.of("when", when, np.repeat(["left", "right"], 30), 60)}
+    page = open_report(report_data(uniform_factors(60, 1), fitted=fitted, aside={"born": born}))
     page.fill("#find", "sample 25")
     assert "2024-05-06 00:10" in page.inner_text("#tooltip")
     assert page.locator("#legend .ends span").all_inner_texts() == [born[0], born[-1]]
@@ -70,10 +69,8 @@ def test_dates_are_an_axis_and_a_colour_on_the_clock_of_their_zone(open_report):
 def test_time_adds_little_to_the_page_of_many_rows():
     n = 300_000
     factors = uniform_factors(n) * [1, np.pi / 1.7]
-    axis = TimeAxis.of(Recorded.of("t", np.arange(n), None, n))
-    page = render_report(
-        report_data(factors, time_axis=axis, fitted={"periodic_": np.array([False, True])})
-    )
+    fitted = {"_recorded": Recorded.of("t", np.arange(n), None, n), "periodic_": [False, True]}
+    page = render_report(report_data(factors, fitted=fitted))
     section = re.search('<section id="time">.*?</section>', page)[0]
     assert section.count("<figure>") == 2
     assert len(section) < 100_000

@@ -3,7 +3,6 @@
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,9 @@ import pandas as pd
 from .. import Calibrator, Disentangler, save, suggest_rows
 from .._blocks import SAMPLE_SIZE, holding_sample, rows_at_hand
 from .._explain.drift import baseline_of
-from .._explain.factors import factor_verdicts, feature_name
+from .._explain.factors import feature_name
 from .._explain.rows import Described
-from .._explain.shares import share_table
+from .._explain.shares import signed_shares
 from .._explain.wording import method_name
 from .._input.samples import Samples
 from .._input.schema import InputSchema, unasked_columns
@@ -74,8 +73,8 @@ def run_fit(arguments: Namespace) -> None:
             predicted = calibrator._table(values, labels) if calibrator else {}
             write_factors(scratch / _TABLE, samples.ids, model, placed, predicted)
             save(whole, scratch / _MODEL)
-            _write_plot(scratch / _PLOT, values, model)
-            described = Described.of_fit(model, values, samples.feature_names)
+            described = Described.of_model(model).holding(values, samples.feature_names)
+            _write_plot(scratch / _PLOT, described)
             _write_features(scratch / _FEATURES, described)
             _write_report(scratch / _REPORT, arguments.input, samples, whole, described, public)
 
@@ -111,24 +110,14 @@ def _model(arguments: Namespace) -> Disentangler:
     )
 
 
-def _write_plot(path: Path, values: Any, model: Disentangler) -> None:
-    from ..plot._factors import plot_factors
-    from ..plot._traces import TimeAxis
+def _write_plot(path: Path, described: Described) -> None:
+    from matplotlib.figure import Figure
 
-    time_axis = None if model._recorded is None else TimeAxis.of(model._recorded)
-    if time_axis is not None and model._has_unrelated_pieces:
-        time_axis = time_axis.by_piece(model.piece_)
-    figure = plot_factors(
-        model.embedding_,
-        outliers=model.outliers_,
-        periodic=model.periodic_,
-        pieces=model.piece_,
-        verdicts=factor_verdicts(model),
-        time_axis=time_axis,
-        samples=values,
-        title=f"{values.shape[0]:,} samples, {method_name(model)}: {model.diagnostics_.verdict}",
-    )
-    figure.savefig(path)
+    from ..plot._factors import draw_factors
+
+    model, figure = described.model, Figure(dpi=160, layout="constrained", facecolor="white")
+    title = f"{described.n_given:,} samples, {method_name(model)}: {model.diagnostics_.verdict}"
+    draw_factors(figure, Described.of_model(model), described, title).savefig(path)
 
 
 def _write_features(path: Path, described: Described) -> None:
@@ -137,7 +126,7 @@ def _write_features(path: Path, described: Described) -> None:
         names = [feature_name(j) for j in range(shape[0])]
     elif names is None:
         names = ["at " + " ".join(map(str, place)) for place in np.ndindex(shape)]
-    write_features(path, names, share_table(described.model, described.samples, None).to_numpy())
+    write_features(path, names, signed_shares(described).abs().to_numpy())
 
 
 def _write_report(
@@ -150,14 +139,12 @@ def _write_report(
 ) -> None:
     from .._report import ReportData, render_report
 
-    model = whole.disentangler_ if isinstance(whole, Calibrator) else whole
     data = ReportData.of(
         described,
-        model,
         samples.ids,
         samples.aside,
         unasked=unasked_columns(samples),
-        settings=input_settings(source, model),
+        settings=input_settings(source, described.model),
         known=getattr(whole, "_columns", ()),
         notices=notices,
         title=source.absolute().name,

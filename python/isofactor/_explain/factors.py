@@ -1,15 +1,17 @@
-"""The factors, piece by piece, cut into the bins that curves are averaged over."""
+"""Factors, and whatever is compared with them, as named columns."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .._model import FactorModel
-from .._util.types import Floats, Ints
+from .._util.types import Bools, Floats, Ints
+from .variance import explained_share
 
 _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS = 15, 3, 30
-_ROUNDING = 1e-9
 
 
 def factor_name(index: int) -> str:
@@ -27,27 +29,54 @@ def factor_verdicts(model: FactorModel) -> list[str]:
     return [*own, *[model.diagnostics_.verdict] * d][:d]
 
 
-def equal_bins(values: Floats, count: int | None = None) -> Ints:
-    """Bins of equally many values, numbered from 0 with no gap. Equal values share a bin."""
-    if count is None:
-        count = int(np.clip(len(values) // _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS))
-    bins = np.searchsorted(np.sort(values), values) * count // len(values)
-    return np.unique(bins, return_inverse=True)[1]
-
-
 @dataclass(frozen=True)
-class Factor:
+class Column:
+    """Numbers, angles, dates or categories. NaN stands for a missing value."""
+
     name: str
     values: Floats
-    periodic: bool
+    levels: Sequence[str] = ()  # Of categories, whose values count them from 0.
+    periodic: bool = False
+    # Then they are seconds since 1970, on the clock of the zone that the name gives, if any.
+    are_dates: bool = False
+    is_told: bool = True  # Whether most rows are in categories that may be named.
+    doubt: str = ""  # A factor's verdict, unless it is trusted.
 
-    @cached_property
-    def bins(self) -> Ints:
-        return equal_bins(self.values)
+    @property
+    def present(self) -> Bools:
+        return ~np.isnan(self.values)
+
+    @property
+    def kind(self) -> str:
+        if self.levels:
+            return f"{len(self.levels)} classes"
+        return "angle" if self.periodic else "open"
 
     @property
     def label(self) -> str:
         return self.name + " (radians)" * self.periodic
+
+    @property
+    def has_ends(self) -> bool:
+        """An angle has no direction in which features could rise, nor have three classes."""
+        return not self.periodic and len(self.levels) <= 2
+
+    @cached_property
+    def bins(self) -> Ints:
+        n = len(self.values)
+        return self.cut(int(np.clip(n // _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS)))
+
+    def cut(self, count: int) -> Ints:
+        """Bins of equally many values, from 0 with no gap; or one for each class or level."""
+        _, each, sizes = np.unique(self.values, return_inverse=True, return_counts=True)
+        if self.levels or len(sizes) <= count:
+            return each
+        return np.unique((sizes.cumsum() - sizes) * count // len(each), return_inverse=True)[1][
+            each
+        ]
+
+    def take(self, rows: Any) -> "Column":
+        return replace(self, values=self.values[rows])
 
 
 @dataclass(frozen=True)
@@ -56,26 +85,16 @@ class Piece:
 
     number: int
     rows: Ints
-    factors: list[Factor]
+    factors: list[Column]
 
 
-def pieces_of(model: FactorModel, most: int | None = None) -> list[Piece]:
-    """From the largest in the fit."""
-    pieces, shown = [], _own_factors(model)
-    for number in np.unique(model.piece_[~model.outliers_])[:most]:
-        rows = np.flatnonzero((model.piece_ == number) & ~model.outliers_)
-        factors = [
-            Factor(factor_name(j), model.embedding_[rows, j].astype(np.float64), bool(periodic))
-            for j, periodic in enumerate(model.periodic_[:shown])
-        ]
-        pieces.append(Piece(int(number), rows, factors))
-    return pieces
-
-
-def _own_factors(model: FactorModel) -> int:
-    """How many vary within a piece. Any later ones say where the aligned pieces lie."""
-    if not model._map.is_aligned:
-        return model.n_components_
-    largest = model.piece_ == np.bincount(model.piece_).argmax()
-    varying = np.flatnonzero(np.ptp(model.embedding_[largest], axis=0) > _ROUNDING)
-    return int(varying.max(initial=0)) + 1
+def association(column: Column, factor: Column) -> float:
+    """The share of a column's variance that the factor explains; for categories, the reverse."""
+    values, along = column.values[column.present], factor.values[column.present]
+    if not column.levels:
+        return explained_share(values, factor.bins[column.present])
+    if factor.levels:
+        along = np.eye(len(factor.levels))[along.astype(int)]
+    elif factor.periodic:
+        along = np.column_stack([np.cos(along), np.sin(along)])
+    return explained_share(along, values)

@@ -1,85 +1,145 @@
 """Rows as people read them, beside the factors that a model gives them."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import prod
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from .._blocks import Blocks, holding_sample, in_blocks, is_lazy, rows_at_hand
 from .._disentangler import Disentangler
 from .._input.annotated import read_anndata
 from .._input.options import ReadOptions
 from .._input.samples import Samples
-from .._mapping.fitted_map import Placement
+from .._input.schema import with_schema
+from .._manifold import warning_of_notices
 from .._numerics.fingerprint import fingerprint, telling_rows
 from .._numerics.matrix import as_matrix
 from .._util.beside import Beside
 from .._util.checks import seed_from
 from .._util.checksum import checksum
-from .._util.labels import Labels
+from .._util.errors import InputError
+from .._util.recorded import Recorded
 from .._util.runtime import thread_count
-from .._util.types import Ints
+from .._util.types import Bools, Floats, Ints
+from .._verdict.diagnostics import TRUSTED
 from .._views.chain import read_for, takes_gaps
 from .._views.gaps import Fill
+from .factors import Column, Piece, factor_name, factor_verdicts
+from .models import as_model, kinds_of
 
 _ALL_FAR = "Most of these rows are far from those of the fit, so their factors mean little."
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
 class Described:
-    model: Disentangler  # With the results of the rows here, and the times of all that were given.
-    samples: Any  # Legible.
-    names: Sequence[Any] | None
+    """What `explain`, the plots, the card and the report are all made from."""
+
+    model: Any
+    codes: Floats  # A column for each factor.
+    piece: Ints
+    outliers: Bools
     n_given: int
-    rows: Ints | None  # Set if these are only some of the rows given, drawn at random.
+    recorded: Recorded | None = None  # The times of all the rows given.
+    samples: Any = None  # Legible.
+    names: Sequence[Any] | None = None
+    rows: Ints | None = None  # Set if these are only some of the rows given, drawn at random.
     are_new: bool = False
+    notices: list[str] = field(default_factory=list)
 
     @classmethod
-    def of_fit(cls, model: Disentangler, X: Any, names: Sequence[Any] | None) -> "Described":
-        """X is what was fitted: an array, or blocks that hold a sample."""
+    def of_codes(cls, model: Any, codes: Floats) -> "Described":
+        return cls(model, codes, np.zeros(len(codes), int), np.zeros(len(codes), bool), len(codes))
+
+    @classmethod
+    def of_model(cls, model: Any) -> "Described":
+        """The training rows, without their samples."""
+        if not hasattr(model, "embedding_"):
+            raise InputError(f"A {type(model).__name__} keeps no factors, so it needs the rows X.")
+        own = cls.of_codes(model, model.embedding_)
+        if not isinstance(model, Disentangler):
+            return own
+        return replace(own, piece=model.piece_, outliers=model.outliers_, recorded=model._recorded)
+
+    def holding(self, X: Any, names: Sequence[Any] | None) -> "Described":
+        """With the samples of X: an array, or blocks that hold some of the rows."""
         rows, values = rows_at_hand(X)
-        if rows is None or len(rows) == len(model.embedding_):
-            return cls(model, legible(values, model), names, X.shape[0], None)
-        return cls(cut_down(model, rows), legible(values, model), names, X.shape[0], rows)
+        part = self if rows is None or len(rows) == self.n_given else self.take(rows)
+        return replace(part, samples=legible(values, self.model), names=names)
 
-    @classmethod
-    def of(cls, model: Disentangler, X: Any, notices: list[str], **given: Any) -> "Described":
-        """X is anything that `transform` takes. The training rows need no `batch` or `time`."""
-        check_is_fitted(model)
-        labels = model._labels(X, **given)
+    def take(self, rows: Ints) -> "Described":
+        codes, piece, outliers = self.codes[rows], self.piece[rows], self.outliers[rows]
+        return replace(self, codes=codes, piece=piece, outliers=outliers, rows=rows)
+
+    @cached_property
+    def factors(self) -> list[Column]:
+        model, d, found = self.model, self.codes.shape[1], []
+        verdicts = factor_verdicts(model) if isinstance(model, Disentangler) else [TRUSTED] * d
+        for j, (kind, verdict) in enumerate(zip(kinds_of(model, d), verdicts, strict=True)):
+            count = int(model.embedding_[:, j].max()) + 1 if kind.is_categorical else 0
+            values, levels = self.codes[:, j].astype(np.float64), list(map(str, range(count)))
+            doubt = verdict * (verdict != TRUSTED)
+            found.append(Column(factor_name(j), values, levels, kind.is_periodic, doubt=doubt))
+        return found
+
+    @property
+    def is_aligned(self) -> bool:
+        return bool(self.piece.any() and self.model._map.is_aligned)
+
+    def pieces(self, most: int | None = None) -> list[Piece]:
+        """From the largest in the fit; without any factors that only say where aligned ones lie."""
+        factors, pieces = self.factors, []
+        if self.is_aligned:
+            largest = self.codes[self.piece == np.bincount(self.piece).argmax()]
+            factors = factors[: np.flatnonzero(np.ptp(largest, 0) > _ROUNDING).max(initial=0) + 1]
+        for number in np.unique(self.piece[~self.outliers])[:most].tolist():
+            rows = np.flatnonzero((self.piece == number) & ~self.outliers)
+            pieces.append(Piece(number, rows, [factor.take(rows) for factor in factors]))
+        return pieces
+
+
+def describe(
+    model: Any, X: Any, *, batch: Any = None, time: Any = None, trial: Any = None
+) -> Described:
+    """X is anything that `transform` takes. The training rows need no `batch` or `time`."""
+    model, given = as_model(model), {"batch": batch, "time": time, "trial": trial}
+    if not isinstance(model, Disentangler):
+        if any(own is not None for own in given.values()):
+            raise InputError(f"A {type(model).__name__} takes no batch, time or trial.")
+        values, schema = with_schema(X)
+        codes = np.asarray(model.transform(X if hasattr(model, "_schema") else values))
+        names = schema.options.features if schema else getattr(X, "columns", None)
+        values = values if isinstance(values, np.ndarray) else as_matrix(values, 1).shaped
+        return Described.of_codes(model, codes).holding(values, names)
+
+    with warning_of_notices(stacklevel=3) as notices:
+        labels, gaps = model._labels(X, **given), takes_gaps(model._views.views)
         X, names = _named(model, labels.measurements(X), notices)
-        gaps = takes_gaps(model._views.views)
         if is_lazy(X):
-            X = values = holding_sample(
-                in_blocks(X), model.sample_size, seed_from(model.random_state), gaps
-            )
+            seed = seed_from(model.random_state)
+            X = values = holding_sample(in_blocks(X), model.sample_size, seed, gaps)
         else:
             matrix = read_for(model._views.views, X, thread_count(model.n_jobs))
             values = model._checked(X, matrix, fitting=False).shaped
         if _are_training_rows(model, values, gaps):
-            return cls.of_fit(_timed(model, labels), values, names)
-
-        placed = model._place(X, notices, labels)
-        if placed.outliers.mean() > 0.5:
-            notices.append(_ALL_FAR)
-            placed = placed._replace(outliers=np.zeros_like(placed.outliers))
-        theirs = _with_rows(model, placed)
-        theirs._recorded = None
-        return replace(cls.of_fit(_timed(theirs, labels), values, names), are_new=True)
-
-
-def cut_down(model: Disentangler, rows: Ints) -> Disentangler:
-    """The model, with the results of these rows alone."""
-    placed = Placement(model.embedding_[rows], model.piece_[rows], model.outliers_[rows])
-    return _with_rows(model, placed)
+            own = Described.of_model(model)
+        else:
+            codes, piece, outliers, _ = model._place(X, notices, labels)
+            if outliers.mean() > 0.5:
+                notices.append(_ALL_FAR)
+                outliers = np.zeros_like(outliers)
+            own = Described(model, codes, piece, outliers, len(codes), are_new=True)
+    recorded = own.recorded or labels.recorded(own.n_given)
+    return replace(own, recorded=recorded, notices=notices).holding(values, names)
 
 
-def legible(X: Any, model: Disentangler) -> Any:
+def legible(X: Any, model: Any) -> Any:
     """The rows with gaps filled and counts levelled, before any view scales or mixes features."""
+    if not isinstance(model, Disentangler):
+        return X
     views, beside = model._views, Beside(thread_count(model.n_jobs))
     # People know their images by the pixels as they were.
     kept = views.leading(lambda view: isinstance(view, Fill) or (view.is_legible and X.ndim == 2))
@@ -115,16 +175,3 @@ def _are_training_rows(model: Disentangler, X: Any, has_gaps: bool) -> bool:
         return False
     whole = X.take(np.arange(n)) if isinstance(X, Blocks) else X
     return of_all in (0, checksum(whole.reshape(n, -1)))  # Earlier files have only the other.
-
-
-def _timed(model: Disentangler, labels: Labels) -> Disentangler:
-    """The model with these times for its rows, unless it has its own."""
-    timed = copy(model)
-    timed._recorded = model._recorded or labels.recorded(len(model.embedding_))
-    return timed
-
-
-def _with_rows(model: Disentangler, placed: Placement) -> Disentangler:
-    part = copy(model)
-    part.embedding_, part.piece_, part.outliers_ = placed[:3]
-    return part

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from .._util.types import Floats, Ints
 
@@ -19,6 +19,12 @@ class Profile:
     shares: Floats  # Each feature's explained share of variance.
     totals: Floats  # Each feature's sum of squares about its mean.
     luck: float  # A share that the best of as many features of Gaussian noise seldom reaches.
+
+    @property
+    def signs(self) -> Floats:
+        """-1 for a feature whose means fall from group to group on the whole, and otherwise 1."""
+        places = np.linspace(-1, 1, len(self.deviations))
+        return np.where(places @ self.deviations < 0, -1.0, 1.0)
 
 
 def profiles(samples: Any, rows: Ints, groupings: Sequence[Ints]) -> list[Profile]:
@@ -39,7 +45,7 @@ def profiles(samples: Any, rows: Ints, groupings: Sequence[Ints]) -> list[Profil
     return found
 
 
-def explained_share(values: Floats, groups: Ints) -> float:
+def explained_share(values: Floats, groups: Any) -> float:
     """The share for one variable, or the pooled share for the columns of `values`."""
     if len(values) < 2 or not np.ptp(values, axis=0).any():
         return 0.0
@@ -56,7 +62,7 @@ def _adjusted(deviations: Floats, shares: Floats, totals: Floats, n: int) -> Pro
     if groups in (1, n):
         return Profile(deviations, np.zeros_like(shares), totals, 1.0)
     chance = (groups - 1) / (n - 1)
-    luck = stats.beta.isf(_FALSE_ALARMS / len(shares), (groups - 1) / 2, (n - groups) / 2)
+    luck = special.betainccinv((groups - 1) / 2, (n - groups) / 2, _FALSE_ALARMS / len(shares))
     adjusted = (shares - chance) / (1 - chance)
     return Profile(deviations, adjusted.clip(0, 1), totals, float(luck - chance) / (1 - chance))
 

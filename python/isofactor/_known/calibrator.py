@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from .._disentangler import Disentangler
+from .._estimator import ShowsCard
 from .._fit.pool import Rivals
 from .._input.schema import with_schema
 from .._manifold import warning_of_notices
@@ -34,7 +35,7 @@ _AXES = 32, 256
 _NOISE, _TREND = 0.1, 0.1
 
 
-class Calibrator(RegressorMixin, BaseEstimator, Calibration):
+class Calibrator(RegressorMixin, ShowsCard, Calibration):
     """Predict values that are known for only a few rows, in their units and with error bars.
 
     Parameters

@@ -1,12 +1,13 @@
 """The factors against the columns that the fit did not see."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from .._explain.factors import Factor, Piece
-from .._explain.variance import explained_share
-from ..plot._columns import Categories, Column, Numbers
-from .charts import MOST_DOTS, box_chart, curve_chart
+from .._explain.factors import Column, Piece, association
+from ..plot._charts import MOST_DOTS, against
 from .markup import Html, join, note, table, tag
+from .svg import chart_card
 
 _MOST_COLUMNS, _FACTORS_CHARTED = 24, 3
 
@@ -18,19 +19,15 @@ INTRODUCTION = (
 )
 
 
-def association(column: Column, piece: Piece, factor: Factor) -> float:
-    present = column.present[piece.rows]
-    rows, along = piece.rows[present], factor.values[present]
-    if isinstance(column, Numbers):
-        return explained_share(column.values[rows], factor.bins[present])
-    position = np.column_stack([np.cos(along), np.sin(along)]) if factor.periodic else along
-    return explained_share(position, column.codes[rows])
-
-
-def compare_columns(columns: list[Column], pieces: list[Piece]) -> tuple[list[Column], list[Html]]:
+def compare_columns(
+    columns: Sequence[Column], pieces: list[Piece]
+) -> tuple[list[Column], list[Html]]:
     """The columns that the page holds, closest to a factor first, and a panel for each piece."""
     shares = np.array(
-        [[[association(c, p, factor) for factor in p.factors] for p in pieces] for c in columns]
+        [
+            [[association(c.take(p.rows), factor) for factor in p.factors] for p in pieces]
+            for c in columns
+        ]
     )
     order = np.argsort(-shares.max(axis=(1, 2)), kind="stable")[:_MOST_COLUMNS]
     kept = [columns[index] for index in order]
@@ -70,15 +67,7 @@ def _shaded(share: float) -> Html:
 def _charts(column: Column, piece: Piece, shares: list[float]) -> Html:
     if not column.present[piece.rows].any():
         return note(f"{column.name} has no values here.")
-    cards = []
-    for j in np.sort(np.argsort(np.negative(shares), kind="stable")[:_FACTORS_CHARTED]):
-        factor = piece.factors[j]
-        if isinstance(column, Categories):
-            chart = box_chart(factor, column.codes[piece.rows], column.levels)
-        else:
-            chart = curve_chart(factor, column.values[piece.rows], column.are_dates)
-        caption = tag(
-            "figcaption", tag("b", column.name), tag("span", f"{shares[j]:.0%} explained")
-        )
-        cards.append(tag("figure", caption, chart))
-    return tag("div", *cards, class_="cards")
+    closest = np.sort(np.argsort(np.negative(shares), kind="stable")[:_FACTORS_CHARTED])
+    own = column.take(piece.rows)
+    charts = (against(piece.factors[j], own, f"{shares[j]:.0%} explained") for j in closest)
+    return tag("div", *map(chart_card, charts), class_="cards")

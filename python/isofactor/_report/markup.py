@@ -1,7 +1,13 @@
 """HTML in which every string is text unless `tag` made it."""
 
+from base64 import b64encode
 from collections.abc import Iterable
 from html import escape
+from io import BytesIO
+
+from PIL import Image
+
+from ..plot._images import Pixels
 
 
 class Html(str):
@@ -34,3 +40,13 @@ def table(header: Iterable[str], rows: Iterable[Iterable[str]], **attributes: ob
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def data_url(pixels: Pixels, kind: str) -> str:
+    options = {"quality": 88, "subsampling": 0} if kind == "jpeg" else {}
+    Image.fromarray(pixels).save(file := BytesIO(), kind, **options)
+    return file_url(file, kind)
+
+
+def file_url(file: BytesIO, kind: str) -> str:
+    return f"data:image/{kind};base64,{b64encode(file.getvalue()).decode()}"

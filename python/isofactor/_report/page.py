@@ -8,49 +8,41 @@ from importlib.resources import files
 from string import Template
 
 import numpy as np
-from scipy import sparse
 
-from .._explain.factors import Piece, pieces_of
-from ..plot._columns import Column, Numbers, read_column
-from ..plot._images import are_images, channels_last
+from .._explain.factors import Column, Piece
+from .._util.subsets import random_subset
+from ..plot._images import Images, are_images
 from ..plot._names import shorten
 from . import aside, features, strips, summary
 from .data import ReportData
 from .known import known_section
 from .markup import Html, counted, join, note, tag
 from .over_time import time_section
-from .pictures import Images
-from .points import drawing_order, pack_points
+from .points import pack_points
 from .thumbnails import Sheet, thumbnail_sheet
 
 _MOST_BYTES = 9_800_000
 _FEATURE_VALUES_IN_ALL = 400_000
 _MOST_PIECES, _MOST_PANELS = 6, 20
-_FEWEST_ALIKE = 5
 _SCRIPTS = ("unpack", "dates", "scales", "scatter", "tooltip", "export", "explorer", "main")
 
 
 def render_report(data: ReportData) -> str:
     """The whole page. As UTF-8 it is under 10 MB, and it makes no request."""
-    is_sparse = sparse.issparse(data.samples)
-    samples = sparse.csr_array(data.samples) if is_sparse else np.asarray(data.samples)
-    readable = int(np.clip(_MOST_PANELS // data.model.n_components_, 1, _MOST_PIECES))
-    n, pieces = len(data.ids), pieces_of(data.model, readable)
-    order = drawing_order(n)
+    described, samples, n = data.described, data.described.samples, len(data.ids)
+    pieces = described.pieces(int(np.clip(_MOST_PANELS // len(described.factors), 1, _MOST_PIECES)))
+    order = random_subset(n, n, 0)  # Any first part is a fair sample, and no group hides another.
 
     sheet: Sheet | None = None
-    colours: list[Numbers] = []
+    colours: list[Column] = []
     if are_images(samples.shape[1:]):
-        samples = channels_last(samples) if samples.ndim == 4 else samples
-        images = Images.scaled(samples, np.flatnonzero(~data.model.outliers_))
+        images = Images.scaled(samples, np.flatnonzero(~described.outliers))
         sheet = thumbnail_sheet(images, order)
         panels = strips.strip_panels(images, list(data.ids), pieces)
-        introduction = strips.INTRODUCTION + _channels_remark(samples.shape)
+        introduction = strips.INTRODUCTION + _channels_remark(images.samples.shape)
     else:
-        names = None if data.feature_names is None else list(map(str, data.feature_names))
-        table = features.Features(samples, names)
         room = _FEATURE_VALUES_IN_ALL // n
-        panels, colours = features.feature_panels(table, pieces, room)
+        panels, colours = features.feature_panels(described, pieces, room)
         full = f" There is room to colour the samples by {counted(room, 'feature')}."
         introduction = features.INTRODUCTION + full * (len(colours) == room)
     columns, aside_section = _aside_section(data, pieces)
@@ -72,7 +64,7 @@ def render_report(data: ReportData) -> str:
     }
     spent = len(_fill(**parts, points="", subset="").encode())
     points, shown = pack_points(data, columns, colours, order, _MOST_BYTES - spent)
-    subset = _subset(data.n_given or n, shown, sheet)
+    subset = _subset(described.n_given, shown, sheet)
     # With no "<" in it, JSON cannot end its script element.
     return _fill(**parts, points=points.replace("<", "\\u003c"), subset=subset)
 
@@ -107,12 +99,12 @@ def _titled(data: ReportData, pieces: list[Piece], panels: list[list[Html]]) -> 
 
 
 def _by_piece(data: ReportData, pieces: list[Piece], panels: list[Html]) -> Html:
-    total = int(data.model.piece_.max()) + 1
+    total = int(data.described.piece.max()) + 1
     if total == 1:
         return panels[0]
     remark = (
         "The pieces were aligned on one set of factors, which is shown within each."
-        if data.model._map.is_aligned
+        if data.described.is_aligned
         else "Each piece was fitted alone, so its factors are its own."
     )
     if len(pieces[0].factors) < data.model.n_components_:
@@ -132,15 +124,9 @@ def _by_piece(data: ReportData, pieces: list[Piece], panels: list[Html]) -> Html
 
 
 def _aside_section(data: ReportData, pieces: list[Piece]) -> tuple[list[Column], Html]:
-    # A page is passed on, and a table's free text may hold names and addresses.
-    fewest = int(np.clip(len(data.ids) // 20, 2, _FEWEST_ALIKE))
-    read = (
-        read_column(n, own, fewest if n in data.unasked else 1) for n, own in data.aside.items()
-    )
-    columns = [own for own in read if isinstance(own, Numbers) or own.is_told]
-    if not columns:
+    if not data.aside:
         return [], join()
-    kept, panels = aside.compare_columns(columns, pieces)
+    kept, panels = aside.compare_columns(data.aside, pieces)
     heading = tag("h2", "The factors against the columns kept aside")
     body = _by_piece(data, pieces, panels)
     return kept, tag("section", heading, note(aside.INTRODUCTION), body, id="aside")

@@ -8,23 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._explain.factors import factor_name
-from .._util.types import Floats, Ints
-from ..plot._columns import Categories, Column, Numbers
+from .._explain.factors import Column
+from .._util.types import Ints
 from ..plot._names import shorten
+from ..plot._traces import TimeAxis
 from .data import ReportData
 
 _MOST_POINTS, _TRIAL_POINTS = 200_000, 5000
 _FACTOR_STEPS = 2**14 - 1
 
 
-def drawing_order(n: int) -> Ints:
-    """Random, so that any first part is a fair sample and no group hides another."""
-    return np.random.default_rng(0).permutation(n)
-
-
 def pack_points(
-    data: ReportData, aside: list[Column], features: list[Numbers], order: Ints, most_bytes: int
+    data: ReportData, aside: list[Column], features: list[Column], order: Ints, most_bytes: int
 ) -> tuple[str, int]:
     """JSON for as many of the first rows of `order` as fit, and their number."""
     count = min(len(order), _TRIAL_POINTS)
@@ -39,37 +34,35 @@ def pack_points(
     return packed, count
 
 
-def _pack(data: ReportData, aside: list[Column], features: list[Numbers], rows: Ints) -> str:
-    model, ids = data.model, list(data.ids)
+def _pack(data: ReportData, aside: list[Column], features: list[Column], rows: Ints) -> str:
+    described, ids, axis = data.described, list(data.ids), TimeAxis.of(data.described)
     # In the input's order IDs resemble their neighbours, and compress well.
     names = [shorten(ids[row]) for row in np.sort(rows)]
     return json.dumps(
         {
             "ids": _deflate(json.dumps(names, separators=(",", ":")).encode()),
             "rows": _array(rows, "uint32"),
-            "outliers": _array(model.outliers_[rows], "uint8"),
-            "pieces": _array(model.piece_[rows], "int32"),
-            "factors": [
-                {"name": factor_name(j), "periodic": bool(periodic), **_stepped(values)}
-                for j, (values, periodic) in enumerate(
-                    zip(model.embedding_[rows].T, model.periodic_, strict=True)
-                )
-            ],
-            "time": data.time_axis and _column(data.time_axis.time, rows),
+            "outliers": _array(described.outliers[rows], "uint8"),
+            "pieces": _array(described.piece[rows], "int32"),
+            "factors": [_stepped(factor.take(rows)) for factor in described.factors],
+            "time": axis and _column(axis.time, rows),
             "aside": [_column(column, rows) for column in aside],
             "features": [_column(column, rows) for column in features],
         }
     )
 
 
-def _stepped(values: Floats) -> dict[str, Any]:
-    low, step = float(values.min()), float(np.ptp(values)) / _FACTOR_STEPS or 1.0
-    return {"low": low, "step": step, "steps": _array(np.rint((values - low) / step), "uint16")}
+def _stepped(factor: Column) -> dict[str, Any]:
+    low, step = factor.values.min(), np.ptp(factor.values) / _FACTOR_STEPS or 1.0
+    low, step, levels = (0, 1, factor.levels) if factor.levels else (low, step, None)
+    steps = _array(np.rint((factor.values - low) / step), "uint16")
+    described = {"name": factor.name, "periodic": factor.periodic, "levels": levels}
+    return described | {"low": low, "step": step, "steps": steps}
 
 
 def _column(column: Column, rows: Ints) -> dict[str, Any]:
-    if isinstance(column, Categories):
-        codes = _array(column.codes[rows], "int8")
+    if column.levels:
+        codes = _array(np.nan_to_num(column.values[rows], nan=-1), "int8")
         return {"name": column.name, "levels": column.levels, "values": codes}
     values = column.values[rows]
     if column.are_dates:

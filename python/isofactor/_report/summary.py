@@ -7,10 +7,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-import numpy as np
-
 from .._disentangler import Disentangler
 from .._explain.factors import factor_name, factor_verdicts
+from .._explain.rows import Described
 from .._explain.wording import CONFIDENCE, METHODS, VARIANTS, VERDICTS, confidences, method_name
 from .._util.flags import advised_settings, with_flags
 from .._verdict.judging import causes
@@ -54,7 +53,7 @@ def verdict_section(data: ReportData) -> Html:
         note(f"View: {view_name(data.model.view_)}. {why}")
         if (why := data.model.view_reason_)
         else "",
-        "" if data.n_given is None else note(_PART.format(len(data.ids))),
+        "" if data.described.rows is None else note(_PART.format(len(data.ids))),
         join(tag("h3", "Notices"), notices) if notices else "",
     )
 
@@ -106,15 +105,17 @@ def settings_section(data: ReportData) -> Html:
 
 
 def _facts(data: ReportData) -> Html:
-    model, shape = data.whole or data.model, np.shape(data.samples)[1:]
-    pieces = int(model.piece_.max()) + 1
+    model, rows, shape = data.model, data.described, data.described.samples.shape[1:]
+    whole = rows if rows.are_new else Described.of_model(model)
+    pieces = int(whole.piece.max()) + 1
     facts = {
-        "Samples": f"{data.n_given or len(data.ids):,}",
+        "Samples": f"{rows.n_given:,}",
         "Values in each": " \N{MULTIPLICATION SIGN} ".join(f"{size:,}" for size in shape),
         "View": view_name(model.view_),
-        "Angles": ", ".join(factor_name(int(j)) for j in np.flatnonzero(model.periodic_)),
+        "Angles": ", ".join(own.name for own in rows.factors if own.periodic),
+        "Categories": ", ".join(f"{own.name} ({own.kind})" for own in rows.factors if own.levels),
         "Pieces": f"{pieces:,}" if pieces > 1 else "",
-        "Outliers": f"{model.outliers_.sum():,}",
+        "Outliers": f"{whole.outliers.sum():,}",
         "Method on the largest piece" if pieces > 1 else "Method": method_name(model),
     }
     cells = [tag("div", tag("dt", name), tag("dd", text)) for name, text in facts.items() if text]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._util.types import Ints
-from .pictures import Images, Pixels, data_url
+from ..plot._images import Images, Pixels
+from .markup import data_url
 
 _MOST_THUMBNAILS, _PIXELS_IN_ALL, _MOST_BYTES = 8000, 8_000_000, 2_500_000
 _SHORTEST_SIDE, _LONGEST_SIDE = 48, 128

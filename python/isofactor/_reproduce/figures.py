@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..plot._panels import draw_curves, draw_embedding
+from .._explain.factors import Column
+from .._explain.rows import Described
+from ..plot._panels import draw_coloured, draw_curves
 from ..plot._sheets import draw_sheet
 from .methods import COMPARED, LONG_RUNS
 from .outcome import Outcome, Run
@@ -43,7 +45,8 @@ def _embeddings(manifold: Manifold, outcomes: dict[str, Outcome]) -> Figure:
     for panels, (method, outcome) in zip(grid.T, outcomes.items(), strict=True):
         panels[0].set_title(f"{method}\nMCC {outcome.mcc:.3f}", fontsize=10)
         for number, axes in enumerate(panels):
-            draw_embedding(axes, outcome.found, outcome.true, number).set_sizes([6])
+            found = Described.of_codes(None, outcome.found).factors
+            draw_coloured(axes, found, Column("", outcome.true[:, number]), number).set_sizes([6])
             axes.set(xticks=[], yticks=[], xlabel="", ylabel="")
             axes.spines[:].set_visible(False)
     for axes, name in zip(grid[:, 0], manifold.factor_names, strict=True):

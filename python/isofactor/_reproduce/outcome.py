@@ -15,7 +15,8 @@ from .._util.output import staged_output
 from .._util.types import Floats
 from .._verdict import VerdictWarning
 from ..metrics import dci, local_isometry, mcc, mig
-from ..plot._walks import traverse_each
+from ..plot._decoding import decode
+from ..plot._walks import along_each
 from .settings import HELD_OUT_SHARE
 
 _EXAMPLES = 9
@@ -92,7 +93,7 @@ def measure(model: Any, X: Floats, Z: Floats, periodic: list[bool], *, resumed: 
         true=true,
         examples=held_out[:_EXAMPLES],
         reconstructions=decoded[:_EXAMPLES].astype(np.float32),
-        traversals=traverse_each(model, found, _EXAMPLES).astype(np.float32),
+        traversals=decode(model, along_each(model, found, _EXAMPLES)).astype(np.float32),
         reconstruction_curve=np.array(history.get("reconstruction", [])),
     )
 

@@ -1,37 +1,95 @@
 """Pictures of a fitted model. Each function returns a new pyplot figure.
 
-A model is anything with ``transform`` and ``inverse_transform``: an autoencoder, or a
-`Disentangler`. Samples are drawn as images if they are ``(H, W)`` or ``(H, W, C)`` with 1, 3 or 4
-channels, and as profiles otherwise. `shape` draws flattened images as images.
+`model`, `X` and `labels` are as in `isofactor.explain`. Samples of shape ``(H, W)`` or
+``(H, W, C)`` are drawn as images, and `shape` draws flattened images so too. Other samples get a
+heat map of the features that change most, or curves if their columns are named by wavelengths.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import prod
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from .._explain.factors import factor_name
+from .._explain.genes import genes_for_representation
+from .._explain.models import as_model
+from .._explain.rows import Described, describe, legible
 from .._numerics.matrix import as_matrix
 from .._util.checks import check_integer
 from .._util.types import Floats
-from ..metrics._columns import factor_columns, real_array
+from ..metrics._columns import factor_columns
 from . import _walks as walks
-from ._columns import Categories, Column, read_column
-from ._dates import mark_dates
-from ._decoding import reconstruct
+from ._columns import given_columns, read_column
+from ._decoding import decode, reconstruct
+from ._factors import draw_columns, draw_factors
+from ._features import MOST_LEADERS, draw_features
 from ._names import literal
-from ._panels import draw_categories, draw_curves, draw_embedding, legend_columns
+from ._panels import draw_curves
 from ._sheets import draw_sheet
 
-__all__ = ["embedding", "interpolations", "loss_curves", "reconstructions", "traversals"]
+__all__ = [
+    "embedding",
+    "factors",
+    "features",
+    "interpolations",
+    "loss_curves",
+    "reconstructions",
+    "traversals",
+]
 
-_MOST_CELLS_ACROSS = 50
-_PANELS_ACROSS, _DATE_TICKS = 4, 6
-_ROWS_FOR_SCALE = 256
+_MOST_CELLS_ACROSS, _ROWS_FOR_SCALE = 50, 256
+_Shape = Sequence[int] | None
+
+
+def factors(model: Any, X: Any = None, *, aside: Any = None, **labels: Any) -> Figure:
+    """The factors against each other and against time: of the training rows, or of `X`.
+
+    With `aside`, as in `isofactor.report`, each of its columns colours a panel instead.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_swiss_roll(500)
+    >>> model = iso.Disentangler(2).fit(X)
+    >>> iso.plot.factors(model).savefig("factors.pdf")
+    >>> iso.plot.factors(model, aside={"height": Z[:, 1]}).axes[0].get_title()
+    'height'
+    """
+    if X is None and labels:
+        raise ValueError(f"{', '.join(labels)} can be given only with the rows X.")
+    rows = Described.of_model(as_model(model)) if X is None else describe(model, X, **labels)
+    if aside is None:
+        return draw_factors(_new_figure(), rows, rows, "")
+    given = given_columns(aside, X, rows.n_given)
+    return _coloured(
+        rows, [(n, own if rows.rows is None else own.iloc[rows.rows]) for n, own in given]
+    )
+
+
+def features(model: Any, X: Any, *, n: int = 4, piece: int = 0, **labels: Any) -> Figure:
+    """For each factor, the `n` features that follow it most, or real images along it.
+
+    Of a model of several pieces, one `piece` is shown; the first is the largest.
+
+    Examples
+    --------
+    >>> import isofactor as iso
+    >>> X, Z = iso.datasets.make_gene_sets(500)
+    >>> len(iso.plot.features(iso.Disentangler(2).fit(X), X, n=3).axes)
+    6
+    """
+    n, rows = check_integer("n", n, 1, MOST_LEADERS), describe(model, X, **labels)
+    rows = genes_for_representation(rows, X)
+    if piece not in (pieces := {own.number: own for own in rows.pieces()}):
+        raise ValueError(f"piece must be among {list(pieces)}, not {piece!r}.")
+    figure = draw_features(_new_figure(), rows, pieces[piece], n)
+    figure.suptitle(f"Piece {piece}" * (len(pieces) > 1))
+    return figure
 
 
 def embedding(Y: ArrayLike, Z: Any, *, names: Sequence[str] | None = None) -> Figure:
@@ -51,32 +109,18 @@ def embedding(Y: ArrayLike, Z: Any, *, names: Sequence[str] | None = None) -> Fi
     >>> [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
     ['high', 'low']
     """
-    found, columns = _paired(Y, Z)
-    count = len(columns)
-    if names is None:
-        names = [column.name for column in columns]
-    if isinstance(names, str) or len(names) != count:
-        raise ValueError(f"names must list one name for each of the {count} true factors.")
-    rows, across = -(-count // _PANELS_ACROSS), min(count, _PANELS_ACROSS)
-    width = 4 + max(_legend_inches(column) for column in columns)
-    figure = plt.figure(figsize=(width * across, 3.3 * rows), layout="constrained")
-    for number, (name, column) in enumerate(zip(names, columns, strict=True)):
-        axes = figure.add_subplot(rows, across, number + 1, title=str(name))
-        if isinstance(column, Categories):
-            draw_categories(axes, found, column)
-            continue
-        known = column.present
-        true = np.broadcast_to(column.values[known, None], (known.sum(), count))
-        bar = figure.colorbar(draw_embedding(axes, found[known], true, number))
-        if column.are_dates:
-            bar.set_label(mark_dates(bar.ax.yaxis, _DATE_TICKS))
-        if column.are_dates and found.shape[1] == 1:
-            axes.set_ylabel(mark_dates(axes.yaxis, _DATE_TICKS))
-    return figure
+    found = factor_columns(Y, "Y")
+    rows = replace(Described.of_codes(None, found), outliers=np.isnan(found).any(axis=1))
+    given = given_columns(Z, None, len(found), "true factor")
+    if names is not None and (isinstance(names, str) or len(names) != len(given)):
+        raise ValueError(f"names must list one name for each of the {len(given)} true factors.")
+    if names is not None:
+        given = [(str(name), own) for name, (_, own) in zip(names, given, strict=True)]
+    return _coloured(rows, given)
 
 
 def reconstructions(
-    model: Any, X: Any, *, n: int = 8, shape: Sequence[int] | None = None
+    model: Any, X: Any, *, n: int = 8, shape: _Shape = None, **labels: Any
 ) -> Figure:
     """The first `n` samples above their reconstructions. `model` may be a dict of named models.
 
@@ -88,12 +132,14 @@ def reconstructions(
     >>> model = iso.GeodesicEmbedding(2).fit(images)
     >>> iso.plot.reconstructions(model, images, n=4).savefig("reconstructions.png")
     """
-    models = _named(model)
-    shown = _first_rows(X, check_integer("n", n, 1, _MOST_CELLS_ACROSS))
-    originals = _dense(shown)
-    decoded = [reconstruct(each, shown) for each in models.values()]
-    cells = np.stack([originals, *(np.reshape(row, originals.shape) for row in decoded)])
-    return _sheet(cells, ["data", *models], "Reconstructions", originals, shape)
+    n, models, cells = check_integer("n", n, 1, _MOST_CELLS_ACROSS), _named(model), []
+    for each in models.values():
+        rows = describe(each, X, **labels)
+        originals = _dense(rows.samples[:n])
+        decoded = reconstruct(rows.take(np.arange(len(originals))))
+        cells.append(legible(decoded.reshape(originals.shape), rows.model))
+    titles = ["data", *map(literal, models)]
+    return _sheet(rows, np.stack([originals, *cells]), titles, "Reconstructions", "sample", shape)
 
 
 def interpolations(
@@ -103,13 +149,14 @@ def interpolations(
     *,
     X: Any = None,
     steps: int = 9,
-    shape: Sequence[int] | None = None,
+    shape: _Shape = None,
+    **labels: Any,
 ) -> Figure:
     """A row of decoded samples on the straight line from each sample of `start` to one of `end`.
 
-    Where the line leaves the region that the factors of the samples `X` cover, it follows the
-    nearest of them. `X` defaults to the training samples if the model keeps their factors, as
-    `Disentangler` does and an autoencoder does not.
+    Both may instead list numbers of rows of `X`. Where a line leaves the region that the factors
+    of `X` cover, it follows the nearest of them. Without `X`, the training rows serve, if the model
+    keeps their factors, as `Disentangler` does and an autoencoder does not.
 
     Examples
     --------
@@ -119,19 +166,25 @@ def interpolations(
     >>> model = iso.GeodesicEmbedding(2).fit(images)
     >>> figure = iso.plot.interpolations(model, images[:2], images[2:4], steps=5)
     """
-    steps = check_integer("steps", steps, 2, _MOST_CELLS_ACROSS)
-    first, last = (np.asarray(model.transform(ends)) for ends in (start, end))
+    steps, model = check_integer("steps", steps, 2, _MOST_CELLS_ACROSS), as_model(model)
+    rows = None if X is None else describe(model, X, **labels)
+    if rows is not None and np.ndim(start) == np.ndim(end) == 1:
+        first, last = rows.codes[np.asarray(start)], rows.codes[np.asarray(end)]
+    else:
+        ends = [describe(model, own, **({} if rows else labels)) for own in (start, end)]
+        first, last = (own.codes for own in ends)
+        rows = rows or replace(ends[0], samples=np.vstack([_dense(own.samples) for own in ends]))
     if len(first) != len(last) or len(first) > _MOST_CELLS_ACROSS:
         raise ValueError(
             f"start and end must hold equally many samples, at most {_MOST_CELLS_ACROSS}, "
             f"not {len(first)} and {len(last)}."
         )
-    factors = getattr(model, "embedding_", None) if X is None else model.transform(X)
-    cells = walks.interpolate(
-        model, first, last, steps, None if factors is None else np.asarray(factors)
+    covered = getattr(model, "embedding_", None) if X is None else rows.codes
+    codes = walks.between(model, first, last, steps, covered)
+    titles = [f"pair {k + 1}" for k in range(len(first))]
+    return _sheet(
+        rows, _decoded(rows, codes), titles, "Interpolations", "step, start to end", shape
     )
-    reference = [_dense(start), _dense(end), *([] if X is None else [_rows_for_scale(X)])]
-    return _sheet(cells, [], "Interpolations", np.vstack(reference), shape)
 
 
 def traversals(
@@ -140,12 +193,16 @@ def traversals(
     *,
     steps: int = 9,
     pair: Sequence[int] | None = None,
-    shape: Sequence[int] | None = None,
+    shape: _Shape = None,
+    **labels: Any,
 ) -> Figure:
     """Decoded samples as each factor crosses its range in `X`, with the others at their medians.
 
     Each factor gets a row. With ``pair=(i, j)``, counted from 0, those two span a square grid.
     No cell leaves the region that the factors of `X` cover, or the range of the samples' values.
+
+    `model` may be your own pair ``(encode, decode)`` of functions, or of torch modules or their
+    methods, which run in evaluation mode. Of a tuple that either returns, the first item counts.
 
     Examples
     --------
@@ -156,21 +213,25 @@ def traversals(
     >>> rows = iso.plot.traversals(model, images, steps=5)
     >>> grid = iso.plot.traversals(model, images, steps=5, pair=(0, 1))
     """
-    steps = check_integer("steps", steps, 2, _MOST_CELLS_ACROSS)
-    factors = np.asarray(model.transform(X))
-    if len(factors) < 2:
+    steps, rows = check_integer("steps", steps, 2, _MOST_CELLS_ACROSS), describe(model, X, **labels)
+    covered, d = rows.codes[~rows.outliers], len(rows.factors)
+    if len(covered) < 2:
         raise ValueError("X must hold enough samples to show the factors' ranges, not just one.")
-    d, reference = factors.shape[1], _rows_for_scale(X)
     if pair is None:
-        labels = [f"factor {j + 1}" for j in range(d)]
-        cells = walks.traverse_each(model, factors, steps)
-        return _sheet(cells, labels, "Traversals", reference, shape)
-    if np.shape(pair) != (2,) or pair[0] == pair[1]:
+        codes = walks.along_each(rows.model, covered, steps)
+        titles, across = (
+            [own.name + f"\n{own.kind}" * (own.kind != "open") for own in rows.factors],
+            "the factor",
+        )
+    elif np.shape(pair) != (2,) or pair[0] == pair[1]:
         raise ValueError(f"pair must be two different factor numbers, not {pair!r}.")
-    across, down = (check_integer("Each number in pair", number, 0, d - 1) for number in pair)
-    cells = walks.traverse_pair(model, factors, steps, pair)
-    title = f"Factor {across + 1} across, factor {down + 1} downwards"
-    return _sheet(cells, [], title, reference, shape)
+    else:
+        across, down = (
+            factor_name(check_integer("Each number in pair", j, 0, d - 1)) for j in pair
+        )
+        codes = walks.over_pair(rows.model, covered, steps, pair)
+        titles = [f"{down} = {value:.2g}" for value in np.median(codes[..., pair[1]], axis=1)]
+    return _sheet(rows, _decoded(rows, codes), titles, "Traversals", f"steps up {across}", shape)
 
 
 def loss_curves(model: Any) -> Figure:
@@ -190,7 +251,7 @@ def loss_curves(model: Any) -> Figure:
             raise ValueError(f"{name} has no history_. Pass a fitted autoencoder.")
     histories = {name: each.history_ for name, each in models.items()}
     terms = list(dict.fromkeys(term for history in histories.values() for term in history))
-    figure = plt.figure(figsize=(3.6 * len(terms), 3.2), layout="constrained")
+    figure = _new_figure(figsize=(3.6 * len(terms), 3.2))
     for at, term in enumerate(terms):
         curves = {name: history[term] for name, history in histories.items() if term in history}
         draw_curves(figure.add_subplot(1, len(terms), at + 1), curves, term, list(models))
@@ -198,45 +259,25 @@ def loss_curves(model: Any) -> Figure:
     return figure
 
 
-def _paired(Y: ArrayLike, Z: Any) -> tuple[Floats, list[Column]]:
-    """Without the rows in which a found factor is masked."""
-    found, columns = factor_columns(Y, "Y"), []
-    kept = ~np.isnan(found).any(axis=1)
-    for name, values in _columns_of(Z):
-        if len(values) != len(found):
-            raise ValueError(
-                f"Y has {len(found)} rows but Z has {len(values)}; each needs one row per sample."
-            )
-        column = read_column(name, values[kept])
-        if not column.present.any():
-            raise ValueError(f"{name!r} has no values to colour the samples by.")
-        columns.append(column)
+class _ShownOnce(Figure):
+    def _repr_mimebundle_(self, **_: Any) -> None:
+        """A notebook shows a cell's value, and then again every figure that is still open."""
+        if "inline" in plt.get_backend():
+            plt.close(self)
+
+
+def _new_figure(**settings: Any) -> Figure:
+    return plt.figure(FigureClass=_ShownOnce, layout="constrained", **settings)
+
+
+def _coloured(rows: Described, given: list[tuple[str, Any]]) -> Figure:
+    kept = ~rows.outliers
+    columns = [read_column(name, values[kept]) for name, values in given]
     if not columns:
-        raise ValueError("Z has no columns to colour the samples by.")
-    return found[kept], columns
-
-
-def _columns_of(Z: Any) -> list[tuple[str, Any]]:
-    if isinstance(Z, pd.DataFrame | Mapping):
-        return [(str(name), pd.Series(values)) for name, values in Z.items()]
-    if isinstance(Z, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        name = getattr(Z, "name", None)
-        return [("true factor 1" if name is None else str(name), pd.Series(Z))]
-    table = real_array(Z, "Z") if hasattr(Z, "detach") else np.asanyarray(Z)
-    if table.dtype.kind in "US" and not isinstance(Z, np.ndarray):
-        table = np.array(Z, object)  # Or numbers and NaN among text would become text.
-    if table.ndim not in (1, 2):
-        raise ValueError(f"Z must have a row for each sample, but its shape is {table.shape}.")
-    columns = (table[:, None] if table.ndim == 1 else table).T
-    return [(f"true factor {j + 1}", pd.Series(values)) for j, values in enumerate(columns)]
-
-
-def _legend_inches(column: Column) -> float:
-    """What it needs beyond the room of a colour bar."""
-    if not isinstance(column, Categories):
-        return 0.0
-    longest = max(len(literal(level)) for level in column.levels)
-    return max(0.0, legend_columns(column) * (0.35 + 0.07 * longest) - 0.7)
+        raise ValueError("There are no columns to colour the samples by.")
+    for name in (own.name for own in columns if not own.present.any()):
+        raise ValueError(f"{name!r} has no values to colour the samples by.")
+    return draw_columns(_new_figure(), [own.take(kept) for own in rows.factors], columns)
 
 
 def _named(model: Any) -> dict[str, Any]:
@@ -247,31 +288,23 @@ def _named(model: Any) -> dict[str, Any]:
     return {str(name): each for name, each in model.items()}
 
 
-def _first_rows(X: Any, count: int) -> Any:
-    """In the type of X, since a model fitted on a DataFrame wants its column names."""
-    if hasattr(X, "iloc"):
-        return X.iloc[:count]
-    return (X.tocsr() if hasattr(X, "tocsr") else X)[:count]
-
-
-def _rows_for_scale(X: Any) -> Floats:
-    """From all over X, since the first rows of sorted samples show only a part of the range."""
-    rows = X.iloc if hasattr(X, "iloc") else X.tocsr() if hasattr(X, "tocsr") else X
-    count = X.shape[0] if hasattr(X, "shape") else len(X)
-    return _dense(rows[:: -(-count // _ROWS_FOR_SCALE)])
-
-
 def _dense(X: Any) -> Floats:
     samples = as_matrix(X, 1)
     return np.vstack(list(samples.blocks())).reshape(-1, *samples.sample_shape)
 
 
+def _decoded(rows: Described, codes: Floats) -> Floats:
+    return np.stack([legible(own, rows.model) for own in decode(rows.model, codes)])
+
+
 def _sheet(
-    cells: Floats, labels: list[str], title: str, reference: Floats, shape: Sequence[int] | None
+    rows: Described, cells: Floats, titles: list[str], title: str, across: str, shape: _Shape
 ) -> Figure:
+    # From all over X, since the first rows of sorted samples show only a part of the range.
+    reference = _dense(rows.samples[:: -(-rows.samples.shape[0] // _ROWS_FOR_SCALE)])
     if shape is not None:
         width = prod(cells.shape[2:])
         if np.ndim(shape) != 1 or prod(shape) != width:
             raise ValueError(f"shape must multiply to the {width} values of a sample, not {shape}.")
         cells = cells.reshape(*cells.shape[:2], *shape)
-    return draw_sheet(plt.figure(), cells, labels, title, reference)
+    return draw_sheet(_new_figure(), cells, titles, title, reference, across, rows.names)

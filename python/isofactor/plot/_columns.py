@@ -1,16 +1,22 @@
 """Columns of numbers, dates or categories, to colour by and to compare with the factors."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._explain.factors import Column
+from .._input.samples import Samples
 from .._util.errors import InputError
+from .._util.labels import as_names, by_index
+from .._util.naming import no_such
 from .._util.recorded import Recorded
-from .._util.types import Floats, Ints
+from .._util.types import Floats
+from ..metrics._columns import real_array
 from ._names import shorten
 
 _MOST_LEVELS = 20
@@ -21,35 +27,33 @@ _YEAR_LAST = re.compile(r"\s*\d\d?[-/.]\d")
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)?\s*(?:Z|UTC|([+-])(\d\d):?(\d\d)?)\s*$")
 
 
-@dataclass(frozen=True)
-class Numbers:
-    """NaN stands for a missing value."""
-
-    name: str
-    values: Floats
-    # Then they are seconds since 1970, on the clock of the zone that the name gives, if any.
-    are_dates: bool = False
-
-    @property
-    def present(self) -> Any:
-        return ~np.isnan(self.values)
-
-
-@dataclass(frozen=True)
-class Categories:
-    """`codes` index `levels`; -1 stands for a missing value."""
-
-    name: str
-    codes: Ints
-    levels: list[str]
-    is_told: bool = True  # Whether most rows are in categories that may be named.
-
-    @property
-    def present(self) -> Any:
-        return self.codes >= 0
-
-
-Column = Numbers | Categories
+def given_columns(given: Any, X: Any, n: int, unnamed: str = "column") -> list[tuple[str, Any]]:
+    """From values, or from the names of columns that come with X. Each has `n` rows."""
+    beside = X.aside if isinstance(X, Samples) else getattr(X, "obs", X)
+    if (
+        hasattr(beside, "items")
+        and isinstance(given, str | list)
+        and len(names := as_names(given)) < n
+    ):
+        for name in set(names).difference(beside):
+            raise no_such("column", str(name), list(map(str, beside)))
+        given = {name: beside[name] for name in names}
+    if isinstance(given, pd.DataFrame | Mapping):
+        columns = [(str(name), by_index(values, X, "aside")) for name, values in given.items()]
+    elif isinstance(given, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        columns = [
+            (str(getattr(given, "name", None) or f"{unnamed} 1"), by_index(given, X, "aside"))
+        ]
+    else:
+        table = real_array(given, "Z") if hasattr(given, "detach") else np.asanyarray(given)
+        if table.dtype.kind in "US" and not isinstance(given, np.ndarray):
+            table = np.array(given, object)  # Or numbers and NaN among text would become text.
+        each = table.T if table.ndim == 2 else [table]
+        columns = [(f"{unnamed} {j}", values) for j, values in enumerate(each, 1)]
+    for name, values in columns:
+        if (shape := np.shape(values)) != (n,):
+            raise InputError(f"There are {n:,} rows, but {name!r} has shape {shape}.")
+    return [(name, pd.Series(values)) for name, values in columns]
 
 
 def read_column(name: str, values: Any, fewest: int = 1) -> Column:
@@ -58,7 +62,7 @@ def read_column(name: str, values: Any, fewest: int = 1) -> Column:
     kind = pd.api.types.infer_dtype(series, skipna=True)
     if kind in _NUMBER_KINDS:
         numbers = pd.to_numeric(series).to_numpy(np.float64, na_value=np.nan)
-        return Numbers(shorten(name), np.where(np.isfinite(numbers), numbers, np.nan))
+        return Column(shorten(name), np.where(np.isfinite(numbers), numbers, np.nan))
 
     known = series.notna().to_numpy()
     if kind not in _TIME_KINDS:
@@ -69,37 +73,33 @@ def read_column(name: str, values: Any, fewest: int = 1) -> Column:
             times = time_column(Recorded.of(name, given, None, len(given)))
             numbers = np.full(len(series), np.nan)
             numbers[known] = times.values
-            return Numbers(times.name, numbers, times.are_dates)
+            return replace(times, values=numbers)
 
     codes, levels = pd.factorize(series.mask(~known), sort=True)
     sizes = np.bincount(codes[codes >= 0])
-    if len(levels) <= _MOST_LEVELS and (sizes >= fewest).all():
-        return Categories(shorten(name), codes, [shorten(level) for level in levels])
-    kept = np.sort(np.argsort(-sizes, kind="stable")[: _MOST_LEVELS - 1])
+    kept = np.sort(np.argsort(-sizes, kind="stable")[: _MOST_LEVELS - (len(sizes) > _MOST_LEVELS)])
     kept = kept[sizes[kept] >= fewest]
-    renumbered = np.full(len(levels), len(kept))
+    renumbered = np.r_[np.full(len(levels), len(kept)), np.nan]  # A missing value's code is -1.
     renumbered[kept] = np.arange(len(kept))
-    return Categories(
-        shorten(name),
-        np.where(codes < 0, -1, renumbered[codes]),
-        [*(shorten(levels[level]) for level in kept), f"({len(levels) - len(kept):,} others)"],
-        is_told=2 * sizes[sizes >= fewest].sum() > sizes.sum(),
-    )
+    others = [f"({len(levels) - len(kept):,} others)"] * (len(kept) < len(levels))
+    is_told = 2 * sizes[sizes >= fewest].sum() >= sizes.sum() + bool(others)
+    names = [*(shorten(levels[level]) for level in kept), *others]
+    return Column(shorten(name), renumbered[codes], names, is_told=is_told)
 
 
-def time_column(recorded: Recorded) -> Numbers:
+def time_column(recorded: Recorded) -> Column:
     """Dates with a zone all get the first one's offset, so that no hour comes twice in autumn."""
     name, times, first = shorten(recorded.name), recorded.times, recorded.first
     if not times.are_dates:
-        return Numbers(name + " (seconds)" * (":" in first), times.values)
+        return Column(name + " (seconds)" * (":" in first), times.values)
     if _YEAR_LAST.match(first) and _may_be_swapped(times.values):
-        return Numbers(f"{name} (hours from {first})", (times.offsets - times.offsets[0]) / 3600)
+        return Column(f"{name} (hours from {first})", (times.offsets - times.offsets[0]) / 3600)
     if (zone := _ZONE.search(first)) is None:
-        return Numbers(name, times.values, are_dates=True)
+        return Column(name, times.values, are_dates=True)
     sign, hours, minutes = zone.groups("00")
     offset = (-60 if sign == "-" else 60) * (60 * int(hours) + int(minutes))
     name += f" (UTC{sign}{hours}:{minutes})" if offset else " (UTC)"
-    return Numbers(name, times.values + offset, are_dates=True)
+    return Column(name, times.values + offset, are_dates=True)
 
 
 def _may_be_swapped(seconds: Floats) -> bool:

@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
+from ._images import mosaic
+
 _COLOUR_MAPS = ("viridis", "plasma")
 _INK, _FAINT = "#1f2328", "#59636e"
 _MOSAIC_SIDE = 4
@@ -44,7 +46,8 @@ def plot_contrast(comparisons: Sequence[Comparison]) -> Figure:
     for row, case in enumerate(comparisons):
         axes = panel(_MOSAIC_LEFT, row, f"{_MOSAIC_SIDE**2} of {len(case.images):,} samples")
         axes.set_title(case.name, loc="left", color=_INK, fontsize=13, weight="bold")
-        axes.imshow(_mosaic(case.images), interpolation="nearest")
+        tiles = np.stack(np.split(case.images[: _MOSAIC_SIDE**2], _MOSAIC_SIDE))
+        axes.imshow(mosaic(tiles)[1:-1, 1:-1], interpolation="nearest")
         for left, (method, found) in zip(_METHOD_LEFTS, case.found.items(), strict=True):
             pair = [
                 panel(left + factor * _PAIR_STEP, row, f"coloured by true {name}")
@@ -64,11 +67,3 @@ def save_compact(figure: Figure, path: Path) -> None:
     with Image.open(full_colour) as image:
         paletted = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
     paletted.save(path, optimize=True)
-
-
-def _mosaic(images: NDArray[np.floating]) -> NDArray[np.floating]:
-    side = _MOSAIC_SIDE
-    tiles = np.broadcast_to(images[: side**2], (side**2, *images.shape[1:3], 3)).clip(0, 1)
-    tiles = np.pad(tiles, [(0, 0), (1, 1), (1, 1), (0, 0)], constant_values=1)
-    rows = [np.hstack(list(tiles[start : start + side])) for start in range(0, side**2, side)]
-    return np.vstack(rows)[1:-1, 1:-1]

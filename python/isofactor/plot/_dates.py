@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.axis import Axis
 
 from .._util.types import Floats
 
@@ -39,14 +38,6 @@ def date_ticks(low: float, high: float, most: int) -> tuple[Floats, list[str], s
     if start == end:
         return places, labels, start
     return places, labels, "" if step >= _MONTH else f"from {start}"
-
-
-def mark_dates(axis: Axis, most: int) -> str:
-    """Gives the axis those ticks, and returns what they leave out."""
-    low, high = axis.get_view_interval()
-    places, labels, shared = date_ticks(low, high, most)
-    axis.set_ticks(places, labels)
-    return shared
 
 
 def _instants(seconds: Any) -> Any:

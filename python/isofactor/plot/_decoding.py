@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.optimize import nnls
 
-from .._manifold import ManifoldEstimator, warning_of_notices
+from .._disentangler import Disentangler
+from .._explain.rows import Described
+from .._manifold import ManifoldEstimator
 from .._mapping.fitted_map import FittedMap
 from .._mapping.interpolator import Interpolator
 from .._mapping.inverse_map import RowMixer
@@ -20,28 +22,31 @@ def decode(model: Any, codes: Floats) -> Floats:
     """A model that mixes its training rows does so with no negative weight.
 
     Such a weight subtracts a row, which shows as its ghost, darker or brighter than any sample.
+    The codes are along the last axis.
     """
+    flat, mixer = codes.reshape(-1, codes.shape[-1]), None
     if isinstance(model, ManifoldEstimator):
         threads = thread_count(model.n_jobs)
         fitted = model._map.get(threads)
         if isinstance(fitted, FittedMap):  # The first piece is the largest.
-            mixer: RowMixer | None = RowMixer(fitted.interpolators[0], fitted.inverses[0])
+            mixer = RowMixer(fitted.interpolators[0], fitted.inverses[0])
         else:
             mixer = fitted.mixer
-        if mixer is not None:
-            points, weights = _convex_surround(mixer.interpolator, codes, threads)
-            return model._views.undo(mixer.inverse.mix(points, weights))
-    return np.asarray(model.inverse_transform(codes))
+    if mixer is None:
+        samples = np.asarray(model.inverse_transform(flat))
+    else:
+        points, weights = _convex_surround(mixer.interpolator, flat, threads)
+        samples = model._views.undo(mixer.inverse.mix(points, weights))
+    return samples.reshape(*codes.shape[:-1], *samples.shape[1:])
 
 
-def reconstruct(model: Any, X: Any) -> Floats:
+def reconstruct(described: Described) -> Floats:
     """Each row from its factors, in its own piece."""
-    if not np.any(getattr(model, "piece_", 0)):
-        return np.asarray(model.inverse_transform(model.transform(X)))
-    with warning_of_notices(3) as notices:
-        codes, pieces, *_ = model._place(model._conformed(X, notices), notices, judge=False)
-    rows = zip(codes[:, None], pieces.tolist(), strict=True)
-    return np.concatenate([model.inverse_transform(code, piece=piece) for code, piece in rows])
+    model, codes, piece = described.model, described.codes, described.piece
+    if not isinstance(model, Disentangler):
+        return np.asarray(model.inverse_transform(codes))
+    parts = [model.inverse_transform(codes[piece == k], piece=k) for k in np.unique(piece)]
+    return np.concatenate(parts)[np.argsort(np.argsort(piece, kind="stable"))]
 
 
 def _convex_surround(

@@ -1,137 +1,130 @@
-"""The figure that ``isofactor fit`` writes: the factors against each other, and against time."""
+"""Figures of the factors: against each other and against time, or coloured by other columns."""
 
-from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
-from numpy.typing import NDArray
-from PIL import Image
 
-from ._images import are_images, visible
-from ._over_time import draw_over_time
+from .._explain.factors import Column
+from .._explain.rows import Described
+from .._util.subsets import random_subset
+from .._util.types import Floats
+from ._charts import Scale
+from ._images import Images, are_images
+from ._names import literal
+from ._over_time import OverTime
+from ._panels import draw_chart, draw_coloured, draw_dots, draw_legend, keys_of, name_axis
 from ._traces import TimeAxis
 
-_MAX_FACTORS = 5
-_MAX_POINTS = 50_000
-_TIME_INCHES = 9.0
-_THUMBNAILS_ACROSS, _THUMBNAIL_POINTS = 5, 46
-# Matplotlib's cycle without the red, which marks outliers.
-_PIECE_COLOURS = np.array(["C0", "C1", "C2", "C4", "C5", "C6", "C7", "C8", "C9"])
+_MOST_FACTORS, _MOST_DOTS = 5, 50_000
+_TIME_INCHES, _TIME_TICKS = 7.0, 7
+_THUMBNAILS_ACROSS, _THUMBNAIL_POINTS = 5, 38
+_PANELS_ACROSS, _LEGEND_ROWS = 4, 11
 
 
-def plot_factors(
-    factors: NDArray[np.floating],
-    *,
-    outliers: NDArray[np.bool_],
-    periodic: NDArray[np.bool_],
-    pieces: NDArray[np.integer],
-    samples: NDArray[Any],
-    title: str,
-    verdicts: Sequence[str] = (),
-    time_axis: TimeAxis | None = None,
-) -> Figure:
-    """One panel per pair of factors, and one for each against time.
-
-    Without time, a single factor is drawn against the row number.
-    """
-    n, d = factors.shape
-    points = factors[:, :_MAX_FACTORS]
-    labels = [_label(j, periodic[j], verdicts[j : j + 1]) for j in range(points.shape[1])]
-    if d > _MAX_FACTORS:
-        title += f"\nthe first {_MAX_FACTORS} of {d} factors"
-    has_pairs = d > 1 or time_axis is None
-    if n > _MAX_POINTS and has_pairs:
-        title += f"\n{_MAX_POINTS:,} samples drawn at random" + " for the dots" * bool(time_axis)
-
-    side = max(7.0, 2.6 * (len(labels) - 1))
-    widths = [side] * has_pairs + [_TIME_INCHES] * (time_axis is not None)
-    size = (sum(widths), side if has_pairs else 0.7 * side)
-    figure = Figure(figsize=size, dpi=130, layout="constrained", facecolor="white")
-    figure.suptitle(title)
+def draw_factors(figure: Figure, described: Described, pictured: Described, title: str) -> Figure:
+    """A panel for each pair, and for each against time. `pictured` may hold fewer of the rows."""
+    factors, n, axis = (
+        described.factors[:_MOST_FACTORS],
+        len(described.codes),
+        TimeAxis.of(described),
+    )
+    has_pairs = len(factors) > 1 or axis is None
+    if (d := len(described.factors)) > len(factors):
+        title += f"\nthe first {len(factors)} of {d} factors"
+    if has_pairs and (drawn := min(n, _MOST_DOTS)) < described.n_given:
+        title += f"\n{drawn:,} samples drawn at random" + " for the dots" * bool(axis)
+    side = max(5.0, 2.4 * (len(factors) - 1))
+    widths = [side] * has_pairs + [_TIME_INCHES] * (axis is not None)
+    figure.set_size_inches(sum(widths), side * (0.9 if has_pairs else 0.7))
+    figure.suptitle(title.strip())
     parts = figure.subfigures(1, len(widths), squeeze=False, width_ratios=widths)[0]
     if has_pairs:
-        _draw_pairs(parts[0], points, labels, outliers, pieces, samples)
-    if time_axis is not None:
-        draw_over_time(parts[-1], time_axis, points, labels, periodic, ~outliers)
-    if time_axis is not None and len(figure.axes) == 1 and are_images(samples.shape[1:]):
-        places = np.column_stack([time_axis.time.values, points])
-        _add_thumbnails(figure.axes[0], places, samples, np.flatnonzero(~outliers))
+        _draw_pairs(parts[0], described)
+    if axis is not None:
+        _draw_over_time(parts[-1], OverTime.of(axis, factors, ~described.outliers, _TIME_TICKS))
+    if len(factors) <= 2 and are_images(np.shape(pictured.samples)[1:]):
+        rows = np.arange(len(pictured.codes)) if pictured.rows is None else pictured.rows
+        places = np.column_stack([pictured.codes, rows])[:, :2]
+        if not has_pairs and (own := TimeAxis.of(pictured)):
+            places = np.column_stack([own.time.values, pictured.codes])
+        if has_pairs or len(figure.axes) == 1:
+            _add_thumbnails(figure.axes[0], places, pictured)
     return figure
 
 
-def _label(index: int, is_angle: Any, verdict: Sequence[str]) -> str:
-    remarks = ["radians"] * bool(is_angle) + [own for own in verdict if own != "trusted"]
-    return f"factor_{index + 1}" + f" ({', '.join(remarks)})" * bool(remarks)
+def draw_columns(figure: Figure, factors: list[Column], columns: list[Column]) -> Figure:
+    """A panel for each column, in its colours."""
+    rows, across = -(-len(columns) // _PANELS_ACROSS), min(len(columns), _PANELS_ACROSS)
+    inches = 4.0
+    for number, column in enumerate(columns):
+        axes = figure.add_subplot(rows, across, number + 1, title=literal(column.name))
+        dots = draw_coloured(axes, factors, column, number)
+        if not column.levels:
+            bar = figure.colorbar(dots)
+            name_axis(bar.ax.yaxis, scale := Scale(column, *dots.get_clim(), most_ticks=6))
+            bar.set_label(scale.shared_date)
+        elif len(factors) > 1:
+            count = len(column.levels) // _LEGEND_ROWS + 1
+            draw_legend(axes, keys_of(column), loc=6, bbox_to_anchor=(1, 0.5), ncols=count)
+            letters = max(len(literal(level)) for level in column.levels)
+            inches = max(inches, 3.3 + count * (0.45 + 0.07 * letters))
+    figure.set_size_inches(inches * across, 3.3 * rows)
+    return figure
 
 
-def _draw_pairs(
-    figure: SubFigure,
-    points: NDArray[np.floating],
-    labels: list[str],
-    outliers: NDArray[np.bool_],
-    pieces: NDArray[np.integer],
-    samples: NDArray[Any],
-) -> None:
-    n = len(points)
-    if len(labels) == 1:
-        points, labels = np.column_stack([points, np.arange(n)]), [*labels, "row of the input"]
-    shown = np.random.default_rng(0).permutation(n) < _MAX_POINTS
-    side = len(labels) - 1
-    grid = figure.add_gridspec(side, side)
-    for x, y in combinations(range(len(labels)), 2):
-        axes = figure.add_subplot(grid[y - 1, x], xlabel=labels[x], ylabel=labels[y])
-        _scatter(axes, points[shown][:, [x, y]], outliers[shown], pieces[shown])
+def _draw_pairs(figure: SubFigure, described: Described) -> None:
+    """Coloured by the pieces, or by a factor that is a category."""
+    shown, n = described.factors[:_MOST_FACTORS], len(described.codes)
+    if len(shown) == 1:
+        rows = np.arange(n) if described.rows is None else described.rows
+        shown.append(Column("row of the input", rows * 1.0))
+    colour = next((factor for factor in described.factors if factor.levels), None)
+    if colour is None and described.piece.any():
+        levels = list(map(str, range(described.piece.max() + 1)))
+        colour = Column("piece", described.piece * 1.0, levels)
+    some = np.sort(random_subset(n, _MOST_DOTS, 0))
+    usual, odd = some[~described.outliers[some]], some[described.outliers[some]]
+    grid = figure.add_gridspec(len(shown) - 1, len(shown) - 1)
+    for (j, x), (k, y) in combinations(enumerate(shown), 2):
+        axes = figure.add_subplot(grid[k - 1, j])
+        draw_dots(axes, x.take(usual), y.take(usual), colour and colour.take(usual))
+        axes.plot(x.values[odd], y.values[odd], "kx", markersize=4)
+        axes.margins(0.08)
         axes.label_outer()
-    if len(figure.axes[0].collections) > 1:
-        handles, names = figure.axes[0].get_legend_handles_labels()
-        figure.legend(handles, names, loc="outside lower center", ncols=5, frameon=False)
-    if side == 1 and are_images(samples.shape[1:]):
-        _add_thumbnails(figure.axes[0], points, samples, np.flatnonzero(~outliers))
+    keys = [(f"{colour.name}: {name}", own) for name, own in keys_of(colour)] if colour else []
+    draw_legend(figure, keys, loc="outside lower center", ncols=4)
+    if len(odd):
+        figure.axes[0].set_title("Crosses are outliers", loc="right", fontsize="small")
 
 
-def _scatter(
-    axes: Axes, points: NDArray[np.floating], outliers: NDArray[np.bool_], pieces: NDArray[Any]
-) -> None:
-    size = float(np.clip(12_000 / len(points), 1, 20))
-    labels = np.unique(pieces[~outliers])
-    for rank, (piece, colour) in enumerate(
-        zip(labels, np.resize(_PIECE_COLOURS, len(labels)), strict=True)
-    ):
-        x, y = points[(pieces == piece) & ~outliers].T
-        # Past the last distinct colour a legend would tell nothing apart.
-        is_listed = len(labels) > 1 and rank < len(_PIECE_COLOURS)
-        label = f"piece {piece}" if is_listed else None
-        axes.scatter(x, y, s=size, color=colour, alpha=0.7, linewidths=0, label=label)
-    if outliers.any():
-        x, y = points[outliers].T
-        axes.scatter(x, y, s=24, color="C3", marker="x", linewidths=1, label="outlier")
-    axes.margins(0.07)
-    axes.spines[["top", "right"]].set_visible(False)
+def _draw_over_time(figure: SubFigure, over_time: OverTime) -> None:
+    grid = figure.subplots(len(over_time.charts), len(over_time.charts[0]), squeeze=False)
+    for row, charts in zip(grid, over_time.charts, strict=True):
+        for axes, chart in zip(row, charts, strict=True):
+            draw_chart(axes, chart)
+            axes.set_ylabel(axes.get_ylabel().replace(", ", "\n").replace(" (", "\n("))
+            axes.set_xlabel(axes.get_xlabel().replace(", ", "\n"))
+            axes.label_outer()
+    figure.suptitle(over_time.remark, fontsize="medium")
+    draw_legend(figure, over_time.keys, loc="outside lower center", ncols=4)
 
 
-def _add_thumbnails(
-    axes: Axes, points: NDArray[np.floating], images: NDArray[Any], rows: NDArray[np.integer]
-) -> None:
+def _add_thumbnails(axes: Axes, places: Floats, pictured: Described) -> None:
     """Show the images nearest to the nodes of a grid, so that the eye can name each factor."""
-    spread = np.ptp(points[rows], axis=0)
-    on_grid = (points[rows] - points[rows].min(axis=0)) / np.where(spread > 0, spread, 1)
+    rows = np.flatnonzero(~pictured.outliers)
+    spread = np.ptp(places[rows], axis=0)
+    on_grid = (places[rows] - places[rows].min(axis=0)) / np.where(spread > 0, spread, 1)
     on_grid *= _THUMBNAILS_ACROSS - 1
-    nodes = on_grid.round()
     chosen: list[int] = []
-    for index in np.argsort(np.abs(on_grid - nodes).max(axis=1))[:5000]:
+    for index in np.argsort(np.abs(on_grid - on_grid.round()).max(axis=1))[:5000]:
         if all(np.abs(on_grid[index] - on_grid[other]).max() > 0.7 for other in chosen):
             chosen.append(index)
-
-    # One scale for all, or a factor that is brightness would not show.
-    shown = {row: visible(images[row]) for row in rows[chosen]}
-    lowest, span = np.min(list(shown.values())), np.ptp(list(shown.values())) or 1.0
-    for row, image in shown.items():
-        pixels = (image - lowest) * (255 / span)
-        thumbnail = Image.fromarray(pixels.round().astype(np.uint8)).convert("RGB")
-        thumbnail.thumbnail((128, 128))
-        box = OffsetImage(np.asarray(thumbnail), zoom=_THUMBNAIL_POINTS / max(thumbnail.size))
-        axes.add_artist(AnnotationBbox(box, tuple(points[row]), frameon=False))
+    images = Images.scaled(pictured.samples, rows[chosen])
+    for row in rows[chosen]:
+        pixels = images.picture(row, size := images.size(128))
+        box = OffsetImage(pixels, zoom=_THUMBNAIL_POINTS / max(size), cmap="gray")
+        box.get_children()[0].set(clim=(0, 255))
+        axes.add_artist(AnnotationBbox(box, tuple(places[row]), frameon=False))

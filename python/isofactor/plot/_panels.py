@@ -1,4 +1,4 @@
-"""Panels that the public plots and the paper's figures share."""
+"""What matplotlib draws into one pair of axes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,84 +8,92 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
-from scipy.stats import rankdata
 
-from .._explain.variance import explained_share
-from .._util.types import Floats, Ints
-from ..metrics._columns import unit_columns
-from ._columns import Categories
+from .._explain.factors import Column, association
+from ._charts import Chart, Scale, scattered, upwards
 from ._names import literal
 
 _COLOUR_MAPS = ("viridis", "plasma", "cividis")
-# The report's script has the same colours.
+# The report's script has the same colours, and its style sheet the same marks.
 DISTINCT = (
     *("#1f77b4", "#ff7f0e", "#2ca02c", "#9467bd", "#8c564b", "#e377c2", "#17becf", "#bcbd22"),
     *("#393b79", "#d62728", "#aec7e8", "#ffbb78", "#98df8a", "#c5b0d5", "#c49c94", "#f7b6d2"),
     *("#9edae5", "#637939", "#ff9896", "#555555"),
 )
 _MISSING = "#c9ced4"
+_MARKS: dict[str, dict[str, Any]] = {
+    "dots": {"color": "#9dbbd9", "linestyle": "", "marker": ".", "markersize": 3},
+    "mean": {"color": "#123f6d", "linewidth": 1.8},
+    "whisker": {"color": "#6f95bd", "linewidth": 1.2},
+    "box": {"color": "#9dbbd9", "linewidth": 9, "solid_capstyle": "butt"},
+    "band": {"linewidth": 1, "alpha": 0.3},
+    "trace": {"linewidth": 0.8},
+    "alone": {"linestyle": "", "marker": ".", "markersize": 1.5},
+}
 _MOST_VECTOR_DOTS = 10_000  # More are one picture in a PDF or SVG, which then opens quickly.
-_LEGEND_ROWS = 11
 
 
-def draw_embedding(axes: Axes, found: Floats, true: Floats, number: int) -> PathCollection:
-    """The found factors, coloured by the true factor `number`.
-
-    Of more than two found factors, the two that follow that true factor most closely are shown.
-    """
-    shown = np.arange(found.shape[1])
-    if len(shown) > 2:
-        ranks = unit_columns(rankdata(np.column_stack([true[:, number], found]), axis=0))
-        shown = np.sort(np.argsort(-np.abs(ranks[:, 0] @ ranks[:, 1:]))[:2])
-    upwards = found[:, shown[1]] if len(shown) > 1 else true[:, number]
-    colours = {"c": true[:, number], "cmap": _COLOUR_MAPS[number % len(_COLOUR_MAPS)]}
-    return _scatter(axes, shown, found[:, shown[0]], upwards, "true factor", **colours)
+def draw_chart(axes: Axes, chart: Chart) -> None:
+    for kind, x, y, colour in chart.marks:
+        axes.plot(x, y, **{"color": colour} | _MARKS[kind])
+    axes.set(xlim=(chart.across.low, chart.across.high), ylim=(chart.up.low, chart.up.high))
+    axes.set_title(chart.remark, fontsize="medium", loc="left")
+    _name_axes(axes, chart.across, chart.up)
 
 
-def draw_categories(axes: Axes, found: Floats, column: Categories) -> None:
-    """The two found factors that the categories explain best; a single one in a row for each."""
-    shown, codes, random = np.arange(found.shape[1]), column.codes, np.random.default_rng(0)
-    if len(shown) > 2:
-        shares = [explained_share(own[column.present], codes[column.present]) for own in found.T]
-        shown = np.sort(np.argsort(np.negative(shares), kind="stable")[:2])
-    names = [*map(literal, column.levels), "missing"]
-    colours = np.array([*DISTINCT[: len(column.levels)], _MISSING])
-    listed = np.unique(codes % len(names))
-    rows = np.searchsorted(listed, codes % len(names)) + random.uniform(-0.3, 0.3, len(codes))
-    upwards = found[:, shown[1]] if len(shown) > 1 else rows
-    order = random.permutation(len(codes))  # So that no category hides another.
-    paint = to_rgba_array(colours.tolist())[codes[order]]
-    _scatter(axes, shown, found[order, shown[0]], upwards[order], "", c=paint)
-    if len(shown) == 1:
-        axes.set_yticks(range(len(listed)), [names[code] for code in listed])
-        axes.invert_yaxis()
-        return
-    axes.legend(
-        [Line2D([], [], color=colours[code], marker="o", linestyle="") for code in listed],
-        [names[code] for code in listed],
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
-        ncols=legend_columns(column),
-        frameon=False,
-        fontsize="small",
-        handletextpad=0,
-        columnspacing=0.5,
-    )
-
-
-def legend_columns(column: Categories) -> int:
-    return len(column.levels) // _LEGEND_ROWS + 1
-
-
-def _scatter(
-    axes: Axes, shown: Ints, across: Floats, upwards: Floats, alone: str, **colours: Any
+def draw_dots(
+    axes: Axes, x: Column, y: Column, colour: Column | None, number: int = 0
 ) -> PathCollection:
-    """`alone` names the upward axis if only one factor is shown."""
-    axes.set_xlabel(f"factor {shown[0] + 1}")
-    axes.set_ylabel(f"factor {shown[1] + 1}" if len(shown) > 1 else alone)
+    """In random order, so that no group hides another. `number` chooses the colour map."""
+    n, paint = len(x.values), dict[str, Any](color=DISTINCT[0])
+    order = np.random.default_rng(0).permutation(n)
+    if colour is not None and colour.levels:
+        table = to_rgba_array([*np.resize(DISTINCT, len(colour.levels)), _MISSING])
+        paint = {"c": table[np.nan_to_num(colour.values[order], nan=-1).astype(int)]}
+    elif colour is not None:
+        order = np.flatnonzero(colour.present)
+        paint = {"c": colour.values[order], "cmap": _COLOUR_MAPS[number % len(_COLOUR_MAPS)]}
+    _name_axes(axes, Scale.over(x), upwards(y))
+    axes.yaxis.set_inverted(bool(y.levels))
+    size, places = float(np.clip(8000 / n, 1, 14)), (scattered(x)[order], scattered(y, 1)[order])
+    return axes.scatter(*places, size, linewidths=0, rasterized=n > _MOST_VECTOR_DOTS, **paint)
+
+
+def draw_coloured(axes: Axes, factors: list[Column], column: Column, number: int) -> PathCollection:
+    """The two factors that follow the column most closely; a single one against the column."""
+    shares = [association(column, factor) for factor in factors]
+    shown = [factors[j] for j in np.sort(np.argsort(np.negative(shares), kind="stable")[:2])]
+    return draw_dots(axes, shown[0], [*shown, column][1], column, number)
+
+
+def keys_of(column: Column | None) -> list[tuple[str, str]]:
+    """Past the last distinct colour, a legend would tell nothing apart."""
+    if column is None:
+        return []
+    missing = [("missing", _MISSING)] * (not column.present.all())
+    return [*zip(column.levels, DISTINCT, strict=False), *missing]
+
+
+def draw_legend(owner: Any, keys: list[tuple[str, str]], **placement: Any) -> None:
+    dots = [Line2D([], [], color=colour, marker="o", linestyle="") for _, colour in keys]
+    names = [literal(name) for name, _ in keys]
+    if keys:
+        owner.legend(dots, names, frameon=False, fontsize="small", handletextpad=0, **placement)
+
+
+def name_axis(axis: Any, scale: Scale) -> str:
+    """Sets the ticks where matplotlib's own would be wrong, and returns the label."""
+    column = scale.column
+    if column.levels or column.periodic or column.are_dates:
+        places, labels = scale.ticks()
+        axis.set_ticks(places, [literal(label, 20) for label in labels])
+    name = literal(column.label)
+    return ", ".join(filter(None, [name, column.doubt, scale.shared_date]))
+
+
+def _name_axes(axes: Axes, across: Scale, up: Scale) -> None:
+    axes.set(xlabel=name_axis(axes.xaxis, across), ylabel=name_axis(axes.yaxis, up))
     axes.spines[["top", "right"]].set_visible(False)
-    size, is_many = float(np.clip(6000 / len(across), 1, 12)), len(across) > _MOST_VECTOR_DOTS
-    return axes.scatter(across, upwards, s=size, linewidths=0, rasterized=is_many, **colours)
 
 
 def draw_curves(

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._explain.factors import Column
+from .._explain.rows import Described
 from .._util.beside import Batches
-from .._util.recorded import Recorded
 from .._util.times import GAP
 from .._util.types import Bools, Floats, Ints
-from ._columns import Numbers, time_column
+from ._columns import time_column
 
 _MOST_SPELLS = 5
 _COLUMNS, _ROWS_PER_COLUMN = 900, 2  # With more rows than that, each column shows their range.
@@ -42,14 +43,15 @@ class _Run:
     after_gap: Bools
     cells: Ints  # Where each begins among the rows.
 
-    def trace(self, factor: Floats, periodic: bool, most_dots: int) -> Trace:
-        values, is_dense = factor[self.rows], len(self.cells) < len(self.rows)
-        if is_dense and periodic:  # Angles have no least and no greatest.
+    def trace(self, factor: Column, most_dots: int) -> Trace:
+        values, is_dense = factor.values[self.rows], len(self.cells) < len(self.rows)
+        if is_dense and (factor.periodic or factor.levels):  # They have no mean and no range.
             dots = np.random.default_rng(0).permutation(len(values))[:most_dots]
             return Trace(self.recording, self.times[dots], values[dots], np.ones(len(dots), bool))
         if not is_dense:
-            wraps = periodic & (np.abs(np.diff(values, prepend=values[0])) > np.pi)
-            return Trace(self.recording, self.times, values, self.after_gap | wraps)
+            longest = 0 if factor.levels else np.pi if factor.periodic else np.inf
+            jumps = np.abs(np.diff(values, prepend=values[0])) > longest
+            return Trace(self.recording, self.times, values, self.after_gap | jumps)
         sizes = np.diff(self.cells, append=len(values))
         times, means = (np.add.reduceat(own, self.cells) / sizes for own in (self.times, values))
         ranges = np.array([end.reduceat(values, self.cells) for end in (np.minimum, np.maximum)])
@@ -64,31 +66,29 @@ class Spell:
     high: float
     runs: list[_Run]
 
-    def traces(self, factor: Floats, periodic: bool, n_spells: int) -> list[Trace]:
+    def traces(self, factor: Column, n_spells: int) -> list[Trace]:
         per_row = _MOST_DOTS / n_spells / max(1, sum(len(run.rows) for run in self.runs))
-        return [run.trace(factor, periodic, int(per_row * len(run.rows)) + 1) for run in self.runs]
+        return [run.trace(factor, int(per_row * len(run.rows)) + 1) for run in self.runs]
 
 
 @dataclass(frozen=True)
 class TimeAxis:
-    time: Numbers
+    time: Column
     recordings: Batches
 
     @classmethod
-    def of(cls, recorded: Recorded) -> "TimeAxis":
-        one = Batches(np.zeros(len(recorded.times.offsets), np.int32), ("",))
-        return cls(time_column(recorded), recorded.batches or one)
-
-    def take(self, rows: Ints) -> "TimeAxis":
-        time = Numbers(self.time.name, self.time.values[rows], self.time.are_dates)
-        return TimeAxis(time, self.recordings.take(rows))
-
-    def by_piece(self, piece: Ints) -> "TimeAxis":
-        """For pieces whose factors are their own, which no line may join."""
-        names, count = self.recordings.names, int(piece.max()) + 1
-        both = [f"{name}, piece {k}".removeprefix(", ") for name in names for k in range(count)]
-        codes = self.recordings.codes.astype(np.int64) * count + piece
-        return self if count == 1 else TimeAxis(self.time, Batches(codes, tuple(both)))
+    def of(cls, described: Described) -> "TimeAxis | None":
+        if (recorded := described.recorded) is None:
+            return None
+        time = time_column(recorded)
+        parts = recorded.batches or Batches(np.zeros(described.n_given, np.int32), ("",))
+        if described.rows is not None:
+            time, parts = time.take(described.rows), parts.take(described.rows)
+        if (count := int(described.piece.max()) + 1) == 1 or described.is_aligned:
+            return cls(time, parts)
+        # No line may join pieces whose factors are their own.
+        both = [f"{own}, piece {k}".removeprefix(", ") for own in parts.names for k in range(count)]
+        return cls(time, Batches(parts.codes.astype(np.int64) * count + described.piece, (*both,)))
 
     def spells(self, shown: Bools) -> tuple[list[Spell], str]:
         """Of the rows to be shown; and a remark, if there is no room for all recordings."""

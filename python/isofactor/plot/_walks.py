@@ -1,22 +1,20 @@
-"""Paths through the region that a fitted model's factors cover, and the samples along them."""
+"""Paths through the region that a fitted model's factors cover."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from .._mapping.kinds import Kinds
+from .._explain.models import kinds_of
 from .._util.types import Floats
 from ._coverage import Coverage
-from ._decoding import decode
 
 _TRIALS_PER_STEP = 32
 
 
-def traverse_each(model: Any, factors: Floats, steps: int) -> Floats:
-    """``(d, steps, *sample shape)``: one factor moves in each row, and the others rest."""
-    kinds = _kinds(model, factors.shape[1])
-    coverage = Coverage(factors, kinds)
+def along_each(model: Any, factors: Floats, steps: int) -> Floats:
+    """``(d, steps, d)``: one factor moves in each row, and the others rest."""
+    coverage = Coverage(factors, kinds := kinds_of(model, factors.shape[1]))
     centre = coverage.pulled_in(np.median(factors, axis=0))
     rows = []
     for j, kind in enumerate(kinds):
@@ -28,38 +26,28 @@ def traverse_each(model: Any, factors: Floats, steps: int) -> Floats:
         is_loop = kind.is_periodic and is_covered[0] and is_covered[-1]
         places = np.linspace(0, len(line) - (not is_loop), steps, endpoint=not is_loop)
         rows.append(line[places.astype(int)])
-    return _decode(model, np.array(rows))
+    return np.array(rows)
 
 
-def traverse_pair(model: Any, factors: Floats, steps: int, pair: Sequence[int]) -> Floats:
-    """``(steps, steps, *sample shape)``: the first factor moves across, the second downwards."""
-    kinds = _kinds(model, factors.shape[1])
-    coverage = Coverage(factors, kinds)
+def over_pair(model: Any, factors: Floats, steps: int, pair: Sequence[int]) -> Floats:
+    """``(steps, steps, d)``: the first factor moves across, the second downwards."""
+    coverage = Coverage(factors, kinds := kinds_of(model, factors.shape[1]))
     codes = np.tile(coverage.pulled_in(np.median(factors, axis=0)), (steps, steps, 1))
     stops = [kinds[j].stops(factors[:, j], steps) for j in pair]
     codes[..., pair[0]], codes[..., pair[1]] = np.meshgrid(*stops)
-    return _decode(model, coverage.pulled_in(codes))
+    return coverage.pulled_in(codes)
 
 
-def interpolate(
-    model: Any, start: Floats, end: Floats, steps: int, factors: Floats | None
-) -> Floats:
-    """``(pairs, steps, *sample shape)``, on straight lines as far as `factors` cover those.
+def between(model: Any, start: Floats, end: Floats, steps: int, factors: Floats | None) -> Floats:
+    """``(pairs, steps, d)``, on straight lines as far as `factors` cover those.
 
-    Angles go the short way round.
+    Angles go the short way round, and a class changes halfway.
     """
-    kinds = _kinds(model, start.shape[1])
+    kinds = kinds_of(model, start.shape[1])
     way = kinds.canonical(end - start)
     codes = kinds.canonical(start[:, None] + np.linspace(0, 1, steps)[:, None] * way[:, None])
-    if factors is not None:
-        codes = Coverage(np.vstack([factors, start, end]), kinds).pulled_in(codes)
-    return _decode(model, codes)
-
-
-def _kinds(model: Any, d: int) -> Kinds:
-    return Kinds.of(getattr(model, "periodic_", [False] * d))
-
-
-def _decode(model: Any, codes: Floats) -> Floats:
-    samples = decode(model, codes.reshape(-1, codes.shape[2]))
-    return samples.reshape(*codes.shape[:2], *samples.shape[1:])
+    ends = np.where(np.arange(steps)[:, None] < steps / 2, start[:, None], end[:, None])
+    codes = np.where(kinds.categorical, ends, codes)
+    if factors is None:
+        return codes
+    return Coverage(np.vstack([factors, start, end]), kinds).pulled_in(codes)

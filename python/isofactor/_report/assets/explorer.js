@@ -62,7 +62,7 @@ class Explorer {
     this.x = variableMenu(byId("x"), groups(numbers, [row]), across);
     this.y = variableMenu(byId("y"), groups(numbers, [row]), up);
     const others = this.piece ? [this.piece, row, null] : [row, null];
-    const first = this.piece ?? aside[0] ?? factors[2] ?? (across === time ? null : time) ?? features[0] ?? null;
+    const first = factors.find((factor) => factor.levels) ?? this.piece ?? aside[0] ?? factors[2] ?? (across === time ? null : time) ?? features[0] ?? null;
     this.colour = variableMenu(byId("colour"), groups(aside, others), first);
     byId("piece").append(new Option("all, overlaid", -1), ...levels.map((name) => new Option(name)));
     byId("piece").parentElement.hidden = !this.piece;

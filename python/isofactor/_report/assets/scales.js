@@ -27,6 +27,7 @@ function formatValue(variable, point) {
 
 function extent(variable, points) {
   if (variable.periodic) return [-Math.PI, Math.PI];
+  if (variable.levels) return [-0.4, variable.levels.length - 0.6];
   let [low, high] = [Infinity, -Infinity];
   for (const point of points) {
     const value = variable.values[point];
@@ -43,6 +44,7 @@ function axisTitle(variable, range) {
 
 function ticks(variable, [low, high]) {
   if (variable.isDate) return dateTicks([low, high]);
+  if (variable.levels) return variable.levels.map((text, at) => [at, text]).filter(([at]) => at >= low && at <= high);
   if (variable.periodic && high - low > Math.PI) {
     return ["-π", "-π/2", "0", "π/2", "π"]
       .map((text, index) => [((index - 2) * Math.PI) / 2, text])

@@ -8,6 +8,9 @@ function padded(variable, [low, high]) {
   return [low - margin, high + margin];
 }
 
+// Each class is spread over a stripe, so that its dots can be told apart.
+const spread = ({ values, levels }, point, step) => values[point] + (levels ? 0.6 * ((point * step) % 1) - 0.3 : 0);
+
 class Scatter {
   constructor(canvas, outliers, thumbnails) {
     Object.assign(this, { canvas, outliers, thumbnails });
@@ -63,8 +66,8 @@ class Scatter {
     const { across, down } = this;
     const { left, right, top, bottom } = this.box;
     this.visible = points.filter((point) => {
-      const a = (across[point] = this.toAcross(x.values[point]));
-      const b = (down[point] = this.toDown(y.values[point]));
+      const a = (across[point] = this.toAcross(spread(x, point, 0.7548777)));
+      const b = (down[point] = this.toDown(spread(y, point, 0.5698403)));
       return a >= left && a <= right && b >= top && b <= bottom;
     });
   }

@@ -19,9 +19,9 @@ function nearestPictured(data, thumbnails, point) {
   for (let other = 0; other < thumbnails.count; other++) {
     if (data.pieces[other] !== data.pieces[point] || data.outliers[other]) continue;
     let squared = 0;
-    for (const { values, periodic } of data.factors) {
+    for (const { values, periodic, levels } of data.factors) {
       const gap = Math.abs(values[other] - values[point]);
-      squared += (periodic ? Math.min(gap, 2 * Math.PI - gap) : gap) ** 2;
+      squared += (periodic ? Math.min(gap, 2 * Math.PI - gap) : levels ? 1e3 * gap : gap) ** 2;
     }
     if (squared < least) [best, least] = [other, squared];
   }

@@ -31,9 +31,9 @@ async function unpackArray({ kind, planes }) {
   return new ARRAY_TYPES[kind](bytes.buffer);
 }
 
-async function unpackFactor({ name, periodic, low, step, steps }) {
+async function unpackFactor({ name, periodic, levels, low, step, steps }) {
   const values = new Float32Array(await unpackArray(steps)).map((count) => low + step * count);
-  return { name, periodic, values, isFactor: true };
+  return { name, periodic, levels, values, isFactor: true };
 }
 
 async function unpackColumn(column) {

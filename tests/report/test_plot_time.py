@@ -6,11 +6,14 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
+from report_inputs import described
 
+import isofactor as iso
 from isofactor._util.recorded import Recorded
-from isofactor.plot._columns import Categories, read_column
+from isofactor.plot._columns import read_column
 from isofactor.plot._dates import date_ticks
-from isofactor.plot._factors import plot_factors
+from isofactor.plot._factors import draw_factors
 from isofactor.plot._traces import TimeAxis
 
 
@@ -19,9 +22,10 @@ def seconds(*texts):
 
 
 def traces(time, factor, batch=None, periodic=False):
-    axis = TimeAxis.of(Recorded.of("t", time, batch, len(factor)))
-    spells, remark = axis.spells(np.ones(len(factor), bool))
-    return [spell.traces(factor, periodic, len(spells)) for spell in spells], remark
+    recorded = Recorded.of("t", time, batch, len(factor))
+    rows = described(factor[:, None], _recorded=recorded, periodic_=[periodic])
+    spells, remark = TimeAxis.of(rows).spells(np.ones(len(factor), bool))
+    return [spell.traces(rows.factors[0], len(spells)) for spell in spells], remark
 
 
 def lines(trace):
@@ -66,7 +70,7 @@ def test_durations_are_seconds():
     "texts", [["May", "June"], ["1.2.3", "1.2.4"], ["2024-01-01", "?"], ["1/2/2024", "2/2/2024"]]
 )
 def test_text_that_is_not_clearly_dates_stays_text(texts):
-    assert isinstance(read_column("name", texts), Categories)
+    assert read_column("name", texts).levels == sorted(texts)
 
 
 @pytest.mark.parametrize(
@@ -132,19 +136,13 @@ def test_too_many_recordings_at_once_are_counted():
 def test_the_figure_has_each_factor_against_time_without_outliers(d, panels):
     factors, outliers = np.random.default_rng(0).random((48, d)), np.arange(48) == 7
     when = pd.date_range("2024-05-05 12:00", periods=48, freq="h", tz="Asia/Tokyo")
-    figure = plot_factors(
-        factors,
-        outliers=outliers,
-        periodic=np.zeros(d, bool),
-        pieces=np.zeros(48, int),
-        samples=factors,
-        title="",
-        verdicts=["trusted"] * (d - 1) + ["failed"],
-        time_axis=TimeAxis.of(Recorded.of(r"$\x$", when, None, 48)),
-    )
+    diagnostics = iso.Diagnostics("doubtful", [], {}, ["trusted"] * (d - 1) + ["failed"])
+    recorded = Recorded.of(r"$\x$", when, None, 48)
+    rows = described(factors, outliers_=outliers, diagnostics_=diagnostics, _recorded=recorded)
+    figure = draw_factors(Figure(layout="constrained"), rows, rows, "")
     figure.savefig(BytesIO())
     last = figure.subfigs[-1].axes[-1]
-    assert (len(figure.axes), last.get_ylabel()) == (panels, f"factor_{d}\n(failed)")
+    assert (len(figure.axes), last.get_ylabel()) == (panels, f"factor_{d}\nfailed")
     np.testing.assert_array_equal(last.lines[0].get_ydata(), factors[~outliers, -1])
     assert "(UTC+09:00)" in last.get_xlabel()
     ticks = dict(
