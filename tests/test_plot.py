@@ -177,7 +177,7 @@ def test_a_table_is_traversed_under_its_names_in_standard_deviations():
     np.testing.assert_allclose(first[r"\$\dose\$"], [-1.66, 0, 1.66], atol=0.25)
     np.testing.assert_allclose(second["age"], [-1.66, 0, 1.66], atol=0.25)
     assert np.ptp(first["age"]) == 0
-    assert figure.axes[0].get_xlabel() == "steps up the factor"
+    assert figure.axes[0].get_xlabel() == "the factor, low to high"
 
 
 def test_spectra_are_traversed_as_curves_over_their_wavelengths():

@@ -110,7 +110,7 @@ def embedding(Y: ArrayLike, Z: Any, *, names: Sequence[str] | None = None) -> Fi
     ['high', 'low']
     """
     found = factor_columns(Y, "Y")
-    rows = replace(Described.of_codes(None, found), outliers=np.isnan(found).any(axis=1))
+    rows = replace(Described.of_codes(None, found), outliers=np.isnan(found.sum(axis=1)))
     given = given_columns(Z, None, len(found), "true factor")
     if names is not None and (isinstance(names, str) or len(names) != len(given)):
         raise ValueError(f"names must list one name for each of the {len(given)} true factors.")
@@ -231,7 +231,9 @@ def traversals(
         )
         codes = walks.over_pair(rows.model, covered, steps, pair)
         titles = [f"{down} = {value:.2g}" for value in np.median(codes[..., pair[1]], axis=1)]
-    return _sheet(rows, _decoded(rows, codes), titles, "Traversals", f"steps up {across}", shape)
+    return _sheet(
+        rows, _decoded(rows, codes), titles, "Traversals", f"{across}, low to high", shape
+    )
 
 
 def loss_curves(model: Any) -> Figure:

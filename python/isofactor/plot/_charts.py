@@ -26,7 +26,7 @@ class Scale:
     def over(cls, column: Column) -> "Scale":
         if column.levels:
             return cls(column, -0.5, len(column.levels) - 0.5)
-        ends = np.nanmin(column.values), np.nanmax(column.values)
+        ends = float(np.nanmin(column.values)), float(np.nanmax(column.values))
         low, high = (-np.pi, np.pi) if column.periodic else ends
         margin = 0.03 * (high - low) or (_DAY if column.are_dates else 0.5 * abs(high)) or 0.5
         return cls(column, low - margin, high + margin)
@@ -85,9 +85,10 @@ def against(factor: Column, column: Column, remark: str = "") -> Chart:
         marks = [Mark(kind, y, x) for kind, x, y, _ in _boxes(column, factor)]
         up = replace(column, values=np.concatenate([own.y for own in marks]))
     elif not factor.levels:
-        sums = (np.bincount(factor.bins, own.values) for own in (factor, column))
-        marks.append(Mark("mean", *(own / np.bincount(factor.bins) for own in sums)))
-        up = replace(column, values=np.r_[column.values[dots], marks[1].y])
+        sizes = np.bincount(factor.bins)
+        x, y = (np.bincount(factor.bins, own.values) / sizes for own in (factor, column))
+        marks.append(Mark("mean", x, y))
+        up = replace(column, values=np.r_[column.values[dots], y])
     return Chart(Scale.over(factor), upwards(up), marks, remark)
 
 

@@ -1,6 +1,7 @@
 """Figures of the factors: against each other and against time, or coloured by other columns."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +11,6 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from .._explain.factors import Column
 from .._explain.rows import Described
 from .._util.subsets import random_subset
-from .._util.types import Floats
 from ._charts import Scale
 from ._images import Images, are_images
 from ._names import literal
@@ -112,7 +112,7 @@ def _draw_over_time(figure: SubFigure, over_time: OverTime) -> None:
     draw_legend(figure, over_time.keys, loc="outside lower center", ncols=4)
 
 
-def _add_thumbnails(axes: Axes, places: Floats, pictured: Described) -> None:
+def _add_thumbnails(axes: Axes, places: Any, pictured: Described) -> None:
     """Show the images nearest to the nodes of a grid, so that the eye can name each factor."""
     rows = np.flatnonzero(~pictured.outliers)
     spread = np.ptp(places[rows], axis=0)

@@ -35,7 +35,7 @@ _MOST_VECTOR_DOTS = 10_000  # More are one picture in a PDF or SVG, which then o
 
 def draw_chart(axes: Axes, chart: Chart) -> None:
     for kind, x, y, colour in chart.marks:
-        axes.plot(x, y, **{"color": colour} | _MARKS[kind])
+        axes.plot(x, y, **dict[str, Any](color=colour) | _MARKS[kind])
     axes.set(xlim=(chart.across.low, chart.across.high), ylim=(chart.up.low, chart.up.high))
     axes.set_title(chart.remark, fontsize="medium", loc="left")
     _name_axes(axes, chart.across, chart.up)

@@ -58,22 +58,23 @@ def _draw_table(
     across: str,
     names: Sequence[Any] | None,
 ) -> Figure:
-    """Each row of cells gets an equal part of the features: those that change most along it."""
+    """It shows the features that change most along each row of cells, and from row to row."""
     spread, places, steps = reference.std(axis=0), wavelengths(names), cells.shape[1]
     scores = (cells - reference.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
-    ranks = (-np.ptp(scores, axis=1)).argsort(axis=1, kind="stable").argsort(axis=1)
+    changes = np.vstack([scores.std(axis=1), scores.mean(axis=1).std(axis=0)])
+    ranks = (-changes).argsort(axis=1, kind="stable").argsort(axis=1)
     shown = np.sort(ranks.min(axis=0).argsort(kind="stable")[:MOST_LEADERS])
     if len(shown) < len(spread):  # Those of one row then stand together, by their peaks.
         owners = ranks[:, shown].argmin(axis=0)
-        shown = shown[np.lexsort([scores[owners, :, shown].argmax(axis=1), owners])]
+        shown = shown[np.lexsort([scores[owners % len(cells), :, shown].argmax(axis=1), owners])]
     shape = -(-len(cells) // _PANELS_ACROSS), min(len(cells), _PANELS_ACROSS)
     for row, title in enumerate(titles):
         axes = figure.add_subplot(*shape, row + 1, sharey=figure.axes[0] if row else None)
         axes.set_title(title, fontsize="medium")
         if places is None:
             extent, key = (0.5, steps + 0.5, len(shown), 0), "standard deviations from the mean"
-            style = {"vmin": -2.5, "vmax": 2.5, "aspect": "auto", "interpolation": "nearest"}
-            painted: Any = axes.imshow(scores[row][:, shown].T, "RdBu_r", extent=extent, **style)
+            painted: Any = axes.imshow(scores[row][:, shown].T, "RdBu_r", aspect="auto")
+            painted.set(extent=extent, clim=(-2.5, 2.5), interpolation="nearest")
             labels = [literal(name_of(names, j), 24) for j in shown]
             axes.set_yticks(np.arange(len(shown)) + 0.5, labels, fontsize="small")
             axes.set_xlabel(across)
