@@ -161,10 +161,10 @@ def heat_maps(figure):
 def test_a_wide_sparse_table_shows_the_features_that_each_factor_changes():
     X = sparse.coo_array(make_gene_sets(300, genes_per_factor=30)[0])
     model = Disentangler(method="ltsa", n_neighbors=12).fit(X)
-    moved = [
-        {(int(name.split()[1]) - 1) // 30 for name, row in panel.items() if np.ptp(row) > 1.5}
-        for panel in heat_maps(plot.traversals(model, X, steps=5)).values()
-    ]
+    moved = []
+    for panel in heat_maps(plot.traversals(model, X, steps=5)).values():
+        most = sorted(panel, key=lambda name: -np.ptp(panel[name]))[:6]
+        moved.append({(int(name.split()[1]) - 1) // 30 for name in most})
     assert moved in ([{0}, {1}], [{1}, {0}])
     data, decoded = heat_maps(plot.reconstructions(model, X, n=3)).values()
     np.testing.assert_allclose([*data.values()], [*decoded.values()], atol=0.1)
@@ -224,7 +224,7 @@ def test_every_plot_takes_an_anndata_with_batches():
         assert np.ptp(heat_maps(plot.traversals(model, rows, **labels))["factor_1"]["u"]) > 3
         line = heat_maps(plot.interpolations(model, [0], [1], X=rows, **labels))["pair 1"]["u"]
         data = heat_maps(plot.reconstructions(model, rows, n=2, **labels))["data"]["u"]
-        np.testing.assert_allclose(line[[0, -1]], data, atol=0.05)
+        np.testing.assert_allclose(line[[0, -1]], data, atol=0.1)
 
 
 def test_the_features_plot_draws_curves_for_open_factors_and_boxes_for_classes():

@@ -91,6 +91,6 @@ def test_the_report_draws_left_out_predictions_and_wavelengths(table):
     dots = [np.array(re.findall(r"M(\d+) (\d+)", path), float) for path in paths]
     assert list(map(len, dots)) == [10, 7]
     assert all(np.corrcoef(own.T)[0, 1] < -0.99 for own in dots)  # The page's y runs downwards.
-    assert page.count("Share by column") == 2
+    assert page.count(">Share by column") == 2
     assert fit(table.add_prefix("band "), "--known", "band glucose", "band ethanol", "--force") == 0
-    assert "Share by column" not in Path("out/report.html").read_text()
+    assert ">Share by column" not in Path("out/report.html").read_text()
