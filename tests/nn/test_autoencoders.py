@@ -171,7 +171,6 @@ def test_a_bad_argument_is_named(model, message, table):
 @pytest.mark.parametrize(
     ("X", "message"),
     [
-        (images(3, 16, 16), "channels last"),
         (images(4, 4, 4, 4), "Flatten"),
         (np.full((5, 3), 0.1), "All rows of X are equal"),
         (np.full((5, 3), np.nan), "NaN, first at row 0"),

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -40,6 +42,31 @@ def test_a_periodic_factor_is_an_angle_with_no_seam(tmp_path):
     assert circular_correlation(found[:, model.periodic_], angle[1000:]) > 0.99
     assert mcc(found[:, ~model.periodic_], height[1000:]) > 0.99
     np.testing.assert_allclose(model.inverse_transform(found), X[1000:], atol=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
+def test_a_category_keeps_its_classes_whole_and_in_no_order(tmp_path):
+    rng = np.random.default_rng(0)
+    Z = np.column_stack([rng.integers(4, size=600), rng.uniform(-1.7, 1.7, 600)])
+    # The classes lie along a line, in another order than that of their numbers.
+    X = np.column_stack([np.array([0, 3, 1, 2])[Z[:, 0].astype(int)], Z[:, 1], Z[:, 1] ** 2 / 4])
+
+    class KnownFactors(Disentangler):
+        categorical_ = np.array([True, False])
+
+        def fit(self, X, **beside):
+            super().fit(rng.random((500, 2)), **beside)
+            self.embedding_ = Z[:500]
+
+    finder = KnownFactors(**GEODESIC.get_params())
+    model = HessianAutoencoder(epochs=25, disentangler=finder, checkpoint=tmp_path / "run.npz")
+    loaded = load(model.fit(X[:500]).checkpoint)
+    for kept in (model, loaded, pickle.loads(pickle.dumps(loaded))):
+        found = kept.transform(X[500:])
+        assert kept.categorical_.tolist() == [True, False]
+        np.testing.assert_array_equal(found[:, 0], Z[500:, 0])
+        np.testing.assert_allclose(kept.inverse_transform(found), X[500:], atol=0.2)
+    np.testing.assert_array_equal(*(model.inverse_transform([[k, 0]]) for k in (1, 1.3)))
 
 
 @pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
@@ -96,6 +123,15 @@ def test_the_loss_measures_angles_around_the_circle_in_either_form():
     assert hlle_loss(torch.tensor([[angle, 2]]), targets, periodic).item() == expected
     pair = torch.tensor([[angle.cos(), angle.sin(), 2]])
     assert hlle_loss(pair, targets, periodic).item() == expected
+
+
+def test_the_loss_compares_a_category_with_its_indicators():
+    code, targets = torch.tensor([[0.5, 0.0, 1.0, 3.0]]), [[2, 1.0]]
+    assert hlle_loss(code, targets, n_classes=[3, 0]).item() == (0.25 + 4) / 2
+    with pytest.raises(ValueError, match="4 columns"):
+        hlle_loss(code[:, :2], targets, n_classes=[3, 0])
+    with pytest.raises(ValueError, match="one count"):
+        hlle_loss(code, targets, n_classes=[True, False])
 
 
 @pytest.mark.parametrize(

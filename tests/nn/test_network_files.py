@@ -77,7 +77,7 @@ def test_own_modules_must_be_given_again(table, tmp_path, saved):
             lambda path: rewrite(path, extra=np.array([{}], object)),
             "not a model",
         ),
-        (lambda path: rewrite(path, {"version": 2}), "version 2.*Upgrade"),
+        (lambda path: rewrite(path, {"version": 3}), "version 3.*Upgrade"),
         (lambda path: rewrite(path, {"format": "other"}), "not a saved network"),
         (lambda path: rewrite(path, {"class": "Other"}), "damaged"),
         (lambda path: rewrite(path, {"periodic": [False] * 3}), "damaged"),

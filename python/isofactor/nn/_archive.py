@@ -7,7 +7,7 @@ from torch import Tensor
 
 from .._util.archive import NETWORK_FORMAT, Archive, FilePath, read_archive, write_model
 
-FORMAT, VERSION = NETWORK_FORMAT, 1
+FORMAT, VERSION = NETWORK_FORMAT, 2
 
 Header = dict[str, Any]
 
@@ -28,10 +28,10 @@ def pack_network(header: Header, tensors: dict[str, Tensor]) -> Archive:
 def unpack_network(archive: Archive, path: FilePath) -> tuple[Header, dict[str, Tensor]]:
     if archive.header["format"] != FORMAT:
         raise ValueError(f"{path} is not a saved network. For other models, use isofactor.load.")
-    if (version := archive.header.get("version")) != VERSION:
+    if (version := archive.header.get("version")) not in range(1, VERSION + 1):
         raise ValueError(
             f"{path} has version {version!r} of the network format, and this isofactor reads "
-            f"version {VERSION}. Upgrade isofactor."
+            f"up to version {VERSION}. Upgrade isofactor."
         )
     try:
         return archive.header, {name: torch.tensor(a) for name, a in archive.arrays.items()}

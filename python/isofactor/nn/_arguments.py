@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from .._numerics.matrix import SampleMatrix
 from ._batches import take_rows
-from ._layers import Standardise
+from ._fixed_layers import Standardise
 from ._objectives import Objective
 
 MOST_STEPS = 10**9

@@ -2,9 +2,10 @@
 
 from collections import OrderedDict
 from copy import deepcopy
+from dataclasses import KW_ONLY, dataclass
 from math import prod
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -13,20 +14,22 @@ from torch import Tensor, nn
 
 from .._blocks import is_lazy
 from .._estimator import Estimator, has_feature_names
+from .._mapping.kinds import Kinds
 from .._numerics.matrix import SampleMatrix
 from .._util.archive import FilePath
 from .._util.beside import Batches
 from .._util.checks import check_choice, check_components, check_integer, seed_from
 from .._util.runtime import thread_count
-from .._util.types import Floats, Seed
+from .._util.types import Bools, Floats, Seed
 from ._archive import Header, named_under, write_network
 from ._arguments import MOST_STEPS, check_number, check_outputs, check_own_modules
 from ._batches import fit_standardise, take_rows, usable_device
 from ._checkpoint import Checkpoint
-from ._layers import Restore, Standardise
+from ._fixed_layers import Restore, Standardise, ToCode, has_channels_first
+from ._loaders import as_array
 from ._networks import LEARNING_RATES, build_networks, network_shape
 from ._objectives import Objective
-from ._training import History, Training
+from ._training import Training
 
 _Self = TypeVar("_Self", bound="NetworkEstimator")
 
@@ -35,46 +38,39 @@ _ENTRIES_AT_ONCE = 1 << 20
 _CIRCUMSTANCES = ("checkpoint", "device", "verbose")
 
 
+# The fields are the arguments, so subclasses need not repeat them.
+@dataclass(eq=False, repr=False)
 class NetworkEstimator(Estimator):
-    encoder_: nn.Sequential
-    decoder_: nn.Sequential
-    history_: History
+    n_components: Any = 2
+    _: KW_ONLY
+    epochs: int = 100
+    batch_size: int = 32
+    learning_rate: float | str = "auto"
+    network: str = "small"
+    encoder: nn.Module | None = None
+    decoder: nn.Module | None = None
+    checkpoint: FilePath | None = None
+    device: str | torch.device = "cpu"
+    random_state: Seed = 0
+    verbose: bool = False
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        epochs: int = 100,
-        batch_size: int = 32,
-        learning_rate: float | str = "auto",
-        network: str = "small",
-        encoder: nn.Module | None = None,
-        decoder: nn.Module | None = None,
-        checkpoint: FilePath | None = None,
-        device: str | torch.device = "cpu",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.network = network
-        self.encoder = encoder
-        self.decoder = decoder
-        self.checkpoint = checkpoint
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    @property
+    def categorical_(self) -> Bools:
+        """Whether each factor is a category."""
+        return Kinds.of(self.periodic_, map(bool, self._n_classes())).categorical
 
     def fit(self: _Self, X: Any, y: Any = None) -> _Self:
-        """Train on a table ``(n, features)`` or on images ``(n, H, W[, C])``."""
+        """Train on a table ``(n, features)``, or on images ``(n, H, W[, C])`` or ``(n, C, H, W)``.
+
+        Here and in `transform`, `X` may be a torch ``Dataset`` or ``DataLoader``. Its items are
+        tensors, or tuples that begin with one, and are read once, unshuffled.
+        """
         self._fit(X)
         return self
 
     def transform(self, X: Any) -> Floats:
         """Encode samples: ``(n, n_components_)`` factors."""
-        samples = self._read(X, thread_count(None), fitting=False)
+        samples = self._read(as_array(X), thread_count(None), fitting=False)
         return self._apply(self.encoder_, samples).astype(np.float64)
 
     def inverse_transform(self, Z: Any) -> Floats:
@@ -89,7 +85,7 @@ class NetworkEstimator(Estimator):
         write_network(path, *self._contents())
 
     def _fit(self, X: Any, neighbors: Any = None, batch: Any = None) -> None:
-        samples = self._read(X, thread_count(None), fitting=True)
+        samples = self._read(as_array(X), thread_count(None), fitting=True)
         self._check_arguments()
         network_shape(samples.sample_shape)
         device, seed = usable_device(self.device), seed_from(self.random_state)
@@ -100,11 +96,13 @@ class NetworkEstimator(Estimator):
             checkpoint = Checkpoint(self.checkpoint, samples, batches, self._run_settings())
         # A view of the user's own may pick columns by name.
         shaped = X if has_feature_names(X) and not is_lazy(X) else samples.shaped
-        periodic, targets = self._find_targets(shaped, neighbors, batch)
+        if has_channels_first(samples.sample_shape):
+            shaped = np.moveaxis(shaped, 1, -1)
+        to_code, targets = self._find_targets(shaped, neighbors, batch)
 
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
-            objective = self._assemble(standardise, periodic, seed)
-            check_outputs(objective, standardise, samples, *self._code_widths())
+            objective = self._assemble(standardise, to_code, seed)
+            check_outputs(objective, standardise, samples, *self._code_widths(to_code))
             training = Training(
                 objective,
                 standardise,
@@ -116,7 +114,7 @@ class NetworkEstimator(Estimator):
                 seed,
             )
             if checkpoint:
-                checkpoint.resume(training, self._both_networks(), periodic)
+                checkpoint.resume(training, self._both_networks(), to_code)
             self.history_ = training.history
 
             def after_epoch() -> None:
@@ -139,30 +137,34 @@ class NetworkEstimator(Estimator):
         is_built_in = self.encoder is None and self.decoder is None
         return LEARNING_RATES[self.network] if is_built_in else 1e-3
 
-    def _find_targets(self, X: Any, neighbors: Any, batch: Any) -> tuple[list[bool], Tensor | None]:
-        """Which factors are periodic, and the values that the encoder should give the rows."""
-        return [False] * check_components(self.n_components, prod(self._sample_shape)), None
+    def _find_targets(self, X: Any, neighbors: Any, batch: Any) -> tuple[ToCode, Tensor | None]:
+        """The kinds of the factors, and the values that the encoder should give the rows."""
+        d = check_components(self.n_components, prod(self._sample_shape))
+        return ToCode([False] * d), None
 
-    def _code_widths(self) -> tuple[int, int]:
+    def _code_widths(self, to_code: ToCode) -> tuple[int, int]:
         """The columns that the encoder gives, and those that the decoder takes."""
-        width = len(self.periodic_) + int(self.periodic_.sum())
-        return width, width
+        return sum(to_code.widths), sum(to_code.widths)
 
-    def _objective(self, encoder: nn.Module, decoder: nn.Module) -> Objective:
+    def _n_classes(self) -> tuple[int, ...]:
+        return cast(ToCode, self.decoder_.from_factors).n_classes
+
+    def _objective(self, encoder: nn.Module, decoder: nn.Module, to_code: ToCode) -> Objective:
         return Objective(encoder, decoder)
 
-    def _assemble(self, standardise: Standardise, periodic: list[bool], seed: int) -> Objective:
+    def _assemble(self, standardise: Standardise, to_code: ToCode, seed: int) -> Objective:
         """Make untrained `encoder_` and `decoder_`, and the objective that shares their parts."""
-        self.periodic_ = np.array(periodic, bool)
+        self.periodic_ = np.array(to_code.periodic, bool)
         encoder, decoder = deepcopy((self.encoder, self.decoder))
         if encoder is None or decoder is None:
             shape, generator = network_shape(self._sample_shape), torch.Generator()
             ours = build_networks(
-                self.network, shape, *self._code_widths(), generator.manual_seed(seed)
+                self.network, shape, *self._code_widths(to_code), generator.manual_seed(seed)
             )
             encoder = ours[0] if encoder is None else encoder
             decoder = ours[1] if decoder is None else decoder
-        objective = self._objective(encoder, decoder).to(standardise.mean.device, torch.float32)
+        objective = self._objective(encoder, decoder, to_code)
+        objective.to(standardise.mean.device, torch.float32)
         restore = Restore(standardise.mean, standardise.scale)
         self.encoder_ = nn.Sequential(
             OrderedDict(standardise=standardise, network=encoder, to_factors=objective.to_factors)
@@ -213,6 +215,7 @@ class NetworkEstimator(Estimator):
             "class": self._kind(),
             "settings": self._settings(),
             "periodic": self.periodic_,
+            "n_classes": self._n_classes(),
             "feature_names": getattr(self, "feature_names_in_", None),
             "column_labels": self._labels_in,
             "history": self.history_,
@@ -231,8 +234,9 @@ class NetworkEstimator(Estimator):
         if (labels := header.get("column_labels")) is not None:
             self._labels_in = [str(label) for label in labels]
         check_components(len(header["periodic"]), self.n_features_in_)
+        to_code = ToCode(header["periodic"], header.get("n_classes", ()))
         with torch.random.fork_rng([]):
-            self._assemble(standardise.to(self.device), header["periodic"], seed=0)
+            self._assemble(standardise.to(self.device), to_code, seed=0)
         self._both_networks().load_state_dict(weights)
         self.history_ = header["history"]
         self._finish()

@@ -9,7 +9,7 @@ from .._numerics.principal import Centred
 from .._util.errors import DeviceError
 from .._util.messages import Setting
 from .._util.types import Ints
-from ._layers import Standardise
+from ._fixed_layers import Standardise
 
 
 def take_rows(samples: SampleMatrix, rows: Ints, device: torch.device) -> Tensor:

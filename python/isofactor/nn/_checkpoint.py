@@ -13,6 +13,7 @@ from .._util.archive import FilePath
 from .._util.beside import Batches
 from .._util.output import check_output
 from ._archive import Header, named_under, read_network, write_network
+from ._fixed_layers import ToCode
 from ._training import Training
 
 # The largest share of the run's time that writing may take.
@@ -45,11 +46,12 @@ class Checkpoint:
             if stored.get(name) != self._identity.get(name):
                 raise self._refusal(f"comes from a run with another {name}")
 
-    def resume(self, training: Training, networks: nn.Module, periodic: list[bool]) -> None:
+    def resume(self, training: Training, networks: nn.Module, to_code: ToCode) -> None:
         if self._stored is None:
             return
         header, tensors = self._stored
-        if header.get("periodic") != periodic:
+        kinds = header.get("periodic"), header.get("n_classes", [])
+        if kinds != (list(to_code.periodic), list(to_code.n_classes)):
             raise self._refusal("comes from a run that found other factors")
         try:
             networks.load_state_dict(named_under("weights/", tensors))

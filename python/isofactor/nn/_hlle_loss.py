@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ._layers import ToCircles
+from ._fixed_layers import ToCode
 
 
-def hlle_loss(code: Tensor, targets: Any, periodic: Any = None) -> Tensor:
+def hlle_loss(code: Tensor, targets: Any, periodic: Any = None, n_classes: Any = None) -> Tensor:
     """The squared distance of a batch's codes from their targets, averaged over rows and factors.
 
     Parameters
@@ -18,6 +18,8 @@ def hlle_loss(code: Tensor, targets: Any, periodic: Any = None) -> Tensor:
         columns, the cosine and the sine, which a network learns far more easily than an angle.
     targets : the batch's rows of ``Disentangler.embedding_``, ``(batch, d)``, array or tensor.
     periodic : ``Disentangler.periodic_``. Such factors are compared as points on the unit circle.
+    n_classes : for each factor, its number of classes if it is a category, and otherwise 0. `code`
+        then has a column for each class, which is compared with that class's indicator.
 
     Examples
     --------
@@ -43,10 +45,15 @@ def hlle_loss(code: Tensor, targets: Any, periodic: Any = None) -> Tensor:
     flags = np.zeros(d, bool) if periodic is None else np.asarray(periodic)
     if flags.shape != (d,) or flags.dtype != bool:
         raise ValueError(f"periodic must hold one bool for each of the {d} factors.")
-    to_circles = ToCircles(flags.tolist())
-    wanted = to_circles(targets)
-    if code.shape[1] not in (d, wanted.shape[1]):
-        widths = " or ".join(map(str, sorted({d, wanted.shape[1]})))
+    counts = np.zeros(d, int) if n_classes is None else np.asarray(n_classes)
+    if counts.shape != (d,) or counts.dtype.kind not in "iu" or (counts < 0).any():
+        raise ValueError(f"n_classes must hold one count for each of the {d} factors.")
+    to_code = ToCode(flags.tolist(), counts.tolist())
+    wanted = to_code(targets)
+    # No gradient would pass through the number of a class.
+    allowed = sorted({wanted.shape[1]} if counts.any() else {d, wanted.shape[1]})
+    if code.shape[1] not in allowed:
+        widths = " or ".join(map(str, allowed))
         raise ValueError(f"code must have {widths} columns, not {code.shape[1]}.")
-    found = to_circles(code) if code.shape[1] == d else code
+    found = code if code.shape == wanted.shape else to_code(code)
     return (found - wanted).square().sum() / targets.numel()

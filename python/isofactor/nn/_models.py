@@ -1,7 +1,7 @@
 """The Hessian autoencoder and its three baselines."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import torch
@@ -9,14 +9,13 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from .._disentangler import Disentangler
-from .._util.archive import FilePath
 from .._util.checks import check_integer, is_auto
-from .._util.types import Seed
 from .._verdict import Diagnostics
 from .._views.catalogue import is_plain
 from ._archive import Header
 from ._arguments import check_number
 from ._base import NetworkEstimator
+from ._fixed_layers import ToCode
 from ._objectives import HessianObjective, Objective, RankObjective, VariationalObjective
 from ._targets import check_target_settings, finder_settings, make_finder, recorded_view
 
@@ -47,7 +46,8 @@ class Autoencoder(NetworkEstimator):
     encoder_, decoder_ : torch modules that compute `transform` and `inverse_transform`.
     history_ : each epoch's mean ``"loss"`` and its unweighted terms. ``"reconstruction"`` is the
         squared error as a share of the data's variance.
-    periodic_ : whether each factor is an angle. Only `HessianAutoencoder` finds such factors.
+    periodic_, categorical_ : whether each factor is an angle, or the number of a class. Only
+        `HessianAutoencoder` finds such factors.
 
     Examples
     --------
@@ -59,6 +59,7 @@ class Autoencoder(NetworkEstimator):
     """
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class IRMAE(NetworkEstimator):
     """The implicit rank-minimising autoencoder of Jing, Zbontar and LeCun (2020).
 
@@ -78,45 +79,17 @@ class IRMAE(NetworkEstimator):
     (64, 4)
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        n_linear_layers: int = 8,
-        epochs: int = 100,
-        batch_size: int = 32,
-        learning_rate: float | str = "auto",
-        network: str = "small",
-        encoder: nn.Module | None = None,
-        decoder: nn.Module | None = None,
-        checkpoint: FilePath | None = None,
-        device: str | torch.device = "cpu",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            n_components,
-            epochs=epochs,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            network=network,
-            encoder=encoder,
-            decoder=decoder,
-            checkpoint=checkpoint,
-            device=device,
-            random_state=random_state,
-            verbose=verbose,
-        )
-        self.n_linear_layers = n_linear_layers
+    n_linear_layers: int = 8
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
         check_integer("n_linear_layers", self.n_linear_layers, 1, _MOST_LINEAR_LAYERS)
 
-    def _objective(self, encoder: nn.Module, decoder: nn.Module) -> Objective:
+    def _objective(self, encoder: nn.Module, decoder: nn.Module, to_code: ToCode) -> Objective:
         return RankObjective(encoder, decoder, len(self.periodic_), self.n_linear_layers)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class VAE(NetworkEstimator):
     """A variational autoencoder. `transform` gives the posterior means.
 
@@ -138,48 +111,20 @@ class VAE(NetworkEstimator):
     ['kl', 'loss', 'reconstruction']
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        kl_weight: float = 1.0,
-        epochs: int = 100,
-        batch_size: int = 32,
-        learning_rate: float | str = "auto",
-        network: str = "small",
-        encoder: nn.Module | None = None,
-        decoder: nn.Module | None = None,
-        checkpoint: FilePath | None = None,
-        device: str | torch.device = "cpu",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            n_components,
-            epochs=epochs,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            network=network,
-            encoder=encoder,
-            decoder=decoder,
-            checkpoint=checkpoint,
-            device=device,
-            random_state=random_state,
-            verbose=verbose,
-        )
-        self.kl_weight = kl_weight
+    kl_weight: float = 1.0
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
         check_number("kl_weight", self.kl_weight, zero_allowed=True)
 
-    def _code_widths(self) -> tuple[int, int]:
+    def _code_widths(self, to_code: ToCode) -> tuple[int, int]:
         return 2 * len(self.periodic_), len(self.periodic_)
 
-    def _objective(self, encoder: nn.Module, decoder: nn.Module) -> Objective:
+    def _objective(self, encoder: nn.Module, decoder: nn.Module, to_code: ToCode) -> Objective:
         return VariationalObjective(encoder, decoder, float(self.kl_weight))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class HessianAutoencoder(NetworkEstimator):
     """An autoencoder whose code is trained to equal the factors that `Disentangler` finds.
 
@@ -219,42 +164,10 @@ class HessianAutoencoder(NetworkEstimator):
     # Whether the targets overlook some of the samples' variation, through a view or batches.
     _has_nuisance = False
 
-    def __init__(
-        self,
-        n_components: Any = 2,
-        *,
-        view: Any = "auto",
-        disentangler: Disentangler | None = None,
-        hlle_weight: float = 1.0,
-        head_start: float = 0.5,
-        epochs: int = 100,
-        batch_size: int = 32,
-        learning_rate: float | str = "auto",
-        network: str = "small",
-        encoder: nn.Module | None = None,
-        decoder: nn.Module | None = None,
-        checkpoint: FilePath | None = None,
-        device: str | torch.device = "cpu",
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            n_components,
-            epochs=epochs,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            network=network,
-            encoder=encoder,
-            decoder=decoder,
-            checkpoint=checkpoint,
-            device=device,
-            random_state=random_state,
-            verbose=verbose,
-        )
-        self.view = view
-        self.disentangler = disentangler
-        self.hlle_weight = hlle_weight
-        self.head_start = head_start
+    view: Any = "auto"
+    disentangler: Disentangler | None = None
+    hlle_weight: float = 1.0
+    head_start: float = 0.5
 
     def fit(
         self, X: Any, y: Any = None, *, neighbors: Any = None, batch: Any = None
@@ -273,7 +186,7 @@ class HessianAutoencoder(NetworkEstimator):
             raise ValueError(f"head_start must be from 0 to 1, not {self.head_start!r}.")
         check_target_settings(self.view, self.disentangler)
 
-    def _find_targets(self, X: Any, neighbors: Any, batch: Any) -> tuple[list[bool], Tensor]:
+    def _find_targets(self, X: Any, neighbors: Any, batch: Any) -> tuple[ToCode, Tensor]:
         finder = make_finder(self.view, self.disentangler or Disentangler(verbose=self.verbose))
         finder.set_params(n_components=self.n_components, random_state=self.random_state)
         finder.fit(X, neighbors=neighbors, batch=batch)
@@ -286,13 +199,13 @@ class HessianAutoencoder(NetworkEstimator):
         self._has_nuisance = batch is not None or not is_plain(finder.view_)
         if self.verbose:
             tqdm.write(f"Verdict on the targets: {self.diagnostics_.verdict}", sys.stderr)
-        return finder.periodic_.tolist(), torch.tensor(finder.embedding_, dtype=torch.float32)
+        n_classes = (finder.embedding_.max(axis=0).astype(int) + 1) * finder.categorical_
+        to_code = ToCode(finder.periodic_.tolist(), n_classes.tolist())
+        return to_code, torch.tensor(finder.embedding_, dtype=torch.float32)
 
-    def _objective(self, encoder: nn.Module, decoder: nn.Module) -> Objective:
+    def _objective(self, encoder: nn.Module, decoder: nn.Module, to_code: ToCode) -> Objective:
         weight, head_start = float(self.hlle_weight), float(self.head_start)
-        return HessianObjective(
-            encoder, decoder, self.periodic_.tolist(), weight, head_start, self._has_nuisance
-        )
+        return HessianObjective(encoder, decoder, to_code, weight, head_start, self._has_nuisance)
 
     def _settings(self) -> dict[str, Any]:
         settings = super()._settings()

@@ -6,12 +6,11 @@ from math import prod
 import torch
 from torch import nn
 
-from ._layers import Scale, Sine
+from ._fixed_layers import Scale, Sine, has_channels_first
 
 Shape = tuple[int, ...]
 
 LEARNING_RATES = {"small": 1e-2, "paper": 1e-4}
-_MOST_CHANNELS = 4
 _PATCH, _CHANNELS, _HIDDEN, _LARGEST_GRID = 4, 32, 128, 5
 _HIGHEST_FREQUENCY, _FIRST_CODE_SCALE, _FIRST_OUTPUT_SCALE = 5.0, 0.05, 0.1
 _STEADY_INPUTS = 48
@@ -20,7 +19,7 @@ _PAPER_CHANNELS = (128, 256, 512, 1024)
 
 def network_shape(sample_shape: Shape) -> Shape:
     """The shape of a sample as the networks see it: ``(features,)`` or ``(C, H, W)``."""
-    if len(sample_shape) == 1:
+    if len(sample_shape) == 1 or has_channels_first(sample_shape):
         return sample_shape
     if len(sample_shape) > 3:
         raise ValueError(
@@ -28,11 +27,6 @@ def network_shape(sample_shape: Shape) -> Shape:
             f"shape {sample_shape}. Flatten them with X.reshape(len(X), -1)."
         )
     height, width, channels = (*sample_shape, 1)[:3]
-    if height <= _MOST_CHANNELS < min(width, channels):
-        raise ValueError(
-            f"Images must have their channels last, (n, H, W, C), but the samples have shape "
-            f"{sample_shape}. Use numpy.moveaxis(X, 1, -1)."
-        )
     return channels, height, width
 
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
+from ._fixed_layers import FirstHalf, ToCode, ToFactors
 from ._hlle_loss import hlle_loss
-from ._layers import FirstHalf, ToAngles, ToCircles
 
 _FIRST_NOISE, _NOISY_SHARE, _MOST_ROWS_FOR_NOISE = 0.6, 0.35, 256
 # Far above the prior's 0, and far below where exp overflows.
@@ -35,7 +35,7 @@ class Objective(nn.Module):
         super().__init__()
         self.encoder = encoder
         self.to_factors: nn.Module = nn.Identity()
-        self.from_factors: nn.Module = ToCircles([])
+        self.from_factors = ToCode([])
         self.decoder = decoder
 
     def forward(self, step: Step) -> dict[str, Tensor]:
@@ -85,19 +85,19 @@ class HessianObjective(Objective):
         self,
         encoder: nn.Module,
         decoder: nn.Module,
-        periodic: list[bool],
+        to_code: ToCode,
         hlle_weight: float,
         head_start: float,
         has_nuisance: bool,
     ) -> None:
         super().__init__(encoder, decoder)
-        self.to_factors, self.from_factors = ToAngles(periodic), ToCircles(periodic)
-        self._periodic, self._hlle_weight, self._head_start = periodic, hlle_weight, head_start
+        self.to_factors, self.from_factors = ToFactors(to_code.periodic, to_code.n_classes), to_code
+        self._hlle_weight, self._head_start = hlle_weight, head_start
         self._spares_encoder = has_nuisance and hlle_weight > 0
 
     def forward(self, step: Step) -> dict[str, Tensor]:
-        code = self.encoder(step.samples)
-        distance = hlle_loss(code, step.targets, self._periodic)
+        code, kinds = self.encoder(step.samples), self.from_factors
+        distance = hlle_loss(code, step.targets, kinds.periodic, kinds.n_classes or None)
         if self._spares_encoder:
             # The error would teach the encoder to slip what the targets overlook into the code.
             code = code.detach()

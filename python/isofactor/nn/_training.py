@@ -12,7 +12,7 @@ from tqdm import tqdm
 from .._numerics.matrix import SampleMatrix
 from .._util.progress import bar_style
 from ._batches import take_rows
-from ._layers import Standardise
+from ._fixed_layers import Standardise
 from ._objectives import Objective, Step
 
 History = dict[str, list[float]]

@@ -1,9 +1,17 @@
 """Layers without weights. Most carry samples and factors to and from the networks."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import torch
 from torch import Tensor, nn
+
+_MOST_CHANNELS = 4
+
+
+def has_channels_first(shape: Sequence[int]) -> bool:
+    """As torch lays out an image. Any other sample of three axes has them last."""
+    return len(shape) == 3 and shape[0] <= _MOST_CHANNELS < min(shape[1:])
 
 
 class Standardise(nn.Module):
@@ -23,7 +31,7 @@ class Standardise(nn.Module):
     def forward(self, samples: Tensor) -> Tensor:
         centred = samples.reshape(len(samples), *self.mean.shape) - self.mean
         standard = (centred / self.scale).float()
-        if self.mean.ndim == 3:
+        if self.mean.ndim == 3 and not has_channels_first(self.mean.shape):
             return standard.permute(0, 3, 1, 2).contiguous()
         return standard[:, None] if self.mean.ndim == 2 else standard
 
@@ -32,37 +40,55 @@ class Restore(Standardise):
     """The inverse of `Standardise`."""
 
     def forward(self, standard: Tensor) -> Tensor:
-        if self.mean.ndim == 3:
+        if self.mean.ndim == 3 and not has_channels_first(self.mean.shape):
             standard = standard.permute(0, 2, 3, 1)
         elif self.mean.ndim == 2:
             standard = standard[:, 0]
         return standard.to(self.mean.dtype) * self.scale + self.mean
 
 
-class ToCircles(nn.Module):
-    """Replace each periodic factor by its cosine and sine, which have no jump at ±π."""
+class ToCode(nn.Module):
+    """Factors as the networks hold them, in columns that have no jump and no false order.
 
-    def __init__(self, periodic: Sequence[bool]) -> None:
+    An angle becomes its cosine and sine, and a category an indicator for each class.
+    """
+
+    n_classes: tuple[int, ...] = ()
+    """For each factor, 0 unless it is a category. Empty if none is."""
+
+    def __init__(self, periodic: Sequence[bool], n_classes: Sequence[int] = ()) -> None:
         super().__init__()
         self.periodic = tuple(periodic)
+        self.n_classes = tuple(n_classes) if any(n_classes) else ()
+
+    @property
+    def widths(self) -> list[int]:
+        return [count or 1 + turns for turns, count in zip_longest(self.periodic, self.n_classes)]
 
     def forward(self, factors: Tensor) -> Tensor:
-        if not any(self.periodic):
+        if not any(self.periodic + self.n_classes):
             return factors.float()
         columns: list[Tensor] = []
-        for column, is_angle in zip(factors.float().unbind(1), self.periodic, strict=True):
-            columns += [column.cos(), column.sin()] if is_angle else [column]
+        kinds = zip_longest(factors.float().unbind(1), self.periodic, self.n_classes)
+        for column, is_angle, count in kinds:
+            if count:
+                columns += [(column.round().clamp(0, count - 1) == k).float() for k in range(count)]
+            else:
+                columns += [column.cos(), column.sin()] if is_angle else [column]
         return torch.stack(columns, dim=1)
 
 
-class ToAngles(ToCircles):
-    """The inverse of `ToCircles`."""
+class ToFactors(ToCode):
+    """The inverse of `ToCode`."""
 
     def forward(self, code: Tensor) -> Tensor:
-        if not any(self.periodic):
+        if not any(self.periodic + self.n_classes):
             return code
-        parts = code.split([1 + is_angle for is_angle in self.periodic], dim=1)  # type: ignore[no-untyped-call]
-        columns = [_angle(part) if part.shape[1] == 2 else part[:, 0] for part in parts]
+        kinds = zip_longest(torch.split(code, self.widths, dim=1), self.periodic, self.n_classes)
+        columns = [
+            part.argmax(1).to(code) if count else _angle(part) if is_angle else part[:, 0]
+            for part, is_angle, count in kinds
+        ]
         return torch.stack(columns, dim=1)
 
 
