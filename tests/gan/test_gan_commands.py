@@ -14,7 +14,7 @@ from PIL import Image
 
 from isofactor import gan, metrics
 from isofactor._cli import main
-from isofactor._reproduce import methods, settings
+from isofactor._reproduce import settings
 from isofactor.gan._generator import Generator
 
 STORED = Path(__file__).parent / "stored" / "version-1.npz"
@@ -187,7 +187,7 @@ def test_reproduce_compares_every_method_on_a_file(monkeypatch, capsys):
     study = ["reproduce", "-o", "study", "--jobs", "1", "--quiet", "--manifolds"]
     assert main([*study, "set.npz"]) == 0
     results = pd.read_csv("study/results.csv", index_col=["manifold", "method"]).loc["set"]
-    assert list(results.index) == [*methods.COMPARED, *methods.LONG_RUNS]
+    assert list(results.index) == list(settings.METHODS.values())
     # Unshuffled, the held-out samples would be a strip beyond the edge of the others.
     assert results.mcc["automatic"] > 0.98
     assert "set: 400 images of 8x8" in Path("study/table.md").read_text(encoding="utf-8")

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from isofactor import nn
+from isofactor import metrics, nn
 from isofactor._cli import main
 from isofactor._reproduce import methods, outcome, settings, study
 from isofactor._util.angles import wrap
@@ -38,7 +38,7 @@ def test_a_study_resumes_and_writes_its_tables_and_figures(
     assert reproduce("morphing") == 130
     assert reproduce("morphing") == 0
     results = pd.read_csv(tmp_path / "results.csv", index_col="method")
-    assert list(results.index) == [*methods.COMPARED, "AE 10x", "HAE 10x"]
+    assert list(results.index) == [*settings.COMPARED, "AE 10x", "HAE 10x"]
     assert len(fitted) == len(results) + 1
     assert results.mcc["automatic"] > 0.95
     assert results.reconstruction_error["HAE 10x"] < results.reconstruction_error["HAE"] / 2
@@ -46,27 +46,78 @@ def test_a_study_resumes_and_writes_its_tables_and_figures(
     shown = f"| {results.mcc['automatic']:.3f} "
     assert shown in capsys.readouterr().out
     assert shown in (tmp_path / "table.md").read_text(encoding="utf-8")
+    assert results.verdict["VAE heavy KL"] == "collapsed"
+    assert np.isnan(results.mcc["VAE heavy KL"])
+    assert "| collapsed " in (tmp_path / "table.md").read_text(encoding="utf-8")
     assert len(list((tmp_path / "figures").glob("*.png"))) == 5
     assert not list(tmp_path.rglob("*checkpoint*"))
     assert results.dci["automatic"] > 0.8
     assert results.mig["automatic"] > 0.6
-    assert list(results.columns[-3:]) == ["verdict", "dci", "mig"]
+    assert list(results.columns[-4:]) == ["verdict", "dci", "mig", "factor_vae"]
 
 
-def test_a_run_of_the_first_release_gets_the_newer_scores_without_a_new_fit(tmp_path):
-    X, Z = settings.MANIFOLDS["genes"].sample(TINY, 0)
-    measured = outcome.measure(methods._FlatPCA(2, 0), X, Z, [False, False], resumed=False)
-    older = {name: value for name, value in vars(measured).items() if name not in ("dci", "mig")}
-    np.savez(tmp_path / "pca.npz", **older)
-    loaded = outcome.Outcome.load(tmp_path / "pca.npz")
-    assert (loaded.mcc, loaded.dci, loaded.mig) == (measured.mcc, measured.dci, measured.mig)
+def test_a_run_of_an_earlier_release_is_scored_from_its_codes(tmp_path):
+    genes = settings.MANIFOLDS["genes"]
+    arrays = outcome.measure(methods._FlatPCA(2, 0), *genes.sample(TINY, 0), resumed=False)
+    np.savez(tmp_path / "pca.npz", **arrays, mcc=0.0)
+    loaded = outcome.Outcome.load(tmp_path / "pca.npz", genes, "PCA")
+    found, true = arrays["found"], arrays["true"]
+    assert loaded.mcc == metrics.mcc(found, true, "spearman")
+    assert loaded.dci == metrics.dci(found, true).disentanglement
+
+
+@pytest.fixture
+def own_arrays():
+    """Channels-first images with a patch for each factor. The classes' greys are out of order."""
+    Z = np.random.default_rng(0).integers(0, [3, 5], (400, 2))
+    X = np.zeros((400, 1, 6, 5), np.uint8)
+    X[:, 0, 0] = np.array([120, 0, 240])[Z[:, :1]]
+    X[:, 0, 1] = 15 * Z[:, 1:]
+    X[:, 0, 2] = np.random.default_rng(1).integers(0, 3, (400, 5))
+    return {"X": X, "Z": Z, "categorical": [True, False], "names": ["$kind_$", "grey"]}
+
+
+def test_chosen_methods_run_on_a_users_own_file(reproduce, tmp_path_factory, tmp_path, own_arrays):
+    np.savez(file := tmp_path_factory.mktemp("data") / "mine.npz", **own_arrays)
+    assert reproduce(str(file), "--methods", "AE", "pca") == 0
+    results = pd.read_csv(tmp_path / "results.csv", index_col="method")
+    assert list(results.index) == ["PCA", "AE"]
+    assert results.mcc["PCA"] > 0.98
+    assert results.factor_vae["PCA"] == 1
+    table = (tmp_path / "table.md").read_text(encoding="utf-8")
+    assert "mine: 400 images of 5x6" in table
+    assert "failed" not in table
+    assert len(list((tmp_path / "figures").glob("mine-*.png"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"Z": None}, "their true factors in Z"),
+        ({"Z": np.eye(300, 2)}, "X has 400 rows but Z has 300"),
+        ({"Z": np.ones((400, 2))}, "Column 0 of Z is constant"),
+        ({"X": np.full((400, 3), np.nan)}, "X contains NaN"),
+        ({"periodic": [0, 1]}, "one bool for each"),
+        ({"names": ["one"]}, "one name for each"),
+        ({"names": np.array(["a", "b"], object)}, "not an .npz archive"),
+    ],
+)
+def test_a_bad_file_is_refused_before_any_work(
+    reproduce, tmp_path, capsys, own_arrays, change, message
+):
+    arrays = {name: array for name, array in (own_arrays | change).items() if array is not None}
+    np.savez(file := tmp_path / "mine.npz", **arrays)
+    assert reproduce(str(file)) == 1
+    error = capsys.readouterr().err
+    assert "mine.npz: " in error
+    assert message in error
+    assert list(tmp_path.iterdir()) == [file]
 
 
 def test_hessian_eigenmaps_get_the_neighbours_that_their_factors_need(tmp_path):
     options = {"is_table": False, "seed": 0, "device": "cpu", "jobs": 1, "verbose": False}
-    models = [
-        methods.make_model("HLLE+FastICA", TINY, d, checkpoint=tmp_path, **options) for d in (3, 4)
-    ]
+    options |= {"n_angles": 0, "checkpoint": tmp_path}
+    models = [methods.make_model("HLLE+FastICA", TINY, d, **options) for d in (3, 4)]
     assert [model.n_neighbors for model in models] == [12, 15]
 
 
@@ -79,8 +130,9 @@ def test_the_sprites_rotation_is_scored_as_an_angle():
         transform=lambda X: np.where(sprites.periodic, wrap(1 - Z), Z)[-len(X) :],
         inverse_transform=lambda found: X[: len(found)],
     )
-    scores = outcome.measure(oracle, X, Z, sprites.periodic, resumed=False)
-    assert min(scores.mcc, scores.dci, scores.mig) > 0.95
+    arrays = outcome.measure(oracle, X, Z, resumed=False)
+    scores = outcome.code_scores(arrays["found"], arrays["true"], sprites)
+    assert min(scores["mcc"], scores["dci"], scores["mig"]) > 0.95
 
 
 def test_a_failed_run_is_shown_as_failed_and_fails_the_command(

@@ -133,11 +133,11 @@ def demo(parser: ArgumentParser) -> None:
 
 
 def reproduce(parser: ArgumentParser) -> None:
-    from .._reproduce.settings import MANIFOLDS, SETTINGS
+    from .._reproduce.settings import MANIFOLDS, METHODS, SETTINGS
 
     def manifold(text: str) -> str | Path:
         if text not in MANIFOLDS and Path(text).suffix.lower() != ".npz":
-            values.refuse(f"one of {', '.join(MANIFOLDS)}, or an .npz file from `gan sample`", text)
+            values.refuse(f"one of {', '.join(MANIFOLDS)}, or an .npz file", text)
         return text if text in MANIFOLDS else Path(text)
 
     add, folder = partial(_add, parser), "folder for the results; a study in it is resumed"
@@ -145,12 +145,18 @@ def reproduce(parser: ArgumentParser) -> None:
     add("--setting", "quick suits a CPU; paper needs a GPU", choices=SETTINGS, default="quick")
     add("--seeds N", "repeats", integer(), default=1)
     which = (
-        f"any of {', '.join(MANIFOLDS)} (default: all), or .npz files from `gan sample`; the "
-        "first also gets the sharpness study"
+        f"any of {', '.join(MANIFOLDS)} (default: all), or .npz files with samples X and true "
+        "factors Z, or from `gan sample`; the first also gets the sharpness study"
     )
     add("--manifolds NAME...", which, manifold)
+    add(
+        "--methods NAME...",
+        f"any of {', '.join(METHODS)} (default: all)",
+        str.lower,
+        choices=METHODS,
+    )
     add("--device DEVICE", "where the networks train", default="cpu")
-    parser.set_defaults(manifolds=list(MANIFOLDS))
+    parser.set_defaults(manifolds=list(MANIFOLDS), methods=list(METHODS))
     _running(parser)
 
 

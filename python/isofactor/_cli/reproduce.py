@@ -5,7 +5,7 @@ from itertools import count
 
 from threadpoolctl import threadpool_limits
 
-from .._reproduce.settings import SETTINGS
+from .._reproduce.settings import METHODS, SETTINGS
 from .._util.errors import message_of
 from .._util.flags import with_flags
 from .._util.output import staged_output
@@ -29,6 +29,7 @@ def run_reproduce(arguments: Namespace) -> None:
         arguments.out,
         SETTINGS[arguments.setting],
         choose_manifolds(arguments.manifolds),
+        [METHODS[name] for name in arguments.methods],
         arguments.seeds,
         arguments.device,
         arguments.jobs,
@@ -41,7 +42,7 @@ def run_reproduce(arguments: Namespace) -> None:
         if isinstance(result, Exception):
             console.note(f"{label} failed: {with_flags(message_of(result))}")
         elif study.verbose:
-            console.note(f"{label}: MCC {result.mcc:.3f}, error {result.reconstruction_error:.2%}")
+            console.note(f"{label}: {result.headline}, error {result.reconstruction_error:.2%}")
 
     # torch takes its thread count from OpenMP, so this one limit covers it and BLAS.
     with threadpool_limits(arguments.jobs):

@@ -9,9 +9,8 @@ from .._explain.factors import Column
 from .._explain.rows import Described
 from ..plot._panels import draw_coloured, draw_curves
 from ..plot._sheets import draw_sheet
-from .methods import COMPARED, LONG_RUNS
 from .outcome import Outcome, Run
-from .settings import Manifold
+from .settings import COMPARED, LONG_RUNS, Manifold
 from .study import Study
 
 _TRAVERSED = ("AE", "HAE")
@@ -32,7 +31,7 @@ def study_figures(study: Study, outcomes: dict[Run, Outcome]) -> Iterator[tuple[
         if traversed := finished(manifold, _TRAVERSED):
             yield f"{name}-traversals.png", _traversals(name, traversed)
     first = study.manifolds[0]
-    if sharpness := finished(first, [*LONG_RUNS.values(), *LONG_RUNS]):
+    if study.long_runs and (sharpness := finished(first, [*LONG_RUNS.values(), *LONG_RUNS])):
         yield "sharpness-reconstructions.png", _reconstructions(first.name, sharpness)
         yield "sharpness-curves.png", _curves(first.name, sharpness)
 
@@ -43,14 +42,14 @@ def _embeddings(manifold: Manifold, outcomes: dict[str, Outcome]) -> Figure:
     figure.suptitle(f"{manifold.name}: held-out codes, coloured by each true factor", fontsize=11)
     grid = figure.subplots(rows, columns, squeeze=False)
     for panels, (method, outcome) in zip(grid.T, outcomes.items(), strict=True):
-        panels[0].set_title(f"{method}\nMCC {outcome.mcc:.3f}", fontsize=10)
+        panels[0].set_title(f"{method}\n{outcome.headline}", fontsize=10)
         for number, axes in enumerate(panels):
             found = Described.of_codes(None, outcome.found).factors
             draw_coloured(axes, found, Column("", outcome.true[:, number]), number).set_sizes([6])
             axes.set(xticks=[], yticks=[], xlabel="", ylabel="")
             axes.spines[:].set_visible(False)
     for axes, name in zip(grid[:, 0], manifold.factor_names, strict=True):
-        axes.set_ylabel(name)
+        axes.set_ylabel(name, parse_math=False)
     return figure
 
 

@@ -9,16 +9,12 @@ from .. import nn
 from .._disentangler import Disentangler
 from .._graph.methods import METHODS
 from .._util.types import Floats
-from .settings import SHARPNESS_MULTIPLE, Setting
+from .settings import LONG_RUNS, SHARPNESS_MULTIPLE, Setting
 
 _EIGENMAPS = {"HLLE+FastICA": "hlle", "LEM+FastICA": "lem"}
 _AUTHORS_KL_WEIGHT = 1200
 # The heaviest weight tried that still reconstructs every trial manifold: see docs/experiments.md.
 _BETA = 4
-_NETWORKS = ("AE", "IRMAE", "VAE", "beta-VAE", "VAE heavy KL", "HAE")
-
-COMPARED = ("PCA", *_EIGENMAPS, "automatic", *_NETWORKS)
-LONG_RUNS = {f"{short} {SHARPNESS_MULTIPLE}x": short for short in ("AE", "HAE")}
 
 
 class _FlatPCA:
@@ -43,6 +39,7 @@ def make_model(
     setting: Setting,
     d: int,
     *,
+    n_angles: int,
     is_table: bool,
     seed: int,
     checkpoint: Path,
@@ -53,12 +50,13 @@ def make_model(
     if method == "PCA":
         return _FlatPCA(d, seed)
     automatic = Disentangler(d, n_jobs=jobs, random_state=seed)
-    if method == "automatic":
-        return automatic
     if method in _EIGENMAPS:
         # A Hessian of four factors has more entries than the paper's 12 neighbours can fit.
         k = max(setting.n_neighbors, METHODS[_EIGENMAPS[method]].fewest_neighbors(d))
         return automatic.set_params(method=_EIGENMAPS[method], n_neighbors=k, ica="fastica")
+    automatic.set_params(periodic=n_angles or "auto")
+    if method == "automatic":
+        return automatic
     network = {
         "AE": nn.Autoencoder(),
         "IRMAE": nn.IRMAE(),

@@ -1,15 +1,23 @@
 """What is run: the manifolds, and the scale of the experiments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from .. import datasets
-from .._util.types import Floats
+from .._util.types import Bools, Floats
 
 HELD_OUT_SHARE = 0.2
 SHARPNESS_MULTIPLE = 10
+
+_NETWORKS = ("AE", "IRMAE", "VAE", "beta-VAE", "VAE heavy KL", "HAE")
+COMPARED = ("PCA", "HLLE+FastICA", "LEM+FastICA", "automatic", *_NETWORKS)
+LONG_RUNS = {f"{short} {SHARPNESS_MULTIPLE}x": short for short in ("AE", "HAE")}
+# By the names that flags and files have.
+METHODS = {method.lower().replace(" ", "-"): method for method in (*COMPARED, *LONG_RUNS)}
 
 
 @dataclass(frozen=True)
@@ -35,17 +43,13 @@ SETTINGS = {
 
 class Manifold(NamedTuple):
     name: str
-    factor_names: tuple[str, ...]
+    factor_names: Sequence[str]
     sample: Callable[[Setting, int], tuple[Floats, Floats]]
     """From a setting and a seed: samples in random order and in their own shape, and factors."""
     source: str = ""
     """Tells one stored manifold from any other. Empty for a built-in one."""
-    angles: tuple[str, ...] = ()
-    """The factors that are periodic."""
-
-    @property
-    def periodic(self) -> list[bool]:
-        return [name in self.angles for name in self.factor_names]
+    periodic: Bools | None = None
+    categorical: Bools | None = None
 
 
 def _images(
@@ -65,6 +69,7 @@ def _genes(setting: Setting, seed: int) -> tuple[Floats, Floats]:
 
 # One shape: several would lie in separate pieces, which most of the methods refuse.
 _hearts = partial(datasets.make_sprites, shapes="heart")
+_sprites = _images("sprites", _hearts, "scale", "rotation", "x", "y")
 
 MANIFOLDS = {
     manifold.name: manifold
@@ -77,6 +82,6 @@ MANIFOLDS = {
         _images("cartoon-face", datasets.make_cartoon_face, "brows", "lids", "lips"),
         _images("face-colours", datasets.make_face_colours, "hair", "eyes", "mouth"),
         Manifold("genes", ("set 1", "set 2"), _genes),
-        _images("sprites", _hearts, "scale", "rotation", "x", "y")._replace(angles=("rotation",)),
+        _sprites._replace(periodic=np.array([False, True, False, False])),
     )
 }

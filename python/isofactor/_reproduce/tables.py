@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from .methods import COMPARED, LONG_RUNS
-from .outcome import Outcome, Run
+from .outcome import CODE_SCORES, COLLAPSED, Outcome, Run
+from .settings import LONG_RUNS
 from .study import Study
 
 # Each score's heading and number format.
@@ -14,14 +14,15 @@ _SCORES = {
     "mcc": ("Spearman MCC", ".3f"),
     "dci": ("DCI disentanglement", ".2f"),
     "mig": ("Mutual information gap", ".2f"),
+    "factor_vae": ("FactorVAE score, of factors with levels", ".2f"),
     "local_isometry": ("Local isometry", ".2f"),
     "reconstruction_error": ("Reconstruction error, as a share of the variance", ".2%"),
     "final_loss": ("Final training loss", ".4f"),
     "cpu_seconds": ("Time to fit, in CPU seconds of all threads", ".1f"),
     "wall_seconds": ("Time to fit, in seconds on the clock", ".1f"),
 }
-# They come last in the CSV, so that the columns of version 0.1.0 keep their places.
-_ADDED = ("dci", "mig")
+# They come last in the CSV, so that no column changes its place.
+_ADDED = ("dci", "mig", "factor_vae")
 
 
 def results_csv(outcomes: dict[Run, Outcome]) -> str:
@@ -41,7 +42,8 @@ def markdown_report(study: Study, outcomes: dict[Run, Outcome]) -> str:
     parts += [f"{each.name}: {each.source}." for each in study.manifolds if each.source]
     for score, (heading, _) in _SCORES.items():
         parts += [f"## {heading}", score_table(study, outcomes, score)]
-    parts += [f"## Sharpness on {study.manifolds[0].name}, seed 0", _sharpness(study, outcomes)]
+    if study.long_runs:
+        parts += [f"## Sharpness on {study.manifolds[0].name}, seed 0", _sharpness(study, outcomes)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -50,13 +52,13 @@ def score_table(study: Study, outcomes: dict[Run, Outcome], score: str) -> str:
         return _cell([outcomes.get(Run(manifold, s, method)) for s in range(study.seeds)], score)
 
     names = [manifold.name for manifold in study.manifolds]
-    rows = [[name, *(cell(name, method) for method in COMPARED)] for name in names]
-    return _markdown(["Manifold", *COMPARED], rows)
+    rows = [[name, *(cell(name, method) for method in study.compared)] for name in names]
+    return _markdown(["Manifold", *study.compared], rows)
 
 
 def _sharpness(study: Study, outcomes: dict[Run, Outcome]) -> str:
     rows = []
-    for method in (*LONG_RUNS.values(), *LONG_RUNS):
+    for method in [m for m in (*LONG_RUNS.values(), *LONG_RUNS) if m in study.methods]:
         outcome = outcomes.get(Run(study.manifolds[0].name, 0, method))
         scores = ("mcc", "reconstruction_error", "final_loss")
         rows.append([method, *(_cell([outcome], score) for score in scores)])
@@ -67,6 +69,8 @@ def _cell(seeds: Sequence[Outcome | None], score: str) -> str:
     # A mean of the seeds that succeeded would flatter the method.
     if any(outcome is None for outcome in seeds):
         return "failed"
+    if score in CODE_SCORES and any(each and each.verdict == COLLAPSED for each in seeds):
+        return COLLAPSED
     values = np.array([getattr(outcome, score) for outcome in seeds])
     values, style = values[~np.isnan(values)], _SCORES[score][1]
     if len(values) == 0:
