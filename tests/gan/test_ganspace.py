@@ -200,7 +200,8 @@ isofactor.gan
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=tmp_path)
     first, second, *_, last = run.stderr.decode().splitlines()
     message = (
-        "The GAN tools need PyTorch, which is not installed. Run: pip install 'isofactor[torch]'"
+        "The autoencoders and the GAN tools need PyTorch, which is not installed. "
+        "Run: pip install 'isofactor[torch]'"
     )
     assert first == second == f"isofactor: error: {message}"
     assert last == f"ModuleNotFoundError: {message}"

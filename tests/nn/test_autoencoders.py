@@ -206,5 +206,5 @@ isofactor.nn
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path
     )
     lines = run.stderr.splitlines()
-    assert lines[0].startswith("isofactor: error: The autoencoders need PyTorch")
+    assert lines[0].startswith("isofactor: error: The autoencoders and the GAN tools need PyTorch")
     assert lines[-1].endswith("pip install 'isofactor[torch]'")

@@ -114,10 +114,9 @@ def test_a_bad_file_is_refused_before_any_work(
     assert list(tmp_path.iterdir()) == [file]
 
 
-def test_hessian_eigenmaps_get_the_neighbours_that_their_factors_need(tmp_path):
-    options = {"is_table": False, "seed": 0, "device": "cpu", "jobs": 1, "verbose": False}
-    options |= {"n_angles": 0, "checkpoint": tmp_path}
-    models = [methods.make_model("HLLE+FastICA", TINY, d, **options) for d in (3, 4)]
+def test_hessian_eigenmaps_get_the_neighbours_that_their_factors_need():
+    manifolds = [settings.MANIFOLDS[name] for name in ("cartoon-face", "sprites")]
+    models = [methods.make_model("HLLE+FastICA", TINY, manifold, 0) for manifold in manifolds]
     assert [model.n_neighbors for model in models] == [12, 15]
 
 

@@ -13,15 +13,12 @@ from . import console
 
 
 def run_reproduce(arguments: Namespace) -> None:
-    try:
-        from ..nn._batches import usable_device
-    except ModuleNotFoundError as error:
-        raise RuntimeError(str(error)) from error
     from .._reproduce.figures import study_figures
     from .._reproduce.outcome import Outcome, Run
     from .._reproduce.stored import choose_manifolds
     from .._reproduce.study import Study
     from .._reproduce.tables import markdown_report, results_csv, score_table
+    from ..nn._batches import usable_device
     from ..plot._contrast import save_compact
 
     usable_device(arguments.device)
@@ -31,9 +28,7 @@ def run_reproduce(arguments: Namespace) -> None:
         choose_manifolds(arguments.manifolds),
         [METHODS[name] for name in arguments.methods],
         arguments.seeds,
-        arguments.device,
-        arguments.jobs,
-        verbose=not arguments.quiet,
+        {"device": arguments.device, "n_jobs": arguments.jobs, "verbose": not arguments.quiet},
     )
     runs, numbers = study.runs(), count(1)
 
@@ -41,7 +36,7 @@ def run_reproduce(arguments: Namespace) -> None:
         label = f"[{next(numbers)}/{len(runs)}] {run.manifold}, seed {run.seed}, {run.method}"
         if isinstance(result, Exception):
             console.note(f"{label} failed: {with_flags(message_of(result))}")
-        elif study.verbose:
+        elif not arguments.quiet:
             console.note(f"{label}: {result.headline}, error {result.reconstruction_error:.2%}")
 
     # torch takes its thread count from OpenMP, so this one limit covers it and BLAS.
@@ -56,7 +51,7 @@ def run_reproduce(arguments: Namespace) -> None:
         with staged_output(study.folder / "figures", [name], force=True) as scratch:
             save_compact(figure, scratch / name)
 
-    if study.verbose:
+    if not arguments.quiet:
         console.result(
             f"Spearman MCC of held-out samples:\n\n{score_table(study, outcomes, 'mcc')}"
         )

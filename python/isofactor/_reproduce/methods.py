@@ -1,6 +1,5 @@
 """The methods that are compared."""
 
-from pathlib import Path
 from typing import Any
 
 from sklearn.decomposition import PCA
@@ -9,7 +8,7 @@ from .. import nn
 from .._disentangler import Disentangler
 from .._graph.methods import METHODS
 from .._util.types import Floats
-from .settings import LONG_RUNS, SHARPNESS_MULTIPLE, Setting
+from .settings import LONG_RUNS, SHARPNESS_MULTIPLE, Manifold, Setting
 
 _EIGENMAPS = {"HLLE+FastICA": "hlle", "LEM+FastICA": "lem"}
 _AUTHORS_KL_WEIGHT = 1200
@@ -34,27 +33,18 @@ class _FlatPCA:
         return self._pca.inverse_transform(Z).reshape(-1, *self._shape)
 
 
-def make_model(
-    method: str,
-    setting: Setting,
-    d: int,
-    *,
-    n_angles: int,
-    is_table: bool,
-    seed: int,
-    checkpoint: Path,
-    device: str,
-    jobs: int | None,
-    verbose: bool,
-) -> Any:
+def make_model(method: str, setting: Setting, manifold: Manifold, seed: int, **where: Any) -> Any:
+    """`where` holds the arguments that say where and how loudly a model runs."""
+    d = len(manifold.factor_names)
     if method == "PCA":
         return _FlatPCA(d, seed)
-    automatic = Disentangler(d, n_jobs=jobs, random_state=seed)
+    automatic = Disentangler(d, n_jobs=where.pop("n_jobs", None), random_state=seed)
     if method in _EIGENMAPS:
         # A Hessian of four factors has more entries than the paper's 12 neighbours can fit.
         k = max(setting.n_neighbors, METHODS[_EIGENMAPS[method]].fewest_neighbors(d))
         return automatic.set_params(method=_EIGENMAPS[method], n_neighbors=k, ica="fastica")
-    automatic.set_params(periodic=n_angles or "auto")
+    if manifold.periodic is not None and manifold.periodic.any():
+        automatic.set_params(periodic=int(manifold.periodic.sum()))
     if method == "automatic":
         return automatic
     network = {
@@ -68,9 +58,7 @@ def make_model(
     return network.set_params(
         n_components=d,
         epochs=setting.epochs * (SHARPNESS_MULTIPLE if method in LONG_RUNS else 1),
-        network="small" if is_table else setting.network,
-        checkpoint=checkpoint,
-        device=device,
+        network="small" if manifold.is_table else setting.network,
         random_state=seed,
-        verbose=verbose,
+        **where,
     )

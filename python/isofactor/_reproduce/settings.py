@@ -50,6 +50,7 @@ class Manifold(NamedTuple):
     """Tells one stored manifold from any other. Empty for a built-in one."""
     periodic: Bools | None = None
     categorical: Bools | None = None
+    is_table: bool = False
 
 
 def _images(
@@ -81,7 +82,7 @@ MANIFOLDS = {
         _images("fingers", datasets.make_fingers, "index finger", "ring finger"),
         _images("cartoon-face", datasets.make_cartoon_face, "brows", "lids", "lips"),
         _images("face-colours", datasets.make_face_colours, "hair", "eyes", "mouth"),
-        Manifold("genes", ("set 1", "set 2"), _genes),
+        Manifold("genes", ("set 1", "set 2"), _genes, is_table=True),
         _sprites._replace(periodic=np.array([False, True, False, False])),
     )
 }

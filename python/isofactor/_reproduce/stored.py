@@ -2,14 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .._numerics.matrix import as_matrix
+from .._util.errors import within
 from .._util.libraries import parsing
 from .._util.types import Floats
 from ..gan._manifold_file import read_manifold
@@ -53,18 +53,18 @@ def _stored_manifold(path: Path) -> Manifold:
 
     # The name goes into paths, tables and figures.
     name = re.sub(r"[^\w.-]+", "-", path.stem).strip(".-") or "manifold"
-    return Manifold(name, names, sample, source, truth.periodic, truth.categorical)
+    return Manifold(name, names, sample, source, truth.periodic, truth.categorical, X.ndim == 2)
 
 
 def _read(path: Path) -> tuple[Floats, Paired, list[str]]:
     """The samples with any channels last, the checked true factors, and their names."""
-    with open(path, "rb") as file, _naming(path), parsing("an .npz archive of numbers"):
+    with open(path, "rb") as file, within(source=path), parsing("an .npz archive of numbers"):
         archive = np.lib.npyio.NpzFile(file)
         arrays: dict[str, Any] = {name: archive[name] for name in _ARRAYS if name in archive}
     if "header.json" in archive.files:
         _, X, Z, components = read_manifold(path)
         arrays = {"X": X, "Z": Z, "names": [f"component {number}" for number in components]}
-    with _naming(path):
+    with within(source=path):
         if not {"X", "Z"} <= set(arrays):
             raise ValueError("it needs the samples in an array X, and their true factors in Z.")
         X, Z = as_matrix(arrays["X"], 1).shaped, arrays["Z"]
@@ -78,11 +78,3 @@ def _read(path: Path) -> tuple[Floats, Paired, list[str]]:
         network_shape(X.shape[1:])
     X = np.moveaxis(X, 1, -1) if has_channels_first(X.shape[1:]) else X
     return np.ascontiguousarray(X), truth, list(map(str, names))
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +24,8 @@ class Study:
     manifolds: Sequence[Manifold]
     methods: Collection[str]
     seeds: int
-    device: str = "cpu"
-    jobs: int | None = None
-    verbose: bool = False
+    where: dict[str, Any]
+    """The models' `device`, `n_jobs` and `verbose`."""
 
     @property
     def compared(self) -> list[str]:
@@ -62,14 +62,10 @@ class Study:
                 model = make_model(
                     run.method,
                     self.setting,
-                    Z.shape[1],
-                    n_angles=0 if manifold.periodic is None else int(manifold.periodic.sum()),
-                    is_table=X.ndim == 2,
-                    seed=run.seed,
+                    manifold,
+                    run.seed,
                     checkpoint=checkpoint,
-                    device=self.device,
-                    jobs=self.jobs,
-                    verbose=self.verbose,
+                    **self.where,
                 )
                 try:
                     arrays = measure(model, X, Z, resumed=checkpoint.exists())

@@ -62,11 +62,9 @@ def _packed(name: str, state: dict[str, Any]) -> tuple[Archive, Any]:
     vars(model).update(state)
     if not name.startswith("nn."):
         return pack_model(model), transformers_of(state.get("disentangler_", model))
-    from ..nn._archive import pack_network
-
     trained = {"encoder": model.encoder_.network, "decoder": model.decoder_.network}
     own = {part: module for part, module in trained.items() if state[part] is not None}
-    return pack_network(*model._contents()), {**own, "device": str(model.encoder_[0].mean.device)}
+    return model._contents(), {**own, "device": str(model.encoder_[0].mean.device)}
 
 
 def _unpacked(archive: Archive, foreign: Any) -> Any:

@@ -6,7 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .._util.types import Floats
+
 Seed: TypeAlias = int | np.random.Generator | None
+Dataset: TypeAlias = tuple[Floats, Floats]
 
 
 def check_counts(**counts: object) -> None:

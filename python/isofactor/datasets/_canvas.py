@@ -8,16 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from .._util.checks import check_integer
 from .._util.types import Floats
-from ._arguments import Seed, check_counts, check_non_negative
+from ._arguments import Dataset, Seed, check_counts, check_non_negative
 
-Dataset = tuple[NDArray[np.float32], NDArray[np.float64]]
-
-_SMALLEST_SIZE = 8
+_SMALLEST_SIZE, _LARGEST_SIZE = 8, 1 << 14
 # Anti-aliasing: a narrower edge would change unevenly as it crosses a pixel.
 _PIXEL_BLUR = 0.5
 _BLOCK_PIXELS = 1 << 18
@@ -25,9 +22,7 @@ _BLOCK_PIXELS = 1 << 18
 
 class Canvas:
     def __init__(self, size: int, blur: float) -> None:
-        check_counts(size=size)
-        if size < _SMALLEST_SIZE:
-            raise ValueError(f"size must be at least {_SMALLEST_SIZE}, not {size}.")
+        check_integer("size", size, _SMALLEST_SIZE, _LARGEST_SIZE)
         check_non_negative(blur=blur)
         centres = (np.arange(size) + 0.5) / size
         self.x, self.y = centres[None, :], centres[:, None]
@@ -53,21 +48,14 @@ class Canvas:
 
 
 def render(
-    draw: Callable[..., Floats],
-    n: int,
-    *,
-    n_factors: int,
-    most_factors: int,
-    size: int,
-    blur: float,
-    random_state: Seed,
+    draw: Callable[..., Floats], n: int, n_factors: int, canvas: Canvas, seed: Seed, *, most: int
 ) -> Dataset:
-    """Call ``draw(canvas, *factors)``, each factor ``(rows, 1, 1)``. Unused ones rest at 1/2."""
+    """Call ``draw(canvas, *factors)`` with `most` arrays ``(rows, 1, 1)``; unused ones hold 1/2."""
     check_counts(n=n)
-    check_integer("n_factors", n_factors, 1, most_factors)
-    Z = np.random.default_rng(random_state).random((n, n_factors))
-    factors = np.pad(Z, [(0, 0), (0, most_factors - n_factors)], constant_values=0.5)
-    canvas, step = Canvas(size, blur), max(1, _BLOCK_PIXELS // size**2)
+    check_integer("n_factors", n_factors, 1, most)
+    Z = np.random.default_rng(seed).random((n, n_factors))
+    factors = np.pad(Z, [(0, 0), (0, most - n_factors)], constant_values=0.5)
+    step = max(1, _BLOCK_PIXELS // canvas.x.size**2)
     blocks = [
         draw(canvas, *factors[start : start + step].T[..., None, None]).astype(np.float32)
         for start in range(0, n, step)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .._util.types import Floats
-from ._arguments import Seed
-from ._canvas import Canvas, Dataset, render
+from ._arguments import Dataset, Seed
+from ._canvas import Canvas, render
 
 _SKY, _SKIN, _WHITE, _INK = (0.72, 0.84, 0.93), (0.98, 0.8, 0.62), (1, 1, 1), (0.1, 0.08, 0.1)
 _BROWN, _BLUE, _RED = (0.36, 0.2, 0.1), (0.1, 0.25, 0.5), (0.42, 0.02, 0.08)
@@ -18,11 +18,7 @@ def make_cartoon_face(
 
     Parameters
     ----------
-    n : number of images.
     n_factors : how many of the brows, the lids and the lips move, in that order.
-    size : height and width of an image, in pixels.
-    blur : standard deviation of the edges' blur in pixels, beyond their anti-aliasing.
-    random_state : seed.
 
     Returns
     -------
@@ -33,19 +29,10 @@ def make_cartoon_face(
     --------
     >>> import isofactor as iso
     >>> X, Z = iso.datasets.make_cartoon_face(10)
-    >>> images = X.reshape(10, 32, 32, 3)
-    >>> Z.shape
-    (10, 3)
+    >>> X.reshape(10, 32, 32, 3).shape, Z.shape
+    ((10, 32, 32, 3), (10, 3))
     """
-    return render(
-        _expression,
-        n,
-        n_factors=n_factors,
-        most_factors=3,
-        size=size,
-        blur=blur,
-        random_state=random_state,
-    )
+    return render(_expression, n, n_factors, Canvas(size, blur), random_state, most=3)
 
 
 def make_face_colours(
@@ -61,19 +48,10 @@ def make_face_colours(
     --------
     >>> import isofactor as iso
     >>> X, Z = iso.datasets.make_face_colours(10, n_factors=2)
-    >>> images = X.reshape(10, 32, 32, 3)
-    >>> Z.shape
-    (10, 2)
+    >>> X.reshape(10, 32, 32, 3).shape, Z.shape
+    ((10, 32, 32, 3), (10, 2))
     """
-    return render(
-        _colouring,
-        n,
-        n_factors=n_factors,
-        most_factors=3,
-        size=size,
-        blur=blur,
-        random_state=random_state,
-    )
+    return render(_colouring, n, n_factors, Canvas(size, blur), random_state, most=3)
 
 
 def _expression(canvas: Canvas, brows: Floats, lids: Floats, lips: Floats) -> Floats:

@@ -1,9 +1,8 @@
 """Samples in the order of time."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._arguments import Seed, check_counts, check_non_negative
+from ._arguments import Dataset, Seed, check_counts, check_non_negative
 
 _SENSORS, _LAYERS, _GAIN = 16, 3, 2.4
 
@@ -15,7 +14,7 @@ def make_recording(
     speed: float = 0.05,
     noise: float = 0.003,
     random_state: Seed = 0,
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> Dataset:
     """Factors that wander independently, read by sixteen sensors that mix them and saturate.
 
     The mixing stretches some regions many times more than others, so the rows alone do not tell the
@@ -27,7 +26,6 @@ def make_recording(
     n_factors : number of factors. Each is a random walk that bounces off 0 and 1.
     speed : standard deviation of a factor's step.
     noise : standard deviation of Gaussian noise added to every value. Values lie within ±1.
-    random_state : seed.
 
     Returns
     -------

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .._util.types import Floats
-from ._arguments import Seed, check_counts
-from ._canvas import Canvas, Dataset
+from ._arguments import Dataset, Seed, check_counts
+from ._canvas import Canvas
 
 _LEVELS = np.array([10, 10, 10, 8, 4, 15])
 _SKY = np.array([0.6, 0.8, 0.95], np.float32)
@@ -18,13 +18,6 @@ def make_scenes(n: int, *, size: int = 32, blur: float = 0.0, random_state: Seed
 
     The pictures are drawn here, and are not those of Shapes3D. No scene comes twice unless `n` is
     above the 480,000 that there are.
-
-    Parameters
-    ----------
-    n : number of images.
-    size : height and width of an image, in pixels.
-    blur : standard deviation of the edges' blur in pixels, beyond their anti-aliasing.
-    random_state : seed.
 
     Returns
     -------

@@ -5,8 +5,8 @@ from functools import reduce
 import numpy as np
 
 from .._util.types import Floats
-from ._arguments import Seed
-from ._canvas import Canvas, Dataset, render
+from ._arguments import Dataset, Seed
+from ._canvas import Canvas, render
 
 # The base (x, y), angle and greatest length of the index, ring, thumb, middle and little finger.
 _FINGERS = (
@@ -22,13 +22,6 @@ _FINGER_TRAVEL = 0.2
 def make_pivoting(n: int, *, size: int = 32, blur: float = 0.5, random_state: Seed = 0) -> Dataset:
     """Two arms that pivot about a hub, one above it and one below, each through 80 degrees.
 
-    Parameters
-    ----------
-    n : number of images.
-    size : height and width of an image, in pixels.
-    blur : standard deviation of the edges' blur in pixels, beyond their anti-aliasing.
-    random_state : seed.
-
     Returns
     -------
     X : float32, ``(n, size * size)``. ``X.reshape(n, size, size)`` gives grey images in [0, 1].
@@ -38,32 +31,25 @@ def make_pivoting(n: int, *, size: int = 32, blur: float = 0.5, random_state: Se
     --------
     >>> import isofactor as iso
     >>> X, Z = iso.datasets.make_pivoting(10)
-    >>> images = X.reshape(10, 32, 32)
-    >>> Z.shape
-    (10, 2)
+    >>> X.reshape(10, 32, 32).shape, Z.shape
+    ((10, 32, 32), (10, 2))
     """
-    return render(
-        _arms, n, n_factors=2, most_factors=2, size=size, blur=blur, random_state=random_state
-    )
+    return render(_arms, n, 2, Canvas(size, blur), random_state, most=2)
 
 
 def make_morphing(n: int, *, size: int = 32, blur: float = 0.5, random_state: Seed = 0) -> Dataset:
     """A blob whose boundary is a circle plus a wave of two lobes and a wave of three.
 
-    The arguments and ``X`` are as in `make_pivoting`. ``Z`` holds the two waves' signed heights,
-    scaled to [0, 1].
+    ``X`` is as in `make_pivoting`. ``Z`` holds the two waves' signed heights, scaled to [0, 1].
 
     Examples
     --------
     >>> import isofactor as iso
     >>> X, Z = iso.datasets.make_morphing(10)
-    >>> images = X.reshape(10, 32, 32)
-    >>> Z.shape
-    (10, 2)
+    >>> X.reshape(10, 32, 32).shape, Z.shape
+    ((10, 32, 32), (10, 2))
     """
-    return render(
-        _blob, n, n_factors=2, most_factors=2, size=size, blur=blur, random_state=random_state
-    )
+    return render(_blob, n, 2, Canvas(size, blur), random_state, most=2)
 
 
 def make_fingers(
@@ -72,25 +58,16 @@ def make_fingers(
     """A hand whose fingers stretch out and draw in.
 
     ``Z`` holds the lengths of the first `n_factors` of the index finger, ring finger, thumb, middle
-    finger and little finger. The other arguments and ``X`` are as in `make_pivoting`.
+    finger and little finger. ``X`` is as in `make_pivoting`.
 
     Examples
     --------
     >>> import isofactor as iso
     >>> X, Z = iso.datasets.make_fingers(10, n_factors=5)
-    >>> images = X.reshape(10, 32, 32)
-    >>> Z.shape
-    (10, 5)
+    >>> X.reshape(10, 32, 32).shape, Z.shape
+    ((10, 32, 32), (10, 5))
     """
-    return render(
-        _hand,
-        n,
-        n_factors=n_factors,
-        most_factors=len(_FINGERS),
-        size=size,
-        blur=blur,
-        random_state=random_state,
-    )
+    return render(_hand, n, n_factors, Canvas(size, blur), random_state, most=len(_FINGERS))
 
 
 def _arms(canvas: Canvas, upper: Floats, lower: Floats) -> Floats:

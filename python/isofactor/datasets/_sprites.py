@@ -8,8 +8,8 @@ import numpy as np
 
 from .._util.checks import check_choice
 from .._util.types import Floats
-from ._arguments import Seed
-from ._canvas import Canvas, Dataset, render
+from ._arguments import Dataset, Seed
+from ._canvas import Canvas, render
 
 # Shares of the image's side. The largest sprite stays inside at every position and rotation.
 _LARGEST_SIDE, _TRAVEL = 0.24, 0.5
@@ -65,12 +65,8 @@ def make_sprites(
 
     Parameters
     ----------
-    n : number of images.
     shapes : one or several of "square", "ellipse" and "heart". All have the same area.
     scale, rotation, x, y : a number holds that factor at this value, and takes it out of ``Z``.
-    size : height and width of an image, in pixels.
-    blur : standard deviation of the edges' blur in pixels, beyond their anti-aliasing.
-    random_state : seed.
 
     Returns
     -------
@@ -107,15 +103,10 @@ def make_sprites(
             for (name, highest), share in zip(_HIGHEST.items(), shares, strict=True)
         ]
 
-    X, draws = render(
-        lambda canvas, *shares: _draw(canvas, chosen, *factors(*shares)),
-        n,
-        n_factors=len(varies),
-        most_factors=len(varies),
-        size=size,
-        blur=blur,
-        random_state=random_state,
-    )
+    def draw(canvas: Canvas, *shares: Floats) -> Floats:
+        return _draw(canvas, chosen, factors(*shares))
+
+    X, draws = render(draw, n, len(varies), Canvas(size, blur), random_state, most=len(varies))
     return X, np.stack(factors(*draws.T), axis=1, dtype=np.float64).compress(varies, axis=1)
 
 
@@ -142,15 +133,8 @@ def _held_values(**values: object) -> dict[str, float]:
     return held
 
 
-def _draw(
-    canvas: Canvas,
-    shapes: list[_Shape],
-    index: Floats,
-    scale: Floats,
-    rotation: Floats,
-    x: Floats,
-    y: Floats,
-) -> Floats:
+def _draw(canvas: Canvas, shapes: list[_Shape], factors: list[Floats]) -> Floats:
+    index, scale, rotation, x, y = factors
     side = _LARGEST_SIDE * (1 + scale) / 2
     offset = canvas.x - 0.5 - _TRAVEL * (x - 0.5) + 1j * (canvas.y - 0.5 - _TRAVEL * (y - 0.5))
     depth = np.empty(offset.shape)

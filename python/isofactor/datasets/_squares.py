@@ -3,42 +3,32 @@
 from numbers import Real
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from ._arguments import Seed, check_counts, check_non_negative
+from .._util.types import Floats
+from ._arguments import Dataset, Seed, check_counts, check_non_negative
 
 
 def make_shapes_xy(
     n: int, *, size: int = 32, side: float = 1 / 3, blur: float = 0.0, random_state: Seed = 0
-) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+) -> Dataset:
     """A white square on black, at two independent, uniform positions.
 
     Parameters
     ----------
-    n : number of images.
-    size : height and width of an image, in pixels.
     side : the square's side, as a share of ``size``.
-    blur : standard deviation of a Gaussian blur, in pixels.
-    random_state : seed.
 
     Returns
     -------
     X : float32, ``(n, size * size)``. ``X.reshape(n, size, size)`` gives grey images in [0, 1].
     Z : ``(n, 2)``, the position from top to bottom and from left to right.
 
-    References
-    ----------
-    Horan, D., Richardson, E. and Weiss, Y. (2021). When is unsupervised disentanglement possible?
-    Advances in Neural Information Processing Systems 34, 5150-5161.
-
     Examples
     --------
     >>> import isofactor as iso
     >>> X, Z = iso.datasets.make_shapes_xy(10)
-    >>> images = X.reshape(10, 32, 32)
-    >>> Z.shape
-    (10, 2)
+    >>> X.reshape(10, 32, 32).shape, Z.shape
+    ((10, 32, 32), (10, 2))
     """
     _check_square(n, size, side, blur)
     Z = np.random.default_rng(random_state).random((n, 2))
@@ -54,7 +44,7 @@ def make_shapes_xc(
     travel: float = 0.5,
     blur: float = 0.0,
     random_state: Seed = 0,
-) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+) -> Dataset:
     """A square that slides along the diagonal and, independently, turns from red to green.
 
     The samples lie on a sheet that is much longer in position than in colour. With the defaults,
@@ -62,31 +52,22 @@ def make_shapes_xc(
 
     Parameters
     ----------
-    n : number of images.
-    size : height and width of an image, in pixels.
     side : the square's side, as a share of ``size``.
     travel : the share of the free diagonal that the square covers. More makes a thinner sheet.
     blur : standard deviation of a Gaussian blur, in pixels. Use 1 at ``size=64``, where sharp
         edges leave kinks in the sheet.
-    random_state : seed.
 
     Returns
     -------
     X : float32, ``(n, size * size * 3)``. ``X.reshape(n, size, size, 3)`` gives RGB in [0, 1].
     Z : ``(n, 2)``, the position and the colour.
 
-    References
-    ----------
-    Horan, D., Richardson, E. and Weiss, Y. (2021). When is unsupervised disentanglement possible?
-    Advances in Neural Information Processing Systems 34, 5150-5161.
-
     Examples
     --------
     >>> import isofactor as iso
     >>> X, Z = iso.datasets.make_shapes_xc(10, size=64, blur=1.0)
-    >>> images = X.reshape(10, 64, 64, 3)
-    >>> Z.shape
-    (10, 2)
+    >>> X.reshape(10, 64, 64, 3).shape, Z.shape
+    ((10, 64, 64, 3), (10, 2))
     """
     _check_square(n, size, side, blur)
     if not (isinstance(travel, Real) and 0 < travel <= 1):
@@ -99,9 +80,7 @@ def make_shapes_xc(
     return np.einsum("ni,nj,nc->nijc", profile, profile, rgb).reshape(n, -1), Z
 
 
-def _square_profile(
-    position: NDArray[np.floating], size: int, side: float, blur: float
-) -> NDArray[np.float32]:
+def _square_profile(position: Floats, size: int, side: float, blur: float) -> Floats:
     """Brightness along one axis of a square whose position runs from 0 to 1 across the image.
 
     Each pixel gets the exact length that the square covers; whole pixels would make a staircase.

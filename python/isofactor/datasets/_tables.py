@@ -4,10 +4,9 @@ import math
 from numbers import Real
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.stats import ortho_group
 
-from ._arguments import Seed, check_counts, check_non_negative
+from ._arguments import Dataset, Seed, check_counts, check_non_negative
 
 # Unequal widths give the factors unequal lengths in the data, as real programs have.
 _RESPONSE_WIDTHS = (0.08, 0.25, 0.15, 0.12, 0.2)
@@ -22,7 +21,7 @@ def make_gene_sets(
     noise: float = 0.0,
     skewed: bool = False,
     random_state: Seed = 0,
-) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+) -> Dataset:
     """Expression levels of disjoint gene sets, each set driven by one factor.
 
     A gene's level is a bell curve of its factor, with height 1 and a random peak. The peaks crowd
@@ -30,12 +29,9 @@ def make_gene_sets(
 
     Parameters
     ----------
-    n : number of cells.
     n_factors : number of factors, and of gene sets.
     genes_per_factor : genes in each set.
-    noise : standard deviation of Gaussian noise added to every level.
     skewed : draw the factors from Beta(2, 4) and not uniformly.
-    random_state : seed.
 
     Returns
     -------
@@ -65,7 +61,7 @@ def make_gene_sets(
 
 def make_many_curves(
     n: int, *, n_factors: int = 12, noise: float = 0.02, random_state: Seed = 0
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> Dataset:
     """Each factor moves along a winding curve in a subspace of its own, and a rotation mixes all.
 
     A curve turns at a constant rate in each of eight planes, so the map is an exact isometry. The
@@ -73,10 +69,7 @@ def make_many_curves(
 
     Parameters
     ----------
-    n : number of samples.
     n_factors : number of factors, and of curves.
-    noise : standard deviation of Gaussian noise added to every column.
-    random_state : seed.
 
     Returns
     -------
@@ -105,15 +98,12 @@ def make_many_curves(
 
 def make_swiss_roll(
     n: int, *, height: float = 21.0, noise: float = 0.0, random_state: Seed = 0
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> Dataset:
     """A sheet about 89 long, rolled up one and a half times around the second axis.
 
     Parameters
     ----------
-    n : number of points.
     height : the sheet's extent along the axis.
-    noise : standard deviation of Gaussian noise added to every coordinate.
-    random_state : seed.
 
     Returns
     -------

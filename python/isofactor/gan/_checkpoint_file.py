@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.torch_version import TorchVersion
 
-from .._util.libraries import parsing
+from .._util.libraries import import_extra, parsing
 
 # Crafted files get past weights_only in earlier ones (CVE-2025-32434, CVE-2026-24747).
 _FIRST_SAFE_TORCH = "2.10"
@@ -45,15 +45,9 @@ def read_checkpoint(path: Path) -> Any:
 
 
 def _read_safetensors(path: Path) -> Any:
-    try:
-        from safetensors.torch import load_file
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"Reading {path} needs safetensors. Run: pip install 'isofactor[torch]'",
-            name=error.name,
-        ) from None
+    safetensors = import_extra("safetensors.torch", str(path), "torch")
     with parsing("a safetensors file"):
-        return load_file(os.fspath(path))
+        return safetensors.load_file(os.fspath(path))
 
 
 def _read_torch(path: Path) -> Any:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from .._util.archive import FilePath
+from .._util.errors import within
 from .._util.libraries import parsing
 from .._util.runtime import require_memory
 from .._util.types import Floats
@@ -51,10 +52,7 @@ def write_manifold(
 ) -> None:
     """`parts` holds the images of this `shape` in order, so they need not all be in memory."""
     names = [f"component_{number}" for number in header["settings"]["components"]]
-    rows: list[list[object]] = [
-        ["id", *names],
-        *([i, *factors[i].tolist()] for i in range(len(factors))),
-    ]
+    rows: list[Any] = [["id", *names], *([i, *row.tolist()] for i, row in enumerate(factors))]
     described = {"descr": "<f4", "fortran_order": False, "shape": (len(factors), *shape)}
     with open(path, "wb") as file:
         # A bare ZipInfo carries no time, so equal manifolds are equal files.
@@ -72,14 +70,11 @@ def write_manifold(
 
 
 def read_manifold(path: FilePath) -> StoredManifold:
-    with open(os.fspath(path), "rb") as file:
-        try:
-            with parsing(_KIND):
-                archive = ZipFile(file)
-            with archive:
-                return _read(archive)
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from error
+    with open(os.fspath(path), "rb") as file, within(source=path):
+        with parsing(_KIND):
+            archive = ZipFile(file)
+        with archive:
+            return _read(archive)
 
 
 def _read(archive: ZipFile) -> StoredManifold:

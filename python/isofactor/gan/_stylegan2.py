@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from .._util.archive import FilePath
+from .._util.errors import within
 from .._util.runtime import require_memory
 from ..nn._batches import usable_device
 from ._checkpoint_file import read_checkpoint
@@ -54,7 +55,7 @@ def load_stylegan2(path: FilePath, *, device: str | torch.device = "cpu") -> "St
     (2, 3)
     """
     chosen = usable_device(device)
-    try:
+    with within(source=path):
         weights = Weights(read_checkpoint(Path(path)))
         has_noise = weights.has_any("noises.")
         generator = StyleGAN2(weights, has_noise=has_noise)
@@ -65,8 +66,6 @@ def load_stylegan2(path: FilePath, *, device: str | torch.device = "cpu") -> "St
                 f"the mapping layer style.{depth + 1} is missing: the rest of the checkpoint "
                 f"shows that there are {stated}."
             )
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
     if stated is None and depth not in _USUAL_DEPTHS:
         warnings.warn(
             f"The last mapping layer in {path} is style.{depth}, but StyleGAN2 has 8, or sometimes "

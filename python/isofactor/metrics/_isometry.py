@@ -1,6 +1,6 @@
 """How well the factors keep the data's short distances."""
 
-from numbers import Integral
+import sys
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
+from .._util.checks import check_integer
 from ._columns import factor_columns, real_array
 
 _CLOSEST_SHARE = 0.05
@@ -43,10 +44,7 @@ def local_isometry(
     >>> iso.metrics.local_isometry(X, X * [1, 10]) < 0.9
     True
     """
-    if not isinstance(max_samples, Integral) or max_samples < _MIN_ISOMETRY_ROWS:
-        raise ValueError(
-            f"max_samples must be an integer of at least {_MIN_ISOMETRY_ROWS}, not {max_samples!r}."
-        )
+    check_integer("max_samples", max_samples, _MIN_ISOMETRY_ROWS, sys.maxsize)
     factors = factor_columns(Y, "Y")
     samples = sparse.csr_array(X) if sparse.issparse(X) else real_array(X, "X")
     n = len(factors)

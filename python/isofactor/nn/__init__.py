@@ -6,7 +6,7 @@ except ModuleNotFoundError as error:
     if error.name != "torch":
         raise
     raise ModuleNotFoundError(
-        "The autoencoders need PyTorch, which is not installed. "
+        "The autoencoders and the GAN tools need PyTorch, which is not installed. "
         "Run: pip install 'isofactor[torch]'",
         name="torch",
     ) from None

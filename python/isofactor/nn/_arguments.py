@@ -34,7 +34,6 @@ def check_outputs(
     objective: Objective, standardise: Standardise, samples: SampleMatrix, outputs: int, inputs: int
 ) -> None:
     """Try both networks on two rows, since a wrong shape could broadcast and train on nonsense."""
-    objective.eval()
     batch = standardise(take_rows(samples, np.arange(2), standardise.mean.device))
     _check_maps("encoder", objective.encoder, batch, (2, outputs))
     _check_maps("decoder", objective.decoder, batch.new_zeros(2, inputs), tuple(batch.shape))

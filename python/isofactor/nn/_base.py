@@ -16,12 +16,11 @@ from .._blocks import is_lazy
 from .._estimator import Estimator, has_feature_names
 from .._mapping.kinds import Kinds
 from .._numerics.matrix import SampleMatrix
-from .._util.archive import FilePath
-from .._util.beside import Batches
+from .._util.archive import NETWORK_FORMAT, Archive, FilePath, write_model
 from .._util.checks import check_choice, check_components, check_integer, seed_from
 from .._util.runtime import thread_count
 from .._util.types import Bools, Floats, Seed
-from ._archive import Header, named_under, write_network
+from ._archive import VERSION, put_tensors, tensors_under
 from ._arguments import MOST_STEPS, check_number, check_outputs, check_own_modules
 from ._batches import fit_standardise, take_rows, usable_device
 from ._checkpoint import Checkpoint
@@ -82,7 +81,7 @@ class NetworkEstimator(Estimator):
     def save(self, path: FilePath) -> None:
         """Write the fitted model to one file, which `isofactor.nn.load` reads."""
         check_is_fitted(self)
-        write_network(path, *self._contents())
+        write_model(self._contents(), path)
 
     def _fit(self, X: Any, neighbors: Any = None, batch: Any = None) -> None:
         samples = self._read(as_array(X), thread_count(None), fitting=True)
@@ -92,8 +91,7 @@ class NetworkEstimator(Estimator):
         standardise = fit_standardise(samples).to(device)
         checkpoint = None
         if self.checkpoint is not None:
-            batches = None if batch is None else Batches.of(batch, len(samples))
-            checkpoint = Checkpoint(self.checkpoint, samples, batches, self._run_settings())
+            checkpoint = Checkpoint(self.checkpoint, samples, batch, self._run_settings())
         # A view of the user's own may pick columns by name.
         shaped = X if has_feature_names(X) and not is_lazy(X) else samples.shaped
         if has_channels_first(samples.sample_shape):
@@ -103,26 +101,18 @@ class NetworkEstimator(Estimator):
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
             objective = self._assemble(standardise, to_code, seed)
             check_outputs(objective, standardise, samples, *self._code_widths(to_code))
-            training = Training(
-                objective,
-                standardise,
-                samples,
-                targets,
-                int(self.epochs),
-                int(self.batch_size),
-                self._learning_rate(),
-                seed,
-            )
+            schedule = int(self.epochs), int(self.batch_size), self._learning_rate()
+            training = Training(objective, standardise, samples, targets, *schedule, seed)
             if checkpoint:
                 checkpoint.resume(training, self._both_networks(), to_code)
             self.history_ = training.history
 
             def after_epoch() -> None:
                 if checkpoint:
-                    checkpoint.update(training, *self._contents())
+                    checkpoint.update(training, self._contents())
 
             training.run(type(self).__name__, self.verbose, after_epoch)
-        self._finish()
+        self.n_components_ = len(self.periodic_)
 
     def _check_arguments(self) -> None:
         check_integer("epochs", self.epochs, 1, MOST_STEPS)
@@ -172,11 +162,8 @@ class NetworkEstimator(Estimator):
         self.decoder_ = nn.Sequential(
             OrderedDict(from_factors=objective.from_factors, network=decoder, restore=restore)
         )
-        return objective
-
-    def _finish(self) -> None:
         self._both_networks().eval()
-        self.n_components_ = len(self.periodic_)
+        return objective
 
     def _both_networks(self) -> nn.Module:
         return nn.ModuleDict({"encoder": self.encoder_, "decoder": self.decoder_})
@@ -210,8 +197,10 @@ class NetworkEstimator(Estimator):
         """The built-in class that this one is or derives from."""
         return next(c for c in type(self).__mro__ if c.__module__.startswith(__package__)).__name__
 
-    def _contents(self) -> tuple[Header, dict[str, Tensor]]:
+    def _contents(self) -> Archive:
         header = {
+            "format": NETWORK_FORMAT,
+            "version": VERSION,
             "class": self._kind(),
             "settings": self._settings(),
             "periodic": self.periodic_,
@@ -220,13 +209,14 @@ class NetworkEstimator(Estimator):
             "column_labels": self._labels_in,
             "history": self.history_,
         }
-        return header, self._both_networks().state_dict(prefix="weights/")
+        put_tensors(archive := Archive(header), "weights/", self._both_networks().state_dict())
+        return archive
 
-    def _restore(self, header: Header, tensors: dict[str, Tensor]) -> None:
+    def _restore(self, archive: Archive) -> None:
         """The inverse of `_contents`, on an estimator made from the header's settings."""
         self._check_arguments()
-        weights = named_under("weights/", tensors)
-        standardise = Standardise(**named_under("encoder.standardise.", weights))
+        header = archive.header
+        standardise = Standardise(**tensors_under("weights/encoder.standardise.", archive))
         self._sample_shape = tuple(standardise.mean.shape)
         self.n_features_in_ = standardise.mean.numel()
         if header["feature_names"] is not None:
@@ -237,6 +227,6 @@ class NetworkEstimator(Estimator):
         to_code = ToCode(header["periodic"], header.get("n_classes", ()))
         with torch.random.fork_rng([]):
             self._assemble(standardise.to(self.device), to_code, seed=0)
-        self._both_networks().load_state_dict(weights)
+        self._both_networks().load_state_dict(tensors_under("weights/", archive))
         self.history_ = header["history"]
-        self._finish()
+        self.n_components_ = len(self.periodic_)

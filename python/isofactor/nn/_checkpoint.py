@@ -6,13 +6,13 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
-from torch import Tensor, nn
+from torch import nn
 
 from .._numerics.matrix import SampleMatrix
-from .._util.archive import FilePath
+from .._util.archive import Archive, FilePath, read_archive, write_model
 from .._util.beside import Batches
 from .._util.output import check_output
-from ._archive import Header, named_under, read_network, write_network
+from ._archive import check_format, put_tensors, tensors_under
 from ._fixed_layers import ToCode
 from ._training import Training
 
@@ -22,23 +22,20 @@ _WRITING_SHARE = 0.05
 
 class Checkpoint:
     def __init__(
-        self,
-        path: FilePath,
-        samples: SampleMatrix,
-        batches: Batches | None,
-        settings: dict[str, Any],
+        self, path: FilePath, samples: SampleMatrix, batch: Any, settings: dict[str, Any]
     ) -> None:
         """Read the file if there is one, and refuse it if it comes from another run."""
         self._path = Path(path)
         check_output(self._path.parent, [self._path.name], force=True)
         self._identity = {**settings, "X": _fingerprint(samples)}
-        if batches is not None:
-            self._identity["batch"] = hashlib.sha256(batches.codes.tobytes()).hexdigest()
+        if batch is not None:
+            codes = Batches.of(batch, len(samples)).codes
+            self._identity["batch"] = hashlib.sha256(codes.tobytes()).hexdigest()
         self._next_write = 0.0
-        self._stored = read_network(path) if self._path.exists() else None
+        self._stored = check_format(read_archive(path), path) if self._path.exists() else None
         if self._stored is None:
             return
-        stored = self._stored[0].get("run")
+        stored = self._stored.header.get("run")
         if not isinstance(stored, dict):
             raise self._refusal("is a finished model, not a checkpoint")
         # Newer settings are left out at their defaults, so either side may lack one.
@@ -49,36 +46,36 @@ class Checkpoint:
     def resume(self, training: Training, networks: nn.Module, to_code: ToCode) -> None:
         if self._stored is None:
             return
-        header, tensors = self._stored
+        header = self._stored.header
         kinds = header.get("periodic"), header.get("n_classes", [])
         if kinds != (list(to_code.periodic), list(to_code.n_classes)):
             raise self._refusal("comes from a run that found other factors")
         try:
-            networks.load_state_dict(named_under("weights/", tensors))
+            networks.load_state_dict(tensors_under("weights/", self._stored))
             training.history, training.seed = header["history"], header["seed"]
-            training.targets = tensors.get("targets")
+            training.targets = tensors_under("targets", self._stored).get("")
             state = training.optimizer.state_dict()
             for number in state["param_groups"][0]["params"]:
-                if moments := named_under(f"adam/{number}/", tensors):
+                if moments := tensors_under(f"adam/{number}/", self._stored):
                     state["state"][number] = moments
             training.optimizer.load_state_dict(state)
-        except (KeyError, RuntimeError) as error:
+        except (KeyError, RuntimeError, TypeError) as error:
             raise self._refusal("holds other networks than this run's") from error
         if training.epochs_done > training.epochs:
             raise self._refusal(
                 f"has {training.epochs_done} epochs behind it, more than epochs={training.epochs}"
             )
 
-    def update(self, training: Training, header: Header, tensors: dict[str, Tensor]) -> None:
+    def update(self, training: Training, archive: Archive) -> None:
         start = monotonic()
         if start < self._next_write and training.epochs_done < training.epochs:
             return
-        tensors = dict(tensors)
         for number, moments in training.optimizer.state_dict()["state"].items():
-            tensors |= {f"adam/{number}/{name}": value for name, value in moments.items()}
+            put_tensors(archive, f"adam/{number}/", moments)
         if training.targets is not None:
-            tensors["targets"] = training.targets
-        write_network(self._path, {**header, "run": self._identity, "seed": training.seed}, tensors)
+            put_tensors(archive, "", {"targets": training.targets})
+        archive.header.update(run=self._identity, seed=training.seed)
+        write_model(archive, self._path)
         self._next_write = start + (monotonic() - start) / _WRITING_SHARE
 
     def _refusal(self, fault: str) -> ValueError:

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from .._util.archive import Archive, FilePath, read_archive
-from ._archive import unpack_network
+from ._archive import check_format
 from ._arguments import check_own_modules
 from ._base import NetworkEstimator
 from ._batches import usable_device
@@ -45,14 +45,14 @@ def from_archive(
     encoder: nn.Module | None = None,
     decoder: nn.Module | None = None,
 ) -> NetworkEstimator:
-    header, tensors = unpack_network(archive, path)
+    header = check_format(archive, path).header
     modules = {"encoder": encoder, "decoder": decoder}
     try:
         saved = header["settings"]
         unmatched = [name for name in modules if (saved[name] is None) != (modules[name] is None)]
         if not unmatched:
             model = _CLASSES[header["class"]](**{**saved, **modules}, device=device)
-            model._restore(header, tensors)
+            model._restore(archive)
             return model
     except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
         has_own = encoder is not None or decoder is not None

@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from .._disentangler import Disentangler
+from .._util.archive import Archive
 from .._util.checks import check_integer, is_auto
 from .._verdict import Diagnostics
 from .._views.catalogue import is_plain
-from ._archive import Header
 from ._arguments import check_number
 from ._base import NetworkEstimator
 from ._fixed_layers import ToCode
@@ -216,12 +216,13 @@ class HessianAutoencoder(NetworkEstimator):
             settings["disentangler"] = finder_settings(self.disentangler)
         return settings
 
-    def _contents(self) -> tuple[Header, dict[str, Tensor]]:
-        header, tensors = super()._contents()
-        return {**header, "diagnostics": asdict(self.diagnostics_)}, tensors
+    def _contents(self) -> Archive:
+        archive = super()._contents()
+        archive.header["diagnostics"] = asdict(self.diagnostics_)
+        return archive
 
-    def _restore(self, header: Header, tensors: dict[str, Tensor]) -> None:
-        if (settings := header["settings"]["disentangler"]) is not None:
+    def _restore(self, archive: Archive) -> None:
+        if (settings := archive.header["settings"]["disentangler"]) is not None:
             self.disentangler = Disentangler(**settings)
-        super()._restore(header, tensors)
-        self.diagnostics_ = Diagnostics(**header["diagnostics"])
+        super()._restore(archive)
+        self.diagnostics_ = Diagnostics(**archive.header["diagnostics"])

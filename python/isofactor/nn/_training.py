@@ -45,21 +45,12 @@ class Training:
     def epochs_done(self) -> int:
         return len(self.history.get("loss", []))
 
+    @torch.enable_grad()
     def run(self, label: str, verbose: bool, after_epoch: Callable[[], None]) -> None:
         n, done = len(self.samples), self.epochs_done
-        total, initial = self.epochs * n, done * n
+        style = {"unit": " samples", "unit_scale": True, **bar_style(verbose, stays=True)}
         self.objective.train()
-        with (
-            torch.enable_grad(),
-            tqdm(
-                desc=label,
-                total=total,
-                initial=initial,
-                unit=" samples",
-                unit_scale=True,
-                **bar_style(verbose, stays=True),
-            ) as bar,
-        ):
+        with tqdm(desc=label, total=self.epochs * n, initial=done * n, **style) as bar:
             for epoch in range(done, self.epochs):
                 for name, mean in self._run_epoch(epoch, bar.update).items():
                     self.history.setdefault(name, []).append(mean)
@@ -74,7 +65,10 @@ class Training:
         rng = np.random.default_rng([self.seed, epoch])
         generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
         # The users' own modules, dropout for one, can draw only from the global generators.
-        seed_global_generators(int(rng.integers(2**62)), self.device)
+        torch.default_generator.manual_seed(seed := int(rng.integers(2**62)))
+        if self.device.type == "cuda":
+            with torch.cuda.device(self.device):
+                torch.cuda.manual_seed(seed)
         # Even sizes, since a last batch of a few rows would take a wild step.
         batches = np.array_split(rng.permutation(n), math.ceil(n / self.batch_size))
         sums: dict[str, float] = {}
@@ -112,10 +106,3 @@ class Training:
             f"Use a learning_rate below {self.learning_rate:g}, and check any "
             "modules of your own for a division by zero or a log of a negative number."
         )
-
-
-def seed_global_generators(seed: int, device: torch.device) -> None:
-    torch.default_generator.manual_seed(seed)
-    if device.type == "cuda":
-        with torch.cuda.device(device):
-            torch.cuda.manual_seed(seed)
