@@ -192,7 +192,13 @@ import isofactor
 from isofactor._cli import main
 
 assert "torch" not in sys.modules
-sys.modules["torch"] = None
+
+class WithoutTorch:
+    def find_spec(self, name, *_):
+        if name == "torch":
+            raise ModuleNotFoundError(name="torch")
+
+sys.meta_path.insert(0, WithoutTorch())
 assert main(["gan", "components", "cat.pt"]) == 1
 assert main(["gan", "sample", "cat.pt", "--preset", "cat1", "-o", "cat1.npz"]) == 1
 isofactor.gan
