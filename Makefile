@@ -17,12 +17,21 @@ PANDAS_TESTS := tests/files/test_table_*.py tests/test_anndata.py tests/cli/test
 	$(patsubst %,tests/files/test_read_%.py,hdf5 options single_cell table times workbook) \
 	tests/time/test_given_times.py tests/time/test_row_labels.py tests/report/test_report_privacy.py
 
-.PHONY: demo test lint benchmark test-pandas test-minimums test-sanitizers \
+.PHONY: demo docs test lint benchmark test-pandas test-minimums test-sanitizers \
 	test-cpp test-clang test-arm test-installs test-cuda-shim test-cuda gpu gpu-wheels gpu-offline clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
 	$(BIN)/isofactor demo
+
+# It runs the examples, and fails on any warning. The README is the first page.
+docs: $(VENV)/installed $(VENV)/extra-docs
+	rm -rf build/manual build/site
+	mkdir -p build/manual
+	cp -R docs docs/site/* CHANGELOG.md build/manual
+	cat README.md docs/site/contents.txt >build/manual/index.md
+	$(BIN)/sphinx-build --quiet --fail-on-warning --doctree-dir build/manual/.doctrees build/manual build/site
+	@echo "Open build/site/index.html in a browser."
 
 test: $(VENV)/installed $(VENV)/extra-test
 	$(BIN)/pytest -n 2 --dist loadfile

@@ -57,15 +57,13 @@ def fit_anndata(
     counts : the values are raw counts: normalise their depth, and take log1p and then PCA.
     n_genes : keep only this many of the most variable genes.
     n_pcs : principal components to keep; 30 for counts, and otherwise no PCA.
-    batch : the name of a column of ``obs`` or a list of them, or a label for each cell.
-        Batches are levelled.
-    time : likewise a column's name, or a time for each row of a recording.
-    trial : likewise. Nothing is joined in time across trials.
-    groupby : the name of a column of ``obs``, such as the cell types. Each group is fitted alone.
-        Its name then leads its columns in ``varm``, and is its key in ``uns["isofactor"]``.
+    batch, time, trial : as in `Disentangler.fit`, or names of columns of ``obs``.
+    groupby : str
+        A column of ``obs``, such as the cell types. Each group is fitted alone. Its name then leads
+        its columns in ``varm``, and is its key in ``uns["isofactor"]``.
     key_added : replaces "isofactor" in the names above.
-    **parameters : passed to `Disentangler`, such as ``pieces="align"``. The three steps above
-        are views that come before any `view`. After them, "auto" applies only if it is given.
+    **parameters : passed to `Disentangler`
+        Any `view` comes after the three steps above, and "auto" then applies only if it is given.
 
     Returns
     -------

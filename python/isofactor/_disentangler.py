@@ -81,14 +81,14 @@ class Disentangler(ManifoldEstimator, ShowsCard, FactorModel):
 
     Attributes
     ----------
-    embedding_ : ndarray of shape (n, n_components_)
+    embedding_ : ndarray of shape (n, n_components)
         The factors, longest extent in the data first. An open factor has zero mean and unit
         variance within each piece, or over all if they are aligned; a periodic one is an angle in
         [-π, π); a categorical one holds the numbers of its classes, from 0 for the largest.
     diagnostics_ : Diagnostics
         Each factor's confidence, the verdict and its reasons. Any verdict but "trusted" also issues
         a `VerdictWarning`.
-    periodic_, categorical_ : ndarray of bool, shape (n_components_,)
+    periodic_, categorical_ : ndarray of bool, shape (n_components,)
         Which factors are angles, and which are classes in no order.
     outliers_ : ndarray of bool, shape (n,)
         Rows far from the rest, which are left out of the fit and then placed as new rows are; and

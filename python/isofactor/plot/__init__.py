@@ -261,15 +261,15 @@ def loss_curves(model: Any) -> Figure:
     return figure
 
 
-class _ShownOnce(Figure):
+class _Figure(Figure):
     def _repr_mimebundle_(self, **_: Any) -> None:
-        """A notebook shows a cell's value, and then again every figure that is still open."""
+        """A notebook would show it twice: as a cell's value, and as a figure that is open."""
         if "inline" in plt.get_backend():
             plt.close(self)
 
 
 def _new_figure(**settings: Any) -> Figure:
-    return plt.figure(FigureClass=_ShownOnce, layout="constrained", **settings)
+    return plt.figure(FigureClass=_Figure, layout="constrained", **settings)
 
 
 def _coloured(rows: Described, given: list[tuple[str, Any]]) -> Figure:
