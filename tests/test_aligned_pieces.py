@@ -191,8 +191,7 @@ def test_the_command(three, tmp_path, monkeypatch, capsys):
     assert "Pieces:   3, aligned" in capsys.readouterr().out
     np.testing.assert_array_equal(pd.read_csv("out/factors.csv")["piece"], labels)
     report = (tmp_path / "out/report.html").read_text()
-    assert "aligned on one set of factors" in report
-    assert "only say where each piece lies" in report
+    assert report.count("<article>") == 3  # The factor that parts the pieces is explained too.
     assert main(["transform", "out/model.npz", "groups.npy", "-o", "again.csv"]) == 0
     np.testing.assert_array_equal(pd.read_csv("again.csv")["piece"], labels)
 

@@ -289,3 +289,12 @@ def test_a_model_of_several_pieces_is_drawn():
     np.testing.assert_allclose(reconstruct(describe(model, images[:4])), images[:4], atol=0.2)
     assert iso.plot.reconstructions(model, images, n=4).axes
     assert iso.plot.traversals(model, images, steps=3).axes
+
+
+@pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
+def test_the_factor_that_parts_aligned_pieces_is_traversed_through_them():
+    X = pd.DataFrame({"u": 2 * Z[:, 0], "v": Z[:, 1], "group": 5.0 * (np.arange(500) % 2)})
+    model = Disentangler(3, method="ltsa", n_neighbors=12, pieces="align").fit(X)
+    first, _, last = heat_maps(plot.traversals(model, X, steps=2)).values()
+    assert (np.ptp(first["group"]), np.ptp(last["group"])) == pytest.approx((0, 2), abs=0.05)
+    assert np.ptp(last["u"]) < 0.3

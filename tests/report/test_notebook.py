@@ -43,10 +43,18 @@ def test_the_card_names_each_factor_and_what_follows_it(page, tmp_path):
     first, second = (row.split("\t") for row in page.locator("tbody tr").all_inner_texts())
     up, down = "↑↓" if np.corrcoef(model().embedding_[:, 0], U)[0, 1] > 0 else "↓↑"
     assert first[:2] == ["factor_1", "open"]
-    assert float(first[2].split()[0]) == pytest.approx(model().diagnostics_.confidence[0], abs=0.01)
+    assert float(first[2].split()[1]) == pytest.approx(model().diagnostics_.confidence[0], abs=0.01)
     assert set(first[3].split(", ")) == {f"{MARKUP} {up}", f"down {down}"}
     assert second[3][:-2] == "v"
     assert page.locator("img").evaluate("picture => picture.naturalWidth") > 300
+
+
+@pytest.mark.parametrize("width", [20, 600], ids=["narrow", "wide"])
+def test_the_card_names_no_column_of_noise(width):
+    random = np.random.default_rng(0)
+    X = np.c_[random.laplace(size=(600, 4)) * [4, 3, 2, 1], random.normal(0, 0.01, (600, width))]
+    named = re.findall(r"feature (\d+)", html(iso.Disentangler(4, n_jobs=1).fit(X)))
+    assert sorted(named) == ["1", "2", "3", "4"]
 
 
 def test_the_card_of_images_has_a_strip_for_each_factor():

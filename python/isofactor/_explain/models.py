@@ -12,7 +12,7 @@ from .._mapping.kinds import Kinds
 from .._util.errors import InputError
 from .._util.types import Floats
 
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE, _ROUNDING = 256, 1e-9
 
 
 def as_model(given: Any) -> Any:
@@ -29,6 +29,13 @@ def as_model(given: Any) -> Any:
 
 def kinds_of(model: Any, d: int) -> Kinds:
     return Kinds.of(getattr(model, "periodic_", [False] * d), getattr(model, "categorical_", ()))
+
+
+def pieces_are_a_factor(model: Any) -> bool:
+    """Whether they are the classes or levels of its last factor."""
+    if not np.any(getattr(model, "piece_", 0)) or not model._map.is_aligned:
+        return False
+    return bool(np.ptp(model.embedding_[model.piece_ == 0, -1]) <= _ROUNDING)
 
 
 class Coder:

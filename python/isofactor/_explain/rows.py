@@ -28,10 +28,9 @@ from .._verdict.diagnostics import TRUSTED
 from .._views.chain import read_for, takes_gaps
 from .._views.gaps import Fill
 from .factors import Column, Piece, factor_name, factor_verdicts
-from .models import as_model, kinds_of
+from .models import as_model, kinds_of, pieces_are_a_factor
 
 _ALL_FAR = "Most of these rows are far from those of the fit, so their factors mean little."
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -78,26 +77,21 @@ class Described:
     def factors(self) -> list[Column]:
         model, d, found = self.model, self.codes.shape[1], []
         verdicts = factor_verdicts(model) if isinstance(model, Disentangler) else [TRUSTED] * d
+        fitted = getattr(model, "embedding_", self.codes)
         for j, (kind, verdict) in enumerate(zip(kinds_of(model, d), verdicts, strict=True)):
-            count = int(model.embedding_[:, j].max()) + 1 if kind.is_categorical else 0
+            count = int(fitted[:, j].max()) + 1 if kind.is_categorical else 0
             values, levels = self.codes[:, j].astype(np.float64), list(map(str, range(count)))
             doubt = verdict * (verdict != TRUSTED)
             found.append(Column(factor_name(j), values, levels, kind.is_periodic, doubt=doubt))
         return found
 
-    @property
-    def is_aligned(self) -> bool:
-        return bool(self.piece.any() and self.model._map.is_aligned)
-
-    def pieces(self, most: int | None = None) -> list[Piece]:
-        """From the largest in the fit; without any factors that only say where aligned ones lie."""
-        factors, pieces = self.factors, []
-        if self.is_aligned:
-            largest = self.codes[self.piece == np.bincount(self.piece).argmax()]
-            factors = factors[: np.flatnonzero(np.ptp(largest, 0) > _ROUNDING).max(initial=0) + 1]
-        for number in np.unique(self.piece[~self.outliers])[:most].tolist():
-            rows = np.flatnonzero((self.piece == number) & ~self.outliers)
-            pieces.append(Piece(number, rows, [factor.take(rows) for factor in factors]))
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """From the largest in the fit. Those that a factor tells apart count as one."""
+        piece, pieces = self.piece * (not pieces_are_a_factor(self.model)), []
+        for number in np.unique(piece[~self.outliers]).tolist():
+            rows = np.flatnonzero((piece == number) & ~self.outliers)
+            pieces.append(Piece(number, rows, [factor.take(rows) for factor in self.factors]))
         return pieces
 
 

@@ -1,6 +1,5 @@
 """The share of each feature's variance that each factor explains."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,6 @@ import pandas as pd
 from scipy import sparse
 
 from .._util.errors import InputError
-from .._util.types import Floats
-from .factors import Piece
 from .genes import genes_for_representation
 from .rows import Described, describe
 from .variance import profiles
@@ -38,7 +35,7 @@ def explain(model: Any, X: Any, *, signed: bool = False, **labels: Any) -> pd.Da
     pandas.DataFrame
         A row for each feature, under its name or else its position, and the columns "factor_1",
         "factor_2" and so on, each from 0 to 1. Outliers are left out, counts are taken as
-        normalised logarithms, and with several pieces the variance is that within them.
+        normalised logarithms, and the variance is that within pieces, unless a factor parts them.
 
     Examples
     --------
@@ -54,23 +51,12 @@ def explain(model: Any, X: Any, *, signed: bool = False, **labels: Any) -> pd.Da
 
 
 def signed_shares(described: Described) -> pd.DataFrame:
-    shares = _pooled_shares(described.samples, described.pieces())
-    if positions := described.factors[shares.shape[1] :]:
-        # These factors say where aligned pieces lie, and vary only between them.
-        rows = np.flatnonzero(~described.outliers)
-        places = [replace(own, values=own.values[rows].round(6)) for own in positions]
-        shares = np.hstack([shares, _pooled_shares(described.samples, [Piece(0, rows, places)])])
-    index = None if described.names is None else pd.Index(described.names)
-    return pd.DataFrame(shares, index, [factor.name for factor in described.factors])
-
-
-def _pooled_shares(samples: Any, pieces: list[Piece]) -> Floats:
-    """Features by factors, of dense or CSR samples."""
+    samples, pieces, factors = described.samples, described.pieces, described.factors
     if (most := max(len(piece.rows) for piece in pieces)) < _FEWEST_ROWS:
         raise InputError(f"Explaining factors needs at least {_FEWEST_ROWS} rows, not {most}.")
     if not sparse.issparse(samples):
         samples = samples.reshape(len(samples), -1)
-    width, has_ends = samples.shape[1], [factor.has_ends for factor in pieces[0].factors]
+    width, has_ends = samples.shape[1], [factor.has_ends for factor in factors]
     (explained, trends), totals = np.zeros((2, width, len(has_ends))), np.zeros((width, 1))
     for piece in pieces:
         bins = [factor.bins for factor in piece.factors]
@@ -81,4 +67,6 @@ def _pooled_shares(samples: Any, pieces: list[Piece]) -> Floats:
             explained[columns] += (sums := np.column_stack([p.shares * p.totals for p in found]))
             trends[columns] += sums * np.column_stack([own.signs for own in found])
             totals[columns, 0] += found[0].totals
-    return np.where((trends < 0) & has_ends, -1, 1) * explained / np.where(totals == 0, 1, totals)
+    shares = np.where((trends < 0) & has_ends, -1, 1) * explained / np.where(totals == 0, 1, totals)
+    index = None if described.names is None else pd.Index(described.names)
+    return pd.DataFrame(shares, index, [factor.name for factor in factors])

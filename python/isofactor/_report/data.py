@@ -52,11 +52,10 @@ class ReportData:
         read = schema.options if schema else ReadOptions()
         # A page is passed on, and a table's free text may hold names and addresses.
         fewest = int(np.clip(len(described.codes) // 20, 2, _FEWEST_ALIKE))
-        for name, values in given_columns(aside, X, described.n_given):
+        for name, values in given_columns(aside, X, described):
             if described.recorded is None or name not in as_names(read.time):  # That has a section.
                 is_asked = name not in unasked or name in read.described
                 title = name + " (levelled)" * (name in as_names(read.batch))
-                values = values if rows is None else values.iloc[rows]
                 columns.append(read_column(title, values, 1 if is_asked else fewest))
         ids = ids if rows is None else [ids[row] for row in rows.tolist()]
         return cls(described, ids, [own for own in columns if own.is_told], **fields)

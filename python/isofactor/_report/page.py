@@ -5,6 +5,7 @@ from base64 import b64encode
 from dataclasses import asdict
 from hashlib import sha256
 from importlib.resources import files
+from math import prod
 from string import Template
 
 import numpy as np
@@ -30,7 +31,7 @@ _SCRIPTS = ("unpack", "dates", "scales", "scatter", "tooltip", "export", "explor
 def render_report(data: ReportData) -> str:
     """The whole page. As UTF-8 it is under 10 MB, and it makes no request."""
     described, samples, n = data.described, data.described.samples, len(data.ids)
-    pieces = described.pieces(int(np.clip(_MOST_PANELS // len(described.factors), 1, _MOST_PIECES)))
+    pieces = described.pieces[: np.clip(_MOST_PANELS // len(described.factors), 1, _MOST_PIECES)]
     order = random_subset(n, n, 0)  # Any first part is a fair sample, and no group hides another.
 
     sheet: Sheet | None = None
@@ -39,12 +40,15 @@ def render_report(data: ReportData) -> str:
         images = Images.scaled(samples, np.flatnonzero(~described.outliers))
         sheet = thumbnail_sheet(images, order)
         panels = strips.strip_panels(images, list(data.ids), pieces)
-        introduction = strips.INTRODUCTION + _channels_remark(images.samples.shape)
+        channels = prod(images.samples.shape[3:])
+        mean = f" Every picture shows the mean of the {channels} channels."
+        introduction = strips.INTRODUCTION + mean * (channels not in (1, 3))
     else:
         room = _FEATURE_VALUES_IN_ALL // n
         panels, colours = features.feature_panels(described, pieces, room)
         full = f" There is room to colour the samples by {counted(room, 'feature')}."
         introduction = features.INTRODUCTION + full * (len(colours) == room)
+    articles = [_titled(data, *own) for own in zip(pieces, panels, strict=True)]
     columns, aside_section = _aside_section(data, pieces)
 
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
@@ -54,7 +58,7 @@ def render_report(data: ReportData) -> str:
         "script": script,
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
         "verdict": summary.verdict_section(data),
-        "factors": join(note(introduction), _by_piece(data, pieces, _titled(data, pieces, panels))),
+        "factors": join(note(introduction), _by_piece(data, pieces, articles)),
         "known": known_section(data.known),
         "time": time_section(data),
         "aside": aside_section,
@@ -79,47 +83,23 @@ def _fill(**parts: str) -> str:
     return page.encode(errors="replace").decode()
 
 
-def _channels_remark(shape: tuple[int, ...]) -> str:
-    if len(shape) == 4 and shape[3] not in (1, 3):
-        return f" Every picture shows the mean of the {shape[3]} channels."
-    return ""
-
-
-def _titled(data: ReportData, pieces: list[Piece], panels: list[list[Html]]) -> list[Html]:
-    badges = summary.badges(data.model)
-    return [
-        join(
-            *(
-                tag("article", tag("h3", factor.label, " ", badge), panel)
-                for factor, panel, badge in zip(piece.factors, of_piece, badges, strict=False)
-            )
-        )
-        for piece, of_piece in zip(pieces, panels, strict=True)
-    ]
+def _titled(data: ReportData, piece: Piece, panels: list[Html]) -> Html:
+    each = zip(piece.factors, summary.badges(data.model), panels, strict=True)
+    return join(*(tag("article", tag("h3", f.label, " ", badge), own) for f, badge, own in each))
 
 
 def _by_piece(data: ReportData, pieces: list[Piece], panels: list[Html]) -> Html:
-    total = int(data.described.piece.max()) + 1
-    if total == 1:
+    if (total := len(data.described.pieces)) == 1:
         return panels[0]
     remark = (
         "The pieces were aligned on one set of factors, which is shown within each."
-        if data.described.is_aligned
+        if data.model._map.is_aligned
         else "Each piece was fitted alone, so its factors are its own."
     )
-    if len(pieces[0].factors) < data.model.n_components_:
-        remark += " The factors that are left out here only say where each piece lies."
     if len(pieces) < total:
         remark += f" Of {total:,} pieces, this section covers the {len(pieces)} with most samples."
-    folds = [
-        tag(
-            "details",
-            tag("summary", f"Piece {piece.number}: {counted(len(piece.rows), 'sample')}"),
-            panel,
-            open="",
-        )
-        for piece, panel in zip(pieces, panels, strict=True)
-    ]
+    titles = (tag("summary", f"Piece {p.number}: {counted(len(p.rows), 'sample')}") for p in pieces)
+    folds = (tag("details", *own, open="") for own in zip(titles, panels, strict=True))
     return join(note(remark), *folds)
 
 

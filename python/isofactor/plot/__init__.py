@@ -65,10 +65,7 @@ def factors(model: Any, X: Any = None, *, aside: Any = None, **labels: Any) -> F
     rows = Described.of_model(as_model(model)) if X is None else describe(model, X, **labels)
     if aside is None:
         return draw_factors(_new_figure(), rows, rows, "")
-    given = given_columns(aside, X, rows.n_given)
-    return _coloured(
-        rows, [(n, own if rows.rows is None else own.iloc[rows.rows]) for n, own in given]
-    )
+    return _coloured(rows, given_columns(aside, X, rows))
 
 
 def features(model: Any, X: Any, *, n: int = 4, piece: int = 0, **labels: Any) -> Figure:
@@ -85,7 +82,7 @@ def features(model: Any, X: Any, *, n: int = 4, piece: int = 0, **labels: Any) -
     """
     n, rows = check_integer("n", n, 1, MOST_LEADERS), describe(model, X, **labels)
     rows = genes_for_representation(rows, X)
-    if piece not in (pieces := {own.number: own for own in rows.pieces()}):
+    if piece not in (pieces := {own.number: own for own in rows.pieces}):
         raise ValueError(f"piece must be among {list(pieces)}, not {piece!r}.")
     figure = draw_features(_new_figure(), rows, pieces[piece], n)
     figure.suptitle(f"Piece {piece}" * (len(pieces) > 1))
@@ -111,12 +108,11 @@ def embedding(Y: ArrayLike, Z: Any, *, names: Sequence[str] | None = None) -> Fi
     """
     found = factor_columns(Y, "Y")
     rows = replace(Described.of_codes(None, found), outliers=np.isnan(found.sum(axis=1)))
-    given = given_columns(Z, None, len(found), "true factor")
-    if names is not None and (isinstance(names, str) or len(names) != len(given)):
+    given = given_columns(Z, None, rows, "true factor")
+    names = [name for name, _ in given] if names is None else names
+    if isinstance(names, str) or len(names) != len(given):
         raise ValueError(f"names must list one name for each of the {len(given)} true factors.")
-    if names is not None:
-        given = [(str(name), own) for name, (_, own) in zip(names, given, strict=True)]
-    return _coloured(rows, given)
+    return _coloured(rows, [(name, own) for name, (_, own) in zip(names, given, strict=True)])
 
 
 def reconstructions(
@@ -182,9 +178,7 @@ def interpolations(
     covered = getattr(model, "embedding_", None) if X is None else rows.codes
     codes = walks.between(model, first, last, steps, covered)
     titles = [f"pair {k + 1}" for k in range(len(first))]
-    return _sheet(
-        rows, _decoded(rows, codes), titles, "Interpolations", "step, start to end", shape
-    )
+    return _sheet(rows, _decoded(rows, codes), titles, "Interpolations", "step", shape)
 
 
 def traversals(
@@ -218,22 +212,15 @@ def traversals(
     if len(covered) < 2:
         raise ValueError("X must hold enough samples to show the factors' ranges, not just one.")
     if pair is None:
-        codes = walks.along_each(rows.model, covered, steps)
-        titles, across = (
-            [own.name + f"\n{own.kind}" * (own.kind != "open") for own in rows.factors],
-            "the factor",
-        )
+        codes, across = walks.along_each(rows.model, covered, steps), "the factor, low to high"
+        titles = [own.name + f"\n{own.kind}" * (own.kind != "open") for own in rows.factors]
     elif np.shape(pair) != (2,) or pair[0] == pair[1]:
         raise ValueError(f"pair must be two different factor numbers, not {pair!r}.")
     else:
-        across, down = (
-            factor_name(check_integer("Each number in pair", j, 0, d - 1)) for j in pair
-        )
-        codes = walks.over_pair(rows.model, covered, steps, pair)
-        titles = [f"{down} = {value:.2g}" for value in np.median(codes[..., pair[1]], axis=1)]
-    return _sheet(
-        rows, _decoded(rows, codes), titles, "Traversals", f"{across}, low to high", shape
-    )
+        x, y = (factor_name(check_integer("Each number in pair", j, 0, d - 1)) for j in pair)
+        codes, across = walks.over_pair(rows.model, covered, steps, pair), f"{x}, low to high"
+        titles = [f"{y} = {value:.2g}" for value in np.median(codes[..., pair[1]], axis=1)]
+    return _sheet(rows, _decoded(rows, codes), titles, "Traversals", across, shape)
 
 
 def loss_curves(model: Any) -> Figure:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._explain.factors import Column
+from .._explain.rows import Described
 from .._input.samples import Samples
 from .._util.errors import InputError
 from .._util.labels import as_names, by_index
@@ -27,23 +28,19 @@ _YEAR_LAST = re.compile(r"\s*\d\d?[-/.]\d")
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)?\s*(?:Z|UTC|([+-])(\d\d):?(\d\d)?)\s*$")
 
 
-def given_columns(given: Any, X: Any, n: int, unnamed: str = "column") -> list[tuple[str, Any]]:
-    """From values, or from the names of columns that come with X. Each has `n` rows."""
-    beside = X.aside if isinstance(X, Samples) else getattr(X, "obs", X)
-    if (
-        hasattr(beside, "items")
-        and isinstance(given, str | list)
-        and len(names := as_names(given)) < n
-    ):
-        for name in set(names).difference(beside):
+def given_columns(
+    given: Any, X: Any, described: Described, unnamed: str = "column"
+) -> list[tuple[str, Any]]:
+    """For the rows described: from values for all rows, or names of columns that come with X."""
+    n, beside = described.n_given, X.aside if isinstance(X, Samples) else getattr(X, "obs", X)
+    if hasattr(beside, "items") and isinstance(given, str | list) and len(as_names(given)) < n:
+        for name in set(as_names(given)).difference(beside):
             raise no_such("column", str(name), list(map(str, beside)))
-        given = {name: beside[name] for name in names}
+        given = {name: beside[name] for name in as_names(given)}
+    if isinstance(given, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        given = {getattr(given, "name", None) or f"{unnamed} 1": given}
     if isinstance(given, pd.DataFrame | Mapping):
         columns = [(str(name), by_index(values, X, "aside")) for name, values in given.items()]
-    elif isinstance(given, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        columns = [
-            (str(getattr(given, "name", None) or f"{unnamed} 1"), by_index(given, X, "aside"))
-        ]
     else:
         table = real_array(given, "Z") if hasattr(given, "detach") else np.asanyarray(given)
         if table.dtype.kind in "US" and not isinstance(given, np.ndarray):
@@ -53,7 +50,8 @@ def given_columns(given: Any, X: Any, n: int, unnamed: str = "column") -> list[t
     for name, values in columns:
         if (shape := np.shape(values)) != (n,):
             raise InputError(f"There are {n:,} rows, but {name!r} has shape {shape}.")
-    return [(name, pd.Series(values)) for name, values in columns]
+    rows = slice(None) if described.rows is None else described.rows
+    return [(name, pd.Series(values).iloc[rows]) for name, values in columns]
 
 
 def read_column(name: str, values: Any, fewest: int = 1) -> Column:

@@ -2,23 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
 from ._images import mosaic
 
-_COLOUR_MAPS = ("viridis", "plasma")
-_INK, _FAINT = "#1f2328", "#59636e"
-_MOSAIC_SIDE = 4
-# Left edges of the panels and their common size, in inches.
-_WIDTH, _ROW_HEIGHT, _PANEL = 11.6, 2.85, 2.0
-_MOSAIC_LEFT, _METHOD_LEFTS, _PAIR_STEP = 0.2, (2.7, 7.3), 2.1
+_COLOUR_MAPS, _MOSAIC_SIDE = ("viridis", "plasma"), 4
 
 
 class Comparison(NamedTuple):
@@ -32,31 +27,18 @@ class Comparison(NamedTuple):
 
 
 def plot_contrast(comparisons: Sequence[Comparison]) -> Figure:
-    height = _ROW_HEIGHT * len(comparisons)
-    figure = Figure(figsize=(_WIDTH, height), dpi=130, facecolor="white")
-
-    def panel(left: float, row: int, caption: str) -> Axes:
-        bottom = height - (row + 1) * _ROW_HEIGHT + 0.38
-        axes = figure.add_axes((left / _WIDTH, bottom / height, _PANEL / _WIDTH, _PANEL / height))
-        axes.set(xticks=[], yticks=[], facecolor="#f6f8fa")
-        axes.spines[:].set_visible(False)
-        axes.set_xlabel(caption, color=_FAINT, fontsize=9)
-        return axes
-
-    for row, case in enumerate(comparisons):
-        axes = panel(_MOSAIC_LEFT, row, f"{_MOSAIC_SIDE**2} of {len(case.images):,} samples")
-        axes.set_title(case.name, loc="left", color=_INK, fontsize=13, weight="bold")
-        tiles = np.stack(np.split(case.images[: _MOSAIC_SIDE**2], _MOSAIC_SIDE))
-        axes.imshow(mosaic(tiles)[1:-1, 1:-1], interpolation="nearest")
-        for left, (method, found) in zip(_METHOD_LEFTS, case.found.items(), strict=True):
-            pair = [
-                panel(left + factor * _PAIR_STEP, row, f"coloured by true {name}")
-                for factor, name in enumerate(case.factor_names)
-            ]
-            for axes, true, colours in zip(pair, case.true.T, _COLOUR_MAPS, strict=True):
-                axes.scatter(found[:, 0], found[:, 1], c=true, cmap=colours, s=5, linewidths=0)
-            pair[0].set_title(method, loc="left", color=_INK, fontsize=13, weight="bold")
-            pair[1].set_title(f"MCC {case.scores[method]:.3f}", loc="right", color=_INK, size=13)
+    figure = Figure(figsize=(11.6, 2.85 * len(comparisons)), dpi=130, layout="constrained")
+    grid = figure.subplots(len(comparisons), 5, squeeze=False, subplot_kw={"frame_on": False})
+    for (first, *rest), case in zip(grid, comparisons, strict=True):
+        first.imshow(mosaic(np.stack(np.split(case.images[: _MOSAIC_SIDE**2], _MOSAIC_SIDE))))
+        first.set_title(case.name, loc="left", weight="bold")
+        first.set(xlabel=f"{_MOSAIC_SIDE**2} of {len(case.images):,} samples", xticks=[], yticks=[])
+        for axes, (method, j) in zip(rest, product(case.found, range(2)), strict=True):
+            x, y = case.found[method].T
+            axes.scatter(x, y, c=case.true[:, j], cmap=_COLOUR_MAPS[j], s=5, linewidths=0)
+            axes.set(xlabel=f"coloured by true {case.factor_names[j]}", xticks=[], yticks=[])
+            title = f"MCC {case.scores[method]:.3f}" if j else method
+            axes.set_title(title, loc="left", weight="normal" if j else "bold")
     return figure
 
 

@@ -1,15 +1,16 @@
 """Samples for a picture: as `inverse_transform` gives them, but never extrapolated."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.spatial import KDTree
 
-from .._disentangler import Disentangler
+from .._explain.models import pieces_are_a_factor
 from .._explain.rows import Described
 from .._manifold import ManifoldEstimator
 from .._mapping.fitted_map import FittedMap
-from .._mapping.interpolator import Interpolator
 from .._mapping.inverse_map import RowMixer
 from .._util.runtime import thread_count
 from .._util.types import Floats, Ints
@@ -19,45 +20,47 @@ _DISTANCE_COST, _SUM_WEIGHT = 0.1, 1e3
 
 
 def decode(model: Any, codes: Floats) -> Floats:
-    """A model that mixes its training rows does so with no negative weight.
-
-    Such a weight subtracts a row, which shows as its ghost, darker or brighter than any sample.
-    The codes are along the last axis.
-    """
-    flat, mixer = codes.reshape(-1, codes.shape[-1]), None
-    if isinstance(model, ManifoldEstimator):
-        threads = thread_count(model.n_jobs)
-        fitted = model._map.get(threads)
-        if isinstance(fitted, FittedMap):  # The first piece is the largest.
-            mixer = RowMixer(fitted.interpolators[0], fitted.inverses[0])
-        else:
-            mixer = fitted.mixer
-    if mixer is None:
-        samples = np.asarray(model.inverse_transform(flat))
-    else:
-        points, weights = _convex_surround(mixer.interpolator, flat, threads)
-        samples = model._views.undo(mixer.inverse.mix(points, weights))
+    """The codes are along the last axis. They are in the largest piece, unless they say which."""
+    flat = codes.reshape(-1, codes.shape[-1])
+    piece = np.zeros(len(flat), int)
+    if pieces_are_a_factor(model):
+        places = model._map.kinds.euclidean
+        piece = model.piece_[KDTree(places(model.embedding_)).query(places(flat))[1]]
+    samples = _by_piece(lambda own, k: _without_ghosts(model, own, k), flat, piece)
     return samples.reshape(*codes.shape[:-1], *samples.shape[1:])
 
 
 def reconstruct(described: Described) -> Floats:
     """Each row from its factors, in its own piece."""
-    model, codes, piece = described.model, described.codes, described.piece
-    if not isinstance(model, Disentangler):
-        return np.asarray(model.inverse_transform(codes))
-    parts = [model.inverse_transform(codes[piece == k], piece=k) for k in np.unique(piece)]
+    if isinstance(model := described.model, ManifoldEstimator):
+        return _by_piece(model._lift, described.codes, described.piece)
+    return np.asarray(model.inverse_transform(described.codes))
+
+
+def _by_piece(lift: Callable[[Floats, int], Floats], codes: Floats, piece: Ints) -> Floats:
+    parts = [lift(codes[piece == k], k) for k in np.unique(piece).tolist()]
     return np.concatenate(parts)[np.argsort(np.argsort(piece, kind="stable"))]
 
 
-def _convex_surround(
-    interpolator: Interpolator, codes: Floats, threads: int
-) -> tuple[Ints, Floats]:
-    points, kinds = interpolator.surround(codes, threads)[0], interpolator.kinds
-    weights = [
-        _convex_weights(kinds.euclidean(interpolator.coordinates[near]) - code)
-        for near, code in zip(points, kinds.euclidean(codes), strict=True)
-    ]
-    return points, np.array(weights)
+def _without_ghosts(model: Any, codes: Floats, piece: int) -> Floats:
+    """A model that mixes its training rows does so with no negative weight.
+
+    Such a weight subtracts a row, which shows as its ghost, darker or brighter than any sample.
+    """
+    mixer = None
+    if isinstance(model, ManifoldEstimator):
+        fitted = model._map.get(threads := thread_count(model.n_jobs))
+        if isinstance(fitted, FittedMap):
+            mixer = RowMixer(fitted.interpolators[piece], fitted.inverses[piece])
+        else:
+            mixer = fitted.mixer
+    if mixer is None:
+        return np.asarray(model.inverse_transform(codes))
+    known, places = mixer.interpolator.coordinates, mixer.interpolator.kinds.euclidean
+    points = mixer.interpolator.surround(codes, threads)[0]
+    each = zip(points, places(codes), strict=True)
+    weights = np.array([_convex_weights(places(known[near]) - code) for near, code in each])
+    return model._views.undo(mixer.inverse.mix(points, weights))
 
 
 def _convex_weights(offsets: Floats) -> Floats:

@@ -16,7 +16,7 @@ from .._explain.variance import Profile, profiles
 from .._util.types import Floats
 from ._charts import Chart, Mark, Scale, against
 from ._images import Images, Pixels, are_images, mosaic, resized, visible
-from ._names import shorten
+from ._names import LONGEST_NAME, shorten
 from ._panels import draw_chart, name_axis
 
 FRAMES, MOST_LEADERS = 7, 24
@@ -24,8 +24,8 @@ NO_LEADER = "No single feature follows this factor clearly."
 _LEAST_SHARE, _FEWEST_WAVELENGTHS = 0.005, 7
 
 
-def name_of(names: Sequence[Any] | None, index: int) -> str:
-    return feature_name(index) if names is None else shorten(names[index])
+def name_of(names: Sequence[Any] | None, index: int, limit: int = LONGEST_NAME) -> str:
+    return feature_name(index) if names is None else shorten(names[index], limit)
 
 
 def wavelengths(names: Sequence[Any] | None) -> Floats | None:

@@ -84,7 +84,7 @@ class TimeAxis:
         parts = recorded.batches or Batches(np.zeros(described.n_given, np.int32), ("",))
         if described.rows is not None:
             time, parts = time.take(described.rows), parts.take(described.rows)
-        if (count := int(described.piece.max()) + 1) == 1 or described.is_aligned:
+        if (count := int(described.piece.max()) + 1) == 1 or described.model._map.is_aligned:
             return cls(time, parts)
         # No line may join pieces whose factors are their own.
         both = [f"{own}, piece {k}".removeprefix(", ") for own in parts.names for k in range(count)]
