@@ -248,6 +248,15 @@ def test_the_features_plot_of_images_shows_real_ones_along_each_factor():
         np.testing.assert_allclose(shades, (np.arange(7) + 0.5) / 7, atol=0.12)
 
 
+def test_an_autoencoder_is_drawn_on_a_torch_dataset():
+    X = torch.tensor(images(Z[:40]), dtype=torch.float32)
+    model = iso.nn.Autoencoder(2, epochs=1).fit(X.flatten(1))
+    given = X.flatten(1), torch.utils.data.TensorDataset(X.flatten(1), torch.zeros(40))
+    np.testing.assert_equal(
+        *(shown_factors(plot.traversals(model, own, shape=(2, 2))) for own in given)
+    )
+
+
 def test_loss_curves_give_each_term_a_panel_and_each_model_a_colour():
     plain = SimpleNamespace(history_={"loss": [3, 2]})
     hessian = SimpleNamespace(history_={"loss": [5, 4, 3], "hlle": [2, 1, 0.5]})

@@ -103,7 +103,7 @@ def describe(
     if not isinstance(model, Disentangler):
         if any(own is not None for own in given.values()):
             raise InputError(f"A {type(model).__name__} takes no batch, time or trial.")
-        values, schema = with_schema(X)
+        values, schema = with_schema(model._as_array(X) if hasattr(model, "_as_array") else X)
         codes = np.asarray(model.transform(X if hasattr(model, "_schema") else values))
         names = schema.options.features if schema else getattr(X, "columns", None)
         values = values if isinstance(values, np.ndarray) else as_matrix(values, 1).shaped

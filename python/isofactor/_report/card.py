@@ -29,7 +29,7 @@ _NAMED, _THUMBNAIL = 5, 40
 _STYLE = Html(
     ".isofactor-card p { margin: 4px 0; max-width: 100ch }"
     ".isofactor-card table { margin: 8px 0 }"
-    ".isofactor-card table :is(th, td) { padding: 3px 14px 3px 4px; text-align: left }"
+    ".isofactor-card table :is(th, td) { padding: 3px 14px 3px 4px; text-align: left !important }"
 )
 
 
@@ -62,7 +62,7 @@ def render_card(given: Any) -> Html:
         table(["Factor", "Kind", "Verdict", "What follows it"], rows, title=CONFIDENCE),
         *(tag("p", remark) for remark in remarks),
         tag("img", src=file_url(file, "png"), width=width, alt="The samples, by their factors"),
-        class_="isofactor-card",
+        class_="isofactor-card tex2jax_ignore mathjax_ignore",  # Dollar signs in names stay text.
     )
 
 

@@ -52,6 +52,7 @@ class NetworkEstimator(Estimator):
     device: str | torch.device = "cpu"
     random_state: Seed = 0
     verbose: bool = False
+    _as_array = staticmethod(as_array)  # For the plots, which do not import torch.
 
     @property
     def categorical_(self) -> Bools:

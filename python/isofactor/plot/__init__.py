@@ -21,6 +21,7 @@ from .._explain.models import as_model
 from .._explain.rows import Described, describe, legible
 from .._numerics.matrix import as_matrix
 from .._util.checks import check_integer
+from .._util.subsets import random_subset
 from .._util.types import Floats
 from ..metrics._columns import factor_columns
 from . import _walks as walks
@@ -289,8 +290,8 @@ def _decoded(rows: Described, codes: Floats) -> Floats:
 def _sheet(
     rows: Described, cells: Floats, titles: list[str], title: str, across: str, shape: _Shape
 ) -> Figure:
-    # From all over X, since the first rows of sorted samples show only a part of the range.
-    reference = _dense(rows.samples[:: -(-rows.samples.shape[0] // _ROWS_FOR_SCALE)])
+    # At random, since sorted samples and cycles hide a part of the range from any regular choice.
+    reference = _dense(rows.samples[random_subset(rows.samples.shape[0], _ROWS_FOR_SCALE, 0)])
     if shape is not None:
         width = prod(cells.shape[2:])
         if np.ndim(shape) != 1 or prod(shape) != width:

@@ -73,11 +73,11 @@ def _draw_table(
         axes.set_title(title, fontsize="medium")
         if places is None:
             extent, key = (0.5, steps + 0.5, len(shown), 0), "standard deviations from the mean"
-            painted: Any = axes.imshow(scores[row][:, shown].T, "RdBu_r", aspect="auto")
-            painted.set(extent=extent, clim=(-2.5, 2.5), interpolation="nearest")
+            painted: Any = axes.imshow(scores[row][:, shown].T, "RdBu_r", extent=extent)
+            painted.set(clim=(-2.5, 2.5), interpolation="nearest")
             labels = [literal(name_of(names, j), 24) for j in shown]
             axes.set_yticks(np.arange(len(shown)) + 0.5, labels, fontsize="small")
-            axes.set_xlabel(across)
+            axes.set(xlabel=across, aspect="auto")
         else:
             lines = [np.column_stack([places, own]) for own in cells[row]]
             painted = axes.add_collection(LineCollection(lines, array=np.arange(steps) + 1))

@@ -9,7 +9,7 @@ from .._explain.models import kinds_of
 from .._util.types import Floats
 from ._coverage import Coverage
 
-_TRIALS_PER_STEP = 32
+_TRIALS_PER_STEP, _MOST_LEVELS = 32, 20
 
 
 def along_each(model: Any, factors: Floats, steps: int) -> Floats:
@@ -21,7 +21,8 @@ def along_each(model: Any, factors: Floats, steps: int) -> Floats:
         line = np.tile(centre, (steps * _TRIALS_PER_STEP, 1))
         line[:, j] = kind.stops(factors[:, j], len(line))
         is_covered = coverage.holds(line)
-        line = line[is_covered] if is_covered.any() else coverage.pulled_in(line)
+        are_levels = len(np.unique(factors[:, j])) <= _MOST_LEVELS  # None may be passed over.
+        line = line[is_covered] if is_covered.any() and not are_levels else coverage.pulled_in(line)
         # The end of a whole turn would repeat its start.
         is_loop = kind.is_periodic and is_covered[0] and is_covered[-1]
         places = np.linspace(0, len(line) - (not is_loop), steps, endpoint=not is_loop)
