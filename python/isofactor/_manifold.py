@@ -73,6 +73,7 @@ class ManifoldEstimator(Estimator, ManifoldModel):
             with open_backend(self.device, self.n_jobs) as backend, progress_line(verbose) as say:
                 columns = None if is_lazy(X) or not has_feature_names(X) else tuple(X.columns)
                 beside = Beside(backend.threads, options.seed, notices, columns=columns)
+                beside = replace(beside, names=options.feature_names)
                 beside = replace(beside, device=str(self.device), progress=say)
                 if options.unmixes and is_lazy(X):
                     if neighbors is not None:

@@ -8,6 +8,7 @@ from scipy import sparse
 import isofactor as iso
 from isofactor._numerics.matrix import SampleMatrix
 from isofactor._util.beside import Beside
+from isofactor._util.flags import with_flags
 from isofactor._views.gaps import Fill
 
 pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
@@ -77,12 +78,36 @@ def test_empty_rows_and_columns_get_a_warning_and_infinity_an_error():
     with pytest.warns(UserWarning, match="no values") as caught:
         iso.Disentangler(**QUICK).fit(X)
     said = " ".join(str(warning.message) for warning in caught)
-    assert "first column 4" in said
+    assert "column 4 (counted from 0)" in said
     assert "2 of the samples" in said
     X = with_gaps(GENES, 0.1)
     X[30, 7] = np.inf
     with pytest.raises(ValueError, match="infinity, first at row 30, column 7"):
         iso.Disentangler(**QUICK).fit(X)
+
+
+@pytest.mark.parametrize("known", [0.03, 0.3])
+def test_a_mostly_empty_column_is_named_and_is_no_factor(known, tmp_path):
+    frame = pd.DataFrame(GENES).add_prefix("g")
+    expected = iso.Disentangler(**QUICK).fit_transform(frame)
+    frame["dose"] = with_gaps(1000 * RNG(1).random(len(frame)), 1 - known)
+    with pytest.warns(UserWarning, match='few or no values: column "dose".*Calibrator'):
+        iso.save(iso.Disentangler(**QUICK).fit(frame), tmp_path / "m.npz")
+    model = iso.load(tmp_path / "m.npz")
+    assert not model.outliers_.any()
+    for found in (model.embedding_, model.transform(frame.assign(dose=5000))):
+        np.testing.assert_allclose(found, expected, atol=1e-3)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(ValueError, match=r'column "dose".*mostly empty.*Calibrator') as caught:
+        iso.read(tmp_path / "t.csv")
+    assert "use --known." in with_flags(caught.value.message)
+
+
+@pytest.mark.parametrize("stored", [np.array, sparse.csr_array])
+def test_only_a_column_that_is_far_emptier_than_the_rest_is_left_out(stored):
+    X = np.c_[TRUTH[:, :1], with_gaps(GENES, 0.7), with_gaps(TRUTH[:, 1:], 0.95)]
+    found = sparse.csr_array(filled(stored(X))).toarray()
+    assert np.flatnonzero(np.ptp(found, axis=0) == 0).tolist() == [X.shape[1] - 1]
 
 
 def test_the_default_names_the_option():

@@ -76,6 +76,7 @@ class Beside:
     batches: Batches | None = None
     times: Times | None = None
     columns: tuple[str, ...] | None = None  # The names of a DataFrame's.
+    names: Sequence[str] | None = None  # Those of any input's columns, for notices.
     device: str = "cpu"  # Where a view's network runs.
     progress: Progress = field(default=lambda step: None)
 

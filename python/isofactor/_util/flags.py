@@ -15,6 +15,7 @@ _FLAGS = {
     "random_state": "--seed",
     "n_genes": "--genes",
     "n_pcs": "--pcs",
+    "Calibrator": "--known",
     "outliers_": "the outlier column",
 }
 

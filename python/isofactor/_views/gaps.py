@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .._numerics.matrix import SampleMatrix
 from .._util.beside import Beside
+from .._util.messages import Message, Setting
+from .._util.naming import name_some
 from .._util.notices import Tally
 from .._util.subsets import random_subset
 from .._util.types import Bools, Floats, Ints
 from .columns import fences
-from .entries import copied, entries_of
+from .entries import by_column, copied, entries_of
 from .imputing import fill_linearly, fill_locally, linear_model, local_fill_is_better
 from .view import FittedView, Shape
 
@@ -36,6 +38,7 @@ class Fill(FittedView):
         "bounds": "float64 bw",
         "loadings": "float64 wk",
         "reference": "float64 mw",
+        "ignored": "int64 K",
     }
     can_undo = is_legible = takes_gaps = hides = True
 
@@ -44,18 +47,16 @@ class Fill(FittedView):
     bounds: Floats  # Each column's least and greatest value, so that a count stays a count.
     loadings: Floats  # Of probabilistic PCA, in units of its noise.
     reference: Floats  # Rows without gaps, to fill from locally. A single one means not to.
+    ignored: Any = ()  # Columns that are held at their centre, even where they have a value.
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "Fill":
         count = int(np.clip(_MOST_CELLS // X.width, _FEWEST_ROWS, _MOST_ROWS))
         some = X.dense_copy(np.sort(random_subset(len(X), count, beside.seed))).astype(np.float64)
         some[np.isinf(some)] = np.nan
-        if (empty := np.flatnonzero(np.isnan(some).all(axis=0))).size:
-            some[:, empty] = 0
-            beside.notices.append(
-                f"{len(empty):,} column(s) have no values to learn from, first column {empty[0]} "
-                "(counted from 0). Their gaps were taken as 0."
-            )
+        ignored = _mostly_empty(some, beside)
+        held = np.ma.median(np.ma.masked_invalid(some[:, ignored]), axis=0) if len(ignored) else 0
+        some[:, ignored] = 0 if X.is_sparse else np.ma.filled(held, 0)
         low, high = fences(np.sort(np.where(np.isnan(some), np.nanmedian(some, 0), some), axis=0))
         some[(some < low) | (some > high)] = np.nan
         centre, deviations = np.nanmean(some, axis=0), np.nanstd(some, axis=0)
@@ -65,16 +66,18 @@ class Fill(FittedView):
         whole = rows[~np.isnan(rows).any(axis=1)]
         is_local = X.width <= _WIDEST_FILLED_LOCALLY and local_fill_is_better(whole, loadings)
         bounds = np.array([np.nanmin(some, axis=0), np.nanmax(some, axis=0)])
-        return cls(centre, scale, bounds, loadings, whole if is_local else np.zeros((1, X.width)))
+        reference = whole if is_local else np.zeros((1, X.width))
+        return cls(centre, scale, bounds, loadings, reference, ignored)
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
+        X = self._held(X)
         if not np.isnan(entries_of(X)).any():
             return X
         values, n_empty = copied(X).values, 0
         for rows, block in _with_gaps(X):
             row, column = np.nonzero(np.isnan(block))
             values[rows[row], column] = self._guesses(block)[row, column]
-            n_empty += int(np.isnan(block).all(axis=1).sum())
+            n_empty += int((np.isnan(block).sum(axis=1) == X.width - len(self.ignored)).sum())
         if n_empty:
             wording = "{rows} of the samples have no values, so their factors mean nothing."
             beside.notices.append(Tally(wording, n_empty))
@@ -82,8 +85,8 @@ class Fill(FittedView):
 
     def readings(self, X: SampleMatrix, beside: Beside) -> Iterator[SampleMatrix]:
         """Each adds to the guesses the errors that they make on a whole row with the same gaps."""
-        filled = self.apply(X, beside)
-        for trial in range(_TRIALS * (filled is not X)):
+        X, filled = self._held(X), self.apply(X, beside)
+        for trial in range(_TRIALS * np.isnan(entries_of(X)).any()):
             values = copied(filled).values
             for rows, block in _with_gaps(X):
                 gaps = np.isnan(block)
@@ -102,6 +105,12 @@ class Fill(FittedView):
 
     def is_sound(self, shape: Shape) -> bool:
         return len(self.bounds) == 2 and bool(self.scale.min() > 0)
+
+    def _held(self, X: SampleMatrix) -> SampleMatrix:
+        if len(self.ignored):
+            X, is_ignored = copied(X), np.isin(np.arange(X.width), self.ignored)
+            np.copyto(entries_of(X), by_column(X, self.centre), where=by_column(X, is_ignored) > 0)
+        return X
 
     def _guesses(self, block: Floats) -> Floats:
         # Within the bounds, a wild cell cannot spread to the gaps beside it.
@@ -123,6 +132,22 @@ class Fill(FittedView):
         whole = axes @ random.normal(0, 2, axes.shape[1]) + random.normal(size=len(axes))
         deviation = np.sqrt(1 + (self.loadings**2).sum(axis=1).mean())  # In units of the noise.
         return (whole - fill_linearly(np.where(gaps, np.nan, whole), axes)) / deviation
+
+
+def _mostly_empty(rows: Floats, beside: Beside) -> Ints:
+    """Columns with under half as many values as the column of an average value has.
+
+    Their guesses either repeat the other columns or are made up, and would then pass for a factor.
+    Gaps that are spread evenly leave every column in, however many they are.
+    """
+    counts = (~np.isnan(rows)).sum(axis=0).astype(float)
+    empty = np.flatnonzero((counts == 0) | (2 * counts * counts.sum() < counts @ counts))
+    names = [f'"{beside.names[j]}"' if beside.names else f"{j} (counted from 0)" for j in empty]
+    if names:
+        said = f"Left out of the fit, for having few or no values: column {name_some(names)}. "
+        advice = "To predict such a column for every row, use ", Setting("Calibrator"), "."
+        beside.notices.append(Message(said, *advice))
+    return empty
 
 
 def _with_gaps(X: SampleMatrix) -> Iterator[tuple[Ints, Floats]]:

@@ -18,7 +18,7 @@ from ..._input.arrays import as_text
 from ..._input.limits import check_values
 from ..._input.options import NO_COLUMN, SPACES, ReadOptions
 from ..._input.samples import reading_bytes
-from ..._input.typed_columns import as_aside, columns_of, is_empty
+from ..._input.typed_columns import as_aside, cell_texts, columns_of, is_empty
 from ..._util.errors import InputError
 from ..._util.labels import as_names
 from ..._util.messages import Part, Setting
@@ -97,6 +97,9 @@ class Body(NamedTuple):
         advice: tuple[Part, ...] = ()
         if is_gap:
             advice = (" To fill gaps, give ", Setting("missing", "fill"), ".")
+            if np.mean([bool(is_missing(own)) for own in cell_texts(self.columns[column])]) > 0.5:
+                known = " The column is mostly empty. To predict it from its known values, use "
+                advice = (known, Setting("Calibrator"), ".", *advice)
         elif row == 0 and not any(self.names) and not is_number(cell):
             advice = (" If it names the column, give ", Setting("header", self.lines[0]), ".")
         elif is_number(split_unit(cell)[0]) and OTHER_MARK[self.decimal] in cell:
