@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._numerics.matrix import SampleMatrix, as_matrix
 from ._util.errors import InputError, within
+from ._util.naming import as_label
 from ._util.types import Floats
 
 _FITTED = ("_map", "_views", "_schema", "_fingerprint", "_baseline", "_recorded", "_labels_in")
@@ -20,11 +21,6 @@ def has_feature_names(X: Any) -> bool:
     """scikit-learn refuses names that repeat or are only partly text. The values are still good."""
     names = list(X.columns) if hasattr(type(X), "columns") else []
     return all(isinstance(name, str) for name in names) and 0 < len(set(names)) == len(names)
-
-
-def _as_label(column: Any) -> str:
-    """400.0 and 400 are one name."""
-    return str(int(column) if isinstance(column, float) and column.is_integer() else column)
 
 
 class ShowsCard(BaseEstimator):
@@ -118,7 +114,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """scikit-learn checks the order only of text, but wavelengths and years are names too."""
         if not hasattr(X, "iloc") or X.ndim != 2:
             return
-        labels = [_as_label(label) for label in X.columns]
+        labels = [as_label(label) for label in X.columns]
         if fitting:
             self._labels_in = None if has_feature_names(X) else labels
             return

@@ -142,7 +142,7 @@ def test_bad_input_gets_one_line(roll, tmp_path, capsys, arguments, status, mess
             1,
             "; raise -k",
         ),
-        ("isofactor._report.render_report", MemoryError(), 1, "out of memory"),
+        ("isofactor._cli.fit.render_report", MemoryError(), 1, "out of memory"),
         ("matplotlib.figure.Figure.savefig", OSError(28, "No space left"), 1, "No space left"),
     ],
 )

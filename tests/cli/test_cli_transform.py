@@ -12,6 +12,7 @@ from PIL import Image
 
 import isofactor as iso
 from isofactor._cli import main
+from isofactor._util.archive import read_archive, write_archive
 from isofactor.datasets import make_gene_sets, make_shapes_xy
 from isofactor.metrics import mcc
 from made_counts import make_counts
@@ -112,6 +113,24 @@ def test_a_model_saved_from_python_matches_its_column_names(table):
     iso.save(model, "model.npz")
     frame.iloc[:, ::-1].to_csv("t.csv")
     np.testing.assert_allclose(transformed("model.npz t.csv")[FACTORS], model.embedding_, atol=1e-3)
+
+
+def test_a_category_is_named_and_written_as_whole_numbers(table, capsys):
+    frame, out = table
+    archive = read_archive(out / "model.npz")
+    for name in ("embedding_", "piece0/coordinates"):
+        archive.arrays[name][:, 1] = np.digitize(archive.arrays[name][:, 1], [-0.5, 0.5])
+    archive.put("piece0", categorical=np.array([False, True]))
+    archive.header["arrays"] = sorted(archive.arrays)
+    write_archive(archive, "model.npz")
+    assert run("info model.npz") == 0
+    first, second = capsys.readouterr().out.splitlines()[:2]
+    assert ("category" in first, second.endswith(", a category of 3 classes")) == (False, True)
+    frame.to_csv("t.csv")
+    new = transformed("model.npz t.csv --json")
+    assert json.loads(capsys.readouterr().out)["categorical"] == [False, True]
+    assert [own.kind for own in new[FACTORS].dtypes] == ["f", "i"]
+    assert new["factor_2"].tolist() == archive.arrays["embedding_"][:, 1].tolist()
 
 
 def test_an_existing_file_is_kept_without_force(table, capsys):

@@ -7,7 +7,6 @@ import pytest
 from made_films import moving_spot, silence, write_film
 
 import isofactor as iso
-from isofactor._input import limits
 from isofactor._input.options import ReadOptions
 from isofactor._input.resizing import resize_stack
 from isofactor._io.formats import read_samples
@@ -171,7 +170,7 @@ def test_a_name_is_never_taken_for_a_protocol(tmp_path, monkeypatch):
 
 def test_a_film_is_measured_after_thinning_and_resizing(tmp_path, monkeypatch):
     path = write_film(tmp_path / "a.mkv", FRAMES)
-    monkeypatch.setattr(limits, "memory_limit", lambda: 50_000)
+    monkeypatch.setattr("isofactor._util.runtime.memory_limit", lambda: 50_000)
     with pytest.raises(ValueError, match=r"GB of memory.*--resize.*--every"):
         iso.read(path)
     assert iso.read(path, resize=24, every=2).values.shape == (6, 16, 24, 3)

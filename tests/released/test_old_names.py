@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 import isofactor
-from isofactor._storage.old_names import OLD_NAMES, today
+from isofactor._storage.old_names import OLD_NAMES
 
+# The released names that still are where they were. One that moves needs an entry in the table.
+NAMES = [*OLD_NAMES, *Path(__file__).with_name("unmoved_names.txt").read_text().split()]
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
@@ -24,19 +26,18 @@ def test_the_table_has_every_name_in_the_stored_pickles():
         with path.open("rb") as file:
             Listing(file).load()
     assert len(named) > 70
-    assert named <= set(OLD_NAMES)
+    assert named <= set(NAMES)
 
 
-@pytest.mark.parametrize("old_name", OLD_NAMES)
+@pytest.mark.parametrize("old_name", NAMES)
 def test_an_old_name_finds_a_class(old_name):
     module, _, name = old_name.rpartition(".")
     assert isinstance(pickle.loads(f"cisofactor.{module}\n{name}\n.".encode()), type)
-    assert isinstance(today(old_name), type)
 
 
 def test_no_old_name_hides_a_module_of_today():
     root = Path(isofactor.__file__).parent
-    places = {old.rpartition(".")[0] for old, new in OLD_NAMES.items() if old != new}
+    places = {old.rpartition(".")[0] for old in OLD_NAMES}
     paths = [root.joinpath(*place.split(".")) for place in places]
     assert not [path for path in paths if path.with_suffix(".py").exists()]
     assert not [path for path in paths if (path / "__init__.py").exists()]

@@ -55,10 +55,6 @@ class Blocks:
     def ndim(self) -> int:
         return 1 + len(self.sample_shape)
 
-    def __getitem__(self, row: int) -> Any:
-        """For a plot, which looks at only a few."""
-        return replace(self, verbose=False).take(np.array([row]))[0]
-
     def stand_in(self, n: int = 1) -> Any:
         """Made-up rows, for the checks that look only at shape and type."""
         rows = np.ones((n, *self.sample_shape), self.dtype)

@@ -7,6 +7,7 @@ from .. import Disentangler, VerdictWarning
 from .._util.output import check_output, staged_output
 from ..datasets import make_shapes_xc, make_shapes_xy
 from ..metrics import mcc
+from ..plot._contrast import Comparison, plot_contrast, save_compact
 from . import console
 
 _FIGURE = "contrast.png"
@@ -19,8 +20,6 @@ _DATASETS = {
 
 
 def run_demo(arguments: Namespace) -> None:
-    from ..plot._contrast import Comparison, plot_contrast, save_compact
-
     check_output(arguments.out, [_FIGURE], force=True)
     console.result(
         f"Two factors from {_N_SAMPLES:,} unlabelled images, k = {_N_NEIGHBORS}.\n"

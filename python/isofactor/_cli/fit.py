@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from .. import Calibrator, Disentangler, save, suggest_rows
 from .._blocks import SAMPLE_SIZE, holding_sample, rows_at_hand
@@ -14,17 +15,19 @@ from .._explain.factors import feature_name
 from .._explain.rows import Described
 from .._explain.shares import signed_shares
 from .._explain.wording import method_name
-from .._input.samples import Samples
 from .._input.schema import InputSchema, unasked_columns
 from .._io.factors_csv import write_factors, write_features
 from .._io.formats import files_of, holds_images
 from .._known.values import known_columns
 from .._numerics.backend import check_device
+from .._report.data import ReportData
+from .._report.page import render_report
 from .._util.checks import seed_from
 from .._util.output import check_output, staged_output
 from .._views.catalogue import is_plain
 from .._views.counts import looks_like_counts
 from .._views.preprocessing import after_steps
+from ..plot._factors import draw_factors
 from . import console
 from .inputs import opened, read_options, row_labels
 from .summary import fit_record, input_settings, print_record, summary_lines, verdict_in_a_line
@@ -76,7 +79,17 @@ def run_fit(arguments: Namespace) -> None:
             described = Described.of_model(model).holding(values, samples.feature_names)
             _write_plot(scratch / _PLOT, described)
             _write_features(scratch / _FEATURES, described)
-            _write_report(scratch / _REPORT, arguments.input, samples, whole, described, public)
+            report = ReportData.of(
+                described,
+                samples.ids,
+                samples.aside,
+                unasked=unasked_columns(samples),
+                settings=input_settings(arguments.input, model),
+                known=calibrator._columns if calibrator else (),
+                notices=public,
+                title=arguments.input.absolute().name,
+            )
+            (scratch / _REPORT).write_text(render_report(report), "utf-8", "backslashreplace")
 
     suggested = [samples.ids[row] for row in chosen]
     if arguments.json:
@@ -111,10 +124,6 @@ def _model(arguments: Namespace) -> Disentangler:
 
 
 def _write_plot(path: Path, described: Described) -> None:
-    from matplotlib.figure import Figure
-
-    from ..plot._factors import draw_factors
-
     model, figure = described.model, Figure(dpi=160, layout="constrained", facecolor="white")
     title = f"{described.n_given:,} samples, {method_name(model)}: {model.diagnostics_.verdict}"
     draw_factors(figure, Described.of_model(model), described, title).savefig(path)
@@ -127,26 +136,3 @@ def _write_features(path: Path, described: Described) -> None:
     elif names is None:
         names = ["at " + " ".join(map(str, place)) for place in np.ndindex(shape)]
     write_features(path, names, signed_shares(described).abs().to_numpy())
-
-
-def _write_report(
-    path: Path,
-    source: Path,
-    samples: Samples,
-    whole: Disentangler | Calibrator,
-    described: Described,
-    notices: list[str],
-) -> None:
-    from .._report import ReportData, render_report
-
-    data = ReportData.of(
-        described,
-        samples.ids,
-        samples.aside,
-        unasked=unasked_columns(samples),
-        settings=input_settings(source, described.model),
-        known=getattr(whole, "_columns", ()),
-        notices=notices,
-        title=source.absolute().name,
-    )
-    path.write_text(render_report(data), encoding="utf-8", errors="backslashreplace")

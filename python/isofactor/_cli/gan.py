@@ -2,24 +2,23 @@
 
 import shlex
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
+from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 from .._util.output import check_output, staged_output
+from ..gan import load_stylegan2
+from ..gan._design import make_design
+from ..gan._ganspace import PCA_SAMPLES, PCA_SEED
+from ..gan._generator import Generator
+from ..gan._pca import principal_components
+from ..gan._sampling import Sampling
+from ..gan._traversals import Traversals
+from ..nn._batches import usable_device
 from . import console
-
-if TYPE_CHECKING:
-    from ..gan._generator import Generator
 
 
 def run_components(arguments: Namespace) -> None:
-    from matplotlib.figure import Figure
-
-    from ..gan._ganspace import PCA_SAMPLES, PCA_SEED
-    from ..gan._pca import principal_components
-    from ..gan._traversals import Traversals
-
     out, verbose = arguments.out, not arguments.quiet
     traversals = Traversals(
         arguments.components, arguments.space, arguments.starts, arguments.extent, arguments.seed
@@ -36,9 +35,6 @@ def run_components(arguments: Namespace) -> None:
 
 
 def run_sample(arguments: Namespace) -> None:
-    from ..gan._design import make_design
-    from ..gan._sampling import Sampling
-
     out, verbose = arguments.out, not arguments.quiet
     design = make_design(
         arguments.preset or arguments.components,
@@ -71,10 +67,6 @@ def run_sample(arguments: Namespace) -> None:
         )
 
 
-def _generator(arguments: Namespace) -> "Generator":
-    from ..gan import load_stylegan2
-    from ..gan._generator import Generator
-    from ..nn._batches import usable_device
-
+def _generator(arguments: Namespace) -> Generator:
     device = usable_device(arguments.device)
     return Generator(load_stylegan2(arguments.checkpoint, device=device), None)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse, special
+import scipy
+from scipy import sparse
 
 from .._util.types import Floats, Ints
 
@@ -62,7 +63,8 @@ def _adjusted(deviations: Floats, shares: Floats, totals: Floats, n: int) -> Pro
     if groups in (1, n):
         return Profile(deviations, np.zeros_like(shares), totals, 1.0)
     chance = (groups - 1) / (n - 1)
-    luck = special.betainccinv((groups - 1) / 2, (n - groups) / 2, _FALSE_ALARMS / len(shares))
+    chance = _FALSE_ALARMS / len(shares)
+    luck = scipy.special.betainccinv((groups - 1) / 2, (n - groups) / 2, chance)
     adjusted = (shares - chance) / (1 - chance)
     return Profile(deviations, adjusted.clip(0, 1), totals, float(luck - chance) / (1 - chance))
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._blocks import in_blocks, is_lazy
-from .._util.naming import name_some
-from .arrays import Stored, as_text, list_arrays, read_stored, with_columns
+from .._util.naming import as_text, name_some
+from .arrays import Stored, list_arrays, read_stored, with_columns
 from .options import ReadOptions
 from .samples import Samples
 from .typed_columns import as_aside

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from .._blocks import Blocks, after_step
 from .._util.libraries import parsing
-from .._util.naming import name_some
+from .._util.naming import as_text, name_some
 from .limits import check_values
 from .options import ReadOptions
 from .resizing import resize_stack
@@ -110,16 +110,6 @@ def with_columns(
     aside = dict(columns)
     ids = as_text(aside.pop(options.id_column)) if options.id_column in aside else samples.ids
     return replace(samples, ids=ids, aside=aside)
-
-
-def as_text(items: Any) -> list[str]:
-    def text(item: Any) -> str:
-        if isinstance(item, bytes):
-            return item.decode("utf-8", "replace")
-        # MATLAB stores whole numbers as floats.
-        return str(int(item) if isinstance(item, float) and item.is_integer() else item)
-
-    return [text(item) for item in np.asarray(items).tolist()]
 
 
 def _one_per_sample(name: str, array: Any, n: int) -> NDArray[Any]:

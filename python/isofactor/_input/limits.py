@@ -1,6 +1,6 @@
 """How large an input may be. Readers ask before they load it."""
 
-from .._util.runtime import gigabytes, memory_limit
+from .._util.runtime import require_memory
 
 MOST_VALUES = 2_000_000_000
 MOST_TEXT_BYTES = 2_000_000_000
@@ -13,7 +13,7 @@ _COPIES_OF_TEXT = 4
 def check_values(count: int, itemsize: int, advice: str = "Use fewer samples or features.") -> None:
     if count > MOST_VALUES:
         raise ValueError(f"it holds {count:,} values, and the limit is {MOST_VALUES:,}. {advice}")
-    _check_memory(count * (itemsize + _BYTES_PER_VALUE), advice)
+    require_memory(count * (itemsize + _BYTES_PER_VALUE), "it", advice)
 
 
 def check_text(size: int) -> None:
@@ -21,12 +21,4 @@ def check_text(size: int) -> None:
     if size > MOST_TEXT_BYTES:
         limit = f"{MOST_TEXT_BYTES / 1e9:g} GB"
         raise ValueError(f"it holds more than {limit} of text, which is the limit. {advice}")
-    _check_memory(size * _COPIES_OF_TEXT, advice)
-
-
-def _check_memory(needed: int, advice: str) -> None:
-    if needed > (limit := memory_limit()):
-        raise ValueError(
-            f"it would need about {gigabytes(needed)} of memory, and this machine has "
-            f"{gigabytes(limit)} for this process. {advice}"
-        )
+    require_memory(size * _COPIES_OF_TEXT, "it", advice)

@@ -10,22 +10,20 @@ Pixels: TypeAlias = NDArray[Any]  # The channels are the last axis, even if ther
 Form: TypeAlias = tuple[int, str]  # The number of channels, and one of the PIXEL_TYPES.
 
 PIXEL_TYPES = ("uint8", "uint16", "float32", "float64")
-LAID_OVER_GREY = "Laid transparent parts over mid-grey"
 _8_TO_16_BITS = np.uint16(65535 // 255)
 # Black or white would hide a drawing of that colour on a clear background.
 _BACKDROP = 128 / 255
 
 
-def white_of(pixels: Pixels) -> float:
-    return float(np.iinfo(pixels.dtype).max) if pixels.dtype.kind == "u" else 1.0
-
-
 def over_grey(pixels: Pixels, remarks: set[str], premultiplied: bool = False) -> Pixels:
     """The other channels, as they look on mid-grey if the last one is their opacity."""
-    colour, white = pixels[..., :-1], white_of(pixels)
+    colour, white = (
+        pixels[..., :-1],
+        np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1.0,
+    )
     if pixels[..., -1].min() >= white:
         return colour
-    remarks.add(LAID_OVER_GREY)
+    remarks.add("Laid transparent parts over mid-grey")
     opacity = pixels[..., -1:] / np.float32(white)
     laid = colour * (1 if premultiplied else opacity) + (1 - opacity) * _BACKDROP * white
     return (laid.round().clip(0, white) if pixels.dtype.kind == "u" else laid).astype(pixels.dtype)

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from io import BytesIO
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from numpy.typing import NDArray
 from tqdm import tqdm
@@ -12,8 +11,6 @@ from tqdm import tqdm
 from .._blocks import after_step
 from .._util.progress import bar_style
 from .options import ReadOptions
-
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,11 +92,6 @@ class RowNumbers(Sequence[str]):
         return list(map(str, numbers[rows])) if isinstance(rows, slice) else str(numbers[rows])
 
 
-def reading_bytes(data: bytes, show: bool) -> Any:
-    """A context that gives the bytes as a file, with a bar that moves as they are read."""
-    return tqdm.wrapattr(BytesIO(data), "read", len(data), desc="Reading", **bar_style(show))
-
-
-def reading_progress(items: Iterable[_Item], total: int, unit: str, show: bool) -> "tqdm[_Item]":
+def reading_progress(items: Iterable[Any], total: int, unit: str, show: bool) -> Any:
     """A bar that appears after a second. Use it in ``with``, so that an error clears it."""
     return tqdm(items, "Reading", total, unit=f" {unit}", **bar_style(show))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .arrays import as_text
+from .._util.naming import as_text
 
 _LARGEST_EXACT_FLOAT = 2**53
 _MANY_COLUMNS = 500  # From here on, one copy of a block is quicker than a view of each column.

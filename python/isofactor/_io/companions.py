@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from scipy.io import mminfo
+import scipy
 
 from .._util.libraries import parsing
 from .compression import inner_name
@@ -35,7 +35,7 @@ def is_mtx(path: Path) -> bool:
 def companions(matrix: Path) -> list[Companion | None]:
     """The barcodes and the features."""
     with parsing("a Matrix Market file"):
-        sides = list(mminfo(matrix)[:2])
+        sides = list(scipy.io.mminfo(matrix)[:2])
     return [_companion(matrix, words, sides) for words in (BARCODES, FEATURES)]
 
 

@@ -26,11 +26,9 @@ from .count_folders import count_files
 from .films import is_film, read_film
 from .frames import is_image_name
 from .gaps import with_codes_as_gaps
-from .h5ad import is_h5ad, read_h5ad
+from .h5ad import is_h5ad, read_h5ad, read_mudata
 from .image_folders import find_images
 from .images import read_images
-from .matlab import read_mat
-from .multimodal import read_mudata
 from .numpy_files import read_npz
 from .pandas_stores import read_pandas, stored_frames
 from .parquet import read_parquet
@@ -42,7 +40,7 @@ from .video_container import is_video_name
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _HDF5_SUFFIXES = (".h5", ".hdf5", ".h5ad", ".h5mu")
-_READERS = {".npz": read_npz, ".mat": read_mat, ".parquet": read_parquet, ".pq": read_parquet}
+_READERS = {".npz": read_npz, ".parquet": read_parquet, ".pq": read_parquet}
 
 
 def read(
@@ -180,6 +178,10 @@ def _read(path: Path, options: ReadOptions, progress: bool) -> Samples:
         return read_table(path, options, progress)
     if suffix in _WORKBOOK_SUFFIXES:
         return read_workbook(path, options, progress)
+    if suffix == ".mat":
+        from .matlab import read_mat  # SciPy's readers are slow to import.
+
+        return read_mat(path, options)
     if suffix in _READERS:
         return _READERS[suffix](path, options)
     if suffix in compression.SUFFIXES:

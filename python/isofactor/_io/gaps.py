@@ -1,12 +1,11 @@
 """Turns the numbers that stand for gaps, such as -200, into NaN."""
 
-import math
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .._blocks import after_step
@@ -18,7 +17,8 @@ from .._util.messages import Setting
 
 
 def with_codes_as_gaps(samples: Samples, options: ReadOptions) -> Samples:
-    codes = [number for number in map(_as_number, options.na_value) if not math.isnan(number)]
+    texts = pd.Series([code.replace(",", ".") for code in options.na_value], dtype=object)
+    codes = pd.to_numeric(texts, errors="coerce").dropna().tolist()
     aside = dict(samples.aside)
     for name in set(aside if options.na_value else ()).difference(options.labels):
         kind, cells = aside[name].dtype.kind, aside[name]
@@ -29,12 +29,6 @@ def with_codes_as_gaps(samples: Samples, options: ReadOptions) -> Samples:
     # Codes that are not numbers can only stand in a table, whose reader has seen to its values.
     values = after_step(samples.values, partial(_blanked, codes), []) if codes else samples.values
     return replace(samples, values=values, aside=aside)
-
-
-def _as_number(code: str) -> float:
-    with suppress(ValueError):
-        return float(code.replace(",", "."))
-    return math.nan
 
 
 def _blanked(codes: list[float], values: Any, beside: Beside | None = None) -> Any:

@@ -1,6 +1,7 @@
-"""Read an .h5ad file, or a Zarr store of AnnData."""
+"""Read AnnData from a file or a Zarr store: alone, or as a modality of a MuData."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from .._input.arrays import Stored
 from .._input.options import ReadOptions
 from .._input.samples import Samples
 from .._util.libraries import import_extra, parsing
+from .._util.naming import name_some
 from .stores import dense_array, sparse_array
 
 
@@ -30,11 +32,9 @@ def read_h5ad(path: Path, root: Any, options: ReadOptions, within: str = "") -> 
         if hasattr(item := root[name], "dtype"):
             return dense_array(path, within + name, item)
         if "indptr" in item:
-            is_csr = "csr" in str(
-                item.attrs.get("encoding-type", item.attrs.get("h5sparse_format"))
-            )
+            form = item.attrs.get("encoding-type", item.attrs.get("h5sparse_format"))
             shape = item.attrs.get("shape", item.attrs.get("h5sparse_shape"))
-            return sparse_array(path, within + name, item, shape, is_csr)
+            return sparse_array(path, within + name, item, shape, "csr" in str(form))
         return Stored((len(obs), len(item.attrs.get("column-order", ()))), lambda: read(item))
 
     def read(item: Any, reader: Any = io.read_elem) -> Any:
@@ -55,6 +55,28 @@ def read_h5ad(path: Path, root: Any, options: ReadOptions, within: str = "") -> 
     return annotated_samples(
         key, matrices, obs, read(root["raw/var" if key == "raw/X" else "var"]), options
     )
+
+
+def read_mudata(path: Path, root: Any, options: ReadOptions) -> Samples:
+    """The key is a modality, as "rna" or "rna/counts", or a joint representation, as "X_mofa"."""
+    modalities, joint = list(root["mod"]), list(root.get("obsm", ()))
+    joint = [name for name in joint if name not in modalities]  # Those mark each one's cells.
+    key = (options.key or "").strip("/").removeprefix("mod/")
+    modality, _, inner = key.replace(":", "/", 1).partition("/")
+    if key.removeprefix("obsm/") in joint:
+        return read_h5ad(path, root, options)
+    if modality not in modalities and len(modalities) == 1:
+        (modality,), inner = modalities, key
+    if modality not in modalities:
+        choices = name_some([f'"{name}"' for name in (*modalities, *joint)], limit=30)
+        fault = f'there is no modality "{key}"' if key else "the file holds several modalities"
+        raise ValueError(
+            f"{fault}. Choose with --key: {choices}. For a layer or a representation of one, "
+            'write as in "rna/counts".'
+        )
+    is_default = not inner and options.key is None
+    chosen = replace(options, key=None if is_default else inner or "X")
+    return read_h5ad(path, root, chosen, within=f"mod/{modality}/")
 
 
 def _with_shared(obs: Any, shared: Any) -> Any:

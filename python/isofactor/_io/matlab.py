@@ -14,11 +14,11 @@ from scipy import sparse
 from scipy.io import loadmat, whosmat
 from scipy.io.matlab import MatlabFunction, MatlabObject, MatlabOpaque, varmats_from_mat
 
-from .._input.arrays import Stored, as_text, read_chosen
+from .._input.arrays import Stored, read_chosen
 from .._input.options import ReadOptions
 from .._input.samples import Samples
 from .._util.libraries import parsing
-from .._util.naming import name_some
+from .._util.naming import as_text, name_some
 from .stores import open_store
 
 _HDF5_MARK = b"\x89HDF"

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import mminfo, mmread
+import scipy
 
-from .._input.arrays import Stored, as_text, choose_key, read_stored
+from .._input.arrays import Stored, choose_key, read_stored
 from .._input.options import ReadOptions
 from .._input.samples import Samples, with_features, within_span
 from .._util.libraries import parsing
-from .._util.naming import name_some
+from .._util.naming import as_text, name_some
 from .companions import companions
 from .stores import SPARSE_PARTS, sparse_array
 
@@ -27,8 +27,8 @@ _BARE = (
 def read_mtx(path: Path, options: ReadOptions) -> Samples:
     options.refuse("a Matrix Market file", "key", "id_column", "aside")
     with parsing("a Matrix Market file"):
-        *shape, entries = mminfo(path)[:3]
-    load = partial(mmread, path, spmatrix=False)
+        *shape, entries = scipy.io.mminfo(path)[:3]
+    load = partial(scipy.io.mmread, path, spmatrix=False)
     stored = Stored(tuple(shape), load, itemsize=16, entries=entries)
     barcodes, features = companions(path)
     named = [own and not own.is_guessed for own in (barcodes, features)]

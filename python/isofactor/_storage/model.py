@@ -22,7 +22,7 @@ VERSION = 2
 
 
 def public(name: str, *default: None) -> Any:
-    """What is exported under a name such as "LTSA" or "nn.VAE"."""
+    """What the package holds under a name such as "LTSA" or "nn.VAE"."""
     module, _, own = f"isofactor.{name}".rpartition(".")
     return getattr(import_module(module), own, *default)
 

@@ -1,12 +1,11 @@
 """Stand-ins for the classes in released pickles whose fields have changed since."""
 
 from dataclasses import replace
-from importlib import import_module
 from math import prod
 from typing import Any
 
 from .._util.archive import Archive
-from .old_names import today
+from .model import public
 from .schema import unpack_schema
 from .version_1 import parsed_reason, unpack_attachment
 from .views import unpack_views
@@ -16,7 +15,7 @@ def _renamed(becomes: str, **fields: str) -> type:
     """A class whose instances become another as they load, with old fields under new names."""
 
     def restore(self: Any, state: dict[str, Any]) -> None:
-        self.__class__ = today(becomes)
+        self.__class__ = public(becomes)
         vars(self).update({fields.get(name, name): value for name, value in state.items()})
 
     return type("_Renamed", (), {"__setstate__": restore})
@@ -38,8 +37,8 @@ class _Attachment:
 
 class _Chart:
     def __setstate__(self: Any, state: dict[str, Any]) -> None:
-        state["kinds"] = today("_mapping.kinds.Kinds").of(state.pop("periodic"))
-        self.__class__ = today("_mapping.interpolator.Interpolator")
+        state["kinds"] = public("_mapping.kinds.Kinds").of(state.pop("periodic"))
+        self.__class__ = public("_mapping.interpolator.Interpolator")
         vars(self).update(state)
 
 
@@ -48,14 +47,14 @@ class _Diagnostics:
 
     def __setstate__(self: Any, state: dict[str, Any]) -> None:
         state["reasons"] = state.pop("_messages", state["reasons"])
-        self.__class__ = import_module("isofactor").Diagnostics
+        self.__class__ = public("Diagnostics")
         self.__init__(**state)
 
 
 def upgrade_first_release(state: dict[str, Any]) -> None:
     """Brings an estimator's attributes up to date, in place."""
     state["_map"] = state.pop("_atlas")
-    state["_views"] = today("_views.chain.ViewChain")(state["_sample_shape"])
+    state["_views"] = public("_views.chain.ViewChain")(state["_sample_shape"])
     if (old := state.get("diagnostics_")) is not None:
         state["diagnostics_"] = replace(old, reasons=list(map(parsed_reason, old.reasons)))
         state.update(view_="raw", view_reason_="")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from .errors import InputError
 from .messages import Cell, Setting
+from .naming import as_label
 from .progress import Progress
 from .times import Times
 from .types import Ints
@@ -37,7 +38,7 @@ class Batches:
             )
         codes, distinct = pd.factorize(array.ravel())
         # The last name serves the code -1, which pandas gives to gaps.
-        names, renumbered = np.unique([*map(_as_text, distinct), ""], return_inverse=True)
+        names, renumbered = np.unique([*map(as_label, distinct), ""], return_inverse=True)
         codes = renumbered[codes] - 1
         if (codes < 0).any():
             cell = Cell(int(np.argmin(codes)), is_first=True)
@@ -90,10 +91,3 @@ class Beside:
     def silent(self) -> "Beside":
         """For rows that are seen twice, and whose notices are given the other time."""
         return replace(self, notices=[])
-
-
-def _as_text(label: Any) -> str:
-    if isinstance(label, bytes):
-        return label.decode("utf-8", "replace")
-    is_whole = isinstance(label, float | np.floating) and float(label).is_integer()
-    return str(int(label) if is_whole else label)

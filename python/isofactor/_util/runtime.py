@@ -1,9 +1,7 @@
 """What the machine offers: cores and memory."""
 
-import ctypes
 import math
 import os
-import sys
 from contextlib import suppress
 from functools import cache
 from numbers import Integral
@@ -30,7 +28,9 @@ def thread_count(n_jobs: int | None) -> int:
 
 def memory_limit() -> float:
     """The bytes that this process could hold at best."""
-    limit = min(_physical_memory(), _address_space())
+    limit = _address_space()
+    if hasattr(os, "sysconf"):  # Windows has none.
+        limit = min(limit, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for file in _cgroup_files():
         with suppress(OSError, ValueError):  # No such cgroup, or it says "max".
             limit = min(limit, int(file.read_text()))
@@ -40,16 +40,6 @@ def memory_limit() -> float:
 @cache
 def _cgroup_files() -> list[Path]:
     return cgroups.memory_files(Path("/proc/self"))
-
-
-def _physical_memory() -> float:
-    if hasattr(os, "sysconf"):
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if sys.platform == "win32":
-        status = (ctypes.c_uint64 * 8)(64)  # A MEMORYSTATUSEX: its own size, then the total.
-        if ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
-            return status[1]
-    return math.inf
 
 
 def _address_space() -> float:

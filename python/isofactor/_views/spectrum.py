@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from .._numerics.matrix import SampleMatrix
 from .._numerics.projection import ordinary_rows
@@ -80,4 +80,4 @@ class Derivative(FittedView):
 
 def _magnitudes(X: SampleMatrix, threads: int) -> Floats:
     waves = X.dense("The Fourier transform").reshape(-1, *X.sample_shape)
-    return np.abs(fft.rfft(waves, workers=threads))
+    return np.abs(scipy.fft.rfft(waves, workers=threads))

@@ -13,15 +13,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
-from ..._input.arrays import as_text
 from ..._input.limits import check_values
 from ..._input.options import NO_COLUMN, SPACES, ReadOptions
-from ..._input.samples import reading_bytes
 from ..._input.typed_columns import as_aside, cell_texts, columns_of, is_empty
 from ..._util.errors import InputError
 from ..._util.labels import as_names
 from ..._util.messages import Part, Setting
+from ..._util.naming import as_text
+from ..._util.progress import bar_style
 from .layout import Layout
 from .names import FEATURE_NAME, LABEL_NAME
 from .numbers import OTHER_MARK, find_decimal_mark, is_missing, is_number, parse_number, split_unit
@@ -147,10 +148,11 @@ def parse_body(text: Records, layout: Layout, options: ReadOptions, progress: bo
         index_col=False,
         **(_EXACT if is_exact else {}),
     )
+    style = bar_style(progress)
     with suppress(pd.errors.ParserError), warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always", pd.errors.DtypeWarning)
         warnings.simplefilter("ignore", pd.errors.ParserWarning)  # A long row is named below.
-        with reading_bytes(data, progress) as file:
+        with tqdm.wrapattr(BytesIO(data), "read", len(data), desc="Reading", **style) as file:
             frame = parse(file)
         if warned:  # The quick way types a long column piece by piece, and the pieces differ.
             frame = parse(BytesIO(data), low_memory=False)

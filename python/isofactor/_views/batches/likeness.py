@@ -5,7 +5,7 @@ one comes close to the other's. Nearest neighbours still pair like poses.
 """
 
 import numpy as np
-from scipy.spatial.distance import pdist
+import scipy
 
 from ..._util.types import Floats
 from .reference import neighbours
@@ -28,7 +28,7 @@ def have_one_layout(first: Floats, second: Floats, threads: int) -> bool:
 def _pairs_well(rows: Floats, others: Floats, threads: int) -> bool:
     rows = rows[:: -(-len(rows) // _PAIRED_ROWS)]
     partners = others[neighbours(others, rows, 1, threads)[1][:, 0]]
-    own, theirs = pdist(rows), pdist(partners)
+    own, theirs = scipy.spatial.distance.pdist(rows), scipy.spatial.distance.pdist(partners)
     fidelity = _cosine(own - own.mean(), theirs - theirs.mean())
     return fidelity >= _LEAST_FIDELITY and _cosine(rows, partners) >= _LEAST_COSINE
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+import scipy
 
 from ..._numerics.matrix import SampleMatrix
 from ..._util.beside import Beside
@@ -143,7 +143,8 @@ class PatchFeatures(FittedView):
         # A convolutional network's grid may be coarser than the patches.
         cells_per_patch = min(maps.shape[2] * patch / self.width, 1)
         blur, step = _BLUR * cells_per_patch, 2 if cells_per_patch == 1 else 1
-        return gaussian_filter(maps, (0, blur, blur, 0))[:, ::step, ::step].reshape(len(maps), -1)
+        blurred = scipy.ndimage.gaussian_filter(maps, (0, blur, blur, 0))
+        return blurred[:, ::step, ::step].reshape(len(maps), -1)
 
     def describe(self) -> str:
         return f"images as seen by the network {self.source[0].partition('@')[0]}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from ..._util import _core
 from ..._util.timeline import Timeline
@@ -133,7 +133,7 @@ def _fast_axes(found: Directions, are_counts: bool) -> Floats:
     shared = ((columns @ axes) ** 2 * variances / spreads[:, None]).sum(axis=0)
     noise = len(columns) / max(width - found.n_slow, 1)
     is_shared = shared > _SHARED * noise * (1 + (width / n) ** 0.5) ** 2
-    normal = ndtri((np.arange(n) + 0.5) / n)
+    normal = scipy.special.ndtri((np.arange(n) + 0.5) / n)
     is_orderly = 1 - normal @ np.sort(sources, axis=0) / n / normal.std() > _NON_GAUSSIAN + 5 / n
     # Rare counts have light tails too.
     has_edges = ((sources**4).mean(axis=0) < _LIGHT_TAILS) & (not are_counts)
