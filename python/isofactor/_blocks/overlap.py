@@ -8,11 +8,10 @@ import numpy as np
 
 from .._util.beside import Beside
 from .._util.blas import serial_blas
-from .._util.errors import among_rows
 from .._util.timeline import Timeline
 from .._util.types import Ints
 from .blocks import Blocks, stacked
-from .tasks import Part, Step
+from .tasks import Part, Step, Work, perform
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Overlapping:
         parts = [*self.inner.parts(own), *self.inner.parts(around)]
         bare = [replace(part, keys=None) for part in parts]
         beside = self.inner.beside(np.r_[own, around])
-        read = partial(_read, bare, self.inner.steps, self.step, beside)
+        read = partial(_read, bare, Work(self.inner.steps), self.step, beside)
         return Part(rows, read, [part.keys for part in parts])
 
 
@@ -54,21 +53,11 @@ def with_overlap(blocks: Blocks, line: Timeline, reach: float, step: Step, width
 
 @serial_blas()
 def _read(
-    parts: list[Part],
-    steps: tuple[Step, ...],
-    last: Step,
-    beside: Beside,
-    chunks: list[Any],
-    notices: list[str],
+    parts: list[Part], work: Work, last: Step, beside: Beside, chunks: list[Any], notices: list[str]
 ) -> Any:
     """The first part holds the block's own rows. Notices of the others come with their blocks."""
-    pieces, count = list[Any](), 0
-    for part, held in zip(parts, chunks, strict=True):
-        said = [] if pieces else notices
-        values = part.read(held, said)
-        with among_rows(part.rows):
-            for step in steps:
-                values = step(values, Beside(notices=said))
-        pieces.append((count, values))
-        count += values.shape[0]
-    return last(stacked(count, iter(pieces)), beside)[: pieces[0][1].shape[0]]
+    done = [perform(part, work, held).sound() for part, held in zip(parts, chunks, strict=True)]
+    notices += done[0].notices
+    starts = np.cumsum([0, *(own.value.shape[0] for own in done)]).tolist()
+    pieces = ((start, own.value) for start, own in zip(starts, done, strict=False))
+    return last(stacked(starts[-1], pieces), beside)[: starts[1]]

@@ -54,7 +54,7 @@ def run(
                 yield finished
         else:
             outcomes = get_sync(dict(started.dask), started.__dask_keys__())
-            yield from enumerate(_sound(outcome) for [outcome] in outcomes)
+            yield from enumerate(outcome.sound() for [outcome] in outcomes)
 
 
 def _as_completed(distributed: Any, futures: list[Any]) -> Iterator[tuple[int, Outcome]]:
@@ -66,9 +66,9 @@ def _as_completed(distributed: Any, futures: list[Any]) -> Iterator[tuple[int, O
             if outcome.fault is not None:
                 _release(waiting, index + 1)
                 for earlier in sorted(waiting):
-                    _sound(waiting[earlier].result())
+                    waiting[earlier].result().sound()
             waiting.pop(index).release()
-            yield index, _sound(outcome)
+            yield index, outcome.sound()
     finally:
         _release(waiting, 0)
 
@@ -77,9 +77,3 @@ def _release(waiting: dict[int, Any], first: int) -> None:
     """The scheduler drops a task that nobody waits for."""
     for index in [index for index in waiting if index >= first]:
         waiting.pop(index).release()
-
-
-def _sound(outcome: Outcome) -> Outcome:
-    if outcome.fault is not None:
-        raise outcome.fault
-    return outcome

@@ -54,6 +54,11 @@ class Outcome:
     notices: list[str]
     fault: InputError | None = None
 
+    def sound(self) -> "Outcome":
+        if self.fault is not None:
+            raise self.fault
+        return self
+
 
 def perform(part: Part, work: Work, chunks: Any) -> Outcome:
     """A fault is returned and not raised, so that the caller can name the first of several."""

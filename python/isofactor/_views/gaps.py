@@ -55,8 +55,8 @@ class Fill(FittedView):
         some = X.dense_copy(np.sort(random_subset(len(X), count, beside.seed))).astype(np.float64)
         some[np.isinf(some)] = np.nan
         ignored = _mostly_empty(some, beside)
-        held = np.ma.median(np.ma.masked_invalid(some[:, ignored]), axis=0) if len(ignored) else 0
-        some[:, ignored] = 0 if X.is_sparse else np.ma.filled(held, 0)
+        means = np.nansum(some[:, ignored], 0) / np.isfinite(some[:, ignored]).sum(0).clip(1)
+        some[:, ignored] = 0 if X.is_sparse else means
         low, high = fences(np.sort(np.where(np.isnan(some), np.nanmedian(some, 0), some), axis=0))
         some[(some < low) | (some > high)] = np.nan
         centre, deviations = np.nanmean(some, axis=0), np.nanstd(some, axis=0)
@@ -108,8 +108,8 @@ class Fill(FittedView):
 
     def _held(self, X: SampleMatrix) -> SampleMatrix:
         if len(self.ignored):
-            X, is_ignored = copied(X), np.isin(np.arange(X.width), self.ignored)
-            np.copyto(entries_of(X), by_column(X, self.centre), where=by_column(X, is_ignored) > 0)
+            X, marks = copied(X), np.isin(np.arange(X.width), self.ignored).astype(float)
+            np.copyto(entries_of(X), by_column(X, self.centre), where=by_column(X, marks) > 0)
         return X
 
     def _guesses(self, block: Floats) -> Floats:
@@ -142,8 +142,8 @@ def _mostly_empty(rows: Floats, beside: Beside) -> Ints:
     """
     counts = (~np.isnan(rows)).sum(axis=0).astype(float)
     empty = np.flatnonzero((counts == 0) | (2 * counts * counts.sum() < counts @ counts))
-    names = [f'"{beside.names[j]}"' if beside.names else f"{j} (counted from 0)" for j in empty]
-    if names:
+    own = beside.names
+    if names := [f'"{own[j]}"' if own else f"{j} (counted from 0)" for j in empty.tolist()]:
         said = f"Left out of the fit, for having few or no values: column {name_some(names)}. "
         advice = "To predict such a column for every row, use ", Setting("Calibrator"), "."
         beside.notices.append(Message(said, *advice))
