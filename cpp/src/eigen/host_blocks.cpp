@@ -1,13 +1,15 @@
 #include "host_blocks.hpp"
 
+#include "isofactor/support/blas.hpp"
 #include "isofactor/support/simd.hpp"
 
-// The blocks are too thin for BLAS to repay its packing. The widths of `b` and `out` are multiples
+// Most blocks are too thin for BLAS to repay its packing. The widths of `b` and `out` are multiples
 // of 4, and the kernels keep a 4-row tile of the result in registers.
 namespace isofactor {
 namespace {
 
 constexpr Size kRowsInCache = 64;
+constexpr Size kNarrowestForBlas = 16;
 
 Size rows_per_task(Size rows, Size operations) {
   return round_up(std::max(grain_for(operations / 8), rows / 256), kRowsInCache);
@@ -36,6 +38,10 @@ void accumulate(const double* left, Size row_step, Size inner_step, const double
 // out (rows by width, packed) += left * right, with `left` read through its two steps.
 void multiply_add(const double* left, Size row_step, Size inner_step, const double* right,
                   Size right_step, Size rows, Size inner, Size width, double* out) {
+  if (width >= kNarrowestForBlas) {
+    return blas::gemm('N', inner_step == 1 ? 'N' : 'T', width, rows, inner, 1.0, right, right_step,
+                      left, row_step * inner_step, 1.0, out, width);
+  }
   const auto across = [&](auto arithmetic, auto tile_rows, Size r) {
     using Arithmetic = decltype(arithmetic);
     constexpr int kRows = decltype(tile_rows)::value;
@@ -88,13 +94,22 @@ void HostBlocks::inner_products(const Block& a, const Block& b, double* out) {
 
 void HostBlocks::combine(const Block& in, const double* weights, const Block& out) {
   const Size grain = rows_per_task(in.rows, in.width * out.width);
+  std::vector<std::pair<Size, Size>> runs;  // Of the columns that have any weight.
+  for (Size c = 0; c < in.width; ++c) {
+    const double* own = weights + c * out.width;
+    if (std::count(own, own + out.width, 0.0) == out.width) continue;
+    if (runs.empty() || runs.back().second < c) runs.emplace_back(c, c);
+    ++runs.back().second;
+  }
   parallel_for(context_, in.rows, grain, [&](Size begin, Size end, int) {
     Buffer<double> result(kRowsInCache * out.width);
     for (Size first = begin; first < end; first += kRowsInCache) {
       const Size rows = std::min(kRowsInCache, end - first);
       std::fill(result.begin(), result.end(), 0.0);
-      multiply_add(in[first], in.stride, 1, weights, out.width, rows, in.width, out.width,
-                   result.data());
+      for (const auto& [from, to] : runs) {
+        multiply_add(in[first] + from, in.stride, 1, weights + from * out.width, out.width, rows,
+                     to - from, out.width, result.data());
+      }
       for (Size r = 0; r < rows; ++r) {
         for (Size c = 0; c < out.width; c += 4) {
           std::memcpy(out[first + r] + c, &result[r * out.width + c], sizeof(Double4));

@@ -18,6 +18,9 @@ using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::Ro
 constexpr double kNoiseFloor = 16 * kEpsilon;
 // For a matrix whose diagonal is about 1.
 constexpr double kNearlyNull = 1e-10;
+// Wider blocks cost more in arithmetic than in memory traffic. They carry the projection on [X, P]
+// from step to step, and measure it again only so often.
+constexpr Size kWidestThin = 8, kStepsCarried = 8;
 
 void require_finite(const MatrixXd& matrix) {
   if (!matrix.allFinite())
@@ -29,8 +32,7 @@ VectorXd decompose(MatrixXd& matrix) {
   require_finite(matrix);
   const Size size = matrix.rows();
   VectorXd values(size);
-  MatrixXd lower = matrix;
-  blas::eigenpairs(size, lower.data(), size, 0, size, values.data(), matrix.data());
+  blas::all_eigenpairs(size, matrix.data(), values.data());
   return values;
 }
 
@@ -72,6 +74,7 @@ Lobpcg::Lobpcg(const Context& context, Problem problem)
       basis_{storage_.get(), problem_.size, kLead + 3 * width_, kLead + 3 * width_},
       images_{basis_[problem_.size], problem_.size, basis_.width, basis_.stride},
       live_(3 * width_, false),
+      carried_(MatrixXd::Zero(2 * width_, 2 * width_)),
       values_(VectorXd::Constant(width_, kInfinity)),
       residuals_(values_) {
   if (problem_.excluded) {
@@ -89,6 +92,16 @@ MatrixXd Lobpcg::inner_products(const Block& a, const Block& b) {
   return products;
 }
 
+// [excluded, X, P, W]' b, with no work on P or X while they are zero.
+MatrixXd Lobpcg::products_with_basis(const Block& b) {
+  const Size used = kLead + (live_[width_] ? 2 : live_[0]) * width_;
+  if (used == kLead + 2 * width_ || algebra_.queued()) return inner_products(basis_, b);
+  MatrixXd products = MatrixXd::Zero(basis_.width, b.width);
+  products.topRows(used) = inner_products(basis_.columns(0, used), b);
+  products.bottomRows(width_) = inner_products(fresh(basis_), b);
+  return products;
+}
+
 void Lobpcg::combine(const Block& in, const MatrixXd& weights, const Block& out) {
   algebra_.combine(in, RowMajor(weights).data(), out);
 }
@@ -97,6 +110,8 @@ bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
   is_graded_ = preconditioner.energies != nullptr;
   for (Size done = 0; done < iterations; ++done) {
     context_.check();
+    if (is_graded_ && residuals_.head(problem_.wanted).maxCoeff() < kNearlyNull * problem_.norm)
+      clear_residuals_of_excluded();
     preconditioner.apply(fresh(basis_));
     if (preconditioner.exact && values_[width_ - 1] < kNearlyNull) take_plain_step();
     QueuedAlgebra* queued = preconditioner.exact ? nullptr : algebra_.queued();
@@ -105,10 +120,23 @@ bool Lobpcg::run(const Preconditioner& preconditioner, Size iterations) {
     if (!residuals_are_small(1, preconditioner.energies)) continue;
     // The images came by recurrence, so the verdict rests on a real product.
     problem_.matrix.multiply(vectors(), images_.columns(kLead, width_));
+    steps_carried_ = kStepsCarried;
     write_residuals();
     if (residuals_are_small(2, preconditioner.energies)) return true;
   }
   return false;
+}
+
+// The matrix annihilates the excluded vector only to rounding, so residuals keep a trace of it. A
+// nearly singular solve in float would magnify that until its errors drown the smallest residuals.
+void Lobpcg::clear_residuals_of_excluded() {
+  if (!problem_.excluded) return;
+  algebra_.on_host(fresh(basis_), [&](const Block& block) {
+    const Eigen::Map<const VectorXd> excluded(problem_.excluded, block.rows);
+    Eigen::Map<RowMajor, 0, Eigen::OuterStride<>> residuals(block.data, block.rows, block.width,
+                                                            Eigen::OuterStride<>(block.stride));
+    residuals -= excluded.lazyProduct((excluded.transpose() * residuals).eval());
+  });
 }
 
 // Rayleigh-Ritz cannot tell null vectors apart, so a block that holds nothing else starts afresh
@@ -122,6 +150,7 @@ void Lobpcg::take_plain_step() {
     }
   });
   std::fill(live_.begin(), live_.end(), false);
+  carried_.setZero();
 }
 
 void Lobpcg::step() {
@@ -163,7 +192,7 @@ void Lobpcg::step_with_one_wait(QueuedAlgebra& queued) {
 void Lobpcg::orthonormalise_fresh() {
   const Size earlier = kLead + 2 * width_;
   for (int pass = 0; pass < 5; ++pass) {
-    MatrixXd products = inner_products(basis_, fresh(basis_));
+    MatrixXd products = products_with_basis(fresh(basis_));
     const VectorXd scales = products.bottomRows(width_).diagonal().unaryExpr(
         [](double squared) { return squared > 1e-280 ? 1 / std::sqrt(squared) : 0; });
     products *= scales.asDiagonal();
@@ -186,7 +215,14 @@ void Lobpcg::orthonormalise_fresh() {
 }
 
 MatrixXd Lobpcg::projected_matrix() {
-  return inner_products(basis_.columns(kLead, 3 * width_), images_.columns(kLead, 3 * width_));
+  if (width_ <= kWidestThin || ++steps_carried_ > kStepsCarried) {
+    steps_carried_ = 0;
+    return inner_products(basis_.columns(kLead, 3 * width_), images_.columns(kLead, 3 * width_));
+  }
+  const MatrixXd with_fresh = products_with_basis(fresh(images_)).bottomRows(3 * width_);
+  MatrixXd projected(3 * width_, 3 * width_);
+  projected << carried_, with_fresh.topRows(2 * width_), with_fresh.transpose();
+  return projected;
 }
 
 void Lobpcg::rayleigh_ritz(const MatrixXd& projected) {
@@ -200,7 +236,13 @@ void Lobpcg::rayleigh_ritz(const MatrixXd& projected) {
   if (count < width_) throw ConvergenceError("the eigensolver's starting vectors are dependent");
   MatrixXd ritz = projected(used, used);
   ritz = (0.5 * (ritz + ritz.transpose())).eval();
-  values_ = (is_graded_ ? decompose_graded(ritz) : decompose(ritz)).head(width_);
+  // Rounding mixes directions by ε / λ, and that adds ε / sqrt(λ) to a residual.
+  const double next = std::min(values_[problem_.wanted], 1.0);
+  const bool is_coarse =
+      width_ > kWidestThin && next > 0 &&
+      kNoiseFloor * problem_.norm < 1e-3 * problem_.tolerance * std::pow(next, 1.5);
+  const VectorXd values = is_graded_ && !is_coarse ? decompose_graded(ritz) : decompose(ritz);
+  values_ = values.head(width_);
 
   // The next P is the part of the old X that the new X leaves out, made orthonormal in the
   // coordinates of the other Ritz vectors.
@@ -214,6 +256,10 @@ void Lobpcg::rayleigh_ritz(const MatrixXd& projected) {
            weights = MatrixXd::Zero(3 * width_, 2 * width_);
   kept.leftCols(width_) = ritz.leftCols(width_);
   kept.middleCols(width_, left_out.cols()) = others * left_out;
+  carried_.setZero();
+  carried_.diagonal().head(width_) = values_;
+  carried_.block(width_, width_, left_out.cols(), left_out.cols()) =
+      left_out.transpose() * values.tail(count - width_).asDiagonal() * left_out;
   for (Size at = 0; at < count; ++at) weights.row(used[at]) = kept.row(at);
   combine(basis, weights, basis.columns(0, 2 * width_));
   combine(images, weights, images.columns(0, 2 * width_));

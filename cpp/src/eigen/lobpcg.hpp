@@ -49,7 +49,9 @@ class Lobpcg {
   Block fresh(const Block& all) const { return all.columns(kLead + 2 * width_, width_); }
 
   Eigen::MatrixXd inner_products(const Block& a, const Block& b);
+  Eigen::MatrixXd products_with_basis(const Block& b);
   void combine(const Block& in, const Eigen::MatrixXd& weights, const Block& out);
+  void clear_residuals_of_excluded();
   void take_plain_step();
   void step();
   void step_with_one_wait(QueuedAlgebra& queued);
@@ -62,11 +64,12 @@ class Lobpcg {
   const Context& context_;
   Problem problem_;
   BlockAlgebra& algebra_;
-  Size width_, iterations_ = 0;
+  Size width_, iterations_ = 0, steps_carried_ = 0;
   bool is_graded_ = false;  // The directions' energies span many orders of magnitude.
   std::shared_ptr<double> storage_;
-  Block basis_, images_;    // images_ = A basis_.
-  std::vector<bool> live_;  // Which columns of [X, P, W] are in use; the others are zero.
+  Block basis_, images_;     // images_ = A basis_.
+  std::vector<bool> live_;   // Which columns of [X, P, W] are in use; the others are zero.
+  Eigen::MatrixXd carried_;  // [X, P]' A [X, P], by the last step's algebra.
   Eigen::VectorXd values_, residuals_, last_values_, last_residuals_;
 };
 

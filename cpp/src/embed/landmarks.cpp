@@ -25,7 +25,7 @@ struct Scaling {
 Scaling scale_landmarks(Table<const float> paths, const Index* landmarks, Size axes, double unit) {
   const Size count = paths.rows;
   Scaling scaling{Buffer<double>(count, 0.0), Buffer<double>(count * axes)};
-  Buffer<double> gram(count * count), values(count);
+  Buffer<double> gram(count * count), values(axes), vectors(count * axes);
   double mean = 0;
   for (Size a = 0; a < count; ++a) {
     for (Size b = 0; b < count; ++b) {
@@ -39,12 +39,15 @@ Scaling scale_landmarks(Table<const float> paths, const Index* landmarks, Size a
     for (Size a = b; a < count; ++a)
       gram[b * count + a] = (scaling.means[a] + scaling.means[b] - mean - gram[b * count + a]) / 2;
   }
-  blas::all_eigenpairs(count, gram.data(), values.data());
+  blas::eigenpairs(count, gram.data(), count, count - axes, axes, values.data(), vectors.data());
   for (Size axis = 0; axis < axes; ++axis) {
-    const Size at = count - 1 - axis;
-    const double scale = -unit / 2 / std::sqrt(std::max(values[at], kLeastShare * values.back()));
-    for (Size a = 0; a < count; ++a)
-      scaling.weights[a * axes + axis] = scale * gram[at * count + a];
+    const Size at = axes - 1 - axis;
+    const double* vector = &vectors[at * count];
+    // The sign is fixed, so that it does not depend on the LAPACK in use.
+    const auto [least, greatest] = std::minmax_element(vector, vector + count);
+    const double scale = std::copysign(unit / 2, -(*least + *greatest)) /
+                         std::sqrt(std::max(values[at], kLeastShare * values.back()));
+    for (Size a = 0; a < count; ++a) scaling.weights[a * axes + axis] = scale * vector[a];
   }
   return scaling;
 }
