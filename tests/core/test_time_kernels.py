@@ -9,6 +9,8 @@ from isofactor import _core
 RANDOM = np.random.default_rng(0)
 VALUES = RANDOM.normal(size=(300, 3))
 EVEN, UNEVEN = np.arange(300.0), RANDOM.uniform(0.1, 2, 300).cumsum()
+# Other rows enter and leave the reach of a row as a burst goes on.
+BURSTS = np.repeat([0.2, 0.012, 0.15, 0.003, 0.1], [40, 65, 65, 100, 30]).cumsum() + UNEVEN / 1e3
 RUNS = np.repeat(np.arange(4, dtype=np.int32), [150, 1, 9, 140])
 POINTS, STEPS = RANDOM.normal(size=(60, 4)), RANDOM.normal(size=(60, 2, 4)) * [3, 2, 0.1, 0.1]
 LISTS = RANDOM.integers(0, 60, (60, 12), np.int32)
@@ -25,13 +27,14 @@ def test_smoothing_even_times_is_scipys_filter_in_each_run(width):
 
 
 @pytest.mark.parametrize("own", [True, False])
-def test_smoothing_uneven_times(own):
-    apart = np.subtract.outer(UNEVEN, UNEVEN) / 1.5
+@pytest.mark.parametrize("times", [UNEVEN, BURSTS], ids=["uneven", "bursts"])
+def test_smoothing_uneven_times(own, times):
+    apart = np.subtract.outer(times, times) / 1.5
     weights = np.exp(-(apart**2) / 2) * (abs(apart) <= 3.5) * np.equal.outer(RUNS, RUNS)
     np.fill_diagonal(weights, own)
     with np.errstate(invalid="ignore"):
         expected = weights @ VALUES / weights.sum(axis=1, keepdims=True)
-    found = _core.smoothed_in_time(VALUES, UNEVEN, RUNS, 1.5, own, 3)
+    found = _core.smoothed_in_time(VALUES, times, RUNS, 1.5, own, 3)
     np.testing.assert_allclose(found, expected, atol=1e-12)
     assert np.isnan(found[150]).all() != own
 
