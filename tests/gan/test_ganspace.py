@@ -73,6 +73,18 @@ def test_batches_add_up_to_the_pca_of_all_300_000_samples():
     np.testing.assert_allclose(np.abs(space.directions), np.abs(vectors[:6]), atol=1e-9)
 
 
+def test_a_wide_w_gets_the_leading_components_of_the_exact_pca():
+    matrix = torch.tensor(np.random.default_rng(0).normal(size=(6, 2100)) * SIGMAS[:, None]).float()
+    generator = changed(mapping=lambda z: (z @ matrix).relu())
+    space = gan.GANSpace(generator, n_samples=600)
+    z = torch.tensor(np.random.RandomState(0).standard_normal((600, 6))).float()
+    w = generator.mapping(z).double().numpy()
+    _, values, vectors = np.linalg.svd(w - w.mean(axis=0), full_matrices=False)
+    assert space.directions.shape == (128, 2100)
+    np.testing.assert_allclose(space.sigmas, values[:128] / np.sqrt(599), rtol=1e-3)
+    assert abs((space.directions * vectors[:128]).sum(axis=1))[:32].min() > 0.9999
+
+
 def test_a_manifold_moves_its_components_by_its_factors_and_no_others(space):
     X, Z = space.make_manifold([3, 1], size=None)
     assert (X.shape, X.dtype, Z.shape) == ((3000, 2, 2, 3), np.float32, (3000, 2))

@@ -91,6 +91,6 @@ def check_component_numbers(components: Any, most: int) -> list[int]:
 def check_available(components: list[int], count: int) -> None:
     if max(components) >= count:
         raise ValueError(
-            f"There is no component {max(components)}: this generator's W varies along at most "
+            f"There is no component {max(components)}: the PCA of this generator's W gave "
             f"{count} directions, which are counted from 0."
         )

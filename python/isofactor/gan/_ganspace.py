@@ -37,6 +37,7 @@ class GANSpace:
     ----------
     mean : ``(w_dim,)``, the mean w.
     directions : ``(components, w_dim)``, orthonormal, each with its largest entry positive.
+        A w of over 2,048 values gets only the leading 128, by a close approximation.
     sigmas : the standard deviation of w along each direction, largest first.
 
     References
@@ -71,7 +72,7 @@ class GANSpace:
         n = check_integer("n_samples", n_samples, 2, _MOST_PCA_SAMPLES)
         self._generator, self._verbose = Generator(generator, z_dim), verbose
         self._components = principal_components(self._generator, n, _seed(random_state), verbose)
-        self.mean, self.directions, self.sigmas, _ = self._components
+        self.mean, self.directions, self.sigmas = self._components[:3]
 
     def make_manifold(
         self,

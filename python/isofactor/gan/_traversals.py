@@ -56,7 +56,7 @@ class Traversals:
         with progress_bar("Images", len(w), verbose) as bar:
             images = generator.render(w, size, bar.update)
 
-        shares = sigmas**2 / np.square(sigmas).sum()
+        shares = sigmas**2 / components.variance
         labels = [
             f"component {number}\n"
             + (f"sample {start}" if start else f"{shares[number]:.1%} of variance")
