@@ -101,6 +101,7 @@ void bind_rows(py::module_& module);
 void bind_neighbors(py::module_& module);
 void bind_sparse(py::module_& module);
 void bind_local(py::module_& module);
+void bind_surface(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_embed(py::module_& module);
 void bind_ica(py::module_& module);

@@ -31,6 +31,7 @@ PYBIND11_MODULE(_core, module) {
   bind_neighbors(module);
   bind_sparse(module);
   bind_local(module);
+  bind_surface(module);
   bind_graph(module);
   bind_embed(module);
   bind_ica(module);

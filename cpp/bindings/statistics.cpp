@@ -1,5 +1,6 @@
 #include "convert.hpp"
 #include "isofactor/statistics/boxes.hpp"
+#include "isofactor/statistics/ranks.hpp"
 #include "isofactor/statistics/sinkhorn.hpp"
 #include "isofactor/statistics/smooth.hpp"
 #include "isofactor/statistics/steps.hpp"
@@ -70,6 +71,18 @@ Array<double> reaches_of_boxes(const Array<double>& points, const Array<double>&
       run(1, [&](const Context& c) { return box_reaches(c, view, periods.data(), stride, rank); }));
 }
 
+py::array ranks_of_entries(const OwnedRows& owned, const Array<double>& quantiles, int threads) {
+  const Rows& rows = owned.view;
+  const Table<const double> knots = table(quantiles);
+  require(!rows.selection && knots.rows == rows.width, "all rows need quantiles for each column");
+  py::array ranks(rows.single_precision ? py::dtype::of<float>() : py::dtype::of<double>(),
+                  rows.sparse() ? std::vector<Size>{rows.starts[rows.count]}
+                                : std::vector<Size>{rows.count, rows.width});
+  void* out = ranks.mutable_data();
+  run(threads, [&](const Context& c) { interpolate_ranks(c, rows, knots, out); });
+  return ranks;
+}
+
 }  // namespace
 
 void bind_statistics(py::module_& module) {
@@ -80,6 +93,7 @@ void bind_statistics(py::module_& module) {
   module.def("box_reaches", &reaches_of_boxes, "points"_a, "periods"_a, "stride"_a, "rank"_a);
   module.def("mean_squared_steps", &squares_of_steps, "values"_a, "indices"_a);
   module.def("smooth_functions", &functions_of_ranks, "ranks"_a, "periods"_a, "orders"_a);
+  module.def("interpolated_ranks", &ranks_of_entries, "rows"_a, "quantiles"_a, "threads"_a);
   module.def("balance", &balance_in_place, "gains"_a.noconvert(), "tolerance"_a, "most_rounds"_a);
 }
 

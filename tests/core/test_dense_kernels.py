@@ -100,3 +100,25 @@ def test_renumbered_lists():
     lengths, lists = _core.renumbered(distances, indices, np.array([3, 1, 2], np.int32), 2, 2)
     assert lists.tolist() == [[2, 1], [-1, 0], [0, 1]]
     np.testing.assert_array_equal(lengths, distances[[3, 1, 2]])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_ranks_are_interpolated_between_the_middles_of_ties(dtype):
+    random = np.random.default_rng(0)
+    quantiles = np.sort(random.normal(size=(20, 31)) * np.geomspace(0.01, 100, 20)[:, None]).round()
+    X = (random.normal(size=(300, 20)) * np.geomspace(2, 200, 20)).round(1).astype(dtype)
+    found = _core.interpolated_ranks(_core.Rows.dense(X), quantiles, 2)
+    for column, ranks, own in zip(X.T, found.T, quantiles, strict=True):
+        knots, firsts, counts = np.unique(own, return_index=True, return_counts=True)
+        expected = np.interp(np.r_[0, column], knots, (firsts + counts / 2) / len(own))
+        np.testing.assert_allclose(ranks, expected[1:] - expected[0], atol=4 * np.finfo(dtype).eps)
+
+
+def test_products_skip_a_plain_ground_and_nothing_else():
+    random = np.random.default_rng(0)
+    X = np.full((250, 900), 7.0)
+    X[:100, 20:50], X[180, 400], X[:, 890:] = random.random((100, 30)), 1, random.random((250, 10))
+    rows, centre = _core.Rows.dense(X), np.full(900, 7.0)
+    axes, scores = random.random((900, 5)), random.random((250, 5))
+    np.testing.assert_allclose(_core.project(rows, centre, axes, 2)[0], (X - 7) @ axes)
+    np.testing.assert_allclose(_core.back_project(rows, centre, scores, 2), (X - 7).T @ scores)

@@ -13,6 +13,27 @@ constexpr Size kRowsAhead = 3;
 // Sparse sums are split into this many parts, whatever the thread count.
 constexpr Size kSparseParts = 4;
 
+// Calls action(first, count) for the stretches of a block's columns that are not all zeros. Once
+// centred, the plain ground of images is.
+template <class Action>
+void for_each_stretch(Table<const double> block, const Action& action) {
+  constexpr Size kGroup = 16;
+  Size start = 0;
+  for (Size first = 0; first < block.columns; first += kGroup) {
+    const Size last = std::min(first + kGroup, block.columns);
+    Size nonzeros = 0;
+    vectorised([&] {
+      for (Size row = 0; row < block.rows && nonzeros == 0; ++row) {
+        for (Size c = first; c < last; ++c) nonzeros += block[row][c] != 0;
+      }
+    });
+    if (nonzeros > 0) continue;
+    if (first > start) action(start, first - start);
+    start = last;
+  }
+  if (block.columns > start) action(start, block.columns - start);
+}
+
 void sparse_times(const Context& context, const CentredRows& matrix, Table<const double> axes,
                   CentredRows::Product& product) {
   const Rows& rows = matrix.rows;
@@ -97,8 +118,10 @@ CentredRows::Product CentredRows::times(const Context& context, Table<const doub
         read(row, first, span, centred);
         vectorised([&] { product.squared_norms[row] += dot(centred, centred, span); });
       }
-      blas::gemm('N', 'N', count, end - begin, span, 1.0, axes[first], count, block.data(), span,
-                 1.0, &product.scores[begin * count], count);
+      for_each_stretch({block.data(), end - begin, span}, [&](Size from, Size length) {
+        blas::gemm('N', 'N', count, end - begin, length, 1.0, axes[first + from], count,
+                   &block[from], span, 1.0, &product.scores[begin * count], count);
+      });
     }
   });
   return product;
@@ -117,8 +140,10 @@ Buffer<double> CentredRows::transposed_times(const Context& context,
       context.check();
       const Size height = std::min(kRowBlock, rows.count - begin);
       for (Size r = 0; r < height; ++r) read(begin + r, first, span, &block[r * span]);
-      blas::gemm('N', 'T', count, span, height, 1.0, scores[begin], count, block.data(), span, 1.0,
-                 &result[first * count], count);
+      for_each_stretch({block.data(), height, span}, [&](Size from, Size length) {
+        blas::gemm('N', 'T', count, length, height, 1.0, scores[begin], count, &block[from], span,
+                   1.0, &result[(first + from) * count], count);
+      });
     }
   });
   return result;

@@ -107,14 +107,10 @@ def _score_functions(shares: Floats, n: int, coarse: bool) -> tuple[Floats, Floa
 
     By parts, the score's weight on an orthonormal function is that function's mean slope.
     """
-    values, slopes = _basis_on_grid(_COARSE_STEPS if coarse else len(_SCORE_STEPS))
-    terms = len(values)
-    gram = (shares @ (values[:, None] * values).reshape(terms**2, -1).T).reshape(-1, terms, terms)
-    ridge = np.diag(np.r_[1e-9, 1e-9, np.full(terms - 2, _RIDGE)])
+    values, stein, products, ridge = _basis_on_grid(_COARSE_STEPS if coarse else len(_SCORE_STEPS))
+    gram, spread = (shares @ products).reshape(2, -1, *ridge.shape)
     orthonormal = np.linalg.inv(np.linalg.cholesky(gram + ridge))[:, 2:]  # Past 1 and y.
-    stein = slopes - values[1] * values  # Of mean zero under a Gaussian.
     weights = np.einsum("sij,sj->si", orthonormal, shares @ stein.T)
-    spread = (shares @ (stein[:, None] * stein).reshape(terms**2, -1).T).reshape(gram.shape)
     errors = ((orthonormal @ spread) * orthonormal).sum(axis=2) / n
     # The first term is FastICA's and always stays. The others must beat chance.
     kept = np.maximum(1 - CHANCE * errors / (weights**2 + 1e-300), 0)
@@ -124,12 +120,15 @@ def _score_functions(shares: Floats, n: int, coarse: bool) -> tuple[Floats, Floa
 
 
 @cache
-def _basis_on_grid(steps: int) -> tuple[Floats, Floats]:
-    """The values and the slopes of 1, y and some tanh steps."""
+def _basis_on_grid(steps: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """1, y and some tanh steps f; each f' - y f; the products within either set; and a ridge."""
     grid = _core.source_grid()
     centres, widths = np.array(_SCORE_STEPS[:steps]).T[:, :, None]
     tanh, one = np.tanh((grid - centres) / widths), np.ones_like(grid)
-    return np.vstack([one, grid, tanh]), np.vstack([0 * one, one, (1 - tanh**2) / widths])
+    values = np.vstack([one, grid, tanh])
+    stein = np.vstack([0 * one, one, (1 - tanh**2) / widths]) - grid * values  # 0 for a Gaussian.
+    products = [(own[:, None] * own).reshape(-1, len(grid)).T for own in (values, stein)]
+    return values, stein, np.array(products), np.diag([1e-9, 1e-9] + [_RIDGE] * steps)
 
 
 @cache

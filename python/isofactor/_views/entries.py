@@ -13,13 +13,18 @@ from .._util.messages import Cell, Part, Setting
 from .._util.types import Floats
 
 
+def with_entries(X: SampleMatrix, entries: Floats) -> SampleMatrix:
+    """Other values, laid out as by `entries_of`. A sparse matrix's indices are shared."""
+    old = X.values
+    new = (
+        sparse.csr_array((entries, old.indices, old.indptr), old.shape) if X.is_sparse else entries
+    )
+    return replace(X, values=new)
+
+
 def copied(X: SampleMatrix) -> SampleMatrix:
-    """A copy to work on in place. It shares a sparse matrix's indices."""
-    values = X.values
-    if X.is_sparse:
-        twin = sparse.csr_array((values.data.copy(), values.indices, values.indptr), values.shape)
-        return replace(X, values=twin)
-    return replace(X, values=values.copy())
+    """A copy to work on in place."""
+    return with_entries(X, entries_of(X).copy())
 
 
 def entries_of(X: SampleMatrix) -> Any:

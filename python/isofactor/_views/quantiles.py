@@ -1,16 +1,18 @@
 """Each value's rank in its column, which no monotonic change of units alters."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from .._numerics.matrix import SampleMatrix
+from .._util import _core
 from .._util.beside import Beside
 from .._util.types import Floats
 from .columns import sorted_columns
-from .entries import by_column, copied, entries_of
+from .entries import by_column, entries_of, with_entries
 from .view import FittedView, Shape
 
 # Quantiles that are kept of each column: as many as the budget for all columns allows.
@@ -37,28 +39,22 @@ class Quantiles(FittedView):
         return cls(np.vstack(kept))
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
-        if X.is_sparse:
-            ranks = X.values.tocsc()
-            columns = np.split(ranks.data, ranks.indptr[1:-1])
-        else:
-            columns = ranks = X.values.T.copy()
-        for column, quantiles in zip(columns, self.quantiles, strict=True):
-            # Equal quantiles share the middle of their levels, so that ties stay ties.
-            starts = np.flatnonzero(np.diff(quantiles, prepend=-np.inf))
-            knots = quantiles[starts]
-            levels = (starts + np.diff(starts, append=len(quantiles)) / 2) / len(quantiles)
-            column[:] = np.interp(column, knots, levels) - np.interp(0, knots, levels)
-        return replace(X, values=ranks.tocsr() if X.is_sparse else ranks.T.copy())
+        return with_entries(X, _core.interpolated_ranks(X.rows(), self.quantiles, beside.threads))
 
     def readings(self, X: SampleMatrix, beside: Beside) -> Iterator[SampleMatrix]:
         """A wild value gets a rank beyond all others."""
-        least, low, median, high, most = np.quantile(self.quantiles, _LEVELS, axis=1)
-        heaviness = (most - least) / np.where(high > low, high - low, np.nan)
-        limits, excess = _WILD_SPANS * (most - least) * heaviness**2, copied(X)
+        median, limits = self._ordinary
         ratios = np.abs(entries_of(X) - by_column(X, median)) / by_column(X, limits)
         if (ratios > 1).any():
-            entries_of(excess)[:] = np.where(ratios > 1, np.minimum(ratios - 1, 1e6), 0)
-            yield replace(X, values=self.apply(X, beside).values + excess.values)
+            excess = np.where(ratios > 1, np.minimum(ratios - 1, 1e6), 0)
+            yield with_entries(X, entries_of(self.apply(X, beside)) + excess.astype(X.values.dtype))
+
+    @cached_property
+    def _ordinary(self) -> tuple[Floats, Floats]:
+        """Each column's median, and the distance from it at which a value is wild."""
+        least, low, median, high, most = np.quantile(self.quantiles, _LEVELS, axis=1)
+        heaviness = (most - least) / np.where(high > low, high - low, np.nan)
+        return median, _WILD_SPANS * (most - least) * heaviness**2
 
     def describe(self) -> str:
         return "ranks within each column"

@@ -9,11 +9,10 @@ import numpy as np
 from ..._util.types import Floats
 from .likeness import have_one_layout
 from .moments import credible_gains
-from .reference import Contact, Patches, Reference, neighbours
+from .reference import Contact, Reference, neighbours, slopes
 
 _STEPS = 15
 _TRIAL_STEPS = 6
-_DAMPING = 0.01
 _MOSTLY_INSIDE = 0.5  # The reference's own rows have 0.7 to 0.9.
 _LEAST_OVERLAP = 0.05
 _FEW_ROWS = 50
@@ -115,21 +114,21 @@ class Registration:
         )
 
     def _is_snug(self, placed: Placement) -> bool:
-        is_close = placed.contact.misfit < 1.3 * self.reference.own_misfit
+        is_close = placed.contact.misfit < 1.3 * self.reference.surface.own_misfit
         return is_close and placed.is_whole and placed.overlap > 0.6
 
     def _searched(self, centred: Placement) -> Placement:
-        starts = (self._met(centred.gains, at, centred.spokes) for at in self._guesses())
-        trials = [self._slid(start, _TRIAL_STEPS) for start in (centred, *starts)]
+        starts = (centred.position, *self._guesses())
+        trials = [self._met(centred.gains, at, centred.spokes, _TRIAL_STEPS) for at in starts]
         trials.sort(key=lambda trial: (not trial.is_matched, -trial.overlap))
         trials[:3] = (self._polished(t, t.overlap >= _MOSTLY_INSIDE) for t in trials[:3])
         best = max(trials, key=lambda trial: (trial.is_matched, trial.fit))
-        evened = self._slid(self._evened(best, centred.position), _TRIAL_STEPS)
+        evened = self._evened(best, centred.position)
         best = evened if evened.is_matched and evened.fit > 0.7 * best.fit else best
         far = 0.5 * np.linalg.norm(self.reference.scores.std(axis=0))
         others = (t for t in trials if np.linalg.norm(t.position - best.position) > far)
         has_equals = any(other.is_matched and other.fit > 0.8 * best.fit for other in others)
-        is_loose = best.contact.misfit > 2 * self.reference.own_misfit
+        is_loose = best.contact.misfit > 2 * self.reference.surface.own_misfit
         return replace(best, is_unsure=has_equals or is_loose)
 
     def _evened(self, placed: Placement, middle: Floats) -> Placement:
@@ -137,14 +136,13 @@ class Registration:
         shares, directions = np.linalg.eigh(placed.contact.alignment)
         straight = directions[:, shares > 0.9]
         shift = straight @ (straight.T @ (middle - placed.position))
-        return self._met(placed.gains, placed.position + shift, placed.spokes)
+        return self._met(placed.gains, placed.position + shift, placed.spokes, _TRIAL_STEPS)
 
     def _guesses(self) -> Iterator[Floats]:
         scores, threads = self.reference.scores, self.reference.threads
         yield (self.mean - self.reference.centre) @ self.reference.axes
         # Rows that belong together have like slopes, so such pairs vote for the position.
-        slopes = Patches.near(self.cloud, None, threads).directions()
-        alike = neighbours(self.reference.patches.directions(), slopes, 2, threads)[1]
+        alike = neighbours(self.reference.slopes, slopes(self.cloud), 2, threads)[1]
         votes = (scores[alike] - self.cloud[:, None]).reshape(-1, scores.shape[1])
         distances, backers = neighbours(votes, None, 15, threads)
         radii = distances[:, -1].copy()
@@ -161,41 +159,15 @@ class Registration:
 
     def _polished(self, start: Placement, by_column: bool = True) -> Placement:
         """Frees the offset, the common gain and the columns' gains; each must earn its place."""
-        latest = self._slid(start, _STEPS)
+        latest = self._met(start.gains, start.position, start.spokes, _STEPS)
         best = latest if latest.beats(start, _POLISH_MARGIN) else start
-        latest = self._slid(latest, _STEPS, scales=True)
+        latest = self._met(latest.gains, latest.position, latest.spokes, _STEPS, scales=True)
         best = latest if latest.beats(best, _POLISH_MARGIN) else best
         for _ in range(_STEPS * by_column):
-            earlier, latest = latest, self._slid(self._rescaled(latest), 1, scales=True)
+            earlier, latest = latest, self._rescaled(latest)
             if latest.fit < earlier.fit + 0.003:
                 break
         return latest if latest.beats(best, _POLISH_MARGIN) else best
-
-    def _slid(self, placed: Placement, steps: int, scales: bool = False) -> Placement:
-        """Gauss-Newton on the residuals, in which rows slide freely along their patches."""
-        for _ in range(steps):
-            contact, k = placed.contact, len(placed.position)
-            patches, weights = contact.patches, contact.weights
-            # Stretching the reference, not the batch, gives the batch no reason to collapse.
-            pulls = patches.normal(arms := (patches.centres - placed.position) * scales)
-            # The residuals' derivative by the offset is N = I - T'T, and N'N = I - T'(2 - TT')T.
-            T = patches.tangents
-            twice = (2 * T - T @ T.transpose(0, 2, 1) @ T) * weights[:, None, None]
-            system = np.empty((k + 1, k + 1))
-            system[:k, :k] = np.eye(k) - T.reshape(-1, k).T @ twice.reshape(-1, k)
-            system[k, :k] = system[:k, k] = weights @ patches.normal(pulls)
-            system[k, k] = weights @ (pulls**2).sum(axis=1)
-            sizes = np.append(np.ones(k), weights @ (arms**2).sum(axis=1) + 1e-12)
-            slope = weights @ np.column_stack(
-                [patches.normal(contact.residuals), (contact.residuals * pulls).sum(axis=1)]
-            )
-            step = -np.linalg.solve(system + np.diag(_DAMPING * sizes), slope)
-            gain = 1 / np.clip(1 - step[k], 0.8, 1.25)
-            position, spokes = placed.position + gain * step[:k], gain * placed.spokes
-            placed = self._met(gain * placed.gains, position, spokes)
-            if np.sqrt(step**2 @ sizes) < 0.2 * np.median(self.reference.thickness):
-                break
-        return placed
 
     def _rescaled(self, placed: Placement) -> Placement:
         """Regresses each column on the points of the surface that the rows lie nearest to."""
@@ -206,16 +178,19 @@ class Registration:
         explained = np.maximum(shared**2 / (variance * (weights @ found**2) + 1e-300), 1e-9)
         doubt = np.maximum(1 / explained - 1, 0) * (weights @ weights)
         gains = placed.gains * credible_gains(variance, shared * placed.gains, doubt)
-        return self._placed(gains, weights @ feet - (weights @ self.rows * gains) @ axes)
+        spokes = self.rows @ (gains[:, None] * axes)
+        return self._met(gains, weights @ (feet - spokes), spokes, 1, scales=True)
 
     def _placed(self, gains: Floats, position: Floats) -> Placement:
         return self._met(gains, position, self.rows @ (gains[:, None] * self.reference.axes))
 
-    def _met(self, gains: Floats, position: Floats, spokes: Floats) -> Placement:
-        # A smaller gain thins the noise, which is no better a fit.
-        strictness = max(1, self._least_extent / (np.linalg.norm(spokes) or 1))
-        contact = self.reference.meet(position + spokes, float(strictness))
-        return Placement(gains, position, spokes, contact)
+    def _met(
+        self, gains: Floats, position: Floats, spokes: Floats, steps: int = 0, scales: bool = False
+    ) -> Placement:
+        """After so many steps of sliding, which with `scales` also change the common gain."""
+        slide = self.reference.surface.slide
+        gain, position, *contact = slide(position, spokes, self._least_extent, steps, scales)
+        return Placement(gain * gains, position, gain * spokes, Contact(*contact))
 
     @cached_property
     def _least_extent(self) -> float:
