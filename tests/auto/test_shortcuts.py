@@ -84,7 +84,7 @@ def test_constant_columns_can_be_left_out_of_a_projection(rows):
     X[:, ::2] += random.normal(size=(200, 5)) * [9, 7, 5, 3, 2] @ random.normal(size=(5, 450))
     X[:, ::2] += random.normal(0, 0.01, (200, 450))
     samples, ids = as_matrix(X, 1), np.arange(200, dtype=np.int32)[rows]
-    projection, scores, off = project_all(samples, Packed.of(samples, 1), ids, 2, 0, 1)
+    projection, scores, off = project_all(samples, Packed.of(samples, 1, 1 << 28), ids, 2, 0, 1)
     centred = X - X[ids].mean(axis=0)
     axes = np.linalg.svd(centred[ids], full_matrices=False)[2][:5].T
     assert projection.axes.shape == find_projection(samples, ids, 2, 0, 1).axes.shape

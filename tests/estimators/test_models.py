@@ -168,3 +168,16 @@ def test_files_of_version_1_still_open(name):
         assert_same(found, results[f"{name}/factors"])
         piece = {"piece": 1} if name == "disentangler" else {}
         assert_same(model.inverse_transform(found, **piece), results[f"{name}/samples"], 1e-5)
+
+
+def test_the_model_of_noisy_frames_is_smaller_than_they_are_and_draws_them(tmp_path):
+    random, (y, x) = np.random.default_rng(0), np.mgrid[:60, :80]
+    places = 15 + random.random((400, 2, 1, 1)) * [[[50]], [[30]]]
+    clean = 30 + 150 * np.exp(-((x - places[:, 0]) ** 2 + (y - places[:, 1]) ** 2) / 75)
+    frames = (clean + random.normal(0, 3, clean.shape)).round().astype(np.uint8)
+    model = iso.LTSA(2, n_neighbors=12).fit(frames)
+    iso.save(model, tmp_path / "model.npz")
+    assert (tmp_path / "model.npz").stat().st_size < frames.nbytes
+    drawn = iso.load(tmp_path / "model.npz").inverse_transform(model.embedding_)
+    np.testing.assert_array_equal(drawn, model.inverse_transform(model.embedding_))
+    assert (drawn - clean).std() < 2

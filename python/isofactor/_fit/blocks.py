@@ -166,7 +166,7 @@ def _map_of(draft: Draft, sample: Sample, mixed: Sample, threads: int) -> Fitted
         # off the manifold and towards the axes. Only the two distances together tell an outlier.
         ids = draft.left_out.interpolator.ids
         gaps = place_on_nearest(fitted_map.interpolators, left_out.interpolator.rows, threads)[2]
-        usual = np.hypot(residual, fitted_map.measure_reaches(threads)[left_out.piece])
+        usual = np.hypot(residual, fitted_map.reaches[left_out.piece])
         is_usual = sample.gave_axes[ids] & (np.hypot(gaps, sample.off_axes[ids]) <= usual)
         left_out = replace(left_out, outliers=left_out.outliers & ~is_usual)
     return replace(fitted_map, projection=projection, largest_residual=residual, left_out=left_out)

@@ -42,7 +42,7 @@ def place_blocks(
         as_matrix(np.empty(blocks.shape), 1)  # It words the refusal.
     blocks, views = filtered_in_time(blocks, views)
     whole, views = _unfilled(blocks.shape[0], fitted_map, score), _adapted(views, blocks, threads)
-    finish = partial(_place, views, fitted_map.for_workers(threads), judge=True, score=score)
+    finish = partial(_place, views, fitted_map.for_workers(), judge=True, score=score)
     for rows, placed in blocks.map(finish, "Placing"):
         _fill(whole, rows, placed)
     return whole
@@ -55,7 +55,7 @@ def place_lazily(
     from .._blocks.lazy import LazyResult, map_lazily
 
     blocks, views = filtered_in_time(blocks, views)
-    parts = _adapted(views, blocks, threads), fitted_map.for_workers(threads)
+    parts = _adapted(views, blocks, threads), fitted_map.for_workers()
     if score:
         return LazyResult.of(map_lazily(blocks, partial(_scores, *parts), 1)[:, 0])
     return LazyResult.of(map_lazily(blocks, partial(_factors, *parts), len(fitted_map.kinds[0])))
@@ -100,7 +100,7 @@ def place_in_slices(
         return with_doubts(placed, samples, views, fitted_map, beside)
     n, threads = len(samples), beside.threads
     step = int(np.clip(2 * _VALUES_AT_ONCE // samples.width, 1, _ROWS_AT_ONCE_HERE))
-    whole, fitted_map = _unfilled(n, fitted_map, score), fitted_map.for_workers(threads)
+    whole, fitted_map = _unfilled(n, fitted_map, score), fitted_map.for_workers()
     # Only the core's part of a slice uses threads. A view may be unfit for several callers.
     at_once = 1 if views.views else min(threads, _SLICES_AT_ONCE, -(-n // step))
 

@@ -65,7 +65,7 @@ class PointMap(NamedTuple):
         pool = over(near.copy(), np.hstack(list(map(_leading, parts, WIDTHS))))
         left = np.quantile(np.hypot(off, np.linalg.norm(rest, axis=1)), 0.9)
         least = 1e-3 * viewed.spreads[0]  # Rows that repeat have no spacing.
-        return cls(plain, viewed, pool, float(max(np.hypot(pool.reach(1), left), least)))
+        return cls(plain, viewed, pool, float(max(np.hypot(pool.reach, left), least)))
 
     def apply(
         self, plain: SampleMatrix, viewed: SampleMatrix, factors: Floats, periodic: Bools

@@ -67,8 +67,9 @@ class Draft:
         if projection is None and self.originals is None:
             inverses = [InverseMap(interpolator.samples.values) for interpolator in interpolators]
         else:
+            shared = projection if self.originals is None and len(interpolators) == 1 else None
             inverses = [
-                InverseMap.of(self.originals or self.samples, interpolator, threads)
+                InverseMap.of(self.originals or self.samples, interpolator, threads, shared)
                 for interpolator in self.interpolators
             ]
         left_out = self.left_out and replace(
@@ -135,7 +136,7 @@ class LazyMap:
 
 def pack_if_cheap(samples: SampleMatrix, threads: int) -> Packed | None:
     """The copy that lets a model put off its projection, unless the projection is the cheaper."""
-    if samples.width <= WIDEST_KEPT_WHOLE or samples.nbytes > _LARGEST_COPY_BYTES:
+    if samples.width <= WIDEST_KEPT_WHOLE:
         return None
     require_axes_memory(samples.width, min(_FEWEST_AXES, len(samples)))
-    return Packed.of(samples, threads)
+    return Packed.of(samples, threads, _LARGEST_COPY_BYTES)

@@ -9,7 +9,7 @@ from .._numerics.matrix import SampleMatrix
 from .._numerics.projection import Projection
 from .._util import _core
 from .._util.types import Bools, Floats, Ints
-from .interpolator import Interpolator, place_on_nearest, place_on_sheets
+from .interpolator import RIVAL_POINTS, Interpolator, place_on_nearest, place_on_sheets, rows_near
 from .inverse_map import InverseMap, RowMixer
 from .kinds import Kinds
 
@@ -43,7 +43,6 @@ class FittedMap:
     interpolators: list[Interpolator]
     inverses: list[InverseMap]
     left_out: LeftOut | None
-    reaches: Floats | None = None  # The pieces', if they have been measured already.
     is_aligned: bool = False  # Whether the pieces have one set of factors.
 
     @property
@@ -51,9 +50,14 @@ class FittedMap:
         """Of each piece."""
         return [interpolator.kinds for interpolator in self.interpolators]
 
-    def for_workers(self, threads: int) -> "FittedMap":
-        """Only what `place` needs, with what every call would measure again."""
-        return replace(self, inverses=[], reaches=self.measure_reaches(threads))
+    @property
+    def reaches(self) -> Floats:
+        return np.array([interpolator.reach for interpolator in self.interpolators])
+
+    def for_workers(self) -> "FittedMap":
+        """Only what `place` needs."""
+        _ = self.reaches  # The pieces keep them, so that no worker measures them again.
+        return replace(self, inverses=[])
 
     def place(self, samples: SampleMatrix, threads: int, *, judge: bool = False) -> Placement:
         """New rows are marked as outliers only with `judge`, which costs a further search."""
@@ -64,7 +68,7 @@ class FittedMap:
             coordinates, piece, gaps = place_on_nearest(self.interpolators, samples.rows(), threads)
         outliers = np.zeros(len(samples), bool)
         if judge:
-            reach = self.measure_reaches(threads)[piece]
+            reach = self.reaches[piece]
             outliers |= gaps > OUTLIER_MARGIN * reach
             outliers |= residuals > OUTLIER_MARGIN * self.largest_residual + reach
         if self.left_out is not None:
@@ -79,11 +83,12 @@ class FittedMap:
     def score(self, samples: SampleMatrix, threads: int) -> Floats:
         """Minus each row's distance from the closest piece, in units of that piece's spacing."""
         samples, residuals = self._projected(samples, threads)
-        units = np.hypot(self.measure_reaches(threads), self.largest_residual)
         least = np.full(len(samples), np.inf)
-        for interpolator, unit in zip(self.interpolators, units, strict=True):
-            distances = np.hypot(interpolator.remoteness(samples.rows(), threads), residuals)
-            least = np.minimum(least, distances / unit)
+        for number, rows in rows_near(self.interpolators, samples.rows(), RIVAL_POINTS, threads):
+            own = self.interpolators[number]
+            distances = np.hypot(own.remoteness(samples.rows(rows), threads), residuals[rows])
+            unit = np.hypot(own.reach, self.largest_residual)
+            least[rows] = np.minimum(least[rows], distances / unit)
         return -least
 
     def rescaled(self, centres: Floats, scales: Floats) -> "FittedMap":
@@ -97,11 +102,6 @@ class FittedMap:
 
     def lift(self, coordinates: Floats, piece: int, threads: int) -> Floats:
         return RowMixer(self.interpolators[piece], self.inverses[piece]).lift(coordinates, threads)
-
-    def measure_reaches(self, threads: int) -> Floats:
-        if self.reaches is not None:
-            return self.reaches
-        return np.array([interpolator.reach(threads) for interpolator in self.interpolators])
 
     def _projected(self, samples: SampleMatrix, threads: int) -> tuple[SampleMatrix, Floats]:
         """Dense rows as the interpolators hold them, and how far each lay off the axes."""

@@ -1,8 +1,12 @@
 """Maps between samples and coordinates, by local linear interpolation."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from .._numerics.matrix import SampleMatrix
 from .._util import _core
@@ -12,6 +16,8 @@ from .kinds import Kinds
 _RIDGE = 1e-3
 _REACHED = 11  # A point itself, and ten neighbours.
 _SNAP = 0.02  # As a share of the neighbourhood's radius.
+# A row lies on no piece that has none of its so many nearest points.
+RIVAL_POINTS = 50
 
 
 @dataclass(frozen=True)
@@ -34,10 +40,11 @@ class Interpolator:
     def rows(self) -> _core.Rows:
         return self.samples.rows(self.ids)
 
-    def reach(self, threads: int) -> float:
+    @cached_property
+    def reach(self) -> float:
         """A distance within which nine points in ten have ten neighbours."""
         some = self.samples.rows(self.ids[:: len(self.ids) // 1000 + 1])
-        return float(np.quantile(self._distances(some, threads)[:, -1], 0.9))
+        return float(np.quantile(self._distances(some, 1)[:, -1], 0.9))
 
     def remoteness(self, queries: _core.Rows, threads: int) -> Floats:
         """Each row's RMS distance to ten points. The nearest is skipped: it may be that row."""
@@ -100,27 +107,55 @@ class Interpolator:
         )
 
 
+def rows_near(
+    pieces: list[Interpolator], queries: _core.Rows, k: int, threads: int
+) -> Iterator[tuple[int, Ints]]:
+    """Each piece's number, and the queries that have one of their k nearest points in it."""
+    if len(pieces) == 1:
+        yield 0, np.arange(len(queries), dtype=np.int32)
+        return
+    if all(own.samples is pieces[0].samples for own in pieces):
+        points = pieces[0].samples.rows(np.concatenate([own.ids for own in pieces]))
+    else:
+        points = _core.Rows.dense(np.vstack([own.samples.dense_copy(own.ids) for own in pieces]))
+    nearest = _core.nearest_neighbors(points, queries, min(k, len(points)), threads)[1]
+    owners = np.repeat(np.arange(len(pieces)), [len(own.ids) for own in pieces])[nearest]
+    pairs = owners.ravel(), np.indices(owners.shape)[0].ravel()
+    listed = sparse.csr_array((np.ones(owners.size, bool), pairs))
+    for number, rows in enumerate(np.split(listed.indices.astype(np.int32), listed.indptr[1:-1])):
+        if len(rows):
+            yield number, rows
+
+
 def place_on_nearest(
-    interpolators: list[Interpolator], queries: _core.Rows, threads: int
+    pieces: list[Interpolator], queries: _core.Rows, threads: int
 ) -> tuple[Floats, Ints, Floats]:
     """Coordinates for new rows on the piece that comes closest, its number, and how close."""
-    placed, gaps = interpolators[0].place(queries, threads)
-    piece = np.zeros(len(queries), int)
-    for number, interpolator in enumerate(interpolators[1:], 1):
-        there, distances = interpolator.place(queries, threads)
-        closer = distances < gaps
-        placed[closer], gaps[closer], piece[closer] = there[closer], distances[closer], number
-    return placed, piece, gaps
+    if len(pieces) == 1:
+        placed, gaps = pieces[0].place(queries, threads)
+        return placed, np.zeros(len(queries), int), gaps
+    return _placed(pieces, queries, rows_near(pieces, queries, 1, threads), threads)
 
 
 def place_on_sheets(
-    interpolators: list[Interpolator], queries: SampleMatrix, threads: int
+    pieces: list[Interpolator], queries: SampleMatrix, threads: int
 ) -> tuple[Floats, Ints, Floats]:
     """The same by the closest surface. On close sheets, the nearest point may be on another."""
-    off = [np.linalg.norm(own.residuals(queries.values, threads), axis=1) for own in interpolators]
-    piece = np.argmin(off, axis=0)
-    placed, gaps = np.empty((len(piece), len(interpolators[0].kinds))), np.empty(len(piece))
-    for number in np.unique(piece):
-        own = np.flatnonzero(piece == number).astype(np.int32)
-        placed[own], gaps[own] = interpolators[number].place(queries.rows(own), threads)
+    least, piece = np.full(len(queries), np.inf), np.zeros(len(queries), int)
+    for number, rows in rows_near(pieces, queries.rows(), RIVAL_POINTS, threads):
+        off = np.linalg.norm(pieces[number].residuals(queries.values[rows], threads), axis=1)
+        closer = off < least[rows]
+        least[rows[closer]], piece[rows[closer]] = off[closer], number
+    shares = ((own, np.flatnonzero(piece == own).astype(np.int32)) for own in np.unique(piece))
+    return _placed(pieces, queries.rows(), shares, threads)
+
+
+def _placed(
+    pieces: list[Interpolator], queries: _core.Rows, shares: Iterator[Any], threads: int
+) -> tuple[Floats, Ints, Floats]:
+    n = len(queries)
+    placed, piece, gaps = np.empty((n, len(pieces[0].kinds))), np.empty(n, int), np.empty(n)
+    for number, rows in shares:
+        piece[rows] = number
+        placed[rows], gaps[rows] = pieces[number].place(queries.select(rows), threads)
     return placed, piece, gaps

@@ -39,10 +39,17 @@ class InverseMap:
     basis: Basis | None = None
 
     @classmethod
-    def of(cls, samples: SampleMatrix, interpolator: Interpolator, threads: int) -> "InverseMap":
+    def of(
+        cls,
+        samples: SampleMatrix,
+        interpolator: Interpolator,
+        threads: int,
+        first: Projection | None = None,
+    ) -> "InverseMap":
+        """The basis starts with the axes of `first`, which a model file then holds only once."""
         if samples.width <= WIDEST_KEPT_WHOLE:
             return cls(samples.dense_copy(interpolator.ids))
-        basis = _find_basis(samples, interpolator, threads)
+        basis = _find_basis(samples, interpolator, threads, first)
         axes = basis.axes.astype(np.float64) / basis.unit
         scores = [
             _core.project(samples.rows(ids), basis.centre, axes, threads)[0].astype(np.float32)
@@ -87,21 +94,26 @@ class RowMixer:
         return self.inverse.mix(*self.interpolator.surround(coordinates, threads))
 
 
-def _find_basis(samples: SampleMatrix, interpolator: Interpolator, threads: int) -> Basis:
+def _find_basis(
+    samples: SampleMatrix, interpolator: Interpolator, threads: int, first: Projection | None
+) -> Basis:
     """Adds principal axes until little variance is left, or what is left is noise."""
     points = random_subset(len(interpolator.ids), ROWS_FOR_AXES, 0)
     centred = Centred(samples, interpolator.ids[points], threads)
     places = _core.Rows.dense(interpolator.kinds.euclidean(interpolator.coordinates[points]))
     beside = _core.nearest_neighbors(places, None, 1, threads)[1][:, 0]
-    kept, unit = [], 0.0
-    # With nearly as many axes as rows, the projection would be as large as the rows themselves.
-    most = int(np.clip(len(interpolator.ids) // 4, WIDEST_KEPT_WHOLE, _MOST_AXES))
-    for axes, scores, lost in centred.blocks_of_axes(most):
-        kept.append(axes[:, : 1 + int((lost > _NEGLIGIBLE_LOSS).sum())].astype(np.float32))
+    kept, unit = list[Floats](), 0.0
+    # An axis takes the room of four rows of bytes, and a model should be smaller than its images.
+    most = int(np.clip(len(interpolator.ids) // 5, WIDEST_KEPT_WHOLE, _MOST_AXES))
+    for axes, scores, lost in centred.blocks_of_axes(most, first.axes if first else None):
+        is_given = first is not None and not kept
+        count = None if is_given else 1 + int((lost > _NEGLIGIBLE_LOSS).sum())
+        kept.append(axes[:, :count].astype(np.float32))
         unit = max(unit, float(np.abs(scores).max()))
         # Scores that differ between neighbours in the factors would only average out in a mix.
         weakest = scores[:, scores.shape[1] // 2 :]
         is_noise = (weakest * weakest[beside]).sum() < _LEAST_SMOOTHNESS * (weakest**2).sum()
-        if lost[-1] < _TOLERABLE_LOSS or is_noise:
+        is_short = is_given and axes.shape[1] < WIDEST_KEPT_WHOLE
+        if lost[-1] < (_NEGLIGIBLE_LOSS if is_short else _TOLERABLE_LOSS) or is_noise:
             break
     return Basis(centred.mean, np.hstack(kept), unit or 1.0)

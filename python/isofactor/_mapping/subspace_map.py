@@ -85,9 +85,7 @@ class SubspaceMap:
         order = np.argsort(-extents, kind="stable")
         kinds = Kinds.joined(each.kinds for each in subspaces).reordered(order)
         # A point of an interpolator has no gap, so its spacing sets a floor.
-        spacings = [
-            each.interpolator.reach(threads) if each.interpolator else 0 for each in subspaces
-        ]
+        spacings = [each.interpolator.reach if each.interpolator else 0 for each in subspaces]
         reaches = np.maximum(gaps.max(axis=0), [0, *spacings])
         reaches[0] += reaches[1:].min()
         built = cls(
@@ -99,7 +97,7 @@ class SubspaceMap:
     def kinds(self) -> list[Kinds]:
         return [Kinds.joined(each.kinds for each in self.subspaces).reordered(self.order)]
 
-    def for_workers(self, threads: int) -> "SubspaceMap":
+    def for_workers(self) -> "SubspaceMap":
         return replace(self, output=self.projection, mixer=None)
 
     def place(self, samples: SampleMatrix, threads: int, *, judge: bool = False) -> Placement:

@@ -19,17 +19,19 @@ class Packed:
     first_row: Floats | None = None
 
     @classmethod
-    def of(cls, samples: SampleMatrix, threads: int) -> "Packed":
+    def of(cls, samples: SampleMatrix, threads: int, most_bytes: int) -> "Packed | None":
         X, shape = samples.values, samples.sample_shape
         if samples.is_sparse:
-            return cls(SampleMatrix(X.copy(), shape), shape)
+            return (
+                cls(SampleMatrix(X.copy(), shape), shape) if samples.nbytes <= most_bytes else None
+            )
         varying = _core.varying_columns(samples.rows(), threads)
-        if len(varying) in (0, samples.width):
-            every = np.arange(samples.width, dtype=np.int32)
-            whole = _core.copied_columns(samples.rows(), every, threads)
-            return cls(SampleMatrix(whole, shape), shape)
-        kept = _core.copied_columns(samples.rows(), varying, threads)
-        return cls(SampleMatrix(kept, kept.shape[1:]), shape, varying, X[0].copy())
+        if len(varying) * X[:, 0].nbytes > most_bytes:
+            return None
+        kept = _core.copied_columns(samples.rows(), varying, threads) if len(varying) else X.copy()
+        if kept.shape == X.shape:
+            return cls(SampleMatrix(kept, shape), shape)
+        return cls(SampleMatrix.flat(kept), shape, varying, X[0].copy())
 
     def unpacked(self) -> SampleMatrix:
         if self.first_row is None:

@@ -35,10 +35,11 @@ class Centred:
 
     @cached_property
     def mean(self) -> Floats:
-        weights = np.full((len(self._rows), 1), 1 / len(self._rows))
-        return _core.back_project(self._rows, np.zeros(self._rows.width), weights, self._threads)[
-            :, 0
-        ]
+        """Exact for constant columns, which the core then skips."""
+        n = len(self._rows)
+        first = next(self._samples.blocks(np.zeros(1, int) if self._ids is None else self._ids[:1]))
+        steps = _core.back_project(self._rows, first[0], np.full((n, 1), 1 / n), self._threads)
+        return first[0] + steps[:, 0]
 
     def times(self, axes: Floats) -> Floats:
         return self.project(axes)[0]
@@ -70,21 +71,30 @@ class Centred:
         turn, energies = turn[:, strongest], np.maximum(variances[strongest], 0)
         return Principal(axes @ turn, energies, squared_norms.sum(), (scores @ turn, squared_norms))
 
-    def blocks_of_axes(self, most: int) -> Iterator[tuple[Floats, Floats, Floats]]:
+    def blocks_of_axes(
+        self, most: int, first: Floats | None = None
+    ) -> Iterator[tuple[Floats, Floats, Floats]]:
         """Orthonormal axes, about strongest first, for a caller that does not know how many.
 
         Each block comes with the rows' scores, and the share of the variance left after each axis.
+        The `first` block may be given.
         """
         n, width = len(self._rows), self._rows.width
         found, explained, random = np.empty((width, 0)), 0.0, np.random.default_rng(0)
-        while (count := min(_BLOCK_OF_AXES, min(most, n, width) - found.shape[1])) > 0:
-            require_axes_memory(width, count)
-            scores: Floats = random.standard_normal((n, count))
-            for _ in range(2):
-                axes = _orthonormal_beside(found, self._back_project(scores))
+        axes: Floats
+        while first is not None or min(most, n, width) > found.shape[1]:
+            if first is not None:
+                axes, first = first.astype(np.float64), None
                 scores, squared_norms = self.project(axes)
-            turn = np.linalg.eigh(scores.T @ scores)[1][:, ::-1]
-            axes, scores = axes @ turn, scores @ turn
+            else:
+                count = min(_BLOCK_OF_AXES, min(most, n, width) - found.shape[1])
+                require_axes_memory(width, count)
+                scores = random.standard_normal((n, count))
+                for _ in range(2):
+                    axes = _orthonormal_beside(found, self._back_project(scores))
+                    scores, squared_norms = self.project(axes)
+                turn = np.linalg.eigh(scores.T @ scores)[1][:, ::-1]
+                axes, scores = axes @ turn, scores @ turn
             energies = explained + np.cumsum((scores**2).sum(axis=0))
             yield axes, scores, 1 - energies / (squared_norms.sum() or 1)
             found, explained = np.hstack([found, axes]), energies[-1]

@@ -28,7 +28,7 @@ def pack_map(fitted_map: FittedMap, views: ViewChain, archive: Archive) -> None:
     for number, inverse in enumerate(fitted_map.inverses):
         pack_interpolator(known := fitted_map.interpolators[number], f"piece{number}", archive)
         if inverse.basis is not None or projection is not None or not views.can_undo:
-            pack_inverse(inverse, f"piece{number}", archive)
+            pack_inverse(inverse, f"piece{number}", archive, projection)
         pieces.append({"neighbors": known.k, "unit": inverse.basis and inverse.basis.unit})
     archive.header["map"] = {
         "projected": projection is not None,
@@ -52,7 +52,7 @@ def unpack_map(archive: Archive, views: ViewChain, d: int) -> FittedMap:
         if projection is None and views.can_undo:
             inverses.append(InverseMap(known.samples.values))
         else:
-            inverses.append(inverse_at(archive, place, piece, len(known.ids), width))
+            inverses.append(inverse_at(archive, place, piece, len(known.ids), width, projection))
     require(len(interpolators) > 0, "it has no piece")
     if value(entries, "left_out", bool):
         known = interpolator_at(archive, "left_out", {"neighbors": 1}, columns, Kinds.all_open(d))
@@ -92,17 +92,27 @@ def interpolator_at(
     return Interpolator.over(known, coordinates, kinds, k)
 
 
-def pack_inverse(inverse: InverseMap, place: str, archive: Archive) -> None:
+def pack_inverse(
+    inverse: InverseMap, place: str, archive: Archive, first: Projection | None = None
+) -> None:
+    """Leading axes that are those of `first` are left out."""
     if (basis := inverse.basis) is None:
-        archive.put(place, samples=inverse.rows)
-    else:
-        archive.put(place, scores=inverse.rows, centre=basis.centre, axes=basis.axes)
+        return archive.put(place, samples=inverse.rows)
+    axes = basis.axes
+    if first is not None and np.array_equal(first.axes, axes[:, : first.axes.shape[1]]):
+        axes = axes[:, first.axes.shape[1] :]
+    archive.put(place, scores=inverse.rows, centre=basis.centre, axes=axes)
 
 
-def inverse_at(archive: Archive, place: str, entry: Any, n: int, width: int) -> InverseMap:
+def inverse_at(
+    archive: Archive, place: str, entry: Any, n: int, width: int, first: Projection | None = None
+) -> InverseMap:
     if (unit := value(entry, "unit", float, None)) is None:
         return InverseMap(archive.array(f"{place}/samples", REAL, n, width))
     require(0 < unit < np.inf, f"{place} has the unit {unit}")
-    basis = projection_at(archive, place, width)
-    scores = archive.array(f"{place}/scores", "float32", n, basis.axes.shape[1])
-    return InverseMap(scores, Basis(basis.centre, basis.axes, unit))
+    scores = archive.array(f"{place}/scores", "float32", n, None)
+    axes = archive.array(f"{place}/axes", REAL, width, None, fewest=0)
+    if first is not None and len(first.axes) == width and axes.shape[1] < scores.shape[1]:
+        axes = np.hstack([first.axes, axes])
+    require(axes.shape[1] == scores.shape[1], f"{place} lacks an axis for each of its scores")
+    return InverseMap(scores, Basis(archive.array(f"{place}/centre", "float64", width), axes, unit))
