@@ -17,6 +17,6 @@ def test_no_other_dependency_is_imported_at_once():
     declared = {name.replace("-", "_") for name in re.findall(r'"([\w-]+)', listed[1])}
     absent = sorted(declared - {*script["MODULES"], *script["CARRIED"], *IMPLIED})
     assert "imagecodecs" in absent
-    program = f"import sys; sys.modules.update(dict.fromkeys({absent})); import isofactor._cli"
+    program = f"import sys; sys.modules.update(dict.fromkeys({absent})); import isofactor._cli.fit"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

@@ -75,7 +75,7 @@ for name in ("SIGHUP", "SIGKILL", "SIGPIPE", "pthread_sigmask"):
 sys.modules.update(dict.fromkeys(["fcntl", "resource", "termios", "pwd", "grp"]))
 
 import isofactor as iso
-import isofactor._cli
+import isofactor._cli.fit
 
 X = iso.datasets.make_swiss_roll(300)[0]
 iso.save(iso.LTSA().fit(X), sys.argv[1])

@@ -288,7 +288,7 @@ def test_given_neighbours_are_refused():
 
 
 def test_importing_the_package_does_not_import_dask():
-    code = "import sys, isofactor, isofactor._cli; assert not {'dask', 'zarr'} & set(sys.modules)"
+    code = "import sys, isofactor._cli.fit; assert not {'dask', 'zarr'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -158,7 +158,6 @@ def estimators():
 
 def networks():
     import torch
-
     from isofactor.nn._layers import Scale, Sine
 
     def own(into, out):
