@@ -1,4 +1,4 @@
 """The experiments of Horan, Richardson and Weiss (NeurIPS 2021).
 
-Only `presets` and `settings` are light. The other modules load torch or matplotlib.
+Only `settings` is light. The other modules load torch or matplotlib.
 """
