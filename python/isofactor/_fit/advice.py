@@ -7,11 +7,11 @@ from .._util import _core
 from .._util.errors import InputError
 from .._verdict.confidence import REASONS
 from .._verdict.reasons import Cause, Reason
-from .groups import find_factors
 from .pool import PROBE
 from .problem import Problem
 from .result import Findings
 from .select import EXACT, TIERS
+from .whole import fit_whole
 
 
 def advice_on(problem: Problem, findings: Findings) -> dict[str, Any] | None:
@@ -23,9 +23,9 @@ def advice_on(problem: Problem, findings: Findings) -> dict[str, Any] | None:
         return {"n_components": len(evidence.errors) - spare}  # That fit was made on all rows.
     for advice, settings in _worth_trying(problem, findings):
         problem.beside.progress("trying other settings")
-        trial = problem.like(frame.prepared.samples.take(frame.first(PROBE)), **settings)
+        trial = problem.like(frame.rows(frame.first(PROBE), settings["chooses_view"]), **settings)
         try:
-            found = find_factors(trial, TIERS if trial.options.chooses_view else EXACT)
+            found = fit_whole(trial, TIERS if trial.options.chooses_view else EXACT)
         except (InputError, _core.ConvergenceError):  # So few rows cannot be fitted that way.
             continue
         count = len(found.interpolators[0].kinds)

@@ -11,6 +11,7 @@ from .._numerics.matrix import SampleMatrix
 from .._numerics.principal import Centred
 from .._numerics.projection import find_projection
 from .._statistics.dimension import local_dimension
+from .._util import _core
 from .._util.subsets import random_subset
 from .._util.types import Floats, Ints
 from .._views.chain import ViewChain
@@ -21,6 +22,8 @@ from .prepare import Prepared, widest_neighborhood
 SLACK = 1.5
 # The tenth neighbour is then nearly as far as any row, by this share of the typical distance.
 _SPARSE = 0.45
+# The share of a patch's variance that may lie off its plane, in so many patches of so many rows.
+_THIN, _PATCHES, _PATCH = 0.15, 120, 12
 
 
 class Viewing(NamedTuple):
@@ -47,6 +50,12 @@ class Sample:
     @cached_property
     def is_sparse(self) -> bool:
         return self.graph.spacing() > _SPARSE
+
+    def is_thin(self, d: int) -> bool:
+        """Whether small patches lie close to d dimensions, as the theorem asks."""
+        lists = self.graph.indices[:_PATCHES, :_PATCH].copy()
+        variances = _core.patch_variances(self.graph.rows, lists, self.graph.threads) + 1e-300
+        return bool(np.median(variances[:, d:].sum(axis=1) / variances.sum(axis=1)) < _THIN)
 
     def is_diffuse(self, d: int) -> bool:
         """Whether neighbourhoods grow as in far more than d dimensions: noise then picks them."""
@@ -90,6 +99,11 @@ class Frame:
             if onto := find_projection(working, ids, prepared.d, self.options.seed, threads):
                 return onto.apply(working, threads, ids)[0].values
         return working.dense_copy(ids).astype(np.float64)
+
+    def rows(self, ids: Ints, for_views: bool) -> SampleMatrix:
+        """For a fit within this one. Only other views need the columns as they were."""
+        is_projected = self.prepared.projection is not None and not for_views
+        return (self.prepared.working if is_projected else self.prepared.samples).take(ids)
 
     def _graph(self, ids: Ints) -> NeighborGraph:
         piece, points = self.prepared.pieces[0], SampleMatrix.flat(self.points(ids))

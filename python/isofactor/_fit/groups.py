@@ -5,18 +5,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
-from scipy.spatial.distance import pdist, squareform
 
 from .._mapping.interpolator import Interpolator
-from .._mapping.kinds import Kinds
+from .._mapping.kinds import OPEN, Kinds
 from .._util.beside import Batches
 from .._util.checks import check_enough_rows
 from .._util.types import Floats, Ints
 from .._verdict.confidence import FEWEST_ROWS, Evidence
 from .._verdict.reasons import Cause, Reason
 from .candidate import INTERPOLATED
+from .classes import across
 from .frame import Frame
 from .grouping import find_groups, has_levels, widest_gap
 from .matching import Effects, match
@@ -84,19 +82,22 @@ class _Groups:
         labels = Batches.of(np.repeat(np.arange(len(sizes)), sizes), len(rows))
         places, extra = _places(np.array([own.mean(axis=0) for own in self._points])), 0
         options, largest = self.problem.options, self._within(self.ids[0])
-        if not options.counts_factors:
+        if options.counts_factors:
+            extra = int(options.pieces == "auto")
+        else:
             sample, d = largest.home.sample(PROBE), self.frame.prepared.d
             fewest = replace(options, n_components="auto").fewest_factors(d)
             if len(sample.ids) >= FEWEST_ROWS and not sample.is_diffuse(sample.dimension):
                 extra = int(np.clip(d - max(sample.dimension, fewest), 0, places.shape[1]))
-        count = {"n_components": d - extra} if extra else {}
+        count = {} if options.counts_factors else {"n_components": d - extra}
         together = fit_whole(self._within(rows, batches=labels, **count), self.tiers)
         factors, kinds = factors_of_all(together), together.interpolators[0].kinds
         evidence = together.evidence[0,]
         for _ in range(extra):
             evidence = evidence.with_a_factor(1, Reason.POSITION)
-        factors = np.hstack([factors, np.repeat(_chained(places, extra), sizes, axis=0)])
-        kinds = Kinds.joined([kinds, Kinds.all_open(extra)])
+        values, kind = across(self._points) if extra == 1 else (places[:, :extra], OPEN)
+        factors = np.column_stack([factors, np.repeat(values, sizes, axis=0)])
+        kinds = Kinds([*kinds, *[kind] * extra])
         each = np.split(factors, np.cumsum(sizes)[:-1])
         evidence_of = {tuple(range(len(sizes))): evidence}
         return self._findings(each, [kinds] * len(sizes), together.attributes, evidence_of, True)
@@ -149,10 +150,10 @@ class _Groups:
         return np.split(self.frame.points(np.concatenate(self.ids)), ends)
 
     def _within(self, ids: Ints, **settings: Any) -> Problem:
-        rows, is_raw = self.frame.prepared.samples.take(ids), self.frame.viewing.name == "raw"
-        return self.problem.like(
-            rows, chooses_view=self.problem.options.chooses_view and is_raw, **settings
-        )
+        is_raw = self.frame.viewing.name == "raw"
+        chooses_view = self.problem.options.chooses_view and is_raw and self.tiers is not EXACT
+        rows = self.frame.rows(ids, self.tiers is not EXACT)
+        return self.problem.like(rows, chooses_view=chooses_view, **settings)
 
     def _findings(
         self,
@@ -177,13 +178,3 @@ def _places(centres: Floats) -> Floats:
     """A row for each group, and a column for each direction in which they clearly differ."""
     scores, spreads, _ = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)
     return (scores * spreads)[:, spreads > spreads[0] / 10]
-
-
-def _chained(places: Floats, count: int) -> Floats:
-    """A single position runs along the chain of nearest groups, since levels may lie on a curve."""
-    if count != 1:
-        return places[:, :count]
-    # In a dense array, SciPy would take a short edge for none.
-    tree = minimum_spanning_tree(csr_array(squareform(pdist(places) + np.finfo(float).tiny)))
-    lengths = shortest_path(tree, directed=False)
-    return lengths[:, [lengths.max(axis=0).argmax()]]

@@ -21,7 +21,7 @@ from .consensus import Consensus, Entry
 from .frame import Frame, Sample, Viewing
 from .problem import Problem
 from .score import Score
-from .space import Space
+from .space import CELLS, Space
 
 # The rows of the theorem's own fit, for up to two factors and for more. Time grows in proportion.
 _SAMPLE, _SAMPLE_OF_MANY = 3000, 5000
@@ -69,7 +69,11 @@ class Pool:
         self._done: set[tuple[Origin, tuple[int, int]]] = set()
         self._answer: Answer | None = None
         self._roundness = 0.0  # Of the last answer that was not coupled.
-        self._enter_scope(Scope(_SAMPLE if problem.home.prepared.d <= 2 else _SAMPLE_OF_MANY))
+        d = problem.home.prepared.d
+        size = _SAMPLE if d <= 2 else _SAMPLE_OF_MANY
+        # Where noise picks the neighbours, more rows make them no better.
+        is_noisy = problem.options.chooses and problem.home.sample(size).is_diffuse(d)
+        self._enter_scope(Scope(size // 2 if is_noisy else size))
 
     def focus(self, scope: Scope) -> None:
         """Takes other rows or views, and scores what it holds again."""
@@ -256,7 +260,7 @@ class Pool:
         if not self.problem.options.chooses_view or len(candidate.kinds) > 3:
             return False
         ids = self.ids[: PROBE // 2]
-        space = Space.of(self.problem, viewing, ids, PROBE // 5)
+        space = Space.of(self.problem, viewing, ids, CELLS // 10)
         places = candidate.kinds.euclidean(candidate.at(ids, self.problem.home))
         lists = nearest(places, space.neighbors.shape[1]), space.neighbors
         by_factors, by_data = (_core.mean_squared_steps(space.leading, own).sum() for own in lists)

@@ -41,13 +41,15 @@ def completed(problem: Problem, answer: Answer) -> Answer:
     if d == told or (told is None and not (may_peel and answer.evidence.is_settled)):
         return answer
     problem.beside.progress("looking for fainter factors")
-    signal = Signal.of(frame, most=FEW_AXES) if found.subspaces is None else Signal.of(frame)
+    signal = Signal.of(frame, most=FEW_AXES)
     if found.subspaces is None:
         factors, whole = found.at(signal.ids, frame), np.eye(signal.scores.shape[1])
         known = Interpolator.over(signal.scores, factors, found.kinds, INTERPOLATED)
         parts = [Part(Subspace(whole, whole, known), signal.scores, factors, answer.extents)]
     else:
-        signal = replace(signal, projection=found.subspaces.projection)
+        onto = found.subspaces.projection
+        scores = onto.apply(frame.prepared.samples, problem.backend.threads, signal.ids)[0].values
+        signal = replace(signal, projection=onto, scores=scores)
         order = np.argsort(found.subspaces.order)
         parts = _parts_of(found.subspaces.subspaces, signal, problem, answer.extents[order])
     while may_peel and len(joined(parts)[1]) < (told or MOST_COMPONENTS):
@@ -71,7 +73,7 @@ def completed(problem: Problem, answer: Answer) -> Answer:
         evidence = evidence.with_a_factor(part.explained**0.5, Reason.PEELED)
     for _ in range(n_spare):
         evidence = evidence.with_a_factor(0, Reason.SPARE)
-    candidate = candidate_of(parts, extents, signal, frame, origin)
+    candidate = candidate_of(parts, extents, signal.projection, frame, origin)
     return replace(answer, candidate=candidate, extents=-np.sort(-extents), evidence=evidence)
 
 

@@ -53,20 +53,24 @@ class Score:
         self.shares = _shares(spaces)
         self._targets = np.hstack([own.targets for own in spaces])
         self._say = np.repeat(self.shares, [own.targets.shape[1] for own in spaces])
+        self._points = np.hstack([own.points for own in spaces], dtype=np.float32)
+        self._starts = np.cumsum([0, *(own.points.shape[1] for own in spaces[:-1])])
 
     def terms(self, R: Floats, kinds: Kinds, stepping: Floats | None = None) -> dict[str, float]:
         """Higher is better in each. `stepping` ranks the rows that are paired in time."""
         (n, d), code = R.shape, coded(R, kinds)
         count = min(_FUNCTIONS_PER_FACTOR * d, n // ROWS_PER_FUNCTION)
         # How much of every view's components is a smooth function of the factors, in nats.
-        left = _left_of(self._targets, orthonormal(smooth_functions(R, kinds, count)))
+        basis = orthonormal(smooth_functions(R, kinds, count))
+        left = _left(np.square(basis.T @ self._targets).sum(axis=0), basis)
         information = -self._say @ np.log(left + _UNEXPLAINED)
         # How much of them rows of like factors share, whatever the function.
         alike = nearest(even_places(R, kinds), min(DEGREE, n - 1))
         likeness = self._say @ (1 - n * _core.mean_squared_steps(self._targets, alike) / 2)
         # The theorem's case, in the view that suits best: effects that add up, and no tear.
         sums = orthonormal(additive_functions(R, kinds, min(2 * DEGREE, count // d)))
-        residual = min(_left_of(own.points, sums) @ own.points.var(axis=0) for own in self._spaces)
+        explained = np.square(sums.T.astype(np.float32) @ self._points).sum(axis=0, dtype=float)
+        residual = _left(np.add.reduceat(explained, self._starts).max() / n, sums)
         rough = [np.log(roughness(code, own.neighbors) + _FAULTLESS) for own in self._spaces]
         functions = additive_functions(R, kinds, DEGREE)
         tied = np.triu(ties(functions, functions), 1).sum() / d
@@ -105,9 +109,8 @@ class Score:
         return step_dependence(R[here], kinds.canonical(2 * np.pi * (R[there] - R[here])), kinds)
 
 
-def _left_of(columns: Floats, basis: Floats) -> Floats:
-    """The share of each centred column that a basis would leave of rows that it had not seen."""
-    explained = ((basis.T @ columns) ** 2).sum(axis=0) / np.einsum("nc,nc->c", columns, columns)
+def _left(explained: Floats, basis: Floats) -> Floats:
+    """The share that a basis which explains so much would leave of rows that it had not seen."""
     return np.maximum(1 - explained, 0) / (1 - basis.shape[1] / len(basis))
 
 

@@ -39,7 +39,7 @@ def _all_views(pool: Pool) -> Scope:
 
 # The theorem's own fit, in the first view. Clean data stop at the first tier that suits them.
 EXACT: tuple[Tier, ...] = (
-    (_same, (subspaces.if_many,)),
+    (_same, (subspaces.first,)),
     (_same, (graph.quick, loops.of_a_curve, loops.declared, graph.straightened)),
     (_same, (loops.closed, subspaces.split, time.by_steps)),
     (_same, (_fewer,)),

@@ -16,14 +16,18 @@ from .._util import _core
 from .._util.subsets import random_subset
 from .._util.types import Floats, Ints
 from .._views.chain import ViewChain
-from .._views.images import Transport
+from .._views.images import Edges, Transport
 from .frame import Sample, Viewing
 from .problem import Problem
 
-# So many random columns keep the distances between wide rows, and so many components their shape.
-_COLUMNS, _AXES = 2000, 40
+# Random columns with so many cells in all keep the distances between wide rows, and so many
+# components their shape.
+CELLS, _AXES = 1_000_000, 40
 # The components that factors have to explain, and in which neighbours are sought.
 LEADING = 10
+_SHARED_AXES = 24
+# Two views are alike if they share so much of so many leading components.
+_ALIKE, _COMPARED = 0.96, 6
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Space:
         return cls(viewing, _components(sample.graph.samples, seed), sample.graph.indices)
 
     @classmethod
-    def of(cls, problem: Problem, viewing: Viewing, ids: Ints, width: int = _COLUMNS) -> "Space":
+    def of(cls, problem: Problem, viewing: Viewing, ids: Ints, cells: int = CELLS) -> "Space":
         beside = replace(problem.beside.silent().take(ids), threads=1)
         home = problem.home.prepared.samples
         if viewing == problem.home.viewing:
@@ -47,13 +51,28 @@ class Space:
                 viewing, _components(_past_and_future(problem, ids, viewing.span), beside.seed)
             )
         _, samples, steps = problem.before(viewing)
-        is_whole = viewing.name == Transport.name
-        rows = samples.take(ids) if is_whole else _some_columns(samples, ids, beside.seed, width)
+        is_whole = viewing.name in (Transport.name, Edges.name)
+        rows = samples.take(ids) if is_whole else _some_columns(samples, ids, beside.seed, cells)
         rows = ViewChain(rows.sample_shape).extended(steps, rows, beside)[1]
         if beside.batches is not None:
             labels = np.unique(beside.batches.codes, return_inverse=True)[1]
             rows = _levelled(rows, labels, _components(_some_columns(home, ids, 0), beside.seed))
         return cls(viewing, _components(rows, beside.seed))
+
+    @classmethod
+    def shared(cls, spaces: list["Space"], shares: Floats) -> "Space":
+        """What the views' targets have in common."""
+        each = []
+        for space, share in zip(spaces, shares, strict=True):
+            sizes = space.leading.std(axis=0) ** 0.15
+            each.append(space.targets * sizes * share**0.5 / np.linalg.norm(sizes))
+        points = (stacked := np.hstack(each)) @ np.linalg.eigh(stacked.T @ stacked)[1]
+        points = points[:, : -_SHARED_AXES - 1 : -1]
+        return cls(spaces[0].viewing, points * len(points) ** 0.5 / np.linalg.norm(points))
+
+    def is_like(self, other: "Space") -> bool:
+        a, b = (own.targets[:, :_COMPARED] for own in (self, other))
+        return bool(np.square(a.T @ b).sum() > _ALIKE * a.shape[1])
 
     @cached_property
     def leading(self) -> Floats:
@@ -71,13 +90,13 @@ class Space:
         return nearest(self.leading, k) if self.lists is None else self.lists[:, :k].copy()
 
 
-def _some_columns(X: SampleMatrix, ids: Ints, seed: int, most: int = _COLUMNS) -> SampleMatrix:
-    if X.width <= most or (X.is_sparse and most == _COLUMNS):
+def _some_columns(X: SampleMatrix, ids: Ints, seed: int, cells: int = CELLS) -> SampleMatrix:
+    if X.width <= (most := cells // len(ids)) or (X.is_sparse and cells == CELLS):
         return SampleMatrix.flat(X.values[ids])
     if X.is_sparse:
         varying = np.unique((rows := X.values[ids]).indices)
         return SampleMatrix.flat(rows[:, np.sort(varying[random_subset(len(varying), most, seed)])])
-    varying = _core.varying_columns(X.rows(ids), 1)
+    varying = _core.varying_columns(X.rows(ids[: len(ids) // LEADING + LEADING].copy()), 1)
     chosen = np.sort(varying[random_subset(len(varying), most, seed)])
     return SampleMatrix.flat(X.values[np.ix_(ids, chosen)])
 

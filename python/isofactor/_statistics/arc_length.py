@@ -6,6 +6,7 @@ import numpy as np
 
 from .._graph.neighbor_graph import NeighborGraph
 from .._mapping.kinds import Kinds
+from .._numerics.clustering import group_means
 from .._util import _core
 from .._util.angles import wrap
 from .._util.types import Floats
@@ -29,6 +30,10 @@ def by_arc_length(factors: Floats, kinds: Kinds, graph: NeighborGraph) -> tuple[
     mean_cosine = gamma(d / 2) / gamma((d + 1) / 2) / np.sqrt(np.pi)
     result, extents = np.empty_like(factors), np.empty(d)
     for j, kind in enumerate(kinds):
+        if kind.is_categorical:
+            centres = group_means(graph.samples.values, labels := factors[:, j].astype(int))
+            result[:, j], extents[j] = labels, np.sqrt(centres[labels].var(axis=0).sum())
+            continue
         bins = np.array_split(np.argsort(factors[:, j]), round(n ** (1 / 3)))
         knots = np.array([factors[part[0], j] for part in bins] + [factors[:, j].max()])
         if kind.is_periodic:

@@ -2,7 +2,7 @@
 
 from .._numerics.matrix import SampleMatrix
 from .catalogue import ALTERNATIVES, applies
-from .images import ImageLayout, Transport, has_plain_ground
+from .images import Edges, ImageLayout, Outlined, Transport, has_plain_ground
 from .view import Shape
 
 # A view that normalises rows needs this many columns beyond the factors, or it makes up a sphere.
@@ -19,6 +19,9 @@ def alternatives_for(X: SampleMatrix, d: int) -> list[str]:
     names = [name for name in ALTERNATIVES if applies(name, X, d + _SPARE_COLUMNS)]
     if not (are_images(X.sample_shape) and has_plain_ground(X, _PLAIN, _PLAIN)):
         names.remove(Transport.name)
+    if not (are_images(X.sample_shape) and ImageLayout.required(X.sample_shape, "").channels > 2):
+        names.remove(Edges.name)
+    names.remove(Outlined.name)  # Only a split has use for it, and asks for it by name.
     return names
 
 

@@ -14,7 +14,7 @@ from .chain import ViewChain
 from .components import Scores
 from .counts import Log1p, LogCounts
 from .gaps import Fill
-from .images import PatchFeatures, Thumbnails, Transport, pretrained
+from .images import Edges, Outlined, PatchFeatures, Thumbnails, Transport, pretrained
 from .points import PointDistances
 from .powers import Logarithm, SquareRoot
 from .precomputed import ClassicalScaling
@@ -44,6 +44,8 @@ NAMED: dict[str, tuple[View, ...]] = {
     "points": (PointDistances,),
     "precomputed": (ClassicalScaling,),
     "transport": (Transport,),
+    "edges": (Edges,),
+    "outlined": (Outlined,),
     "dinov2": pretrained("dinov2", "facebook/dinov2-small"),
 }
 _HUB = "hub:"
@@ -65,10 +67,12 @@ ALTERNATIVES: dict[str, View] = {
     view.name: _Unnamed(view)
     for view in (Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger, Transport)
 } | {"standardize": _Unnamed(UnitVariance), "angles": WrappingAngles}
+ALTERNATIVES |= {Edges.name: Edges, Outlined.name: Outlined}
 _STORABLE: tuple[type[FittedView], ...] = (
     *(Fill, Lagged, Levels, Log1p, LogCounts, Scores, Selection, Smoothed, UnitVariance),
     *(Quantiles, Logarithm, SquareRoot, Cosine, Correlation, Hellinger, Derivative),
-    *(Angles, LogSpectrum, PointDistances, ClassicalScaling, Transport, Thumbnails, PatchFeatures),
+    *(Angles, LogSpectrum, PointDistances, ClassicalScaling),
+    *(Transport, Edges, Outlined, Thumbnails, PatchFeatures),
 )
 STORABLE = {view.name: view for view in _STORABLE}
 # "auto" makes no more sparse entries dense than this.

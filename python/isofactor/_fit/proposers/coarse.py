@@ -7,8 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..._graph.bridges import bridged_edges
-from ..._graph.embeddings import geodesic_coordinates, laplacian_spectrum
-from ..._graph.methods import GEODESIC, LEM, LTSA
+from ..._graph.embeddings import geodesic_coordinates
+from ..._graph.methods import GEODESIC, LTSA
 from ..._graph.neighbor_graph import NeighborGraph
 from ..._mapping.kinds import Kinds
 from ..._numerics.matrix import SampleMatrix
@@ -19,7 +19,7 @@ from ..candidate import Candidate, Origin, Task
 from ..frame import Sample
 from ..pool import Pool
 from ..space import Space
-from .graph import ROUGH, Embedder, connected
+from .graph import Embedder
 from .readings import coordinates_for, readings
 
 # The neighbourhoods, which shrink in proportion below 240 rows.
@@ -33,9 +33,8 @@ _Find = Callable[[Origin], Iterator[Candidate]]
 def counts(pool: Pool) -> Iterator[Task]:
     """Noise looks like further dimensions to a small patch, so the score has a say in the count."""
     if pool.problem.options.counts_factors and pool.problem.is_free and pool.scope.all_views:
-        for space in pool.spaces:
-            for d in range(pool.problem.home.prepared.d, _MOST_COUNTED + 1):
-                coarse = _Coarse(pool, space, d)
+        for d in range(pool.problem.home.prepared.d, _MOST_COUNTED + 1):
+            for coarse in _views(pool, d):
                 yield coarse.task("pca", None, "", coarse.linear)
                 yield coarse.task(
                     GEODESIC.name, coarse.middle, "half-whitened", coarse.half_whitened
@@ -48,16 +47,25 @@ def embeddings(pool: Pool) -> Iterator[Task]:
     if not pool.problem.options.is_free:
         yield from _as_fixed(pool)
         return
-    for space in pool.spaces:
-        coarse = _Coarse(pool, space, d := pool.count)
+    for coarse in _views(pool, d := pool.count):
         yield coarse.task("pca", None, "", coarse.linear)
         yield coarse.task(GEODESIC.name, coarse.narrow, "narrow", coarse.geodesic)
         yield coarse.task(GEODESIC.name, coarse.middle, "half-whitened", coarse.half_whitened)
-        yield coarse.task(LEM.name, coarse.middle, "half-whitened", coarse.laplacian)
         if d > 1:
             yield coarse.task(GEODESIC.name, coarse.wide, "peeled", coarse.peeled)
-        if space is not pool.spaces[0] and not space.viewing.span:
+        if coarse.space.viewing != pool.spaces[0].viewing and not coarse.space.viewing.span:
             yield coarse.task(LTSA.name, coarse.middle, "", coarse.exact)
+
+
+def _views(pool: Pool, d: int) -> Iterator["_Coarse"]:
+    """Those that differ, and what they have in common."""
+    kept = list[Space]()
+    for space in pool.spaces:
+        if not any(map(space.is_like, kept)):
+            kept.append(space)
+            yield _Coarse(pool, space, d)
+    if len(kept) > 1:
+        yield _Coarse(pool, Space.shared(pool.spaces, pool.score.shares), d, "across views")
 
 
 def _as_fixed(pool: Pool) -> Iterator[Task]:
@@ -77,6 +85,7 @@ class _Coarse:
     pool: Pool
     space: Space
     d: int
+    variant: str = ""
 
     @property
     def narrow(self) -> int:
@@ -94,11 +103,10 @@ class _Coarse:
     @property
     def is_thin(self) -> bool:
         """Whether the view leaves no more dimensions than there are factors."""
-        sample = Sample(self.pool.ids, self._plain)
-        return not sample.is_diffuse(self.d) and sample.dimension <= self.d
+        return Sample(self.pool.ids, self._plain).is_thin(self.d)
 
     def task(self, method: str, k: int | None, variant: str, find: _Find) -> Task:
-        origin = Origin(self.space.viewing, method, k, variant)
+        origin = Origin(self.space.viewing, method, k, self.variant).varied(variant)
         return Task(origin, (len(self.pool.ids), self.d), partial(find, origin))
 
     def graph(self, points: Floats, k: int) -> NeighborGraph:
@@ -113,12 +121,6 @@ class _Coarse:
 
     def half_whitened(self, origin: Origin) -> Iterator[Candidate]:
         return self._read(self._flat(self._even, self._count), origin)
-
-    def laplacian(self, origin: Origin) -> Iterator[Candidate]:
-        near, options = connected(self._even, self.middle), self.pool.problem.options
-        if near is not None and len(near) > 3 * self._count:
-            vectors = laplacian_spectrum(near, self._count, options.seed, None, ROUGH).vectors
-            yield from self._read(vectors, origin)
 
     def exact(self, origin: Origin) -> Iterator[Candidate]:
         if self.is_thin:

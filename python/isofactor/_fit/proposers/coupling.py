@@ -11,19 +11,22 @@ from functools import partial
 
 import numpy as np
 
+from ..._mapping.kinds import Kinds
 from ..._statistics.ranks import coded
 from ..._statistics.smooth import slowest_terms, smooth_functions
 from ..._util import _core
 from ..._util.types import Floats
+from ..._verdict.confidence import FEWEST_ROWS
 from ..candidate import Candidate, Task
 from ..consensus import Entry
 from ..pool import Pool
+from ..space import Space
 
 # The grid has about so many nodes, which leaves too few to a side beyond four factors.
 _NODES, _MOST_FACTORS = 600, 4
 # So many starts, of which no two correlate this well.
 _STARTS, _SAME_START = 8, 0.9
-_TARGETS, _FUNCTIONS_PER_FACTOR = 24, 14
+_FUNCTIONS_PER_FACTOR = 14
 # From soft to sharp, as shares of the mean gain for each factor.
 _HEATS = np.geomspace(0.3, 0.1, 8)
 # A function with this prior variance is shrunk by half. It is the ridge on the residuals too.
@@ -33,27 +36,17 @@ _IMBALANCE, _MOST_ROUNDS = 0.03, 40
 
 def coupled(pool: Pool) -> Iterator[Task]:
     """From the best candidates that differ from each other."""
-    if not pool.problem.is_free or pool.count > _MOST_FACTORS or len(pool.ids) < _TARGETS:
+    if not pool.problem.is_free or pool.count > _MOST_FACTORS or len(pool.ids) < FEWEST_ROWS // 2:
         return
-    starts, targets = list[Entry](), _targets(pool)
+    starts, targets = list[Entry](), Space.shared(pool.spaces, pool.score.shares).points
     for entry in pool.consensus(pool.count).entries:
         if all(np.abs(own.matched(entry)[1]).mean() < _SAME_START for own in starts):
             starts.append(entry)
             origin = entry.candidate.origin.varied("coupled")
-            start = Candidate(pool.ids, entry.ranks, entry.candidate.kinds, origin)
+            start = Candidate(pool.ids, entry.ranks, Kinds.of(entry.candidate.kinds.periodic), origin)
             yield Task(origin, (len(starts), 0), partial(_couple, start, targets))
         if len(starts) == _STARTS:
             return
-
-
-def _targets(pool: Pool) -> Floats:
-    """What the views' targets have in common, with a total variance of 1."""
-    each = []
-    for space, share in zip(pool.spaces, pool.score.shares, strict=True):
-        sizes = space.leading.std(axis=0) ** 0.15
-        each.append(space.targets * sizes * share**0.5 / np.linalg.norm(sizes))
-    vectors, sizes, _ = np.linalg.svd(np.hstack(each), full_matrices=False)
-    return (vectors * sizes)[:, :_TARGETS] * len(vectors) ** 0.5 / np.linalg.norm(sizes[:_TARGETS])
 
 
 def _couple(start: Candidate, targets: Floats) -> Iterator[Candidate]:

@@ -29,6 +29,7 @@ from .straightening import without_bends
 Plan = Iterable[tuple[str, int]]  # Methods, each with its k.
 
 QUICK = (("geodesic", 8), ("geodesic", 16), ("lem", 12), ("ltsa", 12), ("ltsa", 25))
+_THICK = (("geodesic", 8), ("geodesic", 16), ("ltsa", 25))
 _FURTHER = (
     ("geodesic", 5),
     ("pruned", 7),
@@ -55,15 +56,14 @@ def quick(pool: Pool) -> Iterator[Task]:
     embedder = Embedder.of(pool, pool.count)
     if options.method is None:
         yield embedder.task("pca", None)
-    is_noise = (
-        options.method is None and pool.sample.is_sparse and pool.sample.is_diffuse(embedder.d)
-    )
-    yield from embedder.tasks(QUICK[:1] if is_noise else QUICK)
+    sample, d = pool.sample, embedder.d
+    is_noise = options.method is None and sample.is_sparse and sample.is_diffuse(d)
+    yield from embedder.tasks(QUICK[:1] if is_noise else QUICK if sample.is_thin(d) else _THICK)
 
 
 def further(pool: Pool) -> Iterator[Task]:
     """With more factors these patches cost much, and hold too few points."""
-    if pool.problem.options.is_free and pool.count <= 3 and not pool.sample.is_diffuse(pool.count):
+    if pool.problem.options.is_free and pool.count <= 3 and pool.sample.is_thin(pool.count):
         yield from Embedder.of(pool, pool.count).tasks(_FURTHER)
 
 

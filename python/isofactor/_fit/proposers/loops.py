@@ -45,7 +45,8 @@ def closed(pool: Pool) -> Iterator[Task]:
     graph, shape = embedder.graph, (len(sample.ids), embedder.d)
     if embedder.d == 1 and len(graph) <= _MOST_TOURED and pool.problem.is_free:
         yield Task(Origin(embedder.viewing, "tour"), shape, partial(_tour, embedder))
-    for k in _SIZES if options.chooses_k else [graph.k]:
+    sizes = _SIZES if embedder.d == 1 or sample.is_thin(embedder.d) else _SIZES[1:]
+    for k in sizes if options.chooses_k else [graph.k]:
         if near := connected(graph, k):
             origin = Origin(embedder.viewing, LEM.name, near.k, "loops")
             yield Task(origin, shape, partial(_with_loops, embedder, near, origin))

@@ -14,6 +14,7 @@ def fit_points(
 ) -> tuple[Candidate, Frame]:
     """The consensus, and the frame in which it places the points that it left out."""
     rows = SampleMatrix.flat(points)
+    n_angles = 0 if problem.options.n_angles == 0 else n_angles and min(n_angles, d)
     pool = Pool(problem.like(rows, n_components=d, n_angles=n_angles, chooses_view=False))
     embedder = graph.Embedder.of(pool, pool.count)
     if problem.options.method is None:

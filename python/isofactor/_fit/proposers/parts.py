@@ -1,6 +1,7 @@
 """The factors inside one subspace: a line, a curve, a loop, or a sheet that does not split."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -9,12 +10,16 @@ from ..._mapping.interpolator import Interpolator
 from ..._mapping.kinds import Kinds
 from ..._mapping.subspace_map import Subspace, SubspaceMap
 from ..._numerics.matrix import SampleMatrix
+from ..._numerics.projection import Projection
 from ..._statistics.arc_length import by_arc_length
 from ..._statistics.dimension import local_dimension
+from ..._statistics.ranks import ranks
 from ..._util import _core
 from ..._util.types import Floats, Ints
 from ..candidate import INTERPOLATED, Candidate, Origin
+from ..classes import across, clumps, sheets
 from ..frame import Frame
+from ..matching import Effects, match
 from ..problem import Problem
 from .graph import QUICK, Plan
 from .nested import fit_points
@@ -25,6 +30,8 @@ _ROWS = 800
 _CURVE = (("geodesic", 5), ("geodesic", 8), ("lem", 12))
 # The share of a subspace's signal that settles it as a curve.
 _ON_A_CURVE = 0.97
+# And as a category, whose classes must hold nothing but noise.
+_IN_CLUMPS = 0.99
 # A subspace's shape ignores an axis this many times stronger, if they correlate only by chance.
 _FAR_STRONGER = 5
 
@@ -39,21 +46,31 @@ class Part:
     winds: bool = False  # More often than the score's smooth functions can follow.
 
     @classmethod
-    def of(cls, problem: Problem, signal: Signal, unmixing: Floats) -> "Part":
-        """As a line or a curve. `unmixing` takes the scores to one group's sources."""
+    def line(cls, signal: Signal, unmixing: Floats) -> "Part":
+        """`unmixing` takes the scores to one group's sources."""
         patterns = unmixing.T * signal.spreads**2
         turn, lengths, _ = np.linalg.svd(_own_share(patterns, signal), full_matrices=False)
         lengths = np.maximum(lengths, 1e-12 * lengths[0])
         into, back = unmixing @ turn * lengths, turn.T @ patterns / lengths[:, None]
         points = signal.scores @ into
-        line = cls(Subspace(into, back), points, points[:, :1], lengths[:1])
-        if len(lengths) == 1:
+        explained = lengths[0] ** 2 / (lengths @ lengths)
+        return cls(Subspace(into, back), points, points[:, :1], lengths[:1], explained)
+
+    @classmethod
+    def of(cls, problem: Problem, signal: Signal, unmixing: Floats) -> "Part":
+        """As one factor: a category, a line or a curve."""
+        line = cls.line(signal, unmixing)
+        if (labels := clumps(line.points[:_ROWS])).any():
+            classes = line._of_classes(problem, signal, labels, 0, None)
+            if classes.kinds.categorical.any() and classes.explained >= _IN_CLUMPS:
+                return classes
+        if unmixing.shape[1] == 1:
             return line
-        curve = line._fitted(problem, signal, 1, _CURVE, _ROWS)
+        curve = line._fitted(problem, signal, 1, _CURVE, None, _ROWS)
         if curve.kinds.n_angles and curve.explained < _ON_A_CURVE:  # A spiral is a thick ring too.
-            spiral = line._fitted(problem.like(problem.samples, n_angles=0), signal, 1, _CURVE)
-            if 1 - spiral.explained < min((1 - curve.explained) / 2, 2 * (1 - _ON_A_CURVE)):
-                return replace(spiral, winds=True)
+            spiral = line._fitted(problem, signal, 1, _CURVE, 0)
+            if 1 - spiral.explained < 2 * (1 - _ON_A_CURVE):
+                return curve.unless(replace(spiral, winds=True))
         return curve
 
     @property
@@ -64,29 +81,75 @@ class Part:
     def strength(self) -> float:
         return float(self.points.var(axis=0).sum())
 
-    def widened(self, problem: Problem, signal: Signal, most: int) -> "Part":
-        """As a sheet of up to `most` factors, if a curve leaves too much."""
+    def widened(self, problem: Problem, signal: Signal, most: int, n_angles: int | None) -> "Part":
+        """With up to `most` factors, if one leaves too much. So many angles are left to find."""
         if self.explained >= _ON_A_CURVE or self.winds or most == 1:
             return self
+        if classes := self.in_classes(problem, signal, most, n_angles):
+            return classes
         some = SampleMatrix.flat(self.points[: 3 * _ROWS])
         d = local_dimension(NeighborGraph.of(some, 1, problem.backend))
-        return self._fitted(problem, signal, d, QUICK) if 1 < d <= most else self
+        if not 1 < d <= most:
+            return self
+        return self.unless(self._fitted(problem, signal, d, QUICK, n_angles if d == most else None))
 
-    def _fitted(
-        self, problem: Problem, signal: Signal, d: int, plan: Plan, n: int = 3 * _ROWS
-    ) -> "Part":
-        threads = problem.backend.threads
-        points = self.points[_even_sample(self.points, n, threads)]
-        # A count of angles is for all subspaces together, and only 0 says something of each.
-        n_angles = 0 if problem.options.n_angles == 0 else None
-        found, frame = fit_points(problem, points, d, n_angles, plan)
-        sample, kinds = frame.sample(len(points)), found.kinds
-        factors, extents = by_arc_length(found.at(sample.ids, frame), kinds, sample.graph)
-        known = Interpolator.over(points[sample.ids], factors, kinds, INTERPOLATED)
-        factors = known.place(_core.Rows.dense(self.points), threads)[0]
+    def in_classes(
+        self, problem: Problem, signal: Signal, most: int, n_angles: int | None
+    ) -> "Part | None":
+        """Classes have passed a test of their own, so what they leave does not count."""
+        if most == 1 or self.points.shape[1] == 1 or not (labels := sheets(self.points[: 2 * _ROWS])).any():
+            return None
+        each = (
+            self._of_classes(problem, signal, labels, d, n_angles if d == most - 1 else None)
+            for d in range(1, most)
+        )
+        return replace(reduce(Part.unless, each), explained=1.0)
+
+    def unless(self, other: "Part") -> "Part":
+        """A less simple account has to halve what is left."""
+        return other if 1 - other.explained < (1 - self.explained) / 2 else self
+
+    def giving(self, signal: Signal, rows: Ints, factors: Floats, kinds: Kinds) -> "Part":
+        """With these factors for some of its points, and others placed among them."""
+        known = Interpolator.over(self.points[rows], factors, kinds, INTERPOLATED)
+        factors = known.place(_core.Rows.dense(self.points), 1)[0]
         explained = signal.share_explained(factors, kinds, self.points)
+        extents = np.full(len(kinds), (self.strength / len(kinds)) ** 0.5)
         subspace = replace(self.subspace, interpolator=known)
         return Part(subspace, self.points, factors, extents, explained)
+
+    def _fitted(
+        self,
+        problem: Problem,
+        signal: Signal,
+        d: int,
+        plan: Plan,
+        n_angles: int | None,
+        n: int = 3 * _ROWS,
+    ) -> "Part":
+        rows = _even_sample(self.points, n, problem.backend.threads)
+        found, frame = fit_points(problem, self.points[rows], d, n_angles, plan)
+        sample, kinds = frame.sample(len(rows)), found.kinds
+        factors, extents = by_arc_length(found.at(sample.ids, frame), kinds, sample.graph)
+        return replace(self.giving(signal, rows[sample.ids], factors, kinds), extents=extents)
+
+    def _of_classes(
+        self, problem: Problem, signal: Signal, labels: Ints, d: int, n_angles: int | None
+    ) -> "Part":
+        """The labels are of the first points. Each class has `d` factors, matched to the first's."""
+        points, factors, kinds = self.points[: len(labels)], np.empty((len(labels), d)), Kinds()
+        for label in range(labels.max() + 1 if d else 0):
+            own = points[labels == label]
+            found, frame = fit_points(problem, own, d, n_angles, _CURVE)
+            within = found.at(np.arange(len(own), dtype=np.int32), frame)
+            if label == 0:
+                kinds, reference = found.kinds, Effects.of(own, within, found.kinds)
+            within, n_angles = match(own, within, found.kinds, reference).factors, kinds.n_angles
+            # A factor that is independent of the class has the same distribution in each.
+            factors[labels == label] = np.where(kinds.periodic, within, ranks(within))
+        values, kind = across([points[labels == own] for own in np.unique(labels)])
+        both = np.c_[factors, values[labels]], Kinds([*kinds, kind])
+        return self.giving(signal, np.arange(len(labels)), *both)
 
 
 def joined(parts: list[Part]) -> tuple[Floats, Kinds]:
@@ -94,12 +157,12 @@ def joined(parts: list[Part]) -> tuple[Floats, Kinds]:
 
 
 def candidate_of(
-    parts: list[Part], extents: Floats, signal: Signal, frame: Frame, origin: Origin
+    parts: list[Part], extents: Floats, projection: Projection, frame: Frame, origin: Origin
 ) -> Candidate:
     """With the longest extent first."""
     samples, ids, threads = frame.prepared.samples, frame.order, frame.prepared.pieces[0].threads
     subspaces = [part.subspace for part in parts]
-    row_map, factors = SubspaceMap.of(signal.projection, subspaces, extents, samples, ids, threads)
+    row_map, factors = SubspaceMap.of(projection, subspaces, extents, samples, ids, threads)
     return Candidate(ids, factors, row_map.kinds[0], origin, row_map, any(p.winds for p in parts))
 
 

@@ -14,7 +14,7 @@ from ..candidate import Candidate, Origin
 from ..options import FitOptions
 
 # A ring that was not declared must be hollow: its radius varies by at most this share of its mean.
-_HOLLOW = 0.3
+HOLLOW = 0.3
 # And closed: its widest gap is within so many times the gaps that levels would leave.
 _CLOSED = 2.5
 _RING_STEPS = 30
@@ -63,17 +63,18 @@ def readings(
 def _undeclared_ring(
     plane: Floats, ids: Ints, origin: Origin, lists: Ints | None
 ) -> Iterator[Candidate]:
-    angles, spread = _roundest_plane(whiten(plane))
+    ring, spread = roundest_plane(whiten(plane))
+    angles = np.angle(ring)
     gaps = np.sort(np.diff(ascending := np.sort(angles), append=ascending[0] + 2 * np.pi))[-LEVELS:]
     is_closed = gaps[-1] < _CLOSED * gaps[0] and (lists is None or not has_a_gap(angles, lists))
-    if spread < _HOLLOW and is_closed:
+    if spread < HOLLOW and is_closed:
         # No neighbours reach from one level to the next, so the score cannot see such a loop close.
         has_levels = bool(gaps[0] > 2 * np.pi / len(ids) ** 0.5)
         yield Candidate(ids, angles[:, None], Kinds([ANGLE]), origin, is_proven=has_levels)
 
 
-def _roundest_plane(white: Floats) -> tuple[Floats, float]:
-    """The angle in the plane where the radius varies least, and by what share of its mean."""
+def roundest_plane(white: Floats) -> tuple[Floats, float]:
+    """The points in the plane where the radius varies least, and by what share of its mean."""
     first, second = np.array(list(combinations(range(white.shape[1]), 2))).T
     planes = white[:, first] + 1j * white[:, second]
     for _ in range(_RING_STEPS if white.shape[1] > 2 else 0):
@@ -82,14 +83,15 @@ def _roundest_plane(white: Floats) -> tuple[Floats, float]:
         left, _, right = np.linalg.svd(np.stack([weights.real.T, weights.imag.T], 2), False)
         planes = white @ (left @ right @ np.array([1, 1j])).T
     spreads = np.abs(planes).std(axis=0) / (np.abs(planes).mean(axis=0) + 1e-300)
-    return np.angle(planes[:, spreads.argmin()]), float(spreads.min())
+    return planes[:, spreads.argmin()], float(spreads.min())
 
 
 def _take_angles(embedding: Floats, count: int, d: int) -> tuple[Floats, Floats]:
     """Angles one by one, each taking its harmonics with it; and the strongest of what is left."""
     left, angles = embedding - embedding.mean(axis=0), np.empty((len(embedding), count))
     for j in range(count):
-        angles[:, j] = _roundest_plane(whiten(_leading(left, max(d + count - 2 * j, 2))))[0]
+        white = whiten(_leading(left, max(d + count - 2 * j, 2)))
+        angles[:, j] = np.angle(roundest_plane(white)[0])
         left = unexplained(
             left, additive_functions(angles[:, [j]] / (2 * np.pi), Kinds([ANGLE]), 6)
         )

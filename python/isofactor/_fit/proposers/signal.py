@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._mapping.additive import Additive
 from ..._mapping.kinds import Kinds
+from ..._numerics.matrix import SampleMatrix
 from ..._numerics.principal import Centred
 from ..._numerics.projection import MOST_AXES, Projection, signal_rank
 from ..._util.types import Floats, Ints
@@ -27,13 +28,23 @@ class Signal:
     noise: float  # The variance along each other axis; 0 if too few are left to tell.
 
     @classmethod
-    def of(cls, frame: Frame, ids: Ints | None = None, most: int = _AXES) -> "Signal":
+    def of(
+        cls,
+        frame: Frame,
+        ids: Ints | None = None,
+        most: int = _AXES,
+        columns: slice | None = None,
+    ) -> "Signal":
         prepared, ids = frame.prepared, (frame.order if ids is None else ids)[:_ROWS]
         samples, known, n = prepared.samples, prepared.projection, len(ids)
-        centred, width = Centred(samples, ids, prepared.pieces[0].threads), samples.width
+        centred, threads = Centred(samples, ids, prepared.pieces[0].threads), prepared.pieces[0].threads
+        if columns is not None:
+            samples, known = SampleMatrix.flat(samples.values[ids, columns]), None
+            centred = Centred(samples, threads=threads)
+        width = samples.width
         if known is None or MOST_AXES <= known.axes.shape[1] < most:
             # More than are kept, since the noise shows in those beyond.
-            span = centred.principal_axes(min(_AXES + 1, width, n - 1), frame.options.seed, 2, 1000)
+            span = centred.principal_axes(min(max(most, MOST_AXES) + 1, width, n - 1), frame.options.seed, 2, 1000)
         else:
             span = np.linalg.qr(known.axes.astype(np.float64))[0]  # They were rounded to float32.
         scores, squared_norms = centred.project(span)
@@ -52,8 +63,12 @@ class Signal:
         return np.maximum(self.scores.std(axis=0), 1e-300)
 
     def share_explained(self, factors: Floats, kinds: Kinds, points: Floats) -> float:
-        """Of the variance of some of its directions, not counting the noise."""
-        left = Additive.fit(factors, kinds, points, KNOTS)[1].var(axis=0).sum()
+        """Of the variance of some of its directions, less the noise. Each class is fitted alone."""
+        labels = factors[:, kinds.categorical].sum(axis=1)
+        left = sum(
+            np.square(Additive.fit(factors[own], kinds, points[own], KNOTS)[1]).sum() / len(points)
+            for own in labels == np.unique(labels)[:, None]
+        )
         noise = self.noise * points.shape[1]
         return float(1 - max(left - noise, 0) / max(points.var(axis=0).sum() - noise, 1e-300))
 
