@@ -7,10 +7,10 @@ from .._util import _core
 from .._util.errors import InputError
 from .._verdict.confidence import REASONS
 from .._verdict.reasons import Cause, Reason
-from .pool import PROBE
 from .problem import Problem
 from .result import Findings
 from .select import EXACT, TIERS
+from .space import PROBE
 from .whole import fit_whole
 
 

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 
 from .._mapping.kinds import Kinds
-from .._statistics.ranks import correlations
+from .._statistics.ranks import coded, correlations, ranks
 from .._util.types import Bools, Floats, Ints
 from .candidate import Candidate
 from .frame import Frame
@@ -59,6 +59,12 @@ class Consensus:
         central = int(centrality.argmax())
         self.centre, self._matches = self._voters[central], matches[central]
         self.agreement: Floats = self._weights @ likeness[central]
+
+    def recurrence(self, factors: Floats) -> Floats:
+        """Each factor's best correlation with one that a method has found by itself."""
+        code = coded(ranks(factors), self.centre.candidate.kinds)
+        found = [own.code for own in self.entries if own.candidate.start is None]
+        return np.abs(correlations(code, np.hstack(found or [code]))[0]).max(axis=1)
 
     def at(self, ids: Ints, frame: Frame) -> Candidate:
         """On the centre's scale. Subspaces have a map of their own, which no mean could keep."""

@@ -11,11 +11,11 @@ from .._numerics.matrix import SampleMatrix
 from .._util import _core
 from .._util.types import Floats, Ints
 from .frame import Frame
-from .pool import PROBE
 from .problem import Problem
 from .proposers.signal import FEW_AXES, Signal
 from .proposers.sources import Sources
 from .proposers.subspaces import FEWEST_ROWS
+from .space import PROBE
 
 # A piece is parted at the first of these k that leaves sheets. Less would part any sheet by chance.
 _SIZES = (8, 5)

@@ -18,12 +18,12 @@ from .classes import across
 from .frame import Frame
 from .grouping import find_groups, has_levels, widest_gap
 from .matching import Effects, match
-from .pool import PROBE
 from .prepare import DisconnectedError
 from .problem import Problem
 from .publish import factors_of_all
 from .result import Findings
 from .select import EXACT, TIERS, Tier
+from .space import PROBE
 from .whole import fit_whole
 
 # Gaps, in root mean square radii of all rows. Three levels in a row are 1.2 apart, and two are 2.

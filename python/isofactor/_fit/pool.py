@@ -1,65 +1,35 @@
 """The candidates so far, on fixed rows. It is the only place that scores them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._graph.neighbor_graph import NeighborGraph
-from .._statistics.arc_length import by_arc_length
-from .._statistics.neighbors import nearest, roughness
+from .._statistics.neighbors import roughness
 from .._statistics.ranks import coded, ranks
 from .._util import _core
 from .._util.tasks import in_order
-from .._util.types import Floats, Ints
-from .._verdict.confidence import Evidence
-from .._verdict.measures import measure
+from .._util.types import Floats
+from .answer import Answer, judged
 from .candidate import Candidate, Origin, Task
 from .consensus import Consensus, Entry
 from .frame import Frame, Sample, Viewing
 from .problem import Problem
-from .score import Score
-from .space import CELLS, Space
+from .score import Score, of_the_count
+from .space import PROBE, Space
 
 # The rows of the theorem's own fit, for up to two factors and for more. Time grows in proportion.
 _SAMPLE, _SAMPLE_OF_MANY = 3000, 5000
-# The rows on which views are compared.
-PROBE = 1000
 # Another view is published only if it leaves this share of the first one's roughness.
 _SMOOTHER = 0.8
-# A fit is not settled if neighbours explain so much more of the standardised columns than it does.
-_HIDDEN = 0.1
-# The residual counts up to so many times what is left between rows of like factors.
-_WINDING = 3
 
 
 class Scope(NamedTuple):
     size: int  # Of the sample that is embedded by its neighbour graph.
     all_views: bool = False  # Then the pool's own rows are only the first of that sample.
-
-
-class Rivals(NamedTuple):
-    ids: Ints  # The rows of the entries and of the spaces.
-    entries: list[Entry]  # Best first.
-    spaces: list[Space]
-
-
-@dataclass(frozen=True)
-class Answer:
-    frame: Frame  # In which other rows are placed.
-    candidate: Candidate  # The consensus.
-    extents: Floats  # Each factor's standard deviation, in the data's units.
-    evidence: Evidence
-    tried: list[dict[str, Any]]
-    view_reason: str
-    hides_much: bool  # That another view would show.
-    rivals: Rivals  # Known values weigh them again.
-
-    @property
-    def is_trusted(self) -> bool:
-        return self.evidence.is_trusted and not self.hides_much
 
 
 class Pool:
@@ -68,7 +38,6 @@ class Pool:
         self._failures: dict[Origin, Exception] = {}
         self._done: set[tuple[Origin, tuple[int, int]]] = set()
         self._answer: Answer | None = None
-        self._roundness = 0.0  # Of the last answer that was not coupled.
         d = problem.home.prepared.d
         size = _SAMPLE if d <= 2 else _SAMPLE_OF_MANY
         # Where noise picks the neighbours, more rows make them no better.
@@ -102,7 +71,11 @@ class Pool:
 
     @property
     def leader(self) -> Entry | None:
-        return next((own for own in self.entries if self._is_as_asked(own.candidate)), None)
+        asked = [own for own in self.entries if self._is_as_asked(own.candidate)]
+        if not asked or asked[0].candidate.is_proven:
+            return next(iter(asked), None)
+        d = len(max(asked, key=lambda own: of_the_count(own.terms)).candidate.kinds)
+        return next(own for own in asked if len(own.candidate.kinds) == d)
 
     @property
     def count(self) -> int:
@@ -120,7 +93,7 @@ class Pool:
     def frame(self) -> Frame:
         """Of the view in which the leader is smoothest."""
         leader = self.leader
-        return self.problem.home if leader is None else self.problem.frame(self._view(leader)[0])
+        return self.problem.home if leader is None else self.problem.frame(self.view_of(leader)[0])
 
     @property
     def sample(self) -> Sample:
@@ -143,9 +116,9 @@ class Pool:
         if self._answer is None:
             counts = {len(own.candidate.kinds) for own in self.entries}
             fewer = sorted((d for d in counts if d < self.count), reverse=True)
-            self._answer = self._judged(self.count)
+            self._answer = judged(self, self.count)
             if not self._answer.evidence.is_settled and not self.scope.all_views:
-                settled = (own for d in fewer if (own := self._judged(d)).evidence.is_settled)
+                settled = (own for d in fewer if (own := judged(self, d)).evidence.is_settled)
                 self._answer = next(settled, self._answer)
         return self._answer
 
@@ -183,10 +156,10 @@ class Pool:
         is_here = candidate.ids is self.ids
         frame = self.problem.home if is_here else self.problem.frame(candidate.origin.viewing)
         R, kinds = ranks(candidate.at(self.ids, frame)), candidate.kinds
-        terms = self.score.terms(R, kinds, self._in_time(candidate, frame))
+        terms = self.score.terms(R, kinds, self.in_time(candidate, frame))
         return Entry(candidate, R, coded(R, kinds), terms)
 
-    def _in_time(self, candidate: Candidate, frame: Frame) -> Floats | None:
+    def in_time(self, candidate: Candidate, frame: Frame) -> Floats | None:
         has_steps = self.problem.line is not None and len(candidate.kinds) > 1
         return ranks(candidate.at(self._stepping, frame)) if has_steps else None
 
@@ -203,7 +176,7 @@ class Pool:
         options, d = self.problem.options, self.problem.home.prepared.d
         return self._has_angles(candidate) and (options.counts_factors or len(candidate.kinds) == d)
 
-    def _view(self, entry: Entry) -> tuple[Viewing, str]:
+    def view_of(self, entry: Entry) -> tuple[Viewing, str]:
         """New rows are placed among their neighbours, so it is the view where those agree most."""
         if entry.candidate.subspaces is not None or len(self.spaces) == 1:
             viewing = entry.candidate.origin.viewing
@@ -220,53 +193,7 @@ class Pool:
             f"of the spread, against {steps[0] ** 0.5:.0%} without it."
         )
 
-    def _judged(self, d: int) -> Answer:
-        problem, consensus = self.problem, self.consensus(d)
-        viewing, reason = self._view(consensus.centre)
-        frame = problem.frame(viewing)
-        sample = frame.sample(self.scope.size)
-        found = consensus.at(sample.ids, frame)
-        factors, kinds = found.at(sample.ids, frame), found.kinds
-        lengths, extents = by_arc_length(factors, kinds, sample.graph)
-        if problem.options.chooses and found.subspaces is None and not found.is_proven:
-            found = replace(
-                found, ids=sample.ids, factors=lengths
-            )  # A proven tour has equal steps.
-        if found.subspaces is not None:  # Its map has put the longest first already.
-            extents = -np.sort(-extents)
-        stretches = None if problem.line is None else problem.line.places[sample.ids]
-        values = measure(sample.graph, factors, kinds, stretches, found.subspaces is not None)
-        if found.origin.variant.endswith("steps"):  # By their metric, right angles are these.
-            tied = self.score.step_dependence(self._in_time(found, frame), kinds)
-            values["obliquity"] = np.full(d, tied**0.5 / 2)
-        if found.origin.variant.endswith("coupled"):  # It squares a round cloud at any angle.
-            values["roundness"] = np.maximum(values["roundness"], self._roundness)
-        else:
-            self._roundness = values["roundness"].min()
-        values["disagreement"] = np.sqrt(np.maximum(consensus.agreement, 0.1) ** -2 - 1 + 1e-9)
-        # Smooth functions cannot follow a curve that winds much, however well it was found.
-        between = _WINDING * np.hypot(values["blur"], values["leftover"]).max()
-        values["residual"] = np.full(
-            d, min(np.exp(-consensus.centre.terms["additivity"] / 2), between)
-        )
-        evidence = Evidence.of(values, len(sample.ids))
-        hides = not self.scope.all_views and self._hides(found)
-        tried, rivals = self._tried(consensus.centre), Rivals(self.ids, self.entries, self.spaces)
-        return Answer(frame, found, extents, evidence, tried, reason, hides, rivals)
-
-    def _hides(self, candidate: Candidate) -> bool:
-        """One loud column can be fitted perfectly."""
-        viewing = Viewing("standardize", self.problem.home.viewing.is_smoothed)
-        if not self.problem.options.chooses_view or len(candidate.kinds) > 3:
-            return False
-        ids = self.ids[: PROBE // 2]
-        space = Space.of(self.problem, viewing, ids, CELLS // 10)
-        places = candidate.kinds.euclidean(candidate.at(ids, self.problem.home))
-        lists = nearest(places, space.neighbors.shape[1]), space.neighbors
-        by_factors, by_data = (_core.mean_squared_steps(space.leading, own).sum() for own in lists)
-        return bool(by_factors - by_data > 2 * _HIDDEN)
-
-    def _tried(self, centre: Entry) -> list[dict[str, Any]]:
+    def tried(self, centre: Entry) -> list[dict[str, Any]]:
         if not self.problem.options.chooses and len(self.entries) == 1:
             return []
         entries = sorted(self.entries, key=lambda own: own is not centre)

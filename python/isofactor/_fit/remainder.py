@@ -15,8 +15,8 @@ from .._statistics.ranks import ranks
 from .._util.checks import MOST_COMPONENTS
 from .._util.types import Floats
 from .._verdict.reasons import Reason
+from .answer import Answer
 from .candidate import INTERPOLATED
-from .pool import Answer
 from .problem import Problem
 from .proposers.parts import Part, candidate_of, joined
 from .proposers.signal import FEW_AXES, KNOTS, Signal, floor

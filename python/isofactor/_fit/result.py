@@ -10,8 +10,8 @@ from .._mapping.subspace_map import SubspaceMap
 from .._verdict import Diagnostics
 from .._verdict.confidence import Evidence
 from .._views.chain import ViewChain
+from .answer import Rivals
 from .frame import Frame
-from .pool import Rivals
 
 
 @dataclass(frozen=True)

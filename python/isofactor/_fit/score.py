@@ -26,7 +26,7 @@ WEIGHTS = {
     "independence in pairs": 0.3,
     "independence": 0.3,
     "smoothness": 0.3,
-    "steps": 0.6,
+    "steps": 2.0,
     "closure": 0.5,
     "thrift": 0.65,
 }
@@ -40,6 +40,11 @@ _TIED_IN_TIME = 0.1
 
 def total(terms: dict[str, float]) -> float:
     return float(sum(WEIGHTS[name] * value for name, value in terms.items()))
+
+
+def of_the_count(terms: dict[str, float]) -> float:
+    """Steps can be tied only among several factors, so they have no say in how many there are."""
+    return total(terms | {"steps": 0.0})
 
 
 def sharpness(terms: dict[str, float]) -> float:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from .answer import Answer
 from .candidate import Task
 from .grouping import has_levels
-from .pool import Answer, Pool, Scope
+from .pool import Pool, Scope
 from .problem import Problem
 from .proposers import coarse, coupling, graph, loops, subspaces, time
 
@@ -52,7 +53,7 @@ TIERS: tuple[Tier, ...] = (
     # Cheap proposers in every view, the theorem's fit in the best of them, and then the coupling.
     (
         _all_views,
-        (coarse.counts, coarse.embeddings, time.slow, graph.quick, loops.closed, subspaces.split),
+        (coarse.counts, coarse.embeddings, graph.quick, loops.closed, subspaces.split),
     ),
     (_same, (coupling.coupled,)),
 )

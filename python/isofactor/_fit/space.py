@@ -20,6 +20,8 @@ from .._views.images import Edges, Transport
 from .frame import Sample, Viewing
 from .problem import Problem
 
+# The rows on which views are compared.
+PROBE = 1000
 # Random columns with so many cells in all keep the distances between wide rows, and so many
 # components their shape.
 CELLS, _AXES = 1_000_000, 40

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._disentangler import Disentangler
 from .._estimator import ShowsCard
-from .._fit.pool import Rivals
+from .._fit.answer import Rivals
 from .._input.schema import with_schema
 from .._manifold import warning_of_notices
 from .._mapping.kinds import Kinds

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from .._fit.pool import Rivals
+from .._fit.answer import Rivals
 from .._fit.score import sharpness
 from .._mapping.interpolator import Interpolator
 from .._mapping.kinds import Kinds

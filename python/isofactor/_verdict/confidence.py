@@ -36,6 +36,7 @@ REASONS = {
     "obliquity": Reason.SHEARED,
     "roundness": Reason.ROUND,
     "disagreement": Reason.DISPUTED,
+    "novelty": Reason.DISPUTED,
 }
 
 

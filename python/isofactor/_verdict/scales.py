@@ -17,4 +17,5 @@ SCALES: dict[str, tuple[float, float]] = {
     "obliquity": (0.0341, 0.0437),
     "roundness": (1.29, 0.799),
     "disagreement": (1.47, 1.01),
+    "novelty": (1.0, 0.5),
 }

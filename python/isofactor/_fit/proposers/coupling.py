@@ -15,9 +15,9 @@ from ..._mapping.kinds import Kinds
 from ..._statistics.ranks import coded
 from ..._statistics.smooth import slowest_terms, smooth_functions
 from ..._util import _core
-from ..._util.types import Floats
+from ..._util.types import Floats, Ints
 from ..._verdict.confidence import FEWEST_ROWS
-from ..candidate import Candidate, Task
+from ..candidate import Candidate, Origin, Task
 from ..consensus import Entry
 from ..pool import Pool
 from ..space import Space
@@ -43,18 +43,17 @@ def coupled(pool: Pool) -> Iterator[Task]:
         if all(np.abs(own.matched(entry)[1]).mean() < _SAME_START for own in starts):
             starts.append(entry)
             origin = entry.candidate.origin.varied("coupled")
-            start = Candidate(pool.ids, entry.ranks, Kinds.of(entry.candidate.kinds.periodic), origin)
-            yield Task(origin, (len(starts), 0), partial(_couple, start, targets))
+            yield Task(origin, (len(starts), 0), partial(_couple, entry, pool.ids, origin, targets))
         if len(starts) == _STARTS:
             return
 
 
-def _couple(start: Candidate, targets: Floats) -> Iterator[Candidate]:
-    (n, d), kinds = start.factors.shape, start.kinds
+def _couple(start: Entry, ids: Ints, origin: Origin, targets: Floats) -> Iterator[Candidate]:
+    (n, d), kinds = start.ranks.shape, Kinds.of(start.candidate.kinds.periodic)
     side = min(round(_NODES ** (1 / d)), 64)
     nodes = (np.indices([side] * d).reshape(d, -1).T + 0.5) / side
     size = min(_FUNCTIONS_PER_FACTOR * d, n // 4), min(_FUNCTIONS_PER_FACTOR, side * 3 // 4)
-    on_nodes, on_rows = (smooth_functions(R, kinds, *size) for R in (nodes, start.factors))
+    on_nodes, on_rows = (smooth_functions(R, kinds, *size) for R in (nodes, start.ranks))
     variances = slowest_terms(kinds, *size)[1][:, None]
     kept, covariance = variances / (variances + _RIDGE), targets.T @ targets / n
     ridge = _RIDGE * np.linalg.norm(covariance, 2) * np.eye(len(covariance))
@@ -70,7 +69,7 @@ def _couple(start: Candidate, targets: Floats) -> Iterator[Candidate]:
         fitted = _inverse_root(on_nodes.T * sent[:, -1] @ on_nodes) @ sums
     mean = plan @ coded(nodes, kinds).astype(np.complex64)
     factors = np.where(kinds.periodic, np.angle(mean), mean.real).astype(np.float64)
-    yield Candidate(start.ids, factors, kinds, start.origin)
+    yield Candidate(ids, factors, kinds, origin, start=start.candidate)
 
 
 def _inverse_root(gram: Floats) -> Floats:

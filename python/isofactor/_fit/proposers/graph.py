@@ -29,7 +29,6 @@ from .straightening import without_bends
 Plan = Iterable[tuple[str, int]]  # Methods, each with its k.
 
 QUICK = (("geodesic", 8), ("geodesic", 16), ("lem", 12), ("ltsa", 12), ("ltsa", 25))
-_THICK = (("geodesic", 8), ("geodesic", 16), ("ltsa", 25))
 _FURTHER = (
     ("geodesic", 5),
     ("pruned", 7),
@@ -58,13 +57,21 @@ def quick(pool: Pool) -> Iterator[Task]:
         yield embedder.task("pca", None)
     sample, d = pool.sample, embedder.d
     is_noise = options.method is None and sample.is_sparse and sample.is_diffuse(d)
-    yield from embedder.tasks(QUICK[:1] if is_noise else QUICK if sample.is_thin(d) else _THICK)
+    yield from embedder.tasks(QUICK[:1] if is_noise else _suited(QUICK, pool))
 
 
 def further(pool: Pool) -> Iterator[Task]:
     """With more factors these patches cost much, and hold too few points."""
-    if pool.problem.options.is_free and pool.count <= 3 and pool.sample.is_thin(pool.count):
-        yield from Embedder.of(pool, pool.count).tasks(_FURTHER)
+    if pool.problem.options.is_free and pool.count <= 3 and not pool.sample.is_diffuse(pool.count):
+        yield from Embedder.of(pool, pool.count).tasks(_suited(_FURTHER, pool))
+
+
+def _suited(plan: Plan, pool: Pool) -> Plan:
+    """Eigenvectors cost most, and on a thick sheet one size of patch does as well as another."""
+    is_thin = pool.sample.is_thin(pool.count)
+    return [
+        own for own in plan if is_thin or own[0] in (GEODESIC.name, "pruned") or own == QUICK[-1]
+    ]
 
 
 def fewer(pool: Pool) -> Iterator[Task]:

@@ -97,7 +97,11 @@ class Part:
         self, problem: Problem, signal: Signal, most: int, n_angles: int | None
     ) -> "Part | None":
         """Classes have passed a test of their own, so what they leave does not count."""
-        if most == 1 or self.points.shape[1] == 1 or not (labels := sheets(self.points[: 2 * _ROWS])).any():
+        if (
+            most == 1
+            or self.points.shape[1] == 1
+            or not (labels := sheets(self.points[: 2 * _ROWS])).any()
+        ):
             return None
         each = (
             self._of_classes(problem, signal, labels, d, n_angles if d == most - 1 else None)

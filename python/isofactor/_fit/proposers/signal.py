@@ -37,14 +37,19 @@ class Signal:
     ) -> "Signal":
         prepared, ids = frame.prepared, (frame.order if ids is None else ids)[:_ROWS]
         samples, known, n = prepared.samples, prepared.projection, len(ids)
-        centred, threads = Centred(samples, ids, prepared.pieces[0].threads), prepared.pieces[0].threads
+        centred, threads = (
+            Centred(samples, ids, prepared.pieces[0].threads),
+            prepared.pieces[0].threads,
+        )
         if columns is not None:
             samples, known = SampleMatrix.flat(samples.values[ids, columns]), None
             centred = Centred(samples, threads=threads)
         width = samples.width
         if known is None or MOST_AXES <= known.axes.shape[1] < most:
             # More than are kept, since the noise shows in those beyond.
-            span = centred.principal_axes(min(max(most, MOST_AXES) + 1, width, n - 1), frame.options.seed, 2, 1000)
+            span = centred.principal_axes(
+                min(max(most, MOST_AXES) + 1, width, n - 1), frame.options.seed, 2, 1000
+            )
         else:
             span = np.linalg.qr(known.axes.astype(np.float64))[0]  # They were rounded to float32.
         scores, squared_norms = centred.project(span)

@@ -92,12 +92,18 @@ def _parts(problem: Problem, signal: Signal, most: int, n_angles: int | None) ->
         if echoes := [own for own in groups if following[own].mean() > 1]:
             groups = [own for own in groups if following[own].mean() <= 1]
             part = Part.of(problem, signal, sources.unmixing[:, np.hstack([group, *echoes])])
-        part = part.widened(problem, signal, min(most, _MANY - 1), n_angles if most < _MANY else None)
+        part = part.widened(
+            problem, signal, min(most, _MANY - 1), n_angles if most < _MANY else None
+        )
         if part.explained < LEAST_EXPLAINED:
             return []
         parts.append(part)
         most, n_angles = most - len(part.kinds), n_angles and max(n_angles - part.kinds.n_angles, 0)
-    return parts if len(groups) + len(parts) > 1 or any(p.kinds.categorical.any() for p in parts) else []
+    return (
+        parts
+        if len(groups) + len(parts) > 1 or any(p.kinds.categorical.any() for p in parts)
+        else []
+    )
 
 
 def _of_colours_and_outlines(
@@ -108,7 +114,9 @@ def _of_colours_and_outlines(
     colours = Signal.of(frame, most=LEADING, columns=slice(width))
     outlines = Signal.of(frame, most=FEW_AXES, columns=slice(width, None))
     rings = list(islice(_rings(colours), most - 1 if n_angles is None else min(n_angles, most - 1)))
-    rest = rings and _parts(problem, outlines, most - len(rings), n_angles and n_angles - len(rings))
+    rest = rings and _parts(
+        problem, outlines, most - len(rings), n_angles and n_angles - len(rings)
+    )
     both = [colours.projection, outlines.projection]
     places = np.split(np.eye(sum(own.axes.shape[1] for own in both)), [both[0].axes.shape[1]])
     parts = [
