@@ -52,8 +52,8 @@ class Disentangler(ManifoldEstimator, ShowsCard, FactorModel):
         factors beyond aligned groups' own say where each lies.
     view : str, scikit-learn transformer, or a list of them
         How rows are compared. "auto" chooses, without labels, among "raw", "standardize", "rank",
-        "log", "sqrt", "cosine", "correlation", "hellinger" and, for images with a plain ground,
-        "transport"; it means "raw" if `method` and `n_neighbors` are both fixed, or `neighbors` are
+        "log", "sqrt", "cosine", "correlation", "hellinger", and for images "transport", "edges" and
+        "outlined"; it means "raw" if `method` and `n_neighbors` are both fixed, or `neighbors` are
         given. The other names are "counts", "angles", "spectrum", "derivative", "points",
         "precomputed", and for photographs "dinov2" and "hub:NAME", which download a pretrained
         network. "log1p" is log(1 + x), and "log-counts" the same at a common depth; "genes:N" keeps
@@ -102,9 +102,9 @@ class Disentangler(ManifoldEstimator, ShowsCard, FactorModel):
         Why that view won, in a sentence. Empty if `view` was named.
     method_ : str
         The method at the centre of the largest piece's consensus: a value of `method`, or "pca",
-        "tour", "ica", "subspaces", "peeling" or "slow".
+        "tour", "ica", "subspaces" or "peeling".
     n_neighbors_ : int or None
-        Its neighbourhood; None for the last six, which have no single one.
+        Its neighbourhood; None for the last five, which have no single one.
     candidates_ : list of dict
         What was tried; a lower "score" is better. Within each piece the centre of the consensus
         comes first, and then the best. Empty if nothing was left to choose.

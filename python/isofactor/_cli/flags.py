@@ -15,9 +15,9 @@ _INPUT = (
 )
 _VIEW = (
     "how samples are compared: raw, standardize, rank, log, sqrt, cosine, correlation, hellinger, "
-    "counts, angles, spectrum, derivative, points, precomputed, transport, dinov2, "
-    "hub:NAME, log1p, log-counts, genes:N, pcs:N; or several, joined by commas (default: auto, "
-    "unless a step below is given)"
+    "counts, angles, spectrum, derivative, points, precomputed, transport, edges, outlined, "
+    "dinov2, hub:NAME, log1p, log-counts, genes:N, pcs:N; or several, joined by commas (default: "
+    "auto, unless a step below is given)"
 )
 _PIECES = (
     "if the samples fall into separate groups: decide from the data (auto), stop (raise), fit each "

@@ -140,7 +140,7 @@ class Part:
     def _of_classes(
         self, problem: Problem, signal: Signal, labels: Ints, d: int, n_angles: int | None
     ) -> "Part":
-        """The labels are of the first points. Each class has `d` factors, matched to the first's."""
+        """The labels are of the first points. Each class has `d` factors of its own."""
         points, factors, kinds = self.points[: len(labels)], np.empty((len(labels), d)), Kinds()
         for label in range(labels.max() + 1 if d else 0):
             own = points[labels == label]
