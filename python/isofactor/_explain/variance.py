@@ -62,9 +62,8 @@ def _adjusted(deviations: Floats, shares: Floats, totals: Floats, n: int) -> Pro
     groups = len(deviations)
     if groups in (1, n):
         return Profile(deviations, np.zeros_like(shares), totals, 1.0)
-    chance = (groups - 1) / (n - 1)
-    chance = _FALSE_ALARMS / len(shares)
-    luck = scipy.special.betainccinv((groups - 1) / 2, (n - groups) / 2, chance)
+    chance, risk = (groups - 1) / (n - 1), _FALSE_ALARMS / len(shares)
+    luck = scipy.special.betainccinv((groups - 1) / 2, (n - groups) / 2, risk)
     adjusted = (shares - chance) / (1 - chance)
     return Profile(deviations, adjusted.clip(0, 1), totals, float(luck - chance) / (1 - chance))
 
