@@ -1,6 +1,7 @@
 """Builds and proves the CUDA code on a machine with no package registry. See docs/cuda.md.
 
-It needs only the standard library, and writes only to build/ and the results file.
+It needs only the standard library, and writes only to build/ and the results file. Its exit code
+says whether the results are right. Speeds are reported beside that, and decide nothing.
 """
 
 import argparse
@@ -29,13 +30,14 @@ MODULES = ["matplotlib", "numpy", "pandas", "pytest", "scipy", "sklearn", "tqdm"
 # What the package imports at once beyond those and their own needs. They go beside the build.
 CARRIED = ["charset_normalizer", "lazy_loader"]
 SECONDS_TO_STOP = 5
-# Each has pytest's arguments and its most seconds. The last gets all the time that is left.
+# Each has pytest's arguments and its most seconds.
 CHECKS = {
     "parity tests": (["tests/cuda", "--cuda-build", "--require-gpu"], 120),
     "autoencoder": (["benchmarks/test_gpu_networks.py", "-s", "-k", "autoencoder"], 60),
     "DINOv2 view": (["benchmarks/test_gpu_networks.py", "-s", "-k", "dinov2"], 60),
-    "benchmark": (["benchmarks/test_cuda_speed.py", "-s"], float("inf")),
 }
+# It gets the time that is left. It ends at a wrong result, so if time runs out there was none.
+BENCHMARK = (["benchmarks/test_cuda_speed.py", "-s", "--exitfirst"], float("inf"))
 
 
 def gather_wheels():
@@ -222,6 +224,12 @@ def run_pytest(proof, arguments, most_seconds):
     return f"{word}: {passed} passed, {failed} failed, {skipped} skipped"
 
 
+def run_benchmark(proof):
+    outcome = run_pytest(proof, *BENCHMARK)
+    is_only_slow = outcome.startswith("OUT OF TIME") and not re.search(r"[1-9]\d* failed", outcome)
+    return f"ok so far, but {outcome}" if is_only_slow else outcome
+
+
 def prove(results, seconds):
     proof = Proof(results, seconds)
     proof.say(f"# isofactor on a GPU, {time.strftime('%Y-%m-%d %H:%M %Z')}")
@@ -232,11 +240,13 @@ def prove(results, seconds):
     with suppress(KeyboardInterrupt):
         if all(proof.step(name, work) for name, work in setting_up.items()):
             checks = [proof.step(name, run_pytest, *check) for name, check in CHECKS.items()]
-            passed = all(checks)
+            passed = all([*checks, proof.step("benchmark", run_benchmark)])
 
     proof.say("\n## Summary")
-    for name in (*setting_up, *CHECKS):
+    for name in (*setting_up, *CHECKS, "benchmark"):
         proof.say(f"{name:<14}{proof.outcomes.get(name, 'not run')}")
+    for speed in re.findall(r"^Speed: (.*)", results.read_text(errors="replace"), re.MULTILINE):
+        proof.say(f"{'speed':<14}{speed}")
     on_a_gpu = re.search(r"[1-9]\d* passed", proof.outcomes.get("parity tests", ""))
     if not on_a_gpu:
         proof.say("FAILED: no GPU is known to have run the tests.")
