@@ -143,6 +143,13 @@ def test_the_loss_never_broadcasts(shape, periodic, message):
         hlle_loss(torch.zeros(shape), np.zeros((4, 2)), periodic)
 
 
+@pytest.mark.parametrize("periodic", [None, [True, False]])
+def test_the_loss_keeps_double_precision(periodic):
+    targets = np.array([[0.1, 0.7]])
+    assert hlle_loss(torch.tensor(targets), targets, periodic) == 0
+    assert 0 < hlle_loss(torch.tensor(targets + 1e-9), targets, periodic) < 1e-17
+
+
 def test_a_loader_may_end_with_a_batch_of_one_row():
     targets = np.arange(6.0).reshape(3, 2)
     assert hlle_loss(torch.tensor([[4.0, 7.0]]), targets[torch.tensor([2])]).item() == 2

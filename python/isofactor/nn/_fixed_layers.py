@@ -66,16 +66,20 @@ class ToCode(nn.Module):
         return [count or 1 + turns for turns, count in zip_longest(self.periodic, self.n_classes)]
 
     def forward(self, factors: Tensor) -> Tensor:
+        return self.spread(factors.float())
+
+    def spread(self, factors: Tensor) -> Tensor:
+        """In the precision of `factors`."""
         if not any(self.periodic + self.n_classes):
-            return factors.float()
+            return factors
         columns: list[Tensor] = []
-        kinds = zip_longest(factors.float().unbind(1), self.periodic, self.n_classes)
+        kinds = zip_longest(factors.unbind(1), self.periodic, self.n_classes)
         for column, is_angle, count in kinds:
             if count:
-                columns += [(column.round().clamp(0, count - 1) == k).float() for k in range(count)]
+                columns += [column.round().clamp(0, count - 1) == k for k in range(count)]
             else:
                 columns += [column.cos(), column.sin()] if is_angle else [column]
-        return torch.stack(columns, dim=1)
+        return torch.stack(columns, dim=1).to(factors)
 
 
 class ToFactors(ToCode):

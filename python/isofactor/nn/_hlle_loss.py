@@ -33,7 +33,8 @@ def hlle_loss(code: Tensor, targets: Any, periodic: Any = None, n_classes: Any =
     >>> iso.nn.hlle_loss(torch.tensor([[1.0, 0.0]]), [[0.0]], periodic=[True]).item()
     0.0
     """
-    targets = torch.as_tensor(targets, dtype=torch.float32, device=code.device)
+    dtype = torch.promote_types(code.dtype, torch.float32)  # Half precision would blur the targets.
+    targets = torch.as_tensor(targets, dtype=dtype, device=code.device)
     if targets.ndim == 1 and code.shape[:-1] == (1,):  # NumPy takes a tensor of one for a number.
         targets = targets[None]
     if code.ndim != 2 or targets.ndim != 2 or len(code) != len(targets):
@@ -49,11 +50,11 @@ def hlle_loss(code: Tensor, targets: Any, periodic: Any = None, n_classes: Any =
     if counts.shape != (d,) or counts.dtype.kind not in "iu" or (counts < 0).any():
         raise ValueError(f"n_classes must hold one count for each of the {d} factors.")
     to_code = ToCode(flags.tolist(), counts.tolist())
-    wanted = to_code(targets)
+    wanted = to_code.spread(targets)
     # No gradient would pass through the number of a class.
     allowed = sorted({wanted.shape[1]} if counts.any() else {d, wanted.shape[1]})
     if code.shape[1] not in allowed:
         widths = " or ".join(map(str, allowed))
         raise ValueError(f"code must have {widths} columns, not {code.shape[1]}.")
-    found = code if code.shape == wanted.shape else to_code(code)
+    found = code if code.shape == wanted.shape else to_code.spread(code.to(dtype))
     return (found - wanted).square().sum() / targets.numel()
