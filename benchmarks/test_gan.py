@@ -3,7 +3,6 @@
 import runpy
 import subprocess
 import sys
-import warnings
 
 import numpy as np
 import pytest
@@ -54,21 +53,3 @@ print(peak() - before, time.perf_counter() - start)
     row = {"Seconds": f"{seconds:.1f}", "Added MB": f"{added / 1e6:.0f}"}
     add_row("GANSpace of 300,000 w of 512", row)
     assert 0 < added < 300_000 * 512 * 4 / 4
-
-
-def test_the_factors_of_an_untrained_generator_are_found(tmp_path, add_row):
-    torch.save(untrained_tensors(), tmp_path / "untrained.pt")
-    space = iso.gan.GANSpace(iso.gan.load_stylegan2(tmp_path / "untrained.pt"))
-    scores = {}
-    for pair in [(0, 1), (6, 9)]:
-        X, Z = space.make_manifold(pair, 2000, size=32)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", iso.VerdictWarning)
-            model = iso.Disentangler(2).fit(X)
-        scores[pair], verdict = (
-            iso.metrics.mcc(model.embedding_, Z, "spearman"),
-            model.diagnostics_.verdict,
-        )
-        row = {"Components": pair, "MCC": f"{scores[pair]:.3f}", "Verdict": verdict}
-        add_row("Disentangler on an untrained StyleGAN2", row)
-    assert min(scores.values()) > 0.95

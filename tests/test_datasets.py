@@ -104,6 +104,12 @@ def test_swiss_roll_unrolls_without_stretching():
         (make_gene_sets, "noise", np.nan),
         (make_swiss_roll, "height", 0),
         (make_swiss_roll, "noise", np.inf),
+        (datasets.make_pivoting, "n", 0),
+        (datasets.make_morphing, "size", 7),
+        (datasets.make_morphing, "blur", -1),
+        (datasets.make_fingers, "n_factors", 6),
+        (datasets.make_scenes, "size", 7),
+        (datasets.make_face_colours, "n_factors", 0),
     ],
 )
 def test_a_bad_argument_is_named(make, name, value):

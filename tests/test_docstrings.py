@@ -13,6 +13,7 @@ import pytest
 import torch
 
 import isofactor as iso
+from torch_threads import one_torch_thread  # noqa: F401
 
 GAN_TESTS = Path(__file__).parent / "gan"
 SUBMODULES = [
@@ -50,10 +51,7 @@ INPUTS = {
 def workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("Agg")
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
     yield
-    torch.set_num_threads(threads)
     plt.close("all")
 
 

@@ -78,22 +78,6 @@ def test_parts_beyond_n_factors_rest_half_way():
     np.testing.assert_array_equal(X, datasets.make_cartoon_face(4, random_state=full)[0])
 
 
-@pytest.mark.parametrize(
-    ("make", "name", "value"),
-    [
-        (datasets.make_pivoting, "n", 0),
-        (datasets.make_morphing, "size", 7),
-        (datasets.make_morphing, "blur", -1),
-        (datasets.make_fingers, "n_factors", 6),
-        (datasets.make_scenes, "size", 7),
-        (datasets.make_face_colours, "n_factors", 0),
-    ],
-)
-def test_a_bad_argument_is_named(make, name, value):
-    with pytest.raises(ValueError, match=rf"\b{name}\b"):
-        make(**{"n": 10, name: value})
-
-
 def test_scenes_show_their_hues_where_they_belong_and_grow_with_the_scale():
     X, Z = datasets.make_scenes(400)
     assert [len(set(column)) for column in Z.T] == [10, 10, 10, 8, 4, 15]

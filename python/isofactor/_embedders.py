@@ -8,7 +8,7 @@ from ._fit.options import FitOptions
 from ._graph import embeddings, methods
 from ._input.schema import with_schema
 from ._manifold import ManifoldEstimator
-from ._util.checks import check_sigma, seed_from
+from ._util.checks import check_number, seed_from
 from ._util.types import Floats, Seed
 
 _Self = TypeVar("_Self", bound="_Embedder")
@@ -165,7 +165,7 @@ class LaplacianEigenmaps(_Embedder):
         self.sigma = sigma
 
     def _configured(self) -> methods.Method:
-        sigma = None if self.sigma is None else check_sigma(self.sigma)
+        sigma = None if self.sigma is None else check_number("sigma", self.sigma, positive=True)
         return replace(self._method, embed=partial(embeddings.laplacian_embedding, sigma=sigma))
 
 

@@ -15,7 +15,13 @@ from ._numerics.matrix import SampleMatrix, as_matrix
 from ._numerics.spectrum import Manifold, bottom_of_spectrum, from_scipy, to_scipy
 from ._util import _core
 from ._util.blas import serial_blas
-from ._util.checks import MOST_NEIGHBORS, check_choice, check_components, check_integer, check_sigma
+from ._util.checks import (
+    MOST_NEIGHBORS,
+    check_choice,
+    check_components,
+    check_integer,
+    check_number,
+)
 from ._util.errors import InputError
 from ._util.messages import Setting
 from ._util.runtime import require_memory, thread_count
@@ -200,7 +206,9 @@ def laplacian(
     """
     threads = thread_count(n_jobs)
     graph = _core.symmetric_graph(*check_neighbors((distances, indices)), threads)
-    return to_scipy(_core.heat_laplacian(graph, check_sigma(sigma), 0.0, threads))
+    return to_scipy(
+        _core.heat_laplacian(graph, check_number("sigma", sigma, positive=True), 0.0, threads)
+    )
 
 
 @serial_blas()

@@ -2,14 +2,7 @@ import pytest
 import torch
 from untrained_stylegan2 import untrained_tensors
 
-
-@pytest.fixture(autouse=True, scope="module")
-def single_thread():
-    """More threads only slow generators this small."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
+from torch_threads import one_torch_thread  # noqa: F401
 
 
 @pytest.fixture

@@ -203,7 +203,7 @@ import sys
 import isofactor
 from isofactor._cli import main
 
-assert "torch" not in sys.modules
+assert not {"torch", "matplotlib"} & set(sys.modules)
 
 class WithoutTorch:
     def find_spec(self, name, *_):
@@ -211,17 +211,18 @@ class WithoutTorch:
             raise ModuleNotFoundError(name="torch")
 
 sys.meta_path.insert(0, WithoutTorch())
+assert main(["reproduce"]) == 1
 assert main(["gan", "components", "cat.pt"]) == 1
 assert main(["gan", "sample", "cat.pt", "--preset", "cat1", "-o", "cat1.npz"]) == 1
 isofactor.gan
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=tmp_path)
-    first, second, *_, last = run.stderr.decode().splitlines()
+    first, second, third, *_, last = run.stderr.decode().splitlines()
     message = (
         "The autoencoders and the GAN tools need PyTorch, which is not installed. "
         "Run: pip install 'isofactor[torch]'"
     )
-    assert first == second == f"isofactor: error: {message}"
+    assert first == second == third == f"isofactor: error: {message}"
     assert last == f"ModuleNotFoundError: {message}"
 
 

@@ -1,18 +1,9 @@
 import numpy as np
 import pytest
-import torch
 
 from isofactor import Disentangler, nn
 from isofactor.datasets import make_gene_sets
-
-
-@pytest.fixture(autouse=True, scope="module")
-def one_torch_thread():
-    """Threads only slow networks this small, most of all on a busy machine."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(before)
+from torch_threads import one_torch_thread  # noqa: F401
 
 
 @pytest.fixture

@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from isofactor.datasets import make_gene_sets
-from isofactor.nn import IRMAE, VAE, Autoencoder
+from isofactor.nn import IRMAE, VAE, Autoencoder, HessianAutoencoder
 from isofactor.nn._objectives import Step, _noise_shaped_like
 
 pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
@@ -161,6 +159,9 @@ def test_only_verbose_shows_progress(table, capsys):
         (VAE(encoder=torch.nn.Linear(24, 2)), r"to \(batch, 4\)"),
         (VAE(kl_weight=-1), "kl_weight"),
         (IRMAE(n_linear_layers=0), "n_linear_layers"),
+        (HessianAutoencoder(head_start=1.5), "head_start"),
+        (HessianAutoencoder(hlle_weight=np.nan), "hlle_weight"),
+        (HessianAutoencoder(disentangler="hlle"), "disentangler"),
     ],
 )
 def test_a_bad_argument_is_named(model, message, table):
@@ -184,27 +185,3 @@ def test_bad_samples_are_refused(X, message):
 def test_a_missing_device_is_an_error_and_not_the_cpu(table):
     with pytest.raises(RuntimeError, match='cannot use the device "cuda:99"'):
         Autoencoder(device="cuda:99").fit(table)
-
-
-def test_torch_is_optional_and_its_absence_is_explained(tmp_path):
-    script = """
-import sys
-import isofactor
-from isofactor._cli import main
-assert not {"torch", "matplotlib"} & set(sys.modules)
-
-class WithoutTorch:
-    def find_spec(self, name, *_):
-        if name == "torch":
-            raise ModuleNotFoundError(name="torch")
-
-sys.meta_path.insert(0, WithoutTorch())
-assert main(["reproduce"]) == 1
-isofactor.nn
-"""
-    run = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path
-    )
-    lines = run.stderr.splitlines()
-    assert lines[0].startswith("isofactor: error: The autoencoders and the GAN tools need PyTorch")
-    assert lines[-1].endswith("pip install 'isofactor[torch]'")

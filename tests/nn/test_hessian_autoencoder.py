@@ -100,14 +100,6 @@ def test_separate_pieces_are_refused(table):
         HessianAutoencoder(disentangler=finder).fit(np.vstack([table, table + 50]))
 
 
-@pytest.mark.parametrize(
-    ("name", "value"), [("head_start", 1.5), ("hlle_weight", np.nan), ("disentangler", "hlle")]
-)
-def test_a_bad_argument_is_named(name, value, table):
-    with pytest.raises(ValueError, match=name):
-        HessianAutoencoder(**{name: value}).fit(table)
-
-
 def test_the_loss_is_the_mean_squared_distance_and_has_its_gradient():
     code = torch.tensor([[1.0, 2.0], [3.0, 4.0]], requires_grad=True)
     loss = hlle_loss(code, np.array([[1.0, 0.0], [0.0, 4.0]]))

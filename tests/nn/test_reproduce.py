@@ -58,7 +58,8 @@ def test_a_study_resumes_and_writes_its_tables_and_figures(
 
 def test_a_run_of_an_earlier_release_is_scored_from_its_codes(tmp_path):
     genes = settings.MANIFOLDS["genes"]
-    arrays = outcome.measure(methods._FlatPCA(2, 0), *genes.sample(TINY, 0), resumed=False)
+    pca = methods.make_model("PCA", TINY, genes, 0)
+    arrays = outcome.measure(pca, *genes.sample(TINY, 0), resumed=False)
     np.savez(tmp_path / "pca.npz", **arrays, mcc=0.0)
     loaded = outcome.Outcome.load(tmp_path / "pca.npz", genes, "PCA")
     found, true = arrays["found"], arrays["true"]

@@ -9,12 +9,10 @@ from threadpoolctl import threadpool_limits
 from .._util.output import check_output, staged_output
 from ..gan import load_stylegan2
 from ..gan._design import make_design
-from ..gan._ganspace import PCA_SAMPLES, PCA_SEED
 from ..gan._generator import Generator
 from ..gan._pca import principal_components
 from ..gan._sampling import Sampling
 from ..gan._traversals import Traversals
-from ..nn._batches import usable_device
 from . import console
 
 
@@ -26,7 +24,7 @@ def run_components(arguments: Namespace) -> None:
     check_output(out.parent, [out.name], force=arguments.force, inputs=[arguments.checkpoint])
     with threadpool_limits(arguments.jobs):
         generator = _generator(arguments)
-        components = principal_components(generator, PCA_SAMPLES, PCA_SEED, verbose)
+        components = principal_components(generator, verbose)
         figure = traversals.draw(generator, components, Figure, verbose)
     with staged_output(out.parent, [out.name], force=arguments.force) as scratch:
         figure.savefig(scratch / out.name, dpi=figure.dpi)
@@ -68,5 +66,4 @@ def run_sample(arguments: Namespace) -> None:
 
 
 def _generator(arguments: Namespace) -> Generator:
-    device = usable_device(arguments.device)
-    return Generator(load_stylegan2(arguments.checkpoint, device=device), None)
+    return Generator(load_stylegan2(arguments.checkpoint, device=arguments.device), None)

@@ -3,11 +3,12 @@
 from typing import Any
 
 from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from .. import nn
 from .._disentangler import Disentangler
 from .._graph.methods import METHODS
-from .._util.types import Floats
 from .settings import LONG_RUNS, SHARPNESS_MULTIPLE, Manifold, Setting
 
 _EIGENMAPS = {"HLLE+FastICA": "hlle", "LEM+FastICA": "lem"}
@@ -16,28 +17,12 @@ _AUTHORS_KL_WEIGHT = 1200
 _BETA = 4
 
 
-class _FlatPCA:
-    """PCA that takes and returns samples in their own shape, as the other methods do."""
-
-    def __init__(self, d: int, seed: int) -> None:
-        self._pca = PCA(d, random_state=seed)
-
-    def fit(self, X: Floats) -> None:
-        self._shape = X.shape[1:]
-        self._pca.fit(X.reshape(len(X), -1))
-
-    def transform(self, X: Floats) -> Floats:
-        return self._pca.transform(X.reshape(len(X), -1))
-
-    def inverse_transform(self, Z: Floats) -> Floats:
-        return self._pca.inverse_transform(Z).reshape(-1, *self._shape)
-
-
 def make_model(method: str, setting: Setting, manifold: Manifold, seed: int, **where: Any) -> Any:
     """`where` holds the arguments that say where and how loudly a model runs."""
     d = len(manifold.factor_names)
     if method == "PCA":
-        return _FlatPCA(d, seed)
+        flatten = FunctionTransformer(lambda X: X.reshape(len(X), -1))
+        return make_pipeline(flatten, PCA(d, random_state=seed))
     automatic = Disentangler(d, n_jobs=where.pop("n_jobs", None), random_state=seed)
     if method in _EIGENMAPS:
         # A Hessian of four factors has more entries than the paper's 12 neighbours can fit.

@@ -98,7 +98,7 @@ def measure(model: Any, X: Floats, Z: Floats, *, resumed: bool) -> dict[str, Any
         model.fit(X[:split])
     cpu, wall = [np.nan] * 2 if resumed else [time.process_time(), time.perf_counter()] - start
     found = model.transform(held_out)
-    decoded = model.inverse_transform(found)
+    decoded = model.inverse_transform(found).reshape(held_out.shape)
     history = getattr(model, "history_", {})
     kinds = kinds_of(model, found.shape[1])
     return {

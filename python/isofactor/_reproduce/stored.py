@@ -62,7 +62,8 @@ def _read(path: Path) -> tuple[Floats, Paired, list[str]]:
         archive = np.lib.npyio.NpzFile(file)
         arrays: dict[str, Any] = {name: archive[name] for name in _ARRAYS if name in archive}
     if "header.json" in archive.files:
-        _, X, Z, components = read_manifold(path)
+        header, X, Z = read_manifold(path)
+        components = header["settings"]["components"]
         arrays = {"X": X, "Z": Z, "names": [f"component {number}" for number in components]}
     with within(source=path):
         if not {"X", "Z"} <= set(arrays):

@@ -30,6 +30,15 @@ def check_integer(
     return int(value)
 
 
+def check_number(name: str, value: Any, high: float = np.inf, *, positive: bool = False) -> float:
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
+    if not (0 <= number <= high and np.isfinite(number)) or (positive and number == 0):
+        span = "above 0" if positive else "of at least 0"
+        span += f" and at most {high:.4g}" if high < np.inf else ""
+        raise InputError(Setting(name), f" must be a finite number {span}, not {value!r}.")
+    return number
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         listed = ", ".join(f'"{choice}"' for choice in choices)
@@ -40,12 +49,6 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
 def check_missing(value: Any) -> bool:
     """Whether gaps are to be filled."""
     return check_choice("missing", value, ("raise", "fill")) == "fill"
-
-
-def check_sigma(sigma: Any) -> float:
-    if not isinstance(sigma, Real) or not 0 < float(sigma) < np.inf:
-        raise InputError(Setting("sigma"), f" must be a positive, finite number, not {sigma!r}.")
-    return float(sigma)
 
 
 def check_components(

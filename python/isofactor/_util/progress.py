@@ -30,6 +30,10 @@ def bar_style(show: bool, stays: bool = False) -> dict[str, Any]:
     return style | {"file": _Log(), "delay": delay, "mininterval": seconds, "position": 0}
 
 
+def progress_bar(what: str, total: int, verbose: bool, done: int = 0) -> "tqdm[Any]":
+    return tqdm(desc=what, total=total, initial=done, **bar_style(verbose))
+
+
 @contextmanager
 def progress_line(verbose: bool) -> Iterator[Progress]:
     """A search stops at the first round that settles it, so the total is an upper bound."""

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from .._util.checks import check_integer
+from .._util.checks import check_integer, check_number
 from .._util.types import Floats
-from ._arguments import Dataset, Seed, check_counts, check_non_negative
+from ._arguments import Dataset, Seed, check_counts
 
 _SMALLEST_SIZE, _LARGEST_SIZE = 8, 1 << 14
 # Anti-aliasing: a narrower edge would change unevenly as it crosses a pixel.
@@ -23,7 +23,7 @@ _BLOCK_PIXELS = 1 << 18
 class Canvas:
     def __init__(self, size: int, blur: float) -> None:
         check_integer("size", size, _SMALLEST_SIZE, _LARGEST_SIZE)
-        check_non_negative(blur=blur)
+        check_number("blur", blur)
         centres = (np.arange(size) + 0.5) / size
         self.x, self.y = centres[None, :], centres[:, None]
         self._edge = np.hypot(_PIXEL_BLUR, blur) / size

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ._arguments import Dataset, Seed, check_counts, check_non_negative
+from .._util.checks import check_number
+from ._arguments import Dataset, Seed, check_counts
 
 _SENSORS, _LAYERS, _GAIN = 16, 3, 2.4
 
@@ -40,7 +41,8 @@ def make_recording(
     ((100, 16), (100, 3))
     """
     check_counts(n=n, n_factors=n_factors)
-    check_non_negative(speed=speed, noise=noise)
+    check_number("speed", speed)
+    check_number("noise", noise)
     mixing, walking, measuring = np.random.default_rng(random_state).spawn(3)
     free = walking.random(n_factors) + walking.normal(scale=speed, size=(n, n_factors)).cumsum(0)
     Z = np.abs(free - 2 * np.round(free / 2))

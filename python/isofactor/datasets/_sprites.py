@@ -1,12 +1,11 @@
 """White sprites on black that move, grow and turn, after dSprites."""
 
 from collections.abc import Callable, Sequence
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from .._util.checks import check_choice
+from .._util.checks import check_choice, check_number
 from .._util.types import Floats
 from ._arguments import Dataset, Seed
 from ._canvas import Canvas, render
@@ -91,7 +90,8 @@ def make_sprites(
     (10, 3)
     """
     chosen = _chosen_shapes(shapes)
-    held = _held_values(scale=scale, rotation=rotation, x=x, y=y)
+    given = zip(_HIGHEST.items(), (scale, rotation, x, y), strict=True)
+    held = {name: check_number(name, at, high) for (name, high), at in given if at is not None}
     varies = [len(chosen) > 1, *(name not in held for name in _HIGHEST)]
     if not any(varies):
         raise ValueError("Nothing varies: give several shapes, or leave a factor at None.")
@@ -116,21 +116,6 @@ def _chosen_shapes(shapes: str | Sequence[str]) -> list[_Shape]:
     if not chosen or len(set(chosen)) < len(chosen):
         raise ValueError(f"shapes must name at least one shape, and none twice, not {shapes!r}.")
     return chosen
-
-
-def _held_values(**values: object) -> dict[str, float]:
-    held = {}
-    for name, value in values.items():
-        if value is None:
-            continue
-        is_number = isinstance(value, Real) and not isinstance(value, bool)
-        held[name] = float(value) if is_number else np.nan  # type: ignore[arg-type]
-        if not 0 <= held[name] <= _HIGHEST[name]:
-            raise ValueError(
-                f"{name} must be None, which lets it vary, or a number from 0 to "
-                f"{_HIGHEST[name]:.4g}, not {value!r}."
-            )
-    return held
 
 
 def _draw(canvas: Canvas, shapes: list[_Shape], factors: list[Floats]) -> Floats:

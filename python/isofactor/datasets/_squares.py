@@ -5,8 +5,9 @@ from numbers import Real
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from .._util.checks import check_number
 from .._util.types import Floats
-from ._arguments import Dataset, Seed, check_counts, check_non_negative
+from ._arguments import Dataset, Seed, check_counts
 
 
 def make_shapes_xy(
@@ -70,8 +71,7 @@ def make_shapes_xc(
     ((10, 64, 64, 3), (10, 2))
     """
     _check_square(n, size, side, blur)
-    if not (isinstance(travel, Real) and 0 < travel <= 1):
-        raise ValueError(f"travel must be above 0 and at most 1, not {travel!r}.")
+    check_number("travel", travel, 1, positive=True)
     Z = np.random.default_rng(random_state).random((n, 2))
     profile = _square_profile((1 - travel) / 2 + travel * Z[:, 0], size, side, blur)
     # A quarter circle keeps the brightness, so a move is as long in one colour as in another.
@@ -94,7 +94,7 @@ def _square_profile(position: Floats, size: int, side: float, blur: float) -> Fl
 
 def _check_square(n: int, size: int, side: float, blur: float) -> None:
     check_counts(n=n, size=size)
-    check_non_negative(blur=blur)
+    check_number("blur", blur)
     if not (isinstance(side, Real) and 0 < side < 1):
         raise ValueError(f"side must be above 0 and below 1, not {side!r}.")
     if side * size < 1:

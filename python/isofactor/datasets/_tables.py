@@ -1,12 +1,10 @@
 """Samples that are rows of a table."""
 
-import math
-from numbers import Real
-
 import numpy as np
 from scipy.stats import ortho_group
 
-from ._arguments import Dataset, Seed, check_counts, check_non_negative
+from .._util.checks import check_number
+from ._arguments import Dataset, Seed, check_counts
 
 # Unequal widths give the factors unequal lengths in the data, as real programs have.
 _RESPONSE_WIDTHS = (0.08, 0.25, 0.15, 0.12, 0.2)
@@ -46,7 +44,7 @@ def make_gene_sets(
     ((100, 180), (100, 3))
     """
     check_counts(n=n, n_factors=n_factors, genes_per_factor=genes_per_factor)
-    check_non_negative(noise=noise)
+    check_number("noise", noise)
     rng = np.random.default_rng(random_state)
     Z = rng.beta(2, 4, (n, n_factors)) if skewed else rng.random((n, n_factors))
     peaks = rng.random((n_factors, genes_per_factor)) ** 1.5
@@ -84,7 +82,7 @@ def make_many_curves(
     ((100, 320), (100, 20))
     """
     check_counts(n=n, n_factors=n_factors)
-    check_non_negative(noise=noise)
+    check_number("noise", noise)
     rng = np.random.default_rng(random_state)
     # Drawn before the samples, so that a seed gives the same curves at any n.
     fastest = rng.uniform(7, 14, (n_factors, 1))
@@ -118,9 +116,8 @@ def make_swiss_roll(
     ((100, 3), (100, 2))
     """
     check_counts(n=n)
-    check_non_negative(noise=noise)
-    if not (isinstance(height, Real) and 0 < height < math.inf):
-        raise ValueError(f"height must be a finite number above 0, not {height!r}.")
+    check_number("noise", noise)
+    check_number("height", height, positive=True)
     rng = np.random.default_rng(random_state)
     Z = rng.random((n, 2))
     angle = 3 * np.pi * (Z[:, 0] + 0.5)

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import prod
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from .._util.checks import MOST_COMPONENTS, check_choice, check_integer
+from .._util.checks import MOST_COMPONENTS, check_choice, check_integer, check_number, seed_from
 from .._util.runtime import require_memory
-from .._util.types import Floats
+from .._util.types import Floats, Seed
 from ..datasets._gan_presets import DEFAULT_EXTENT, PRESETS
-from ..nn._arguments import check_number
 from ._generator import Generator
 
 _PAPERS_SAMPLES = 3000
@@ -67,7 +67,7 @@ def make_design(components: Any, n: Any, grid: Any, extent: Any, size: Any, seed
     return Design(
         preset,
         numbers,
-        usual_extent if extent is None else check_number("extent", extent, zero_allowed=False),
+        usual_extent if extent is None else check_number("extent", extent, positive=True),
         check_integer("The number of samples", n, 1, _MOST_SAMPLES),
         grid,
         None if size is None else check_integer("size", size, 1, _MOST_PIXELS_ACROSS),
@@ -75,7 +75,9 @@ def make_design(components: Any, n: Any, grid: Any, extent: Any, size: Any, seed
     )
 
 
-def check_seed(seed: Any) -> int:
+def check_seed(seed: Seed) -> int:
+    """A number stays as it is, so that Python and the command line draw the same samples."""
+    seed = seed if isinstance(seed, Integral) else seed_from(seed)
     return check_integer("The seed", seed, 0, _MOST_SEED)
 
 

@@ -1,23 +1,20 @@
 """GANSpace (Härkönen, Hertzmann, Lehtinen and Paris, 2020), and the manifolds cut from it."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from .._util.checks import check_integer, seed_from
+from .._util.checks import check_integer
+from .._util.progress import progress_bar
 from .._util.types import Floats, Seed
 from ..datasets._gan_presets import DEFAULT_EXTENT
-from ._design import make_design
+from ._design import check_seed, make_design
 from ._generator import Generator
-from ._pca import principal_components
-from ._plane import Plane
-from ._progress import progress_bar
+from ._pca import PCA_SAMPLES, PCA_SEED, principal_components
 from ._traversals import Traversals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PCA_SAMPLES, PCA_SEED = 300_000, 0
 _MOST_PCA_SAMPLES = 10**9
 
 
@@ -71,7 +68,9 @@ class GANSpace:
     ) -> None:
         n = check_integer("n_samples", n_samples, 2, _MOST_PCA_SAMPLES)
         self._generator, self._verbose = Generator(generator, z_dim), verbose
-        self._components = principal_components(self._generator, n, _seed(random_state), verbose)
+        self._components = principal_components(
+            self._generator, verbose, n, check_seed(random_state)
+        )
         self.mean, self.directions, self.sigmas = self._components[:3]
 
     def make_manifold(
@@ -102,9 +101,9 @@ class GANSpace:
             clipped, since that would bend the manifold.
         Z : ``(n, len(components))``, the true factors, in standard deviations.
         """
-        design = make_design(components, n, grid, extent, size, _seed(random_state))
+        design = make_design(components, n, grid, extent, size, random_state)
         design.check_against(self._generator)
-        plane, Z = Plane.of(self._components, design.components), design.factors()
+        plane, Z = self._components.plane(design.components), design.factors()
         with progress_bar("Images", len(Z), self._verbose) as bar:
             return self._generator.render(plane.styles(Z), design.size, bar.update), Z
 
@@ -130,10 +129,5 @@ class GANSpace:
         """
         from matplotlib import pyplot
 
-        traversals = Traversals(components, space, starts, extent, _seed(random_state))
+        traversals = Traversals(components, space, starts, extent, random_state)
         return traversals.draw(self._generator, self._components, pyplot.figure, self._verbose)
-
-
-def _seed(random_state: Seed) -> int:
-    """A number stays as it is, so that Python and the command line draw the same samples."""
-    return int(random_state) if isinstance(random_state, Integral) else seed_from(random_state)

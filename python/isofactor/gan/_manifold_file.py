@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -24,13 +24,6 @@ _KIND = "a manifold that `isofactor gan sample` wrote"
 Header = dict[str, Any]
 
 
-class StoredManifold(NamedTuple):
-    header: Header
-    images: Floats
-    factors: Floats
-    components: list[int]
-
-
 def load_manifold(path: FilePath) -> tuple[Floats, Floats]:
     """The images and the true factors in a file that ``isofactor gan sample`` wrote.
 
@@ -43,8 +36,8 @@ def load_manifold(path: FilePath) -> tuple[Floats, Floats]:
     >>> X.ndim, Z.shape == (len(X), 2)
     (4, True)
     """
-    stored = read_manifold(path)
-    return stored.images, stored.factors
+    _, images, factors = read_manifold(path)
+    return images, factors
 
 
 def write_manifold(
@@ -69,7 +62,7 @@ def write_manifold(
         os.fsync(file.fileno())
 
 
-def read_manifold(path: FilePath) -> StoredManifold:
+def read_manifold(path: FilePath) -> tuple[Header, Floats, Floats]:
     with open(os.fspath(path), "rb") as file, within(source=path):
         with parsing(_KIND):
             archive = ZipFile(file)
@@ -77,7 +70,7 @@ def read_manifold(path: FilePath) -> StoredManifold:
             return _read(archive)
 
 
-def _read(archive: ZipFile) -> StoredManifold:
+def _read(archive: ZipFile) -> tuple[Header, Floats, Floats]:
     size = sum(member.file_size for member in archive.infolist())
     require_memory(size, "reading it", "Make a manifold of fewer or smaller images.")
     with parsing(_KIND):
@@ -102,4 +95,4 @@ def _read(archive: ZipFile) -> StoredManifold:
             raise ValueError(f"the rows of {_FACTORS} are out of order")
         if not (np.isfinite(images).all() and np.isfinite(table).all()):
             raise ValueError("it holds NaN or infinity")
-    return StoredManifold(header, images, table[:, 1:].copy(), components)
+    return header, images, table[:, 1:].copy()

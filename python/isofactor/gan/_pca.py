@@ -6,11 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .._util.progress import progress_bar
 from .._util.runtime import require_memory
 from .._util.types import Floats
+from ._design import check_available
 from ._generator import Generator
-from ._progress import progress_bar
 
+PCA_SAMPLES, PCA_SEED = 300_000, 0
 _ENTRIES_AT_ONCE, _FEWEST_AT_ONCE = 1 << 19, 256
 # The sums, a batch's share of them, and the eigensolver's copies.
 _BYTES_PER_SUM = 40
@@ -22,6 +24,18 @@ _PILOT_STEPS, _PILOT_SAMPLES = 2, 2048
 _ROUNDING = 1e-6
 
 
+class Plane(NamedTuple):
+    """The flat piece of W that a manifold's images come from."""
+
+    mean: Floats
+    directions: Floats
+    sigmas: Floats
+
+    def styles(self, factors: Floats) -> Floats:
+        # Not BLAS, whose rounding of a row depends on the rows around it.
+        return self.mean + np.einsum("nd,dw->nw", factors * self.sigmas, self.directions)
+
+
 class Components(NamedTuple):
     mean: Floats
     directions: Floats
@@ -30,8 +44,14 @@ class Components(NamedTuple):
     """For each component, the unit direction in Z along which it grows fastest on average."""
     variance: float  # Of w, in all directions together.
 
+    def plane(self, numbers: list[int]) -> Plane:
+        check_available(numbers, len(self.sigmas))
+        return Plane(self.mean, self.directions[numbers], self.sigmas[numbers])
 
-def principal_components(generator: Generator, n: int, seed: int, verbose: bool) -> Components:
+
+def principal_components(
+    generator: Generator, verbose: bool, n: int = PCA_SAMPLES, seed: int = PCA_SEED
+) -> Components:
     """Memory does not grow with `n`. Directions along which w does not vary are left out."""
     w_dim, axes = generator.w_dim, None
     needed = _BYTES_PER_SUM * w_dim * max(min(w_dim, _WIDEST_EXACT), generator.z_dim)

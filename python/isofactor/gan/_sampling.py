@@ -1,21 +1,19 @@
 """Write a manifold's file through a folder of finished parts, so that a killed run can go on."""
 
-import hashlib
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 from .._util.archive import Archive, read_archive, write_archive
+from .._util.checksum import sha256_of
 from .._util.output import check_output, name_if_full
+from .._util.progress import progress_bar
 from .._util.types import Floats
 from ._design import Design
-from ._ganspace import PCA_SAMPLES, PCA_SEED
 from ._generator import MOST_BATCH, Generator
-from ._manifold_file import Header, read_manifold, write_manifold
-from ._pca import principal_components
-from ._plane import Plane
-from ._progress import progress_bar
+from ._manifold_file import read_manifold, write_manifold
+from ._pca import Plane, principal_components
 
 _PART_FORMAT = {"format": "isofactor-manifold-part", "version": 1}
 # No reader takes this suffix, so a part cannot pass for a data set.
@@ -28,7 +26,8 @@ class Sampling:
         """Refuse, before any work is spent, an output or earlier parts that are another run's."""
         self._out, self._design, self._force = out, design, force
         self._folder = out.with_name(f"{out.name}.unfinished")
-        self._settings = {"checkpoint": _sha256(checkpoint), **asdict(design)}
+        self._settings = {"checkpoint": sha256_of(checkpoint), **asdict(design)}
+        self._part_header = {**_PART_FORMAT, "settings": self._settings}
         check_output(self._folder, [], force=force)
         check_output(out.parent, [out.name], force=True, inputs=[checkpoint])
         if foreign := [entry for entry in self._folder.glob("*") if not _is_ours(entry)]:
@@ -77,7 +76,7 @@ class Sampling:
 
     def _finds_whole_file(self) -> bool:
         try:
-            return read_manifold(self._out).header["settings"] == self._settings
+            return read_manifold(self._out)[0]["settings"] == self._settings
         except (FileNotFoundError, ValueError):
             return False
 
@@ -88,7 +87,7 @@ class Sampling:
             header = read_archive(self._path(_PLANE)).header
         except ValueError:
             header = {}
-        if header == self._part_header():
+        if header == self._part_header:
             return
         stored = header.get("settings", self._settings)
         changed = [name for name, value in self._settings.items() if stored.get(name) != value]
@@ -102,8 +101,7 @@ class Sampling:
         """It is kept, since a PCA on other threads or another device would differ by rounding."""
         if stored := self._read(_PLANE):
             return Plane(**stored.arrays)
-        components = principal_components(generator, PCA_SAMPLES, PCA_SEED, verbose)
-        plane = Plane.of(components, self._design.components)
+        plane = principal_components(generator, verbose).plane(self._design.components)
         self.discard_parts()
         self._write(_PLANE, **plane._asdict())
         return plane
@@ -119,13 +117,10 @@ class Sampling:
             part = read_archive(self._path(name))
         except (FileNotFoundError, ValueError):
             return None
-        return part if part.header == self._part_header() else None
+        return part if part.header == self._part_header else None
 
     def _write(self, name: str, **arrays: Floats) -> None:
-        write_archive(Archive(self._part_header(), arrays), self._path(name))
-
-    def _part_header(self) -> Header:
-        return {**_PART_FORMAT, "settings": self._settings}
+        write_archive(Archive(self._part_header, arrays), self._path(name))
 
     def _path(self, name: str) -> Path:
         return self._folder / f"{name}{_SUFFIX}"
@@ -134,11 +129,3 @@ class Sampling:
 def _is_ours(entry: Path) -> bool:
     """Hidden entries are scratch folders of a killed run, or a file browser's."""
     return entry.suffix == _SUFFIX or entry.name.startswith(".")
-
-
-def _sha256(path: Path) -> str:
-    digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()

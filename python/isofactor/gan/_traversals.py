@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._util.checks import check_choice, check_integer
+from .._util.checks import check_choice, check_integer, check_number
+from .._util.progress import progress_bar
 from .._util.types import Floats
-from ..nn._arguments import check_number
 from ._design import check_available, check_component_numbers, check_seed
 from ._generator import Generator
 from ._pca import Components
-from ._progress import progress_bar
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,7 +21,7 @@ _STARTS_IN_Z = 2
 
 
 class Traversals:
-    def __init__(self, components: Any, space: Any, starts: Any, extent: Any, seed: int) -> None:
+    def __init__(self, components: Any, space: Any, starts: Any, extent: Any, seed: Any) -> None:
         self._numbers = None
         if components is not None:
             self._numbers = check_component_numbers(components, _MOST_ROWS)
@@ -34,9 +33,7 @@ class Traversals:
         self._starts = 0
         if starts is not None:
             self._starts = check_integer("starts", starts, 1, _MOST_ROWS // count, why)
-        self._steps = np.linspace(-1, 1, _STEPS) * check_number(
-            "extent", extent, zero_allowed=False
-        )
+        self._steps = np.linspace(-1, 1, _STEPS) * check_number("extent", extent, positive=True)
         self._seed = check_seed(seed)
 
     def draw(

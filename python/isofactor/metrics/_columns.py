@@ -108,8 +108,12 @@ def factor_columns(values: ArrayLike, name: str) -> NDArray[np.float64]:
 
 def real_array(values: Any, name: str) -> NDArray[Any]:
     """Of a masked array, the values under the mask too."""
+    if hasattr(type(values), "detach"):  # A torch tensor. NumPy has no bfloat16.
+        values = values.detach().cpu()
+        if values.is_floating_point() and values.element_size() < 4:
+            values = values.float()
     try:
-        array = np.asarray(_detached(values))
+        array = np.asarray(values)
         # DataFrames with mixed or nullable columns arrive as objects.
         if array.dtype == object:
             array = array.astype(np.float64)
@@ -118,15 +122,6 @@ def real_array(values: Any, name: str) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must be an array of real numbers, not of {array.dtype}.")
     return array
-
-
-def _detached(values: Any) -> Any:
-    """A torch tensor as NumPy can take it, without importing torch."""
-    if not hasattr(type(values), "detach"):
-        return values
-    tensor = values.detach().cpu()
-    # NumPy has no bfloat16.
-    return tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
 
 
 def _class_numbers(labels: Floats, number: int) -> Ints:

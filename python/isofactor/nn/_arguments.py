@@ -1,6 +1,5 @@
 """Checks of the autoencoders' own arguments."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,6 @@ from ._fixed_layers import Standardise
 from ._objectives import Objective
 
 MOST_STEPS = 10**9
-
-
-def check_number(name: str, value: Any, *, zero_allowed: bool) -> float:
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_number and 0 <= value < np.inf and (zero_allowed or value > 0)):
-        lowest = "of at least 0" if zero_allowed else "above 0"
-        raise ValueError(f"{name} must be a finite number {lowest}, not {value!r}.")
-    return float(value)
 
 
 def check_own_modules(encoder: Any, decoder: Any) -> None:

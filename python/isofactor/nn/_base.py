@@ -17,11 +17,11 @@ from .._estimator import Estimator, has_feature_names
 from .._mapping.kinds import Kinds
 from .._numerics.matrix import SampleMatrix
 from .._util.archive import NETWORK_FORMAT, Archive, FilePath, write_model
-from .._util.checks import check_choice, check_components, check_integer, seed_from
+from .._util.checks import check_choice, check_components, check_integer, check_number, seed_from
 from .._util.runtime import thread_count
 from .._util.types import Bools, Floats, Seed
 from ._archive import VERSION, put_tensors, tensors_under
-from ._arguments import MOST_STEPS, check_number, check_outputs, check_own_modules
+from ._arguments import MOST_STEPS, check_outputs, check_own_modules
 from ._batches import fit_standardise, take_rows, usable_device
 from ._checkpoint import Checkpoint
 from ._fixed_layers import Restore, Standardise, ToCode, has_channels_first
@@ -124,7 +124,7 @@ class NetworkEstimator(Estimator):
 
     def _learning_rate(self) -> float:
         if not (isinstance(self.learning_rate, str) and self.learning_rate == "auto"):
-            return check_number("learning_rate", self.learning_rate, zero_allowed=False)
+            return check_number("learning_rate", self.learning_rate, positive=True)
         is_built_in = self.encoder is None and self.decoder is None
         return LEARNING_RATES[self.network] if is_built_in else 1e-3
 

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from .._numerics.matrix import SampleMatrix
-from .._numerics.principal import Centred
+from .._numerics.moments import column_moments
 from .._util.errors import DeviceError
 from .._util.messages import Setting
 from .._util.types import Ints
@@ -18,16 +18,13 @@ def take_rows(samples: SampleMatrix, rows: Ints, device: torch.device) -> Tensor
 
 
 def fit_standardise(samples: SampleMatrix) -> Standardise:
-    first = next(samples.blocks(np.arange(1)))
-    if all((block == first).all() for block in samples.blocks()):
+    mean, variances = column_moments(samples)
+    if not variances.any():
         raise ValueError("All rows of X are equal, so there is nothing to learn.")
-    mean = Centred(samples).mean
-    squares = sum(np.square(block - mean).sum() for block in samples.blocks())
-    scale = np.sqrt(squares / (len(samples) * samples.width))
     dtype = torch.float32 if samples.values.dtype == np.float32 else torch.float64
     return Standardise(
         torch.tensor(mean.reshape(samples.sample_shape), dtype=dtype),
-        torch.tensor(scale, dtype=dtype),
+        torch.tensor(variances.mean() ** 0.5, dtype=dtype),
     )
 
 

@@ -5,19 +5,19 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import torch
+from sklearn.base import clone
 from torch import Tensor, nn
 from tqdm import tqdm
 
 from .._disentangler import Disentangler
 from .._util.archive import Archive
-from .._util.checks import check_integer, is_auto
+from .._util.checks import check_integer, check_number, is_auto
 from .._verdict import Diagnostics
 from .._views.catalogue import is_plain
-from ._arguments import check_number
 from ._base import NetworkEstimator
 from ._fixed_layers import ToCode
 from ._objectives import HessianObjective, Objective, RankObjective, VariationalObjective
-from ._targets import check_target_settings, finder_settings, make_finder, recorded_view
+from ._targets import check_target_settings, finder_settings, recorded_view
 
 _MOST_LINEAR_LAYERS = 100
 
@@ -115,7 +115,7 @@ class VAE(NetworkEstimator):
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
-        check_number("kl_weight", self.kl_weight, zero_allowed=True)
+        check_number("kl_weight", self.kl_weight)
 
     def _code_widths(self, to_code: ToCode) -> tuple[int, int]:
         return 2 * len(self.periodic_), len(self.periodic_)
@@ -181,13 +181,13 @@ class HessianAutoencoder(NetworkEstimator):
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
-        check_number("hlle_weight", self.hlle_weight, zero_allowed=True)
-        if check_number("head_start", self.head_start, zero_allowed=True) > 1:
-            raise ValueError(f"head_start must be from 0 to 1, not {self.head_start!r}.")
+        check_number("hlle_weight", self.hlle_weight)
+        check_number("head_start", self.head_start, 1)
         check_target_settings(self.view, self.disentangler)
 
     def _find_targets(self, X: Any, neighbors: Any, batch: Any) -> tuple[ToCode, Tensor]:
-        finder = make_finder(self.view, self.disentangler or Disentangler(verbose=self.verbose))
+        finder = clone(self.disentangler or Disentangler(verbose=self.verbose))
+        finder.view = finder.view if is_auto(self.view) else self.view
         finder.set_params(n_components=self.n_components, random_state=self.random_state)
         finder.fit(X, neighbors=neighbors, batch=batch)
         if finder._has_unrelated_pieces:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
 from .._disentangler import Disentangler
 from .._util.checks import is_auto
@@ -26,11 +26,6 @@ def check_target_settings(view: Any, disentangler: Any) -> None:
             f"view is {view!r}, but the disentangler's view is {disentangler.view!r}. "
             "Give only one of them; a list applies several views in turn."
         )
-
-
-def make_finder(view: Any, disentangler: Disentangler) -> Disentangler:
-    finder = clone(disentangler)
-    return finder if is_auto(view) else finder.set_params(view=view)
 
 
 def finder_settings(disentangler: Disentangler) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Finds a pretrained network's files: in a folder, in the hub's cache, or on the hub."""
 
-import hashlib
 import json
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,12 +8,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from ..._util.checksum import sha256_of
 from ..._util.errors import InputError
 from ..._util.messages import Setting
 
 _CONFIG, _PROCESSORS = "config.json", ("preprocessor_config.json", "processor_config.json")
 _WHOLE, _INDEX = "model.safetensors", "model.safetensors.index.json"
-_BYTES_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -119,9 +118,4 @@ def _json_in(file: Path) -> dict[str, Any]:
 @lru_cache(maxsize=8)
 def _digest(stamps: tuple[tuple[Path, int, int], ...]) -> str:
     """The sizes and times make a changed file miss the cache."""
-    digest = hashlib.sha256()
-    for path, *_ in stamps:
-        with path.open("rb") as file:
-            while block := file.read(_BYTES_AT_ONCE):
-                digest.update(block)
-    return digest.hexdigest()
+    return sha256_of(*(path for path, *_ in stamps))
