@@ -10,8 +10,6 @@ With a CSV file, the command is ``isofactor fit monday.csv --time when -d 2 -o m
 # %%
 # The sensors are read every 30 seconds. Each mixes both conditions and saturates, so no column is
 # either of them. On Monday the logger is off for an hour.
-import warnings
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -25,9 +23,7 @@ monday, tuesday = log[:2880].drop(range(1200, 1320)), log[2880:]
 
 # %%
 # With the times, isofactor measures distances by how far the readings move in one step, which
-# undoes the saturation. Nothing is joined across the missing hour. Any doubt about a factor
-# comes as a warning, which is turned off here because the card says the same.
-warnings.simplefilter("ignore", iso.VerdictWarning)
+# undoes the saturation. Nothing is joined across the missing hour.
 model = iso.Disentangler(2).fit(monday, time="when")
 model
 

@@ -35,6 +35,9 @@ sphinx_gallery_conf = {
     "show_signature": False,
 }
 
+# It is made in C++, which gives it no docstring.
+import_module("isofactor").ConvergenceError.__doc__ = "The eigensolver found no accurate answer."
+
 # The reference has a page for each name that a public module exports.
 (reference := Path(__file__).with_name("reference")).mkdir(exist_ok=True)
 for name in ("", ".plot", ".metrics", ".datasets", ".nn", ".gan"):
