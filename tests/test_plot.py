@@ -240,6 +240,22 @@ def test_the_features_plot_draws_curves_for_open_factors_and_boxes_for_classes()
     assert iso.explain(model, X, signed=True).loc["step", "factor_2"] == pytest.approx(-1)
 
 
+def test_far_apart_classes_do_not_hide_what_follows_another_factor():
+    model, kind = TwoHalves(), np.floor(3 * Z[:, 1])
+    model.categorical_, model.embedding_ = [False, True], np.c_[Z[:, 0], kind]
+    model.transform = lambda X: model.embedding_
+    X = pd.DataFrame({"step": 50 * kind, "both": 50 * kind - Z[:, 0]})
+    curves = plot.features(model, X).axes[0]
+    assert (curves.get_ylabel(), len(curves.lines)) == ("both", 4)
+    for offset, line in zip((0, 50, 100), curves.lines[1:], strict=True):
+        np.testing.assert_allclose(line.get_ydata(), offset - line.get_xdata())
+    shares = iso.explain(model, X, signed=True)["factor_1"]
+    np.testing.assert_allclose(shares, [0, -Z[:, 0].var() / X["both"].var()], rtol=0.05)
+    model.inverse_transform = np.asarray
+    classes = plot.traversals(model, X).axes[1]
+    assert [text.get_text() for text in classes.get_xticklabels()] == ["0", "1", "2"]
+
+
 def test_the_features_plot_of_images_shows_real_ones_along_each_factor():
     X = np.repeat(np.repeat(images(Z), 4, axis=1), 4, axis=2)
     figure = plot.features((lambda X: X[:, 0, ::4], np.asarray), X)

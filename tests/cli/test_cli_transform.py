@@ -12,7 +12,6 @@ from PIL import Image
 
 import isofactor as iso
 from isofactor._cli import main
-from isofactor._util.archive import read_archive, write_archive
 from isofactor.datasets import make_gene_sets, make_shapes_xy
 from isofactor.metrics import mcc
 from made_counts import make_counts
@@ -115,22 +114,17 @@ def test_a_model_saved_from_python_matches_its_column_names(table):
     np.testing.assert_allclose(transformed("model.npz t.csv")[FACTORS], model.embedding_, atol=1e-3)
 
 
-def test_a_category_is_named_and_written_as_whole_numbers(table, capsys):
-    frame, out = table
-    archive = read_archive(out / "model.npz")
-    for name in ("embedding_", "piece0/coordinates"):
-        archive.arrays[name][:, 1] = np.digitize(archive.arrays[name][:, 1], [-0.5, 0.5])
-    archive.put("piece0", categorical=np.array([False, True]))
-    archive.header["arrays"] = sorted(archive.arrays)
-    write_archive(archive, "model.npz")
-    assert run("info model.npz") == 0
-    first, second = capsys.readouterr().out.splitlines()[:2]
-    assert ("category" in first, second.endswith(", a category of 3 classes")) == (False, True)
-    frame.to_csv("t.csv")
-    new = transformed("model.npz t.csv --json")
-    assert json.loads(capsys.readouterr().out)["categorical"] == [False, True]
-    assert [own.kind for own in new[FACTORS].dtypes] == ["f", "i"]
-    assert new["factor_2"].tolist() == archive.arrays["embedding_"][:, 1].tolist()
+def test_a_category_is_named_and_written_as_whole_numbers(capsys):
+    Z, site = np.random.default_rng(0).random((600, 2)), np.arange(600) % 3
+    np.save("sheets.npy", np.c_[Z * [2, 1], 6 * np.eye(3)[site]])
+    assert run("fit sheets.npy -o out -d 3") == 0
+    *others, last = capsys.readouterr().out.splitlines()[:3]
+    assert ("category" in str(others), last.endswith(", a category of 3 classes")) == (False, True)
+    new = transformed("out sheets.npy --json")
+    assert json.loads(capsys.readouterr().out)["categorical"] == [False, False, True]
+    assert [own.kind for own in new.dtypes[:3]] == ["f", "f", "i"]
+    assert new["factor_3"].tolist() == fitted()["factor_3"].tolist()
+    assert pd.crosstab(site, new["factor_3"]).max().tolist() == [200] * 3
 
 
 def test_an_existing_file_is_kept_without_force(table, capsys):

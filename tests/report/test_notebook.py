@@ -42,7 +42,7 @@ def test_the_card_names_each_factor_and_what_follows_it(page, tmp_path):
     page.set_content(html(iso.load(tmp_path / "m.npz")))
     first, second = (row.split("\t") for row in page.locator("tbody tr").all_inner_texts())
     up, down = "↑↓" if np.corrcoef(model().embedding_[:, 0], U)[0, 1] > 0 else "↓↑"
-    assert first[:2] == ["factor_1", "open"]
+    assert first[:2] == ["factor_1", "continuous"]
     assert float(first[2].split()[1]) == pytest.approx(model().diagnostics_.confidence[0], abs=0.01)
     assert set(first[3].split(", ")) == {f"{MARKUP} {up}", f"down {down}"}
     assert second[3][:-2] == "v"

@@ -21,12 +21,10 @@ from .._util.types import Bools, Floats, Ints
 from .._views.batches import Levels
 from .._views.counts import LogCounts
 from .columns import ENOUGH_ROWS, Comparison
-from .factors import feature_name
+from .factors import by_piece, feature_name
 
 _VALUES, _BLOCKS_READ, _PIXELS_OF_EACH = 1 << 22, 4, 500
-_MOST_COLUMNS = (
-    70_000  # Room for every gene. Even a few rows of far more would be large when dense.
-)
+_MOST_COLUMNS = 70_000  # Room for every gene. A few rows of far more would be large when dense.
 _MOST_NAMED, _ALL_VALUES = 3, "the values"
 _FAR_SCORE = -3  # The training rows' median is between -1 and -0.3.
 _MANY_OUTLIERS = 0.25  # Some noisy data have 15% among new rows of the same kind.
@@ -67,7 +65,7 @@ def drift_of(model: FactorModel, X: Any, placed: Placement, names: Sequence[str]
     columns, is_table = Comparison(model._baseline, values), len(model._sample_shape) == 1
     has_units, residuals = model._views.find(LogCounts) is None, np.zeros_like(values)
     if is_table and has_units and len(rows) >= ENOUGH_ROWS:
-        residuals = values - _rebuilt(model, placed, rows)
+        residuals = values - by_piece(model._lift, placed.coordinates[rows], placed.piece[rows])
     left = Baseline.of(residuals)
 
     def named(chosen: Ints) -> list[str]:
@@ -117,13 +115,6 @@ def _rows_to_read(X: Any) -> Ints:
     chosen = np.unique(np.linspace(0, len(ends) - 2, _BLOCKS_READ).astype(int))
     rows = np.concatenate([np.arange(ends[block], ends[block + 1]) for block in chosen])
     return rows[rows_to_summarise(len(rows), prod(X.shape[1:]), _VALUES)]
-
-
-def _rebuilt(model: FactorModel, placed: Placement, rows: Ints) -> Floats:
-    rebuilt, pieces = np.empty((len(rows), model.n_features_in_)), placed.piece[rows]
-    for piece in np.unique(pieces).tolist():
-        rebuilt[pieces == piece] = model._lift(placed.coordinates[rows[pieces == piece]], piece)
-    return rebuilt
 
 
 def _suspects(columns: Comparison, residuals: Baseline, is_off: bool) -> Ints:

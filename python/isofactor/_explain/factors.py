@@ -1,6 +1,6 @@
 """Factors, and whatever is compared with them, as named columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -50,7 +50,7 @@ class Column:
     def kind(self) -> str:
         if self.levels:
             return f"{len(self.levels)} classes"
-        return "angle" if self.periodic else "open"
+        return "angle" if self.periodic else "continuous"
 
     @property
     def label(self) -> str:
@@ -71,9 +71,8 @@ class Column:
         _, each, sizes = np.unique(self.values, return_inverse=True, return_counts=True)
         if self.levels or len(sizes) <= count:
             return each
-        return np.unique((sizes.cumsum() - sizes) * count // len(each), return_inverse=True)[1][
-            each
-        ]
+        bins = (sizes.cumsum() - sizes) * count // len(each)
+        return np.unique(bins, return_inverse=True)[1][each]
 
     def take(self, rows: Any) -> "Column":
         return replace(self, values=self.values[rows])
@@ -86,6 +85,13 @@ class Piece:
     number: int
     rows: Ints
     factors: list[Column]
+    classes: Ints  # Its rows, as the categories and any aligned pieces part them.
+
+
+def by_piece(lift: Callable[[Floats, int], Floats], codes: Floats, piece: Ints) -> Floats:
+    """Samples for the codes, each made in its own piece."""
+    parts = [lift(codes[piece == k], k) for k in np.unique(piece).tolist()]
+    return np.concatenate(parts)[np.argsort(np.argsort(piece, kind="stable"))]
 
 
 def association(column: Column, factor: Column) -> float:

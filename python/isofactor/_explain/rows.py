@@ -7,6 +7,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._blocks import Blocks, holding_sample, in_blocks, is_lazy, rows_at_hand
 from .._disentangler import Disentangler
@@ -89,9 +90,12 @@ class Described:
     def pieces(self) -> list[Piece]:
         """From the largest in the fit. Those that a factor tells apart count as one."""
         piece, pieces = self.piece * (not pieces_are_a_factor(self.model)), []
+        categories = [factor.values for factor in self.factors if factor.levels]
         for number in np.unique(piece[~self.outliers]).tolist():
             rows = np.flatnonzero((piece == number) & ~self.outliers)
-            pieces.append(Piece(number, rows, [factor.take(rows) for factor in self.factors]))
+            keys = [own[rows] for own in (self.piece, *categories)]
+            classes = pd.Series(rows).groupby(keys).ngroup().to_numpy()
+            pieces.append(Piece(number, rows, [own.take(rows) for own in self.factors], classes))
         return pieces
 
 

@@ -63,7 +63,8 @@ def signed_shares(described: Described) -> pd.DataFrame:
         step = max(1, _MEANS_AT_ONCE // sum(int(own.max()) + 1 for own in bins))
         for start in range(0, width, step):
             columns = slice(start, start + step)
-            found = profiles(samples if step >= width else samples[:, columns], piece.rows, bins)
+            block = samples if step >= width else samples[:, columns]
+            found = profiles(block, piece.rows, bins, piece.classes)
             explained[columns] += (sums := np.column_stack([p.shares * p.totals for p in found]))
             trends[columns] += sums * np.column_stack([own.signs for own in found])
             totals[columns, 0] += found[0].totals

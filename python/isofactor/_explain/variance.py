@@ -11,7 +11,7 @@ from scipy import sparse
 from .._util.types import Floats, Ints
 
 _VALUES_PER_BLOCK = 4_000_000
-_FALSE_ALARMS = 0.01
+_FALSE_ALARMS, _LEAST_SHARE = 0.01, 0.005
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Profile:
     deviations: Floats  # Each group's mean less the overall mean.
     shares: Floats  # Each feature's explained share of variance.
     totals: Floats  # Each feature's sum of squares about its mean.
-    luck: float  # A share that the best of as many features of Gaussian noise seldom reaches.
+    luck: Floats  # Up to this, a share is slight, or the best of as much noise might reach it.
 
     @property
     def signs(self) -> Floats:
@@ -28,21 +28,30 @@ class Profile:
         return np.where(places @ self.deviations < 0, -1.0, 1.0)
 
 
-def profiles(samples: Any, rows: Ints, groupings: Sequence[Ints]) -> list[Profile]:
-    """One profile for each grouping of `rows`, in one pass over a dense or CSR matrix."""
-    n, sizes = len(rows), [np.bincount(groups) for groups in groupings]
+def profiles(
+    samples: Any, rows: Ints, groupings: Sequence[Ints], classes: Ints | None = None
+) -> list[Profile]:
+    """One profile for each grouping of `rows`, in one pass over a dense or CSR matrix.
+
+    One that cuts across the `classes` is measured within them, since their gaps would drown it.
+    """
+    n, classes = len(rows), np.zeros(len(rows), int) if classes is None else classes
+    sizes = [np.bincount(groups) for groups in (classes, *groupings)]
     starts = np.cumsum([0, *map(len, sizes)])
-    labels = np.column_stack(list(groupings)) + starts[:-1]
+    labels = np.column_stack([classes, *groupings]) + starts[:-1]
     sums, squares = _sums(samples, rows, labels, int(starts[-1]))
     mean = sums[: starts[1]].sum(axis=0) / n
-    total = squares - n * mean**2
-    varies = total > 1e-12 * squares
+    gaps, *each = np.split(sums / np.concatenate(sizes)[:, None] - mean, starts[1:-1])
+    spreads = squares - n * mean**2 - np.array([0 * mean, sizes[0] @ gaps**2])
+    total, within = spreads * (spreads > 1e-12 * squares)
 
     found = []
-    for size, start in zip(sizes, starts, strict=False):
-        deviations = sums[start : start + len(size)] / size[:, None] - mean
-        share = np.divide(size @ deviations**2, total, out=np.zeros_like(total), where=varies)
-        found.append(_adjusted(deviations, share, total * varies, n))
+    for groups, size, deviations in zip(groupings, sizes[1:], each, strict=True):
+        shared = sparse.csr_array((1 / size[groups], (groups, classes)))
+        if shared.nnz > len(gaps):
+            found.append(_adjusted(deviations - shared @ gaps, size, within, total))
+        else:
+            found.append(_adjusted(deviations, size, total, total))
     return found
 
 
@@ -57,15 +66,17 @@ def explained_share(values: Floats, groups: Any) -> float:
     return float(np.average(profile.shares, weights=columns.var(axis=0)))
 
 
-def _adjusted(deviations: Floats, shares: Floats, totals: Floats, n: int) -> Profile:
-    """Any grouping explains some variance by chance, and one group per row explains it all."""
-    groups = len(deviations)
+def _adjusted(deviations: Floats, sizes: Ints, left: Floats, totals: Floats) -> Profile:
+    """Any grouping explains some of what is `left` by chance; one group per row explains all."""
+    groups, n = len(sizes), sizes.sum()
     if groups in (1, n):
-        return Profile(deviations, np.zeros_like(shares), totals, 1.0)
-    chance, risk = (groups - 1) / (n - 1), _FALSE_ALARMS / len(shares)
+        return Profile(deviations, np.zeros_like(totals), totals, np.ones_like(totals))
+    chance, risk = (groups - 1) / (n - 1), _FALSE_ALARMS / len(totals)
     luck = scipy.special.betainccinv((groups - 1) / 2, (n - groups) / 2, risk)
-    adjusted = (shares - chance) / (1 - chance)
-    return Profile(deviations, adjusted.clip(0, 1), totals, float(luck - chance) / (1 - chance))
+    found = sizes @ deviations**2 / np.where(left > 0, left, np.inf)
+    shares, luck = (((own - chance) / (1 - chance)).clip(0, 1) for own in (found, luck))
+    part = left / np.where(totals > 0, totals, 1)
+    return Profile(deviations, part * shares, totals, part * max(luck, _LEAST_SHARE))
 
 
 def _sums(samples: Any, rows: Ints, labels: Ints, groups: int) -> tuple[Floats, Floats]:

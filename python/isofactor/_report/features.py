@@ -15,8 +15,9 @@ _BUTTON_HINT = "Colour the samples above by this feature"
 
 INTRODUCTION = (
     "Beside each feature is the share of its variance that the factor explains, whatever the "
-    "curve's shape. A line joins the means of bins along the factor; the dots are samples, "
-    f"at most {MOST_DOTS} drawn at random. Classes get boxes instead. Outliers are left out."
+    "curve's shape. A line joins the means of bins along the factor, within each class if there "
+    f"are any; the dots are samples, at most {MOST_DOTS} drawn at random. A category gets boxes. "
+    "Outliers are left out."
 )
 
 

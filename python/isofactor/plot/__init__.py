@@ -214,14 +214,20 @@ def traversals(
         raise ValueError("X must hold enough samples to show the factors' ranges, not just one.")
     if pair is None:
         codes, across = walks.along_each(rows.model, covered, steps), "the factor, low to high"
-        titles = [own.name + f"\n{own.kind}" * (own.kind != "open") for own in rows.factors]
+        titles = [f"{own.name}\n{own.kind}".removesuffix("\ncontinuous") for own in rows.factors]
     elif np.shape(pair) != (2,) or pair[0] == pair[1]:
         raise ValueError(f"pair must be two different factor numbers, not {pair!r}.")
     else:
         x, y = (factor_name(check_integer("Each number in pair", j, 0, d - 1)) for j in pair)
         codes, across = walks.over_pair(rows.model, covered, steps, pair), f"{x}, low to high"
         titles = [f"{y} = {value:.2g}" for value in np.median(codes[..., pair[1]], axis=1)]
-    return _sheet(rows, _decoded(rows, codes), titles, "Traversals", across, shape)
+    figure = _sheet(rows, _decoded(rows, codes), titles, "Traversals", across, shape)
+    for j, axes in enumerate(figure.axes[:-1] if pair is None else ()):  # Heat maps have one each.
+        if rows.factors[j].levels and axes.images:
+            classes, starts, widths = np.unique(codes[j, :, j], True, return_counts=True)
+            axes.set(xticks=starts + (widths + 1) / 2, xticklabels=classes.astype(int))
+            axes.set_xlabel("class")
+    return figure
 
 
 def loss_curves(model: Any) -> Figure:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._explain.factors import Column
 from .._util.angles import wrap
-from .._util.types import Floats
+from .._util.types import Floats, Ints
 from ._dates import date_ticks
 
 MOST_DOTS = 500
@@ -74,8 +74,9 @@ class Chart(NamedTuple):
     remark: str = ""
 
 
-def against(factor: Column, column: Column, remark: str = "") -> Chart:
-    """A curve through dots, or boxes if one of the two holds categories."""
+def against(factor: Column, column: Column, remark: str, classes: Ints | None = None) -> Chart:
+    """Dots with a curve for each of the `classes`, or boxes if one of the two holds categories."""
+    classes = (np.zeros(len(factor.values), int) if classes is None else classes)[column.present]
     factor, column = (_occurring(own.take(column.present)) for own in (factor, column))
     dots = np.random.default_rng(0).permutation(len(column.values))[:MOST_DOTS]
     marks, up = [Mark("dots", scattered(factor)[dots], scattered(column, 1)[dots])], column
@@ -85,10 +86,11 @@ def against(factor: Column, column: Column, remark: str = "") -> Chart:
         marks = [Mark(kind, y, x) for kind, x, y, _ in _boxes(column, factor)]
         up = replace(column, values=np.concatenate([own.y for own in marks]))
     elif not factor.levels:
-        sizes = np.bincount(factor.bins)
-        x, y = (np.bincount(factor.bins, own.values) / sizes for own in (factor, column))
-        marks.append(Mark("mean", x, y))
-        up = replace(column, values=np.r_[column.values[dots], y])
+        for rows in (classes == own for own in np.unique(classes)):
+            sizes = np.bincount(bins := factor.take(rows).bins)
+            x, y = (np.bincount(bins, own.values[rows]) / sizes for own in (factor, column))
+            marks.append(Mark("mean", x, y))
+        up = replace(column, values=np.concatenate([own.y for own in marks]))
     return Chart(Scale.over(factor), upwards(up), marks, remark)
 
 

@@ -1,19 +1,19 @@
 """Samples for a picture: as `inverse_transform` gives them, but never extrapolated."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
 from scipy.spatial import KDTree
 
+from .._explain.factors import by_piece
 from .._explain.models import pieces_are_a_factor
 from .._explain.rows import Described
 from .._manifold import ManifoldEstimator
 from .._mapping.fitted_map import FittedMap
 from .._mapping.inverse_map import RowMixer
 from .._util.runtime import thread_count
-from .._util.types import Floats, Ints
+from .._util.types import Floats
 
 # How much a row's distance counts against it, and how firmly the weights sum to 1.
 _DISTANCE_COST, _SUM_WEIGHT = 0.1, 1e3
@@ -26,20 +26,15 @@ def decode(model: Any, codes: Floats) -> Floats:
     if pieces_are_a_factor(model):
         places = model._map.kinds.euclidean
         piece = model.piece_[KDTree(places(model.embedding_)).query(places(flat))[1]]
-    samples = _by_piece(lambda own, k: _without_ghosts(model, own, k), flat, piece)
+    samples = by_piece(lambda own, k: _without_ghosts(model, own, k), flat, piece)
     return samples.reshape(*codes.shape[:-1], *samples.shape[1:])
 
 
 def reconstruct(described: Described) -> Floats:
     """Each row from its factors, in its own piece."""
     if isinstance(model := described.model, ManifoldEstimator):
-        return _by_piece(model._lift, described.codes, described.piece)
+        return by_piece(model._lift, described.codes, described.piece)
     return np.asarray(model.inverse_transform(described.codes))
-
-
-def _by_piece(lift: Callable[[Floats, int], Floats], codes: Floats, piece: Ints) -> Floats:
-    parts = [lift(codes[piece == k], k) for k in np.unique(piece).tolist()]
-    return np.concatenate(parts)[np.argsort(np.argsort(piece, kind="stable"))]
 
 
 def _without_ghosts(model: Any, codes: Floats, piece: int) -> Floats:

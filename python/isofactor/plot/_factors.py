@@ -26,11 +26,8 @@ _PANELS_ACROSS, _LEGEND_ROWS = 4, 11
 
 def draw_factors(figure: Figure, described: Described, pictured: Described, title: str) -> Figure:
     """A panel for each pair, and for each against time. `pictured` may hold fewer of the rows."""
-    factors, n, axis = (
-        described.factors[:_MOST_FACTORS],
-        len(described.codes),
-        TimeAxis.of(described),
-    )
+    factors, n = described.factors[:_MOST_FACTORS], len(described.codes)
+    axis = TimeAxis.of(described)
     has_pairs = len(factors) > 1 or axis is None
     if (d := len(described.factors)) > len(factors):
         title += f"\nthe first {len(factors)} of {d} factors"

@@ -21,7 +21,7 @@ from ._panels import draw_chart, name_axis
 
 FRAMES, MOST_LEADERS = 7, 24
 NO_LEADER = "No single feature follows this factor clearly."
-_LEAST_SHARE, _FEWEST_WAVELENGTHS = 0.005, 7
+_FEWEST_WAVELENGTHS = 7
 
 
 def name_of(names: Sequence[Any] | None, index: int, limit: int = LONGEST_NAME) -> str:
@@ -45,15 +45,16 @@ class Followers:
 
     @classmethod
     def of(cls, described: Described, piece: Piece) -> list["Followers"]:
-        found = profiles(described.samples, piece.rows, [factor.bins for factor in piece.factors])
+        bins = [factor.bins for factor in piece.factors]
+        found = profiles(described.samples, piece.rows, bins, piece.classes)
         return [cls(own, piece, profile) for own, profile in zip(piece.factors, found, strict=True)]
 
     @property
     def leaders(self) -> list[int]:
         """Those that follow it better than noise could, best first."""
         shares = self.profile.shares
-        best = np.argsort(-shares, kind="stable")[:MOST_LEADERS]
-        return best[shares[best] >= max(_LEAST_SHARE, self.profile.luck)].tolist()
+        clear = np.flatnonzero(shares > self.profile.luck)
+        return clear[np.argsort(-shares[clear], kind="stable")[:MOST_LEADERS]].tolist()
 
     def charts(
         self, names: Sequence[Any] | None, columns: dict[int, Column], n: int
@@ -64,10 +65,11 @@ class Followers:
             up = Scale(Column("Share by column, %", shares), -3, 103)
             across = Scale.over(Column("column", places))
             charts.append(Chart(across, up, [Mark("mean", places, 100 * shares)]))
-        return charts + [
-            against(self.factor, columns[j].take(self.piece.rows), f"{shares[j]:.0%}")
-            for j in self.leaders[: n - len(charts)]
-        ]
+        for j in self.leaders[: n - len(charts)]:
+            column = columns[j].take(self.piece.rows)
+            share = f"{shares[j]:.0%}" if shares[j] >= 0.01 else "under 1%"
+            charts.append(against(self.factor, column, share, self.piece.classes))
+        return charts
 
 
 def leading_columns(described: Described, found: list[Followers], n: int) -> dict[int, Column]:
@@ -96,7 +98,7 @@ def strips(images: Images, piece: Piece, size: tuple[int, int]) -> list[list[Fra
     bins, found = [factor.cut(FRAMES) for factor in piece.factors], []
     ranks = np.column_stack([rankdata(factor.values) for factor in piece.factors]) / len(piece.rows)
     off_centre = (ranks - 0.5) ** 2
-    for j, profile in enumerate(profiles(images.samples, piece.rows, bins)):
+    for j, profile in enumerate(profiles(images.samples, piece.rows, bins, piece.classes)):
         factor, groups, frames = piece.factors[j], bins[j], []
         centres = np.bincount(groups, ranks[:, j]) / np.bincount(groups)
         cost = off_centre.sum(axis=1) - off_centre[:, j] + (ranks[:, j] - centres[groups]) ** 2

@@ -4,17 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from .._explain.models import kinds_of
-from .._util.types import Floats
-from ._coverage import Coverage
+from .._mapping.kinds import Kinds
+from .._util.subsets import random_subset
+from .._util.types import Bools, Floats, Ints
 
-_TRIALS_PER_STEP, _MOST_LEVELS = 32, 20
+_TRIALS_PER_STEP, _MOST_LEVELS, _ROWS_FOR_REACH = 32, 20, 1000
+# A point is covered if a sample is as near as nine samples in ten are to their third neighbour.
+_NEIGHBOR, _SHARE = 3, 0.9
 
 
 def along_each(model: Any, factors: Floats, steps: int) -> Floats:
     """``(d, steps, d)``: one factor moves in each row, and the others rest."""
-    coverage = Coverage(factors, kinds := kinds_of(model, factors.shape[1]))
+    coverage = _Coverage(factors, kinds := kinds_of(model, factors.shape[1]))
     centre = coverage.pulled_in(np.median(factors, axis=0))
     rows = []
     for j, kind in enumerate(kinds):
@@ -32,7 +36,7 @@ def along_each(model: Any, factors: Floats, steps: int) -> Floats:
 
 def over_pair(model: Any, factors: Floats, steps: int, pair: Sequence[int]) -> Floats:
     """``(steps, steps, d)``: the first factor moves across, the second downwards."""
-    coverage = Coverage(factors, kinds := kinds_of(model, factors.shape[1]))
+    coverage = _Coverage(factors, kinds := kinds_of(model, factors.shape[1]))
     codes = np.tile(coverage.pulled_in(np.median(factors, axis=0)), (steps, steps, 1))
     stops = [kinds[j].stops(factors[:, j], steps) for j in pair]
     codes[..., pair[0]], codes[..., pair[1]] = np.meshgrid(*stops)
@@ -51,4 +55,31 @@ def between(model: Any, start: Floats, end: Floats, steps: int, factors: Floats 
     codes = np.where(kinds.categorical, ends, codes)
     if factors is None:
         return codes
-    return Coverage(np.vstack([factors, start, end]), kinds).pulled_in(codes)
+    return _Coverage(np.vstack([factors, start, end]), kinds).pulled_in(codes)
+
+
+class _Coverage:
+    """The region that some samples' factors cover. Outside it, a decoder has to make things up."""
+
+    def __init__(self, factors: Floats, kinds: Kinds) -> None:
+        # Repeated rows would shrink the reach to 0.
+        self._factors, self._kinds = np.unique(factors, axis=0), kinds
+        spread = factors.std(axis=0)
+        self._units = 1 / np.where(kinds.periodic | (spread == 0), 1, spread)
+        self._tree = KDTree(kinds.euclidean(self._factors, self._units))
+        some = self._tree.data[random_subset(self._tree.n, _ROWS_FOR_REACH, 0)]
+        distances = self._tree.query(some, [min(_NEIGHBOR + 1, self._tree.n)])[0]
+        self._reach = np.quantile(distances, _SHARE)
+
+    def holds(self, codes: Floats) -> Bools:
+        return self._nearest(codes)[0] <= self._reach
+
+    def pulled_in(self, codes: Floats) -> Floats:
+        """Codes that lie outside become those of the nearest sample."""
+        flat = codes.reshape(-1, codes.shape[-1])
+        distances, rows = self._nearest(flat)
+        inside = np.where(distances[:, None] <= self._reach, flat, self._factors[rows])
+        return inside.reshape(codes.shape)
+
+    def _nearest(self, codes: Floats) -> tuple[Floats, Ints]:
+        return self._tree.query(self._kinds.euclidean(codes, self._units))
