@@ -2,8 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from isofactor._io.formats import read_samples
-
 VALUES = [[0.5, -1250.25, 3], [1.125, 2, 40], [-7, 0.001, 6], [2.5, 8, 1]]
 IDS = ["Zoë", "b2", "c3", "d4"]
 HEADER = "name,x,y,z\n"
@@ -14,15 +12,6 @@ BARE = "".join(line.split(",", 1)[1] for line in ROWS.splitlines(keepends=True))
 
 def decimal_commas(text, delimiter):
     return text.replace(",", delimiter).replace(".", ",")
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="table.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_samples(tmp_path / name)
-
-    return read
 
 
 SAME_AS_CLEAN = {

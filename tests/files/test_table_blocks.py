@@ -13,15 +13,6 @@ VALUES = rng(0).random((30, 4)).round(3)
 BARE = "".join(",".join(map(str, row)) + "\n" for row in VALUES)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "t.csv").write_text(text)
-        return read_samples(tmp_path / "t.csv", ReadOptions(**options))
-
-    return read
-
-
 @pytest.mark.parametrize("writer", ["to_csv", "to_excel", "to_parquet"])
 @pytest.mark.parametrize("lower", [["u", "v"], ["h", "s"], ["1", "2"]], ids=str)
 @pytest.mark.parametrize("index", [None, "frame", "file"])

@@ -5,23 +5,11 @@ import pandas as pd
 import pytest
 
 import isofactor as iso
-from isofactor._input.options import ReadOptions
-from isofactor._io.formats import read_samples
 
 rng = np.random.default_rng
 RATES = pd.DataFrame(rng(0).random((40, 3)).round(3), columns=list("abc"))
 NAMED = RATES.rename(index="s{}".format)
 BODY = RATES.to_csv(index=False, header=False)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(table, **options):
-        text = table if isinstance(table, str) else table.to_csv(index=False)
-        (tmp_path / "t.csv").write_text(text, encoding="utf-8")
-        return read_samples(tmp_path / "t.csv", ReadOptions(**options))
-
-    return read
 
 
 @pytest.mark.parametrize("index", [False, True])

@@ -53,6 +53,11 @@ def test_fit_and_transform_write_values_and_their_spreads(table, written, capsys
     assert "Known:    glucose" in capsys.readouterr().out
 
 
+def test_the_other_columns_aside_stay_in_the_report(table):
+    assert fit(table.assign(site=["north", "south"] * 150), "--known", "glucose", "ethanol") == 0
+    assert "<td>site</td>" in Path("out/report.html").read_text()
+
+
 def test_a_wrong_value_is_named_by_its_id(table, capsys):
     table.loc["S4", "glucose"] = 4000
     assert fit(table, "--known", "glucose", "ethanol") == 0

@@ -51,4 +51,4 @@ def report_data(
 ):
     rows = described(factors, samples, feature_names, **(fitted or {}))
     ids = ids or [f"sample {row}" for row in range(len(factors))]
-    return ReportData.of(rows, ids, aside or {}, **given)
+    return ReportData.of(rows, iso.Samples(None, ids), aside, **given)

@@ -53,7 +53,7 @@ def test_a_real_fit_fills_every_section(open_report):
     X, Z = iso.datasets.make_swiss_roll(400)
     model = iso.Disentangler(2, method="geodesic").fit(X)
     ids = [f"sample {row}" for row in range(len(X))]
-    data = ReportData.of(describe(model, X), ids, {"height": Z[:, 1]})
+    data = ReportData.of(describe(model, X), iso.Samples(X, ids), {"height": Z[:, 1]})
     page = open_report(data)
     assert page.locator("h2").first.inner_text() == f"Verdict: {model.diagnostics_.verdict}"
     assert page.locator("#candidates tbody tr").count() == len(model.candidates_)

@@ -38,5 +38,5 @@ def _failed(error: Exception | str, status: int = _FAILED) -> int:
     from .._util.errors import message_of
     from . import console
 
-    console.error(error if isinstance(error, str) else message_of(error))
+    console.note(error if isinstance(error, str) else message_of(error), "error: ")
     return status

@@ -13,12 +13,8 @@ def result(text: str) -> None:
     _write(text, sys.stdout)
 
 
-def note(text: str) -> None:
-    _write(f"isofactor: {_one_line(with_flags(text))}", sys.stderr)
-
-
-def error(text: str) -> None:
-    note(f"error: {with_flags(text)}")
+def note(text: str, label: str = "") -> None:
+    _write(f"isofactor: {label}{_one_line(with_flags(text))}", sys.stderr)
 
 
 def _one_line(text: str) -> str:

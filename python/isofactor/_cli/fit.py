@@ -15,13 +15,12 @@ from .._explain.factors import feature_name
 from .._explain.rows import Described
 from .._explain.shares import signed_shares
 from .._explain.wording import method_name
-from .._input.schema import InputSchema, unasked_columns
-from .._io.factors_csv import write_factors, write_features
+from .._input.schema import InputSchema
+from .._io.factors_csv import write_columns, write_factors
 from .._io.formats import files_of, holds_images
 from .._known.values import known_columns
 from .._numerics.backend import check_device
-from .._report.data import ReportData
-from .._report.page import render_report
+from .._report import ReportData, render_report
 from .._util.checks import seed_from
 from .._util.output import check_output, staged_output
 from .._views.catalogue import is_plain
@@ -44,11 +43,11 @@ def run_fit(arguments: Namespace) -> None:
     check_output(arguments.out, _FILES, force=arguments.force, inputs=files_of(arguments.input))
     check_device(arguments.device)  # Before the reading, which can take minutes.
     model = _model(arguments)
-    options, names = read_options(arguments, model), list(dict.fromkeys(arguments.known or ()))
+    options = read_options(arguments, model)
     if (arguments.sample_size or np.inf) <= SAMPLE_SIZE and not options.in_blocks:
         why = f"unless it is over {SAMPLE_SIZE:,}"
         raise ValueError(f"--sample-size applies only with --workers or --scheduler, {why}.")
-    options = replace(options, aside=[*options.aside, *names])
+    options = replace(options, aside=[*options.aside, *options.known])
     with opened(arguments, options) as (samples, notices):
         from_images, n = holds_images(arguments.input), len(samples.ids)
         if options.time is None and from_images and "time" in samples.aside:
@@ -58,8 +57,8 @@ def run_fit(arguments: Namespace) -> None:
         values = holding_sample(samples.values, model.sample_size, seed, options.allows_gaps)
         is_unstated = not arguments.counts and is_plain(arguments.view or [])
         notices += [_COUNTS_HINT] * (is_unstated and looks_like_counts(rows_at_hand(values)[1]))
-        y = pd.DataFrame({name: samples.aside.get(name) for name in names}, range(n))
-        known = known_columns(y, None, n, None, notices) if names else []
+        y = pd.DataFrame({name: samples.aside.get(name) for name in options.known}, range(n))
+        known = known_columns(y, None, n, None, notices) if options.known else []
         schema = InputSchema.of(samples, options, from_images)
         result = model._fit(values, notices, labels, schema=schema, score=True)
         model.verbose, model._baseline = False, baseline_of(model, values)
@@ -81,9 +80,7 @@ def run_fit(arguments: Namespace) -> None:
             _write_features(scratch / _FEATURES, described)
             report = ReportData.of(
                 described,
-                samples.ids,
-                samples.aside,
-                unasked=unasked_columns(samples),
+                samples,
                 settings=input_settings(arguments.input, model),
                 known=calibrator._columns if calibrator else (),
                 notices=public,
@@ -135,4 +132,4 @@ def _write_features(path: Path, described: Described) -> None:
         names = [feature_name(j) for j in range(shape[0])]
     elif names is None:
         names = ["at " + " ".join(map(str, place)) for place in np.ndindex(shape)]
-    write_features(path, names, signed_shares(described).abs().to_numpy())
+    write_columns(path, "feature", names, dict(signed_shares(described).abs().round(6)))

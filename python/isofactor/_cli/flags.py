@@ -149,12 +149,8 @@ def reproduce(parser: ArgumentParser) -> None:
         "factors Z, or from `gan sample`; the first also gets the sharpness study"
     )
     add("--manifolds NAME...", which, manifold)
-    add(
-        "--methods NAME...",
-        f"any of {', '.join(METHODS)} (default: all)",
-        str.lower,
-        choices=METHODS,
-    )
+    methods = f"any of {', '.join(METHODS)} (default: all)"
+    add("--methods NAME...", methods, str.lower, choices=METHODS)
     add("--device DEVICE", "where the networks train", default="cpu")
     parser.set_defaults(manifolds=list(MANIFOLDS), methods=list(METHODS))
     _running(parser)

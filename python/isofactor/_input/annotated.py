@@ -66,5 +66,5 @@ def annotated_samples(
     if len(described) != len(samples.ids):
         described = described.iloc[:, :0]
     named = options.named_columns(list(described.columns))
-    kept = named if options.aside else described.columns
+    kept = described.columns if options.keeps_unnamed else named
     return with_columns(samples, {str(name): as_aside(described[name]) for name in kept}, options)

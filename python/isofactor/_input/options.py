@@ -60,6 +60,8 @@ class ReadOptions:
     decimal: str | None = None
     header: bool | int | None = None
     """Whether a table names its columns, or the line on which it does, counted from 1."""
+    known: Sequence[str] = ()
+    """Those of the columns aside that are there only because they hold known values."""
 
     def checked(self) -> "ReadOptions":
         """With each value in the one spelling that readers and model files use."""
@@ -92,6 +94,11 @@ class ReadOptions:
     def described(self) -> list[str]:
         """The columns that describe the samples and are no measurements."""
         return [name for role in ("aside", *ROLES) for name in as_names(getattr(self, role))]
+
+    @property
+    def keeps_unnamed(self) -> bool:
+        """Whether all columns that are not fitted go aside, since the user has chosen none."""
+        return set(self.aside) <= {NO_COLUMN, *self.known}
 
     @property
     def labels(self) -> list[str]:

@@ -17,10 +17,8 @@ _BACKDROP = 128 / 255
 
 def over_grey(pixels: Pixels, remarks: set[str], premultiplied: bool = False) -> Pixels:
     """The other channels, as they look on mid-grey if the last one is their opacity."""
-    colour, white = (
-        pixels[..., :-1],
-        np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1.0,
-    )
+    colour = pixels[..., :-1]
+    white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1.0
     if pixels[..., -1].min() >= white:
         return colour
     remarks.add("Laid transparent parts over mid-grey")

@@ -81,13 +81,6 @@ def with_schema(X: Any, labels: Labels | None = None) -> tuple[Any, InputSchema 
     return X, InputSchema(replace(options, features=list(map(str, X.columns))), X.shape[1:])
 
 
-def unasked_columns(X: Any) -> set[str]:
-    """Those that came with an AnnData or a result of `read`, and that the user has not named."""
-    if isinstance(X, Samples):
-        return set(X.aside).difference(X._options.described) if X._options else set()
-    return set(map(str, X.obs)) if hasattr(X, "obs_names") else set()
-
-
 def _are_names(columns: Any, wanted: Sequence[str]) -> bool:
     """Whole numbers are names if the model has them, unless they only count from 0."""
     if columns.dtype.kind not in "iu":

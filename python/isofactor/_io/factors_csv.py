@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +19,14 @@ _ROWS_AT_ONCE = 1 << 16
 def write_factors(
     path: Path, ids: Sequence[str], model: FactorModel, placed: Placement, known: dict[str, Floats]
 ) -> None:
-    each = zip(placed.coordinates.T, model.categorical_, strict=True)
-    columns = _numbered(own.astype(int) if are_classes else own for own, are_classes in each)
+    each = enumerate(zip(placed.coordinates.T, model.categorical_, strict=True), start=1)
+    columns = {f"factor_{j}": own.astype(int) if is_class else own for j, (own, is_class) in each}
     columns["outlier"] = placed.outliers
     if model._reports_pieces:
         columns["piece"] = placed.piece
     columns["score"] = placed.scores
     columns |= {_TAKEN.sub(r"known_\g<0>", name): own for name, own in known.items()}
     write_columns(path, "id", ids, columns)
-
-
-def write_features(path: Path, names: Sequence[str], shares: Floats) -> None:
-    write_columns(path, "feature", names, _numbered(shares.round(6).T))
-
-
-def _numbered(factors: Iterable[Any]) -> dict[str, Any]:
-    return {f"factor_{number}": own for number, own in enumerate(factors, start=1)}
 
 
 def write_columns(path: Path, heading: str, names: Sequence[str], columns: dict[str, Any]) -> None:

@@ -65,24 +65,21 @@ def read(
 
     Parameters
     ----------
-    path : a folder of images, a video, an animation, a TIFF stack, a 10x folder, a Zarr store, a
-        table (which may be compressed), or an .xlsx, .parquet, .npy, .npz, .mat, .mtx, .h5, .h5ad
-        or .h5mu file.
+    path : str or path
+        A folder of images, a film, a table, an array, or single-cell data.
     key : the array, sheet, or AnnData layer or representation to read, if there are several.
     id_column : the column that names the samples. By default it is detected.
-    aside : columns that describe the samples and are not measurements. With "none" among them,
-        columns that only look like clocks or serial numbers stay measurements.
+    aside : columns that describe the samples and are not measurements.
+        With "none" among them, those that only look like clocks or serial numbers are fitted.
     transpose : the samples are the file's columns, as in a genes x cells table.
     resize : the images' longer side, or their ``(width, height)``, in pixels.
-    missing : with "fill", a table's empty cells and spellings of NA become NaN, for
-        ``Disentangler(missing="fill")``. The default is "raise", unless `na_value` is given.
-    na_value : numbers or words that also stand for a gap, such as -200.
+    missing : "raise", or "fill" to read empty cells and spellings of NA as NaN.
+    na_value : numbers or words that also stand for a gap, such as -200. It implies "fill".
     every : of a video, an animation or a TIFF stack, read one frame in this many.
-    encoding, delimiter, decimal : those of a table, such as "cp1250", ";" and ",". By default they
-        are detected. The delimiter " " is any run of spaces and tabs.
-    header : the line of a table's column names, counted from 1; or True or False for whether it
-        has any. By default it is detected.
-    time_format : a ``strftime`` pattern, such as "%y-%m-%d". Columns so written go aside as dates.
+    encoding, delimiter, decimal : those of a table, such as "cp1250", ";" and ",".
+        By default they are detected. The delimiter " " is any run of spaces and tabs.
+    header : the line of a table's column names, from 1, or whether it has any.
+    time_format : a ``strftime`` pattern. Columns so written go aside as dates.
     columns : the first and the last column of measurements, as "400:700" or ``(400, 700)``.
 
     Returns

@@ -1,7 +1,7 @@
 """What a report is made from."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from .._explain.factors import Column
 from .._explain.rows import Described
 from .._input.options import ReadOptions
-from .._input.samples import GuessedIds, RowNumbers
+from .._input.samples import GuessedIds, RowNumbers, Samples
 from .._util.labels import as_names
 from ..plot._columns import given_columns, read_column
 
@@ -34,16 +34,9 @@ class ReportData:
     known: Sequence[Any] = ()  # The columns of a Calibrator.
 
     @classmethod
-    def of(
-        cls,
-        described: Described,
-        ids: Sequence[str],
-        aside: Any,
-        X: Any = None,
-        unasked: Collection[str] = (),
-        **fields: Any,
-    ) -> "ReportData":
-        """`ids` and `aside` are of all the rows given. The user did not name `unasked` columns."""
+    def of(cls, described: Described, X: Any, aside: Any = None, **fields: Any) -> "ReportData":
+        """X, which holds all the rows given, brings their IDs, and by default the columns aside."""
+        ids, beside, asked = _brought_by(X, described.n_given)
         if isinstance(ids, GuessedIds) and not _are_codes(ids):
             ids = RowNumbers(len(ids))
             option = "--id-column" if fields.get("spells_flags", True) else "id_column"
@@ -52,9 +45,9 @@ class ReportData:
         read = schema.options if schema else ReadOptions()
         # A page is passed on, and a table's free text may hold names and addresses.
         fewest = int(np.clip(len(described.codes) // 20, 2, _FEWEST_ALIKE))
-        for name, values in given_columns(aside, X, described):
+        for name, values in given_columns(beside if aside is None else aside, X, described):
             if described.recorded is None or name not in as_names(read.time):  # That has a section.
-                is_asked = name not in unasked or name in read.described
+                is_asked = aside is not None or name in (*asked, *read.described)
                 title = name + " (levelled)" * (name in as_names(read.batch))
                 columns.append(read_column(title, values, 1 if is_asked else fewest))
         ids = ids if rows is None else [ids[row] for row in rows.tolist()]
@@ -63,6 +56,16 @@ class ReportData:
     @property
     def model(self) -> Any:
         return self.described.model
+
+
+def _brought_by(X: Any, n: int) -> tuple[Sequence[str], Any, Sequence[str]]:
+    """The IDs, the columns aside, and those of them that the user has named."""
+    if isinstance(X, Samples):
+        return X.ids, X.aside, X._options.described if X._options else list(X.aside)
+    if hasattr(X, "obs_names"):
+        return list(map(str, X.obs_names)), X.obs, ()
+    has_index = hasattr(X, "iloc") and isinstance(X.shape[0], int)
+    return list(map(str, X.index)) if has_index else RowNumbers(n), {}, ()
 
 
 def _are_codes(ids: Sequence[str]) -> bool:

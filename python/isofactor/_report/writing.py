@@ -1,6 +1,5 @@
 """The command's report, from Python."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,8 +7,7 @@ from typing import Any
 from .._disentangler import Disentangler
 from .._explain.genes import genes_for_representation
 from .._explain.rows import describe
-from .._input.samples import RowNumbers, Samples
-from .._input.schema import unasked_columns
+from .._input.samples import Samples
 from .._io.formats import files_of
 from .._known.calibrator import Calibrator
 from .._util.archive import FilePath
@@ -71,13 +69,10 @@ def report(
         inputs = files_of(X._source) if isinstance(X, Samples) and X._source else ()
         check_output(path.parent, [path.name], force=True, inputs=inputs)
     described = genes_for_representation(describe(model, X, **labels), X)
-    beside = X.aside if isinstance(X, Samples) else X.obs if hasattr(X, "obs_names") else {}
     data = ReportData.of(
         described,
-        _ids(X, described.n_given),
-        beside if aside is None else aside,
         X,
-        unasked=unasked_columns(X) if aside is None else (),
+        aside,
         notices=[_NEW_ROWS] * described.are_new + described.notices,
         title="Report" if path is None else path.stem,
         spells_flags=False,
@@ -88,11 +83,3 @@ def report(
     with staged_output(path.parent, [path.name], force=True) as scratch:
         (scratch / path.name).write_text(render_report(data), encoding="utf-8")
     return None
-
-
-def _ids(X: Any, n: int) -> Sequence[str]:
-    if isinstance(X, Samples):
-        return X.ids
-    if hasattr(X, "obs_names") or (hasattr(X, "iloc") and isinstance(X.shape[0], int)):
-        return list(map(str, getattr(X, "obs", X).index))
-    return RowNumbers(n)

@@ -2,44 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from io import BytesIO
-from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 from PIL import Image
 
+from .._util.types import Floats
 from ._images import mosaic
 
 _COLOUR_MAPS, _MOSAIC_SIDE = ("viridis", "plasma"), 4
 
 
-class Comparison(NamedTuple):
-    name: str
-    images: NDArray[np.floating]
-    """``(n, H, W, 1 or 3)``, from 0 to 1."""
-    true: NDArray[np.floating]
-    factor_names: tuple[str, str]
-    found: Mapping[str, NDArray[np.floating]]
-    scores: Mapping[str, float]
+def draw_samples(axes: Any, name: str, images: Any) -> None:
+    axes.imshow(mosaic(np.stack(np.split(images[: _MOSAIC_SIDE**2], _MOSAIC_SIDE))))
+    axes.set_title(name, loc="left", weight="bold")
+    axes.set_xlabel(f"{_MOSAIC_SIDE**2} of {len(images):,} samples")
 
 
-def plot_contrast(comparisons: Sequence[Comparison]) -> Figure:
-    figure = Figure(figsize=(11.6, 2.85 * len(comparisons)), dpi=130, layout="constrained")
-    grid = figure.subplots(len(comparisons), 5, squeeze=False, subplot_kw={"frame_on": False})
-    for (first, *rest), case in zip(grid, comparisons, strict=True):
-        first.imshow(mosaic(np.stack(np.split(case.images[: _MOSAIC_SIDE**2], _MOSAIC_SIDE))))
-        first.set_title(case.name, loc="left", weight="bold")
-        first.set(xlabel=f"{_MOSAIC_SIDE**2} of {len(case.images):,} samples", xticks=[], yticks=[])
-        for axes, (method, j) in zip(rest, product(case.found, range(2)), strict=True):
-            x, y = case.found[method].T
-            axes.scatter(x, y, c=case.true[:, j], cmap=_COLOUR_MAPS[j], s=5, linewidths=0)
-            axes.set(xlabel=f"coloured by true {case.factor_names[j]}", xticks=[], yticks=[])
-            title = f"MCC {case.scores[method]:.3f}" if j else method
-            axes.set_title(title, loc="left", weight="normal" if j else "bold")
-    return figure
+def draw_found(panels: Any, titles: Sequence[str], found: Floats, true: Mapping[str, Any]) -> None:
+    """A panel for each of two true factors, in its colours."""
+    for j, (axes, name) in enumerate(zip(panels, true, strict=True)):
+        axes.scatter(*found.T, c=true[name], cmap=_COLOUR_MAPS[j], s=5, linewidths=0)
+        axes.set_xlabel(f"coloured by true {name}")
+        axes.set_title(titles[j], loc="left", weight="normal" if j else "bold")
 
 
 def save_compact(figure: Figure, path: Path) -> None:

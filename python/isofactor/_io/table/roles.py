@@ -89,7 +89,7 @@ def as_samples(body: Body, options: ReadOptions, notices: list[str]) -> Samples:
         }
         turned = Samples(values.T, own or row_numbers(len(measured)), notices, ids, aside)
         return within_span(turned, options)
-    aside, takes_all = {}, set(options.aside) <= {NO_COLUMN}
+    aside, takes_all = {}, options.keeps_unnamed
     for j in labels:
         is_id = j == id_column and traits.get(j) not in (CLOCK, DATES)  # Those serve as both.
         if not is_id and not is_empty(body.columns[j]).all() and (takes_all or keys[j] in named):
