@@ -211,6 +211,18 @@ def test_a_users_own_networks_are_traversed_and_left_as_they_were():
     assert not network.norm.running_mean.any()
 
 
+@pytest.mark.parametrize("wrap", [lambda z: [z, 0 * z], lambda z: torch.distributions.Normal(z, 1)])
+def test_a_users_vae_may_read_a_loader_and_decode_to_flat_rows(wrap):
+    dataset = torch.utils.data.TensorDataset(torch.tensor(images(Z)))
+    loader = torch.utils.data.DataLoader(dataset, 64, shuffle=True)
+    vae = [lambda x: wrap(x[:, 0].requires_grad_()), lambda z: z.tile(1, 2)]
+    expected = shown_factors(plot.traversals(TwoHalves(), images(Z), steps=3))
+    found = shown_factors(plot.traversals(vae, loader, steps=3))
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    labels = plot.reconstructions(vae, dataset).axes[0].get_yticklabels()
+    assert [label.get_text() for label in labels] == ["data", "model"]
+
+
 @pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 def test_every_plot_takes_an_anndata_with_batches():
     obs = pd.DataFrame({"day": np.arange(500) % 2, "size": Z[:, 0]}).rename(index=str)

@@ -1,6 +1,8 @@
 """Whatever gives rows their factors: our estimators, anyone else's, or a pair of functions."""
 
+import sys
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ _ROWS_AT_ONCE, _ROUNDING = 256, 1e-9
 
 def as_model(given: Any) -> Any:
     """Something with `transform`."""
-    if isinstance(given, tuple) and len(given) == 2 and all(map(callable, given)):
+    if isinstance(given, tuple | list) and len(given) == 2 and all(map(callable, given)):
         return Coder(*given)
     if not isinstance(given, Calibrator) and not hasattr(given, "transform"):
         choices = "a fitted estimator, or a pair (encode, decode) of functions"
@@ -43,12 +45,27 @@ class Coder:
 
     def __init__(self, encode: Callable[[Any], Any], decode: Callable[[Any], Any]) -> None:
         self._encode, self._decode = encode, decode
+        self._input: Any = None  # A tensor, if the rows were tensors before they were read.
 
     def transform(self, X: Any) -> Floats:
-        return self._run(self._encode, X, X).reshape(len(X), -1)
+        self._shape, like = np.shape(X[:1])[1:], X if self._input is None else self._input
+        return self._run(self._encode, X, like).reshape(len(X), -1)
 
     def inverse_transform(self, codes: Floats) -> Floats:
-        return self._run(self._decode, codes.reshape(-1, *self._code.shape[1:]), self._code)
+        samples = self._run(self._decode, codes.reshape(-1, *self._code.shape[1:]), self._code)
+        is_flattened = samples.shape[1:] == (prod(self._shape),)
+        return samples.reshape(-1, *self._shape) if is_flattened else samples
+
+    def _as_array(self, X: Any) -> Any:
+        torch = sys.modules.get("torch")
+        if torch is None or not isinstance(
+            X, torch.utils.data.Dataset | torch.utils.data.DataLoader
+        ):
+            return X
+        from ..nn._loaders import as_array
+
+        self._input = torch.empty(0)
+        return as_array(X)
 
     def _run(self, function: Any, rows: Any, like: Any) -> Floats:
         owner, results = getattr(function, "__self__", function), []
@@ -61,8 +78,7 @@ class Coder:
                 batch = rows[start : start + _ROWS_AT_ONCE]
                 if hasattr(like, "new_tensor") and like is not rows:
                     batch = like.new_tensor(_array(batch))
-                found = function(batch)
-                found = found[0] if isinstance(found, tuple) else found  # A VAE's mean.
+                found = _mean(function(batch), is_code=function is self._encode)
                 results.append(_array(found))
         finally:
             for part, mode in modes.items():
@@ -70,6 +86,13 @@ class Coder:
         if function is self._encode:
             self._code = found
         return np.concatenate(results)
+
+
+def _mean(found: Any, *, is_code: bool) -> Any:
+    """A VAE gives it first in a tuple or a list, or gives a torch distribution."""
+    is_list = is_code and isinstance(found, list) and np.ndim(found[0]) > 1
+    found = found[0] if is_list or isinstance(found, tuple) else found
+    return found.mean if hasattr(found, "rsample") else found
 
 
 def _array(values: Any) -> Floats:

@@ -197,7 +197,8 @@ def traversals(
     No cell leaves the region that the factors of `X` cover, or the range of the samples' values.
 
     `model` may be your own pair ``(encode, decode)`` of functions, or of torch modules or their
-    methods, which run in evaluation mode. Of a tuple that either returns, the first item counts.
+    methods, which run in evaluation mode. Of a tuple that either returns, the first item counts,
+    and of a torch distribution, its mean. `X` may be a torch ``Dataset`` or ``DataLoader``.
 
     Examples
     --------
@@ -278,7 +279,7 @@ def _coloured(rows: Described, given: list[tuple[str, Any]]) -> Figure:
 
 def _named(model: Any) -> dict[str, Any]:
     if not isinstance(model, Mapping):
-        return {type(model).__name__: model}
+        return {"model" if isinstance(model, tuple | list) else type(model).__name__: model}
     if not model:
         raise ValueError("The dict of models is empty.")
     return {str(name): each for name, each in model.items()}
