@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from isofactor import Disentangler, datasets, nn
+from isofactor._reproduce.settings import MANIFOLDS, SETTINGS
 from isofactor.metrics import mcc
 
 N_TRAINING, N_SAMPLES = 1600, 2000
@@ -54,9 +55,9 @@ def test_hae_disentangles_and_is_as_sharp_as_the_plain_autoencoder(case):
     assert max(hae_error, ae_error) < 0.05
 
 
-@pytest.mark.parametrize("name", [name for name in datasets.__all__ if "roll" not in name])
+@pytest.mark.parametrize("name", [name for name in MANIFOLDS if name != "sprites"])
 def test_the_automatic_choice_solves_each_of_the_papers_manifolds(name):
-    X, Z = getattr(datasets, name)(N_SAMPLES, random_state=7)
+    X, Z = MANIFOLDS[name].sample(SETTINGS["quick"], 7)
     model = Disentangler(Z.shape[1]).fit(X)
     score = mcc(model.embedding_, Z, "spearman")
     print(f"\n{name}: MCC {score:.3f}, {model.method_}, {model.diagnostics_.verdict}")

@@ -1,6 +1,4 @@
-"""A StyleGAN2 checkpoint with random weights. As a script, it saves one: give the file's name."""
-
-import sys
+"""A StyleGAN2 checkpoint with random weights."""
 
 import numpy as np
 import torch
@@ -41,7 +39,3 @@ def untrained_tensors(channels=(32, 32, 32, 16, 16), w_dim=64, depth=8, z_dim=No
             tensors[f"{convolutions[0]}.conv.blur.kernel"] = blur
             tensors[f"{rgb}.upsample.kernel"] = blur
     return {name: torch.tensor(values, dtype=torch.float32) for name, values in tensors.items()}
-
-
-if __name__ == "__main__":
-    torch.save({"g_ema": untrained_tensors()}, sys.argv[1])

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._known.calibrator import Calibrator
 from .._mapping.kinds import Kinds
 from .._util.errors import InputError
+from .._util.evaluating import evaluating
 from .._util.types import Floats
 
 _ROWS_AT_ONCE, _ROUNDING = 256, 1e-9
@@ -69,20 +70,14 @@ class Coder:
 
     def _run(self, function: Any, rows: Any, like: Any) -> Floats:
         owner, results = getattr(function, "__self__", function), []
-        modes = {part: part.training for part in getattr(owner, "modules", list)()}
-        like = next(owner.parameters(), like) if modes else like
-        try:
-            for part in modes:  # Or dropout would act, and batch norms would learn from the plot.
-                part.training = False
+        like = next(owner.parameters(), like) if hasattr(owner, "modules") else like
+        with evaluating(owner):
             for start in range(0, len(rows), _ROWS_AT_ONCE):
                 batch = rows[start : start + _ROWS_AT_ONCE]
                 if hasattr(like, "new_tensor") and like is not rows:
                     batch = like.new_tensor(_array(batch))
                 found = _mean(function(batch), is_code=function is self._encode)
                 results.append(_array(found))
-        finally:
-            for part, mode in modes.items():
-                part.training = mode
         if function is self._encode:
             self._code = found
         return np.concatenate(results)

@@ -1,8 +1,7 @@
 """Calls into any generator that has `mapping` and `synthesis`: arrays in, checked arrays out."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -14,6 +13,7 @@ from torch.nn import functional
 
 from .._input.resizing import target_size
 from .._util.checks import check_integer
+from .._util.evaluating import evaluating
 from .._util.types import Floats
 
 MOST_BATCH = 32
@@ -107,8 +107,9 @@ class Generator:
 
     @torch.no_grad()
     def _call(self, method: str, rows: Floats) -> Tensor:
-        with _evaluating(self._model):
-            output = getattr(self._model, method)(torch.from_numpy(rows).to(self._like()))
+        function = getattr(self._model, method)
+        with evaluating(self._model, function, *getattr(self._model, "__dict__", {}).values()):
+            output = function(torch.from_numpy(rows).to(self._like()))
         if not isinstance(output, Tensor) or output.ndim < 2 or len(output) != len(rows):
             got = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
             raise ValueError(
@@ -124,19 +125,3 @@ class Generator:
         model = self._model
         own = chain(model.parameters(), model.buffers()) if isinstance(model, nn.Module) else ()
         return next((t for t in own if t.is_floating_point()), torch.empty(0, dtype=torch.float32))
-
-
-@contextmanager
-def _evaluating(model: Any) -> Iterator[None]:
-    """In training, dropout adds noise, and batch norms mix the samples and change their state."""
-    owners = [getattr(method, "__self__", method) for method in (model.mapping, model.synthesis)]
-    held = [model, *owners, *getattr(model, "__dict__", {}).values()]
-    roots = [each for each in held if isinstance(each, nn.Module)]
-    training = [module for root in roots for module in root.modules() if module.training]
-    for module in training:
-        module.training = False
-    try:
-        yield
-    finally:
-        for module in training:
-            module.training = True

@@ -66,8 +66,7 @@ def read_manifold(path: FilePath) -> tuple[Header, Floats, Floats]:
     with open(os.fspath(path), "rb") as file, within(source=path):
         with parsing(_KIND):
             archive = ZipFile(file)
-        with archive:
-            return _read(archive)
+        return _read(archive)
 
 
 def _read(archive: ZipFile) -> tuple[Header, Floats, Floats]:

@@ -91,29 +91,24 @@ class StyleGAN2(nn.Module):
 
         self._constant = frozen(weights.take("input.input", 1, None, None, None))
         self._convolutions, self._to_rgbs = nn.ModuleList(), nn.ModuleList()
-        _, channels, height, width = self._constant.shape
-
-        def add_level(convolutions: list[str], to_rgb: str, *, doubles: bool) -> None:
-            nonlocal channels
+        channels = self._constant.shape[1]
+        for level in count():
+            names = [f"convs.{2 * level - 2}", f"convs.{2 * level - 1}"] if level else ["conv1"]
+            if level and not weights.has_any(f"{names[0]}."):
+                break
+            height, width = (side << level for side in self._constant.shape[2:])
             needed = _BYTES_PER_ACTIVATION * channels * height * width
             require_memory(needed, f"one image of {width}x{height}", "Use a smaller generator.")
-            for name in convolutions:
+            for name in names:
                 noise = _noise(weights, len(self._convolutions), height, width, stored=has_noise)
-                first = doubles and name == convolutions[0]
+                first = level > 0 and name == names[0]
                 layer = StyledConvolution(
                     weights, name, channels, self._w_dim, noise, doubles=first
                 )
                 self._convolutions.append(layer)
                 channels = layer.outputs
-            self._to_rgbs.append(ToRGB(weights, to_rgb, channels, self._w_dim, adds=doubles))
-
-        add_level(["conv1"], "to_rgb1", doubles=False)
-        for level in count():
-            if not weights.has_any(f"convs.{2 * level}."):
-                break
-            height, width = 2 * height, 2 * width
-            pair = [f"convs.{2 * level}", f"convs.{2 * level + 1}"]
-            add_level(pair, f"to_rgbs.{level}", doubles=True)
+            name = f"to_rgbs.{level - 1}" if level else "to_rgb1"
+            self._to_rgbs.append(ToRGB(weights, name, channels, self._w_dim, adds=level > 0))
 
     def mapping(self, z: Tensor) -> Tensor:
         """``(n, z_dim)`` standard normal draws to ``(n, w_dim)`` styles."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _STEPS, _CELL_PIXELS, _DOTS_PER_INCH = 7, 128, 160
 _USUAL_COMPONENTS, _MOST_ROWS = 16, 200
 _STARTS_IN_Z = 2
+_TITLES = {"w": "Components of W", "z": "Directions in Z that follow W's components"}
 
 
 class Traversals:
@@ -25,7 +26,7 @@ class Traversals:
         self._numbers = None
         if components is not None:
             self._numbers = check_component_numbers(components, _MOST_ROWS)
-        self._space = check_choice("space", space, ("w", "z"))
+        self._space = check_choice("space", space, _TITLES)
         if starts is None and space == "z":
             starts = _STARTS_IN_Z  # The mean z is 0, which the mapping cannot normalise.
         count = len(self._numbers or range(_USUAL_COMPONENTS))
@@ -60,15 +61,10 @@ class Traversals:
             for number in numbers
             for start in (range(1, self._starts + 1) if self._starts else [0])
         ]
-        title = (
-            "Components of W"
-            if self._space == "w"
-            else "Directions in Z that follow W's components"
-        )
         # From black to white, unless the generator goes well beyond them.
         scale = np.array([0, 1, *np.quantile(images, [0.01, 0.99])])
         cells = images.reshape(len(labels), _STEPS, *images.shape[1:])
-        figure = draw_sheet(new_figure(), cells, labels, title, scale)
+        figure = draw_sheet(new_figure(), cells, labels, _TITLES[self._space], scale)
         ticks = [
             f"{step:+.2g}\N{GREEK SMALL LETTER SIGMA}" if step else "0" for step in self._steps
         ]

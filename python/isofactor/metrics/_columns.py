@@ -62,8 +62,6 @@ class Paired(NamedTuple):
     def scores(self, score: Callable[["Paired"], Floats]) -> Floats:
         """A row for each true factor. `score` gets those that share a mask, less its rows."""
         known = ~np.isnan(self.true.T)
-        if known.all():
-            return score(self)
         alike: dict[bytes, list[int]] = {}
         for number, rows in enumerate(known):
             alike.setdefault(rows.tobytes(), []).append(number)

@@ -31,12 +31,8 @@ def check_outputs(
 
 
 def _check_maps(name: str, module: nn.Module, given: Tensor, wanted: tuple[int, ...]) -> None:
-    def batch_shape(shape: tuple[int, ...]) -> str:
-        return f"({', '.join(['batch', *map(str, shape[1:])])})"
-
-    demand = (
-        f"The {name} must map a float32 tensor {batch_shape(given.shape)} to {batch_shape(wanted)}"
-    )
+    source, target = (", ".join(["batch", *map(str, own[1:])]) for own in (given.shape, wanted))
+    demand = f"The {name} must map a float32 tensor ({source}) to ({target})"
     try:
         output = module(given)
     except RuntimeError as error:

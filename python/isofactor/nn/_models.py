@@ -81,12 +81,9 @@ class IRMAE(NetworkEstimator):
 
     n_linear_layers: int = 8
 
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        check_integer("n_linear_layers", self.n_linear_layers, 1, _MOST_LINEAR_LAYERS)
-
     def _objective(self, encoder: nn.Module, decoder: nn.Module, to_code: ToCode) -> Objective:
-        return RankObjective(encoder, decoder, len(self.periodic_), self.n_linear_layers)
+        depth = check_integer("n_linear_layers", self.n_linear_layers, 1, _MOST_LINEAR_LAYERS)
+        return RankObjective(encoder, decoder, len(self.periodic_), depth)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -113,15 +110,11 @@ class VAE(NetworkEstimator):
 
     kl_weight: float = 1.0
 
-    def _check_arguments(self) -> None:
-        super()._check_arguments()
-        check_number("kl_weight", self.kl_weight)
-
     def _code_widths(self, to_code: ToCode) -> tuple[int, int]:
         return 2 * len(self.periodic_), len(self.periodic_)
 
     def _objective(self, encoder: nn.Module, decoder: nn.Module, to_code: ToCode) -> Objective:
-        return VariationalObjective(encoder, decoder, float(self.kl_weight))
+        return VariationalObjective(encoder, decoder, check_number("kl_weight", self.kl_weight))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
