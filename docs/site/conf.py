@@ -18,6 +18,7 @@ exclude_patterns, templates_path = ["docs/site", "templates"], ["templates"]
 html_theme, html_title, html_show_copyright, html_copy_source = "furo", project, False, False
 html_static_path, html_css_files, smartquotes = ["static"], ["site.css"], False
 myst_heading_anchors, myst_fence_as_directive = 4, ["math"]
+myst_enable_extensions = ["dollarmath"]
 
 default_role = "py:obj"
 autodoc_typehints, toc_object_entries_show_parents = "none", "hide"
