@@ -21,6 +21,7 @@ from .._io.formats import files_of, holds_images
 from .._known.values import known_columns
 from .._numerics.backend import check_device
 from .._report import ReportData, render_report
+from .._storage.schema import pack_schema
 from .._util.checks import seed_from
 from .._util.output import check_output, staged_output
 from .._views.catalogue import is_plain
@@ -29,7 +30,7 @@ from .._views.preprocessing import after_steps
 from ..plot._factors import draw_factors
 from . import console
 from .inputs import opened, read_options, row_labels
-from .summary import fit_record, input_settings, print_record, summary_lines, verdict_in_a_line
+from .summary import fit_record, print_record, summary_lines, verdict_in_a_line
 
 _FILES = ("factors.csv", "factors.png", "model.npz", "report.html", "features.csv")
 _TABLE, _PLOT, _MODEL, _REPORT, _FEATURES = _FILES
@@ -81,7 +82,7 @@ def run_fit(arguments: Namespace) -> None:
             report = ReportData.of(
                 described,
                 samples,
-                settings=input_settings(arguments.input, model),
+                settings=_settings(schema, model),
                 known=calibrator._columns if calibrator else (),
                 notices=public,
                 title=arguments.input.absolute().name,
@@ -118,6 +119,13 @@ def _model(arguments: Namespace) -> Disentangler:
         random_state=arguments.seed,
         verbose=not arguments.quiet,
     )
+
+
+def _settings(schema: InputSchema, model: Disentangler) -> dict[str, str]:
+    """How the input was read and prepared."""
+    steps = [view.describe() for view in model._views.views]
+    given = pack_schema(schema) | {"feature_names": None, "steps": steps}
+    return {name: ", ".join(map(str, np.ravel(own))) for name, own in given.items() if own}
 
 
 def _write_plot(path: Path, described: Described) -> None:

@@ -12,7 +12,6 @@ from .._explain.factors import factor_name, factor_verdicts
 from .._explain.wording import confidences, method_name
 from .._model import FactorModel
 from .._util.flags import advised_settings, with_flags
-from .._util.labels import as_names
 from .._util.types import Bools
 from .._verdict import messages
 from .._verdict.judging import causes
@@ -36,7 +35,7 @@ def summary_lines(model: FactorModel, calibration: Any) -> list[str]:
         lines.append(f"Pieces:   {count}, {how}")
     elif (joined := model.diagnostics_.measurements.get("n_joined") or 1) > 1:
         lines.append(f"Pieces:   {joined}, joined across their gaps")
-    if steps := _steps(model):
+    if steps := ", ".join(view.describe() for view in model._views.views):
         lines.append(f"Steps:    {steps}")
     lines.append(f"View:     {view_name(model.view_)}. {model.view_reason_}".removesuffix(". "))
     lines.append(f"Method:   {method_name(model)}")
@@ -84,29 +83,6 @@ def fit_record(model: FactorModel) -> dict[str, Any]:
         "method": model.method_,
         "n_neighbors": model.n_neighbors_,
     }
-
-
-def input_settings(path: Path, model: FactorModel) -> dict[str, str]:
-    assert model._schema is not None
-    options = model._schema.options
-    resize = options.resize
-    settings = {
-        "Input": path.absolute().name,
-        "Key": options.key,
-        "ID column": options.id_column,
-        "Batches": ", ".join(as_names(options.batch)),
-        "Time": ", ".join(as_names(options.time)),
-        "Trials": ", ".join(as_names(options.trial)),
-        "Codes for gaps": ", ".join(options.na_value),
-        "Transposed": "yes" * options.transpose,
-        "Resized to": " x ".join(map(str, resize)) if isinstance(resize, Sequence) else None,
-        "Preprocessing": _steps(model) or "none",
-    }
-    return {name: setting for name, setting in settings.items() if setting}
-
-
-def _steps(model: FactorModel) -> str:
-    return ", ".join(view.describe() for view in model._views.views)
 
 
 def _causes(model: FactorModel) -> list[str]:

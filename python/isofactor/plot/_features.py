@@ -67,7 +67,7 @@ class Followers:
             charts.append(Chart(across, up, [Mark("mean", places, 100 * shares)]))
         for j in self.leaders[: n - len(charts)]:
             column = columns[j].take(self.piece.rows)
-            share = f"{shares[j]:.0%}" if shares[j] >= 0.01 else "under 1%"
+            share = f"{shares[j]:.0%}" if shares[j] >= 0.01 else "<1%"
             charts.append(against(self.factor, column, share, self.piece.classes))
         return charts
 
