@@ -12,7 +12,6 @@ from .._statistics.ranks import ranks
 from .._util import _core
 from .._util.types import Bools, Floats, Ints
 from .._verdict.confidence import FEWEST_ROWS
-from .space import LEADING
 
 # More clumps than this are the cells of a grid.
 _MOST_CLASSES = 12
@@ -20,7 +19,7 @@ _MOST_CLASSES = 12
 _CROSSING = 0.04
 # They lie side by side if each keeps this share of the spread along the leading component.
 _SPAN = 0.7
-_STEPS, _RIDGE = 20, 1e-3
+_AXES, _STEPS, _RIDGE = 14, 20, 1e-3
 
 
 def across(classes: list[Floats]) -> tuple[Floats, Kind]:
@@ -68,7 +67,7 @@ def _halves(points: Floats) -> Bools | None:
     gives no credit for parting levels, and each class's covariance absorbs its other factors.
     """
     n, (axes, sizes, _) = len(points), np.linalg.svd(points - points.mean(axis=0), False)
-    white, sizes = axes[:, :LEADING] * n**0.5, sizes[:LEADING]
+    white, sizes = axes[:, :_AXES] * n**0.5, sizes[:_AXES]
     basis, others = np.c_[np.ones(n), OPEN.modes(ranks(white[:, :1])[:, 0], 3)], white[:, 1:]
     left = others - basis @ np.linalg.lstsq(basis, others, rcond=None)[0]
     leading = np.linalg.svd(left * sizes[1:], False)[0][:, :3].T

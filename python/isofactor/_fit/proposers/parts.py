@@ -6,8 +6,9 @@ from functools import reduce
 import numpy as np
 
 from ..._graph.neighbor_graph import NeighborGraph
+from ..._mapping.additive import Additive
 from ..._mapping.interpolator import Interpolator
-from ..._mapping.kinds import Kinds
+from ..._mapping.kinds import OPEN, Kinds
 from ..._mapping.subspace_map import Subspace, SubspaceMap
 from ..._numerics.matrix import SampleMatrix
 from ..._numerics.projection import Projection
@@ -23,7 +24,7 @@ from ..matching import Effects, match
 from ..problem import Problem
 from .graph import QUICK, Plan
 from .nested import fit_points
-from .signal import Signal
+from .signal import KNOTS, Signal
 
 # The rows of a subspace's fit as a curve. As a sheet or a spiral it gets three times as many.
 _ROWS = 800
@@ -32,6 +33,7 @@ _CURVE = (("geodesic", 5), ("geodesic", 8), ("lem", 12))
 _ON_A_CURVE = 0.97
 # And as a category, whose classes must hold nothing but noise.
 _IN_CLUMPS = 0.99
+_GAIN = 0.7
 # A subspace's shape ignores an axis this many times stronger, if they correlate only by chance.
 _FAR_STRONGER = 5
 
@@ -81,17 +83,24 @@ class Part:
     def strength(self) -> float:
         return float(self.points.var(axis=0).sum())
 
+    @property
+    def left(self) -> float:
+        return self.strength * (1 - self.explained)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.explained >= _ON_A_CURVE or self.winds
+
     def widened(self, problem: Problem, signal: Signal, most: int, n_angles: int | None) -> "Part":
         """With up to `most` factors, if one leaves too much. So many angles are left to find."""
-        if self.explained >= _ON_A_CURVE or self.winds or most == 1:
-            return self
         if classes := self.in_classes(problem, signal, most, n_angles):
             return classes
         some = SampleMatrix.flat(self.points[: 3 * _ROWS])
         d = local_dimension(NeighborGraph.of(some, 1, problem.backend))
-        if not 1 < d <= most:
-            return self
-        return self.unless(self._fitted(problem, signal, d, QUICK, n_angles if d == most else None))
+        fits = [self.unless(self._peeled(signal))]
+        if 1 < d <= most:
+            fits.append(self._fitted(problem, signal, d, QUICK, n_angles if d == most else None))
+        return max(fits, key=lambda own: own.explained)
 
     def in_classes(
         self, problem: Problem, signal: Signal, most: int, n_angles: int | None
@@ -107,11 +116,13 @@ class Part:
             self._of_classes(problem, signal, labels, d, n_angles if d == most - 1 else None)
             for d in range(1, most)
         )
-        return replace(reduce(Part.unless, each), explained=1.0)
+        found = reduce(Part.unless, each, self)
+        return None if found is self else replace(found, explained=1.0)
 
     def unless(self, other: "Part") -> "Part":
-        """A less simple account has to halve what is left."""
-        return other if 1 - other.explained < (1 - self.explained) / 2 else self
+        """A less simple account has to leave clearly less, for each factor that it adds."""
+        added = max(len(other.kinds) - len(self.kinds), 1)
+        return other if other.left < self.left * _GAIN**added else self
 
     def giving(self, signal: Signal, rows: Ints, factors: Floats, kinds: Kinds) -> "Part":
         """With these factors for some of its points, and others placed among them."""
@@ -136,6 +147,14 @@ class Part:
         sample, kinds = frame.sample(len(rows)), found.kinds
         factors, extents = by_arc_length(found.at(sample.ids, frame), kinds, sample.graph)
         return replace(self.giving(signal, rows[sample.ids], factors, kinds), extents=extents)
+
+    def _peeled(self, signal: Signal) -> "Part":
+        """With the leading component of what it leaves, which suits a long and narrow strip."""
+        left = Additive.fit(self.factors, self.kinds, self.points, KNOTS)[1][: 3 * _ROWS]
+        rows, width = np.arange(len(left)), np.linalg.svd(left, False)[0][:, 0]
+        return self.giving(
+            signal, rows, np.c_[self.factors[rows], width], Kinds([*self.kinds, OPEN])
+        )
 
     def _of_classes(
         self, problem: Problem, signal: Signal, labels: Ints, d: int, n_angles: int | None

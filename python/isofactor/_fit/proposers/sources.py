@@ -33,6 +33,7 @@ _GAUSSIAN, _GAUSSIAN_PER_SOURCE = 6, 1.5
 class Sources:
     unmixing: Floats  # From the signal's scores.
     values: Floats  # White.
+    strengths: Floats  # The variance that each has in the data.
     functions: Floats
     groups: list[Ints]  # Strongest first, and without those that are noise.
     gaussian: Ints  # The lone sources that were taken for noise.
@@ -48,7 +49,7 @@ class Sources:
         negentropies = -len(white) * entropies(white, turn, threads)[lone]
         noise = lone[negentropies < _GAUSSIAN + _GAUSSIAN_PER_SOURCE * len(lone)]
         groups = sorted((g for g in groups if g[0] not in noise), key=lambda g: -strengths[g].sum())
-        return cls(turn / spreads[:, None], values, functions, groups, noise)
+        return cls(turn / spreads[:, None], values, strengths, functions, groups, noise)
 
     def following(self, factors: Floats, kinds: Kinds) -> Floats:
         """Above 1 for each source that depends on a factor. Splines see wiggles that ties miss."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -11,6 +11,7 @@ from scipy.linalg import block_diag
 from ..._mapping.kinds import ANGLE, Kinds
 from ..._numerics.projection import Projection
 from ..._util.checks import MOST_COMPONENTS
+from ..._util.types import Ints
 from ..._views.images import Edges, Outlined, Transport
 from ..candidate import Candidate, Origin, Task
 from ..frame import Frame, Viewing
@@ -31,6 +32,8 @@ LEAST_EXPLAINED = 0.8
 # A Gaussian source is noise below this share of the strongest one's spread.
 _FAINT = 0.1
 _AXES_PER_FACTOR = 8
+# A group that is not so many times weaker than a factor has to follow it more closely to be its echo.
+_WEAK = 4
 # Views of images in which many factors can part, by the view whose presence says that they apply.
 _OF_IMAGES = {Transport.name: Transport.name, Edges.name: Outlined.name}
 
@@ -73,8 +76,14 @@ def _split(problem: Problem, is_wide: bool, origin: Origin) -> Iterator[Candidat
         yield candidate_of(parts, extents, projection, frame, origin)
 
 
-def _parts(problem: Problem, signal: Signal, most: int, n_angles: int | None) -> list[Part]:
-    """None unless each explains its own subspace."""
+def _parts(
+    problem: Problem,
+    signal: Signal,
+    most: int,
+    n_angles: int | None,
+    least: float = LEAST_EXPLAINED,
+) -> list[Part]:
+    """None unless each explains so much of its own subspace."""
     sources = Sources.of(signal, problem.options.seed, problem.backend.threads)
     groups, parts = list(sources.groups), list[Part]()
     if len(sources.gaussian) == 1 and most == len(groups) + 1:  # The others fix its direction.
@@ -84,26 +93,40 @@ def _parts(problem: Problem, signal: Signal, most: int, n_angles: int | None) ->
         whole = Part.line(signal, sources.unmixing[:, groups[0]])
         part = whole.in_classes(problem, signal, min(most, _MANY - 1), n_angles)
         return [part] if part else []
-    while len(groups) + len(parts) > 1 and groups and most:
-        group = groups.pop(0)
-        part = Part.of(problem, signal, sources.unmixing[:, group])
-        # A weak group that follows this factor, in value or in size, is no factor of its own.
-        following = sources.following(part.factors, part.kinds)
-        if echoes := [own for own in groups if following[own].mean() > 1]:
-            groups = [own for own in groups if following[own].mean() <= 1]
-            part = Part.of(problem, signal, sources.unmixing[:, np.hstack([group, *echoes])])
-        part = part.widened(
-            problem, signal, min(most, _MANY - 1), n_angles if most < _MANY else None
+    narrow = list[Part]()  # These have one factor so far, and leave some of their signal.
+    while len(groups) + len(parts + narrow) > 1 and (narrow or groups):
+        if (room := most - sum(len(own.kinds) for own in parts + narrow)) == 0:
+            break
+        # The next factor goes where most is left to explain.
+        narrow.sort(key=lambda own: -own.explained)
+        if groups and not (narrow and narrow[-1].left > sources.strengths[groups[0]].sum()):
+            part, groups = _with_its_echoes(problem, signal, sources, groups)
+            (parts if part.is_whole else narrow).append(part)
+            continue
+        part, room = narrow.pop(), room + 1
+        lacking = n_angles and max(n_angles - sum(p.kinds.n_angles for p in parts + narrow), 0)
+        parts.append(
+            part.widened(problem, signal, min(room, _MANY - 1), lacking if room < _MANY else None)
         )
-        if part.explained < LEAST_EXPLAINED:
+        if parts[-1].explained < least:
             return []
-        parts.append(part)
-        most, n_angles = most - len(part.kinds), n_angles and max(n_angles - part.kinds.n_angles, 0)
-    return (
-        parts
-        if len(groups) + len(parts) > 1 or any(p.kinds.categorical.any() for p in parts)
-        else []
-    )
+    parts += narrow
+    return parts if all(own.explained >= least for own in parts) else []
+
+
+def _with_its_echoes(
+    problem: Problem, signal: Signal, sources: Sources, groups: list[Ints]
+) -> tuple[Part, list[Ints]]:
+    """The first group's factor, and the groups that do not just follow it, in value or in size."""
+    group, *others = groups
+    part = Part.of(problem, signal, sources.unmixing[:, group])
+    following = sources.following(part.factors, part.kinds)
+    strengths = sources.strengths / sources.strengths[group].sum()
+    is_echo = [following[own].mean() > max(1, _WEAK * strengths[own].sum()) for own in others]
+    if any(is_echo):
+        both = np.hstack([group, *compress(others, is_echo)])
+        part = Part.of(problem, signal, sources.unmixing[:, both])
+    return part, list(compress(others, np.logical_not(is_echo)))
 
 
 def _of_colours_and_outlines(
@@ -112,11 +135,12 @@ def _of_colours_and_outlines(
     """Hues are rings among the pixels. The outlines, which ignore them, are split in turn."""
     width, n_angles = int(np.prod(frame.views.input_shape)), problem.options.n_angles
     colours = Signal.of(frame, most=LEADING, columns=slice(width))
-    outlines = Signal.of(frame, most=FEW_AXES, columns=slice(width, None))
     rings = list(islice(_rings(colours), most - 1 if n_angles is None else min(n_angles, most - 1)))
-    rest = rings and _parts(
-        problem, outlines, most - len(rings), n_angles and n_angles - len(rings)
-    )
+    most, n_angles = most - len(rings), n_angles and n_angles - len(rings)
+    axes = min(_AXES_PER_FACTOR * most, FEW_AXES)
+    outlines = Signal.of(frame, most=axes, columns=slice(width, None))
+    # Outlines flicker with the contrast, so no part explains them fully.
+    rest = rings and _parts(problem, outlines, most, n_angles, least=0)
     both = [colours.projection, outlines.projection]
     places = np.split(np.eye(sum(own.axes.shape[1] for own in both)), [both[0].axes.shape[1]])
     parts = [

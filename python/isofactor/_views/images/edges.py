@@ -13,7 +13,7 @@ from ..view import FittedView, Shape
 from .layout import ImageLayout
 
 # A step of this share of the range from one pixel to the next is an outline, and shading is less.
-_STEP = 0.05
+_STEP = 0.03
 # Outlines are blurred by this share of the image's side, so that near ones overlap.
 _BLUR = 1 / 32
 _SURVEYED_IMAGES = 50
