@@ -135,8 +135,12 @@ def test_a_factor_with_a_few_levels_is_counted_but_far_copies_are_groups():
     assert model.n_components_ == 2
     assert score(model.embedding_, np.c_[z, level]) > 0.98
     model = iso.Disentangler("auto").fit(mixed(arc(z), 20 * (level > 1)))
-    assert (model.n_components_, model.piece_.tolist()) == (1, (level <= 1).tolist())
-    assert score(model.embedding_, z) > 0.98
+    assert (model.categorical_.tolist(), model.piece_.tolist()) == (
+        [False, True],
+        (level <= 1).tolist(),
+    )
+    assert score(model.embedding_[:, :1], z) > 0.98
+    assert model.embedding_[:, 1].tolist() == model.piece_.tolist()
 
 
 def test_a_faint_factor_is_peeled_off_and_noise_is_not(tmp_path):

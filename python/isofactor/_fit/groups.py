@@ -16,7 +16,7 @@ from .._verdict.reasons import Cause, Reason
 from .candidate import INTERPOLATED
 from .classes import across
 from .frame import Frame
-from .grouping import find_groups, has_levels, widest_gap
+from .grouping import find_groups, widest_gap
 from .matching import Effects, match
 from .prepare import DisconnectedError
 from .problem import Problem
@@ -32,7 +32,7 @@ _APART, _NARROW = 1.6, 0.4
 
 
 def find_factors(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Findings:
-    home, options, setting = problem.home, problem.options, problem.options.pieces
+    home, setting = problem.home, problem.options.pieces
     groups = _Groups(problem, home, find_groups(problem, home), tiers)
     gap = widest_gap(home, groups.ids)
     if gap and not (problem.options.chooses and problem.neighbors is None):
@@ -44,9 +44,6 @@ def find_factors(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Findings:
     if gap > _APART or (setting == "align" and len(home.prepared.pieces) > 1):
         return groups.aligned()
 
-    if setting == "auto" and options.counts_factors and has_levels(home, problem.backend):
-        count = home.sample(PROBE).dimension + 1  # No patch sees the factor across the levels.
-        problem = replace(problem, options=replace(options, n_components=count))
     joined = fit_whole(problem, tiers)
     if setting == "align":  # Sheets that the graph reaches across count only if they fit better.
         if not gap:

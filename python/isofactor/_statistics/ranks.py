@@ -29,7 +29,7 @@ def untied(R: Floats) -> Floats:
 
 def coded(R: Floats, kinds: Kinds) -> Floats:
     """Complex, with unit variance: an open factor's ranks on a line, and an angle's on a circle."""
-    return np.where(kinds.periodic, np.exp(2j * np.pi * R), (R - 0.5) * 12**0.5)
+    return np.where(kinds.periodic, np.exp(2j * np.pi * R), (R - 0.5) / (R.std(axis=0) + 1e-300))
 
 
 def correlations(a: Floats, b: Floats) -> tuple[Floats, Bools]:

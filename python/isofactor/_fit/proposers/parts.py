@@ -1,9 +1,11 @@
 """The factors inside one subspace: a line, a curve, a loop, or a sheet that does not split."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
+from scipy.linalg import eigh
 
 from ..._graph.neighbor_graph import NeighborGraph
 from ..._mapping.additive import Additive
@@ -33,7 +35,7 @@ _CURVE = (("geodesic", 5), ("geodesic", 8), ("lem", 12))
 _ON_A_CURVE = 0.97
 # And as a category, whose classes must hold nothing but noise.
 _IN_CLUMPS = 0.99
-_GAIN = 0.7
+_GAIN, _MOST_FACTORS = 0.7, 3
 # A subspace's shape ignores an axis this many times stronger, if they correlate only by chance.
 _FAR_STRONGER = 5
 
@@ -92,32 +94,36 @@ class Part:
         return self.explained >= _ON_A_CURVE or self.winds
 
     def widened(self, problem: Problem, signal: Signal, most: int, n_angles: int | None) -> "Part":
-        """With up to `most` factors, if one leaves too much. So many angles are left to find."""
-        if classes := self.in_classes(problem, signal, most, n_angles):
-            return classes
+        """With up to `most` factors. So many angles are left to find."""
+        peeled = self.unless(self.peeled(signal))
+        if classes := self.in_classes(problem, signal, most, n_angles, sheets, peeled.explained):
+            return classes[0]
         some = SampleMatrix.flat(self.points[: 3 * _ROWS])
         d = local_dimension(NeighborGraph.of(some, 1, problem.backend))
-        fits = [self.unless(self._peeled(signal))]
-        if 1 < d <= most:
-            fits.append(self._fitted(problem, signal, d, QUICK, n_angles if d == most else None))
-        return max(fits, key=lambda own: own.explained)
+        if not 1 < d <= min(most, _MOST_FACTORS):
+            return peeled
+        sheet = self._fitted(problem, signal, d, QUICK, n_angles if d == most else None)
+        return max(peeled, sheet, key=lambda own: own.explained)
 
     def in_classes(
-        self, problem: Problem, signal: Signal, most: int, n_angles: int | None
-    ) -> "Part | None":
-        """Classes have passed a test of their own, so what they leave does not count."""
-        if (
-            most == 1
-            or self.points.shape[1] == 1
-            or not (labels := sheets(self.points[: 2 * _ROWS])).any()
-        ):
-            return None
+        self,
+        problem: Problem,
+        signal: Signal,
+        most: int,
+        n_angles: int | None,
+        classify: Callable[[Floats], Ints],
+        least: float = 0,
+    ) -> list["Part"]:
+        """One part or none. Classes have passed a test, so what they leave does not count."""
+        if min(most, self.points.shape[1]) == 1:
+            return []
+        labels = classify(self.points[: 2 * _ROWS])
         each = (
             self._of_classes(problem, signal, labels, d, n_angles if d == most - 1 else None)
-            for d in range(1, most)
+            for d in range(1, min(most, _MOST_FACTORS) if labels.any() else 0)
         )
         found = reduce(Part.unless, each, self)
-        return None if found is self else replace(found, explained=1.0)
+        return [] if found is self or found.explained < least else [replace(found, explained=1.0)]
 
     def unless(self, other: "Part") -> "Part":
         """A less simple account has to leave clearly less, for each factor that it adds."""
@@ -148,13 +154,13 @@ class Part:
         factors, extents = by_arc_length(found.at(sample.ids, frame), kinds, sample.graph)
         return replace(self.giving(signal, rows[sample.ids], factors, kinds), extents=extents)
 
-    def _peeled(self, signal: Signal) -> "Part":
-        """With the leading component of what it leaves, which suits a long and narrow strip."""
-        left = Additive.fit(self.factors, self.kinds, self.points, KNOTS)[1][: 3 * _ROWS]
-        rows, width = np.arange(len(left)), np.linalg.svd(left, False)[0][:, 0]
-        return self.giving(
-            signal, rows, np.c_[self.factors[rows], width], Kinds([*self.kinds, OPEN])
-        )
+    def peeled(self, signal: Signal) -> "Part":
+        """With the direction that its factors explain least: the width of a long, narrow strip."""
+        left = Additive.fit(self.factors, self.kinds, self.points, KNOTS)[1]
+        ridge = (left**2).sum() * np.eye(left.shape[1]) / 4
+        direction = eigh(left.T @ left, self.points.T @ self.points + ridge)[1][:, -1]
+        factors, kinds = np.c_[self.factors, self.points @ direction], Kinds([*self.kinds, OPEN])
+        return self.giving(signal, np.arange(len(left)), factors, kinds)
 
     def _of_classes(
         self, problem: Problem, signal: Signal, labels: Ints, d: int, n_angles: int | None

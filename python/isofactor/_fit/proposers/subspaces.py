@@ -14,6 +14,7 @@ from ..._util.checks import MOST_COMPONENTS
 from ..._util.types import Ints
 from ..._views.images import Edges, Outlined, Transport
 from ..candidate import Candidate, Origin, Task
+from ..classes import clumps, sheets
 from ..frame import Frame, Viewing
 from ..pool import Pool
 from ..problem import Problem
@@ -40,7 +41,8 @@ _OF_IMAGES = {Transport.name: Transport.name, Edges.name: Outlined.name}
 
 def first(pool: Pool) -> Iterator[Task]:
     """Where neighbours see little: among many factors, and across gaps."""
-    if _may_be_many(pool) or len(pool.frame.prepared.pieces) > 1:
+    may_be_several = pool.count > 1 or pool.problem.options.counts_factors
+    if _may_be_many(pool) or (may_be_several and pool.sample.graph.nearest(8).pieces().any()):
         yield from split(pool)
 
 
@@ -66,14 +68,23 @@ def _split(problem: Problem, is_wide: bool, origin: Origin) -> Iterator[Candidat
     most = MOST_COMPONENTS if options.counts_factors else frame.prepared.d
     if frame.views.find(Outlined):
         parts, projection = _of_colours_and_outlines(problem, frame, most)
+        accounts = [parts]
     else:
         signal = Signal.of(frame, most=_AXES_PER_FACTOR * most if is_wide else FEW_AXES)
         parts, projection = _parts(problem, signal, most, options.n_angles), signal.projection
-    if parts and len(joined(parts)[1]) >= (options.n_angles or 0):
-        is_linear = all(part.subspace.interpolator is None for part in parts)
-        origin = origin._replace(method="ica") if is_linear else origin
-        extents = np.hstack([own.extents for own in parts])
-        yield candidate_of(parts, extents, projection, frame, origin)
+        accounts = [parts]
+        if parts and not options.counts_factors and len(joined(parts)[1]) == most - 1:
+            *others, widest = sorted(parts, key=lambda own: own.points.shape[1])
+            accounts.append([*others, widest.peeled(signal)] * (widest.points.shape[1] > _MANY))
+        if len(frame.prepared.pieces) > 1 and not (parts and all(own.is_whole for own in parts)):
+            # Each class may have a subspace of its own.
+            whole = Part.line(signal, np.diag(1 / signal.spreads))
+            accounts.append(whole.in_classes(problem, signal, most, options.n_angles, clumps))
+    for parts in accounts:
+        if parts and len(joined(parts)[1]) >= (options.n_angles or 0):
+            is_linear = all(part.subspace.interpolator is None for part in parts)
+            own = origin._replace(method="ica") if is_linear else origin
+            yield candidate_of(parts, np.hstack([p.extents for p in parts]), projection, frame, own)
 
 
 def _parts(
@@ -91,8 +102,7 @@ def _parts(
         groups += [sources.gaussian] * bool(sizes[sources.gaussian[0]] > _FAINT * sizes.max())
     if len(groups) == 1 < len(groups[0]):  # Only classes can part it.
         whole = Part.line(signal, sources.unmixing[:, groups[0]])
-        part = whole.in_classes(problem, signal, min(most, _MANY - 1), n_angles)
-        return [part] if part else []
+        return whole.in_classes(problem, signal, most, n_angles, sheets)
     narrow = list[Part]()  # These have one factor so far, and leave some of their signal.
     while len(groups) + len(parts + narrow) > 1 and (narrow or groups):
         if (room := most - sum(len(own.kinds) for own in parts + narrow)) == 0:
@@ -105,9 +115,7 @@ def _parts(
             continue
         part, room = narrow.pop(), room + 1
         lacking = n_angles and max(n_angles - sum(p.kinds.n_angles for p in parts + narrow), 0)
-        parts.append(
-            part.widened(problem, signal, min(room, _MANY - 1), lacking if room < _MANY else None)
-        )
+        parts.append(part.widened(problem, signal, room, lacking))
         if parts[-1].explained < least:
             return []
     parts += narrow
