@@ -23,8 +23,8 @@ import isofactor as iso
 import problems
 import real_sets
 from development_cases import UNANSWERABLE
+from isofactor._fit import answer as judging
 from isofactor._fit import pipeline
-from isofactor._fit import pool as pools
 from isofactor._verdict import confidence
 from real_score import mixed_mcc
 
@@ -60,7 +60,7 @@ class Judged(NamedTuple):
 
 
 def judged_while_fitting(case, source, standing, is_real=False, **settings):
-    answers, judge = [], pools.judged
+    answers, judge = [], judging.judged
 
     def spy(pool, d):
         answer = judge(pool, d)
@@ -71,7 +71,7 @@ def judged_while_fitting(case, source, standing, is_real=False, **settings):
     quiet = iso._util.beside.Beside().progress  # That of a problem within the problem.
     with (
         warnings.catch_warnings(action="ignore"),
-        mock.patch.object(pools, "judged", spy),
+        mock.patch.object(judging, "judged", spy),
         mock.patch.object(pipeline, "advice_on", return_value=None),
     ):
         d = case.fitted(n_jobs=1, **settings).n_components_

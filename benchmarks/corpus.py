@@ -24,8 +24,9 @@ from sklearn.manifold import Isomap
 
 import problems
 import real_sets
+from isofactor._fit import select
+from isofactor._fit.answer import answer_of
 from isofactor._fit.consensus import Consensus, Entry
-from isofactor._fit.pool import Pool
 from isofactor._fit.score import WEIGHTS, Score
 
 LOST_BY = 0.05
@@ -63,16 +64,16 @@ def groups(folder):
 
 
 def fit(arguments, name):
-    case, pools, answer = load(arguments.real_data, name), [], Pool.answer
+    case, pools = load(arguments.real_data, name), []
     if arguments.shuffle:
         case = case.take(np.random.default_rng(arguments.seed).permutation(len(case.X)))
 
     def spy(pool):
         pools.append(pool)
-        return answer(pool)
+        return answer_of(pool)
 
     start = time.process_time()
-    with warnings.catch_warnings(action="ignore"), mock.patch.object(Pool, "answer", spy):
+    with warnings.catch_warnings(action="ignore"), mock.patch.object(select, "answer_of", spy):
         model = case.fitted(n_jobs=1, random_state=arguments.seed)
     seconds, score = time.process_time() - start, case.score(model.embedding_, model.periodic_)
     whole = [own for own in pools if len(own.problem.samples) == len(case.X)]

@@ -11,7 +11,7 @@ from ._fit.result import FitResult
 from ._graph.methods import METHODS
 from ._input.schema import InputSchema, with_schema
 from ._manifold import ManifoldEstimator, warning_of_notices
-from ._model import FactorModel
+from ._model import FactorModel, by_piece
 from ._numerics.unmixing import ALGORITHMS
 from ._util.checks import (
     MOST_COMPONENTS,
@@ -236,9 +236,12 @@ class Disentangler(ManifoldEstimator, ShowsCard, FactorModel):
     def inverse_transform(self, Z: Any, *, piece: int | None = None) -> Floats:
         """Make samples for factors, by linear interpolation among the nearest training rows.
 
-        The same factors occur in every piece, so a model of several needs to be told the `piece`.
+        The same factors occur in every piece, so a model of several needs to be told the `piece`,
+        unless a factor tells them apart.
         """
         factors, last = self._read_factors(Z), int(self.piece_.max())
+        if piece is None and self._pieces_are_a_factor:
+            return by_piece(self._lift, factors, self._pieces_at(factors))
         if piece is None and last > 0:
             raise InputError(
                 f"The model has {last + 1} pieces; say which with piece=0 to piece={last}."

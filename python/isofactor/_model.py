@@ -4,10 +4,13 @@ The estimators add fitting and scikit-learn's conventions. The command transform
 alone, since scikit-learn takes longer to import than all the rest.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import scipy
 
 from ._blocks import SAMPLE_SIZE, Blocks, in_blocks, is_lazy
 from ._fit.placing import place_blocks, place_rows
@@ -30,6 +33,12 @@ from ._views.chain import ViewChain, read_for
 from ._views.counts import LogCounts
 
 UNLABELLED = Labels()
+
+
+def by_piece(lift: Callable[[Floats, int], Floats], codes: Floats, piece: Ints) -> Floats:
+    """Samples for the codes, each made in its own piece."""
+    parts = [lift(codes[piece == k], k) for k in np.unique(piece).tolist()]
+    return np.concatenate(parts)[np.argsort(np.argsort(piece, kind="stable"))]
 
 
 class ManifoldModel:
@@ -152,6 +161,16 @@ class FactorModel(ManifoldModel):
     def _reports_pieces(self) -> bool:
         """Outputs have a column of pieces only if there are some, or they were asked for."""
         return self.pieces in ("each", "align") or bool(self.piece_.any())
+
+    @property
+    def _pieces_are_a_factor(self) -> bool:
+        """Whether they are the classes or the levels of the last one."""
+        is_aligned = bool(self.piece_.any()) and self._map.is_aligned
+        return is_aligned and bool(np.ptp(self.embedding_[self.piece_ == 0, -1]) < 1e-9)
+
+    def _pieces_at(self, factors: Floats) -> Ints:
+        places = self._map.kinds.euclidean
+        return self.piece_[scipy.spatial.KDTree(places(self.embedding_)).query(places(factors))[1]]
 
     @property
     def _has_unrelated_pieces(self) -> bool:

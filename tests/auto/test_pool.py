@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import isofactor as iso
+from isofactor._fit.answer import answer_of
 from isofactor._fit.candidate import Candidate, Origin, Task
 from isofactor._fit.frame import Viewing
 from isofactor._fit.options import FitOptions
@@ -60,7 +61,7 @@ def test_the_consensus_averages_errors_out_and_ignores_a_stranger():
     rough = {f"rough {i}": (U + RNG(i).normal(0, 0.1, U.shape)) * (-1) ** i for i in range(6)}
     pool = pool_of(**rough, stranger=RNG(9).random(U.shape))
     assert max(score(own.candidate) for own in pool.entries) < 0.96
-    assert score(pool.answer().candidate) > 0.98
+    assert score(answer_of(pool).candidate) > 0.98
 
 
 def test_rivals_that_differ_lower_the_agreement():

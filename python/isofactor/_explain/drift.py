@@ -14,14 +14,14 @@ from scipy import sparse
 
 from .._blocks import Blocks, rows_at_hand
 from .._mapping.fitted_map import Placement
-from .._model import FactorModel
+from .._model import FactorModel, by_piece
 from .._numerics.baseline import Baseline, rows_to_summarise
 from .._util.beside import Beside
 from .._util.types import Bools, Floats, Ints
 from .._views.batches import Levels
 from .._views.counts import LogCounts
 from .columns import ENOUGH_ROWS, Comparison
-from .factors import by_piece, feature_name
+from .factors import feature_name
 
 _VALUES, _BLOCKS_READ, _PIXELS_OF_EACH = 1 << 22, 4, 500
 _MOST_COLUMNS = 70_000  # Room for every gene. A few rows of far more would be large when dense.

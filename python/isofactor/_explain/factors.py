@@ -1,6 +1,6 @@
 """Factors, and whatever is compared with them, as named columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -86,12 +86,6 @@ class Piece:
     rows: Ints
     factors: list[Column]
     classes: Ints  # Its rows, as the categories and any aligned pieces part them.
-
-
-def by_piece(lift: Callable[[Floats, int], Floats], codes: Floats, piece: Ints) -> Floats:
-    """Samples for the codes, each made in its own piece."""
-    parts = [lift(codes[piece == k], k) for k in np.unique(piece).tolist()]
-    return np.concatenate(parts)[np.argsort(np.argsort(piece, kind="stable"))]
 
 
 def association(column: Column, factor: Column) -> float:

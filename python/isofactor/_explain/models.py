@@ -15,7 +15,7 @@ from .._util.errors import InputError
 from .._util.evaluating import evaluating
 from .._util.types import Floats
 
-_ROWS_AT_ONCE, _ROUNDING = 256, 1e-9
+_ROWS_AT_ONCE = 256
 
 
 def as_model(given: Any) -> Any:
@@ -32,13 +32,6 @@ def as_model(given: Any) -> Any:
 
 def kinds_of(model: Any, d: int) -> Kinds:
     return Kinds.of(getattr(model, "periodic_", [False] * d), getattr(model, "categorical_", ()))
-
-
-def pieces_are_a_factor(model: Any) -> bool:
-    """Whether they are the classes or levels of its last factor."""
-    if not np.any(getattr(model, "piece_", 0)) or not model._map.is_aligned:
-        return False
-    return bool(np.ptp(model.embedding_[model.piece_ == 0, -1]) <= _ROUNDING)
 
 
 class Coder:
@@ -63,7 +56,7 @@ class Coder:
             X, torch.utils.data.Dataset | torch.utils.data.DataLoader
         ):
             return X
-        from ..nn._loaders import as_array
+        from .._input.loaders import as_array
 
         self._input = torch.empty(0)
         return as_array(X)

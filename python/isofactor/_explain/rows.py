@@ -29,7 +29,7 @@ from .._verdict.diagnostics import TRUSTED
 from .._views.chain import read_for, takes_gaps
 from .._views.gaps import Fill
 from .factors import Column, Piece, factor_name, factor_verdicts
-from .models import as_model, kinds_of, pieces_are_a_factor
+from .models import as_model, kinds_of
 
 _ALL_FAR = "Most of these rows are far from those of the fit, so their factors mean little."
 
@@ -89,7 +89,7 @@ class Described:
     @cached_property
     def pieces(self) -> list[Piece]:
         """From the largest in the fit. Those that a factor tells apart count as one."""
-        piece, pieces = self.piece * (not pieces_are_a_factor(self.model)), []
+        piece, pieces = self.piece * (not getattr(self.model, "_pieces_are_a_factor", False)), []
         categories = [factor.values for factor in self.factors if factor.levels]
         for number in np.unique(piece[~self.outliers]).tolist():
             rows = np.flatnonzero((piece == number) & ~self.outliers)

@@ -1,7 +1,7 @@
 """A consensus on all the rows of a sample, and the evidence on it."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,8 @@ from .._verdict.measures import measure
 from .candidate import Candidate
 from .consensus import Entry
 from .frame import Frame, Viewing
+from .pool import Pool
 from .space import CELLS, PROBE, Space
-
-if TYPE_CHECKING:
-    from .pool import Pool
 
 # A fit is not settled if neighbours explain so much more of the standardised columns than it does.
 _HIDDEN = 0.1
@@ -47,7 +45,17 @@ class Answer:
         return self.evidence.is_trusted and not self.hides_much
 
 
-def judged(pool: "Pool", d: int) -> Answer:
+def answer_of(pool: Pool) -> Answer:
+    """With the leader's number of factors, unless only fewer are settled."""
+    found = judged(pool, pool.count)
+    if found.evidence.is_settled or pool.scope.all_views:
+        return found
+    counts = sorted({len(own.candidate.kinds) for own in pool.entries}, reverse=True)
+    fewer = (judged(pool, d) for d in counts if d < pool.count)
+    return next((own for own in fewer if own.evidence.is_settled), found)
+
+
+def judged(pool: Pool, d: int) -> Answer:
     problem, consensus = pool.problem, pool.consensus(d)
     viewing, reason = pool.view_of(consensus.centre)
     frame = problem.frame(viewing)
@@ -62,8 +70,9 @@ def judged(pool: "Pool", d: int) -> Answer:
 
     places = None if problem.line is None else problem.line.places[sample.ids]
     # The coupling squares even a round cloud, so its shape is read from where that started.
-    start = found.start and found.start.at(sample.ids, problem.frame(found.origin.viewing))
-    values = measure(sample.graph, factors, kinds, places, is_split, start)
+    start, home = found.start, problem.frame(found.origin.viewing) if found.start else frame
+    cloud = None if start is None else start.at(sample.ids, home)
+    values = measure(sample.graph, factors, kinds, places, is_split, cloud)
     if found.has_metric_of_steps:  # By that metric, right angles are independent steps.
         tied = pool.score.step_dependence(pool.in_time(found, frame), kinds)
         values["obliquity"] = np.full(d, tied**0.5 / 2)
@@ -74,11 +83,11 @@ def judged(pool: "Pool", d: int) -> Answer:
     between = _WINDING * np.hypot(values["blur"], values["leftover"]).max()
     values["residual"] = np.full(d, min(np.exp(-consensus.centre.terms["additivity"] / 2), between))
     evidence, tried = Evidence.of(values, len(sample.ids)), pool.tried(consensus.centre)
-    hides, rivals = _hides(pool, found), Rivals(pool.ids, pool.entries, pool.spaces)
+    hides, rivals = _hides(pool, found), Rivals(pool.ids, [*pool.entries], pool.spaces)
     return Answer(frame, found, extents, evidence, tried, reason, hides, rivals)
 
 
-def _hides(pool: "Pool", candidate: Candidate) -> bool:
+def _hides(pool: Pool, candidate: Candidate) -> bool:
     """One loud column can be fitted perfectly."""
     problem, ids = pool.problem, pool.ids[: PROBE // 2]
     if pool.scope.all_views or not problem.options.chooses_view or len(candidate.kinds) > 3:

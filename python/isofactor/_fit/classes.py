@@ -15,8 +15,9 @@ from .._verdict.confidence import FEWEST_ROWS
 
 # More clumps than this are the cells of a grid.
 _MOST_CLASSES = 12
-# Two classes are apart if so few neighbours cross between them, as a share of what chance gives.
-_CROSSING = 0.04
+# Two classes are apart if so few neighbours cross between them, as a share of what chance gives;
+# and so many times fewer than cross a straight cut, which parts any sheet fairly well.
+_CROSSING, _CLEANER = 0.04, 4
 # They lie side by side if each keeps this share of the spread along the leading component.
 _SPAN = 0.7
 _AXES, _STEPS, _RIDGE = 14, 20, 1e-3
@@ -73,11 +74,13 @@ def _halves(points: Floats) -> Bools | None:
     leading = np.linalg.svd(left * sizes[1:], False)[0][:, :3].T
     # Classes differ in where they lie, or in how far they spread.
     starts = np.vstack([leading, np.abs(leading)])
-    side = _mixture(basis, others, starts > np.median(starts, axis=1, keepdims=True))
+    cuts = starts > np.median(starts, axis=1, keepdims=True)
+    side = _mixture(basis, others, cuts)
     if any(own.sum() < FEWEST_ROWS or white[own, 0].std() < _SPAN for own in (side, ~side)):
         return None
-    crossing = side[nearest(white * sizes**0.5, close_count(n) // 2)] != side[:, None]
-    return side if crossing.mean() < _CROSSING * 2 * side.var() else None
+    lists = nearest(white * sizes**0.5, close_count(n) // 2)
+    crossing, *usual = ((own[lists] != own[:, None]).mean() for own in (side, *cuts))
+    return side if crossing < min(_CROSSING * 2 * side.var(), np.mean(usual) / _CLEANER) else None
 
 
 def _mixture(basis: Floats, values: Floats, starts: Bools) -> Bools:

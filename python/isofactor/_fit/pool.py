@@ -13,7 +13,6 @@ from .._statistics.ranks import coded, ranks
 from .._util import _core
 from .._util.tasks import in_order
 from .._util.types import Floats
-from .answer import Answer, judged
 from .candidate import Candidate, Origin, Task
 from .consensus import Consensus, Entry
 from .frame import Frame, Sample, Viewing
@@ -35,9 +34,8 @@ class Scope(NamedTuple):
 class Pool:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.entries = problem, list[Entry]()  # Best first.
-        self._failures: dict[Origin, Exception] = {}
+        self.failures: dict[Origin, Exception] = {}
         self._done: set[tuple[Origin, tuple[int, int]]] = set()
-        self._answer: Answer | None = None
         d = problem.home.prepared.d
         size = _SAMPLE if d <= 2 else _SAMPLE_OF_MANY
         # Where noise picks the neighbours, more rows make them no better.
@@ -59,7 +57,7 @@ class Pool:
             try:
                 return [self._scored(candidate) for candidate in task.run()]
             except (_core.ConvergenceError, ValueError) as error:  # Such as a degenerate matrix.
-                self._failures[task.origin] = error
+                self.failures[task.origin] = error
                 return []
 
         new = {task[:2]: task for task in tasks if task[:2] not in self._done}
@@ -101,26 +99,6 @@ class Pool:
 
     def for_a_task(self, graph: NeighborGraph) -> NeighborGraph:
         return replace(graph, backend=graph.backend.on_one_thread()) if self._at_once > 1 else graph
-
-    def is_settled(self) -> bool:
-        """Whether a fit meets the theorem's conditions, so that nothing more need be tried."""
-        if self.leader is not None and self.leader.candidate.is_proven:
-            return True
-        found = self.answer() if self.leader else None
-        return found is not None and found.is_trusted and found.evidence.is_settled
-
-    def answer(self) -> Answer:
-        """With the leader's number of factors, unless only fewer are settled."""
-        if self.leader is None:
-            raise next(iter(self._failures.values()))
-        if self._answer is None:
-            counts = {len(own.candidate.kinds) for own in self.entries}
-            fewer = sorted((d for d in counts if d < self.count), reverse=True)
-            self._answer = judged(self, self.count)
-            if not self._answer.evidence.is_settled and not self.scope.all_views:
-                settled = (own for d in fewer if (own := judged(self, d)).evidence.is_settled)
-                self._answer = next(settled, self._answer)
-        return self._answer
 
     def consensus(self, d: int) -> Consensus:
         """Of the entries with so many factors, and as many angles as the best that is allowed."""
@@ -164,9 +142,7 @@ class Pool:
         return ranks(candidate.at(self._stepping, frame)) if has_steps else None
 
     def _admit(self, entries: Iterable[Entry]) -> None:
-        for entry in entries:
-            self.entries.append(entry)
-            self._answer = None
+        self.entries += entries
         self.entries.sort(key=lambda own: (not own.candidate.is_proven, -own.score))
 
     def _has_angles(self, candidate: Candidate) -> bool:
@@ -199,7 +175,7 @@ class Pool:
         entries = sorted(self.entries, key=lambda own: own is not centre)
         found = [(e.candidate.origin, -float(e.score), e.candidate.kinds.n_angles) for e in entries]
         failed = [
-            (own.varied("did not converge"), None, 0) for own in sorted(self._failures, key=str)
+            (own.varied("did not converge"), None, 0) for own in sorted(self.failures, key=str)
         ]
         return [
             {"method": own.method, "n_neighbors": own.n_neighbors, "variant": own.variant}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from .answer import Answer
+from .answer import Answer, answer_of
 from .candidate import Task
 from .grouping import has_levels
 from .pool import Pool, Scope
@@ -60,18 +60,22 @@ TIERS: tuple[Tier, ...] = (
 
 
 def select(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Answer:
-    pool, earlier = Pool(problem), list[Answer]()
+    pool, last, earlier = Pool(problem), None, list[Answer]()
     for number, (scope, proposers) in enumerate(tiers, 1):
         problem.beside.progress((number, len(tiers)))
         pool.focus(scope(pool))
         for propose in proposers:
             pool.add(propose(pool))
-        if pool.is_settled():
-            return pool.answer()
-        if pool.leader and not pool.scope.all_views and not pool.answer().hides_much:
-            earlier.append(pool.answer())
+        if pool.leader is None or (last and last.rivals.entries == pool.entries):
+            continue
+        last = answer_of(pool)
+        if pool.leader.candidate.is_proven or (last.evidence.is_settled and not last.hides_much):
+            return last
+        if not pool.scope.all_views and not last.hides_much:
+            earlier.append(last)
+    if last is None:
+        raise next(iter(pool.failures.values()))
     # The few rows on which views are compared can blur what an earlier tier saw sharply.
-    last = pool.answer()
     surest = min(
         [last, *earlier],
         key=lambda own: own.evidence.error * (1 if own is last or own.is_trusted else _SURER),

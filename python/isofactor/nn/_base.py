@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from .._blocks import is_lazy
 from .._estimator import Estimator, has_feature_names
+from .._input.loaders import as_array
 from .._mapping.kinds import Kinds
 from .._numerics.matrix import SampleMatrix
 from .._util.archive import NETWORK_FORMAT, Archive, FilePath, write_model
@@ -25,7 +26,6 @@ from ._arguments import MOST_STEPS, check_outputs, check_own_modules
 from ._batches import fit_standardise, take_rows, usable_device
 from ._checkpoint import Checkpoint
 from ._fixed_layers import Restore, Standardise, ToCode, has_channels_first
-from ._loaders import as_array
 from ._networks import LEARNING_RATES, build_networks, network_shape
 from ._objectives import Objective
 from ._training import Training

@@ -4,14 +4,12 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
-from scipy.spatial import KDTree
 
-from .._explain.factors import by_piece
-from .._explain.models import pieces_are_a_factor
 from .._explain.rows import Described
 from .._manifold import ManifoldEstimator
 from .._mapping.fitted_map import FittedMap
 from .._mapping.inverse_map import RowMixer
+from .._model import by_piece
 from .._util.runtime import thread_count
 from .._util.types import Floats
 
@@ -23,9 +21,8 @@ def decode(model: Any, codes: Floats) -> Floats:
     """The codes are along the last axis. They are in the largest piece, unless they say which."""
     flat = codes.reshape(-1, codes.shape[-1])
     piece = np.zeros(len(flat), int)
-    if pieces_are_a_factor(model):
-        places = model._map.kinds.euclidean
-        piece = model.piece_[KDTree(places(model.embedding_)).query(places(flat))[1]]
+    if getattr(model, "_pieces_are_a_factor", False):
+        piece = model._pieces_at(flat)
     samples = by_piece(lambda own, k: _without_ghosts(model, own, k), flat, piece)
     return samples.reshape(*codes.shape[:-1], *samples.shape[1:])
 

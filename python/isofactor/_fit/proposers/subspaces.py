@@ -33,7 +33,7 @@ LEAST_EXPLAINED = 0.8
 # A Gaussian source is noise below this share of the strongest one's spread.
 _FAINT = 0.1
 _AXES_PER_FACTOR = 8
-# A group that is not so many times weaker than a factor has to follow it more closely to be its echo.
+# A group that is not so many times weaker than a factor is its echo only if it follows closely.
 _WEAK = 4
 # Views of images in which many factors can part, by the view whose presence says that they apply.
 _OF_IMAGES = {Transport.name: Transport.name, Edges.name: Outlined.name}
