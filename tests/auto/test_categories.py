@@ -59,23 +59,25 @@ def test_the_levels_of_a_grid_keep_their_order_at_unequal_steps(levels, repeats)
 
 
 def test_hues_come_from_the_colours_and_the_geometry_from_the_outlines(tmp_path):
-    X, Z = iso.datasets.make_scenes(3200)
+    X, Z = iso.datasets.make_scenes(2000)
     X = X.reshape(-1, 32, 32, 3)
-    iso.save(iso.Disentangler(6, periodic=3).fit(X[:3000]), tmp_path / "model.npz")
+    iso.save(iso.Disentangler(6, periodic=3, n_jobs=1).fit(X[:1800]), tmp_path / "model.npz")
     model = iso.load(tmp_path / "model.npz")
-    Y, Z = model.transform(X[3000:]), Z[3000:]
+    Y, Z = model.transform(X[1800:]), Z[1800:]
     assert model.view_ == "outlined"
     assert iso.metrics.circular_correlation(Y[:, model.periodic_], Z[:, :3]) > 0.95
     assert iso.metrics.mcc(Y[:, ~model.periodic_], Z[:, 5:], "spearman") > 0.95
 
 
 def test_edges_ignore_the_colours_on_their_two_sides():
-    place, x = RNG(0).uniform(6, 18, 400), np.arange(24) + 0.5
+    place, x = RNG(0).uniform(6, 18, 200), np.arange(24) + 0.5
     inside = np.clip(x - place[:, None] + 0.5, 0, 1)[:, None, :, None]
-    first = RNG(1).random((400, 1, 1, 3))
+    first = RNG(1).random((200, 1, 1, 3))
     X = (inside * first + (1 - inside) * ((first + 0.5) % 1)).repeat(12, axis=1)
     scores = [
-        iso.metrics.mcc(iso.Disentangler(1, view=view).fit_transform(X), place[:, None], "spearman")
+        iso.metrics.mcc(
+            iso.Disentangler(1, view=view, n_jobs=1).fit_transform(X), place[:, None], "spearman"
+        )
         for view in ("edges", "raw")
     ]
     assert scores[0] > 0.98

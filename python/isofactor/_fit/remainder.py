@@ -18,7 +18,7 @@ from .._verdict.reasons import Reason
 from .answer import Answer
 from .candidate import INTERPOLATED
 from .problem import Problem
-from .proposers.parts import Part, candidate_of, joined
+from .proposers.parts import MOST_TIE, Part, candidate_of, joined
 from .proposers.signal import FEW_AXES, KNOTS, Signal, floor
 from .proposers.sources import Sources
 from .proposers.subspaces import FEWEST_ROWS, LEAST_EXPLAINED
@@ -30,8 +30,6 @@ _ROUNDS = 3
 _FAINTEST = 1e-5
 # A remainder with a higher kurtosis is the model's error at a few rows, such as the corners.
 _KURTOSIS = 20
-# The strong factors absorb what of a faint one lies along them, which ties it to them this much.
-_MOST_TIE = 0.2
 
 
 def completed(problem: Problem, answer: Answer) -> Answer:
@@ -135,7 +133,7 @@ def _within(
         part.strength < rest.spreads @ rest.spreads / 2
         or part.explained < LEAST_EXPLAINED
         or np.square(squares).mean() > _KURTOSIS * squares.mean() ** 2
-        or strongest_tie(*both) > _MOST_TIE
+        or strongest_tie(*both) > MOST_TIE
     ):
         return None
     own = part.subspace

@@ -9,6 +9,7 @@ from .._mapping.interpolator import Interpolator
 from .._mapping.subspace_map import SubspaceMap
 from .._verdict import Diagnostics
 from .._verdict.confidence import Evidence
+from .._verdict.reasons import Cause, Reason
 from .._views.chain import ViewChain
 from .answer import Rivals
 from .frame import Frame
@@ -43,7 +44,9 @@ class Findings:
 
     @property
     def confidence(self) -> float:
-        return min(float(own.confidence.mean()) for own in self.evidence.values())
+        """Of the worst piece by itself, whether or not the others share its factors."""
+        shared, each = Cause(Reason.UNSHARED), self.evidence.values()
+        return min(own.doubted(shared, range(len(own.errors)), 0).confidence.mean() for own in each)
 
     def is_better_than(self, other: "Findings") -> bool:
         return self.is_settled or self.confidence > other.confidence

@@ -16,6 +16,7 @@ from ..._numerics.matrix import SampleMatrix
 from ..._numerics.projection import Projection
 from ..._statistics.arc_length import by_arc_length
 from ..._statistics.dimension import local_dimension
+from ..._statistics.independence import strongest_tie
 from ..._statistics.ranks import ranks
 from ..._util import _core
 from ..._util.types import Floats, Ints
@@ -35,6 +36,8 @@ _CURVE = (("geodesic", 5), ("geodesic", 8), ("lem", 12))
 _ON_A_CURVE = 0.97
 # And as a category, whose classes must hold nothing but noise.
 _IN_CLUMPS = 0.99
+# The strong factors absorb what of a faint one lies along them, which ties it to them this much.
+MOST_TIE = 0.2
 _GAIN, _MOST_FACTORS = 0.7, 3
 # A subspace's shape ignores an axis this many times stronger, if they correlate only by chance.
 _FAR_STRONGER = 5
@@ -96,6 +99,7 @@ class Part:
     def widened(self, problem: Problem, signal: Signal, most: int, n_angles: int | None) -> "Part":
         """With up to `most` factors. So many angles are left to find."""
         peeled = self.unless(self.peeled(signal))
+        peeled = peeled if strongest_tie(ranks(peeled.factors), peeled.kinds) < MOST_TIE else self
         if classes := self.in_classes(problem, signal, most, n_angles, sheets, peeled.explained):
             return classes[0]
         some = SampleMatrix.flat(self.points[: 3 * _ROWS])
@@ -103,7 +107,7 @@ class Part:
         if not 1 < d <= min(most, _MOST_FACTORS):
             return peeled
         sheet = self._fitted(problem, signal, d, QUICK, n_angles if d == most else None)
-        return max(peeled, sheet, key=lambda own: own.explained)
+        return peeled if peeled is not self and peeled.left < sheet.left else sheet
 
     def in_classes(
         self,
