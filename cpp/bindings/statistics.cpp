@@ -1,5 +1,6 @@
 #include "convert.hpp"
 #include "isofactor/statistics/boxes.hpp"
+#include "isofactor/statistics/gaps.hpp"
 #include "isofactor/statistics/ranks.hpp"
 #include "isofactor/statistics/sinkhorn.hpp"
 #include "isofactor/statistics/smooth.hpp"
@@ -83,6 +84,12 @@ py::array ranks_of_entries(const OwnedRows& owned, const Array<double>& quantile
   return ranks;
 }
 
+Array<double> means_of_gaps(const Array<double>& rows, const Array<double>& axes) {
+  const Table<const double> view = table(rows), directions = table(axes);
+  return to_numpy(run(1, [&](const Context& c) { return conditional_means(c, view, directions); }),
+                  {view.rows, view.columns});
+}
+
 }  // namespace
 
 void bind_statistics(py::module_& module) {
@@ -94,6 +101,7 @@ void bind_statistics(py::module_& module) {
   module.def("mean_squared_steps", &squares_of_steps, "values"_a, "indices"_a);
   module.def("smooth_functions", &functions_of_ranks, "ranks"_a, "periods"_a, "orders"_a);
   module.def("interpolated_ranks", &ranks_of_entries, "rows"_a, "quantiles"_a, "threads"_a);
+  module.def("conditional_means", &means_of_gaps, "rows"_a, "axes"_a);
   module.def("balance", &balance_in_place, "gains"_a.noconvert(), "tolerance"_a, "most_rounds"_a);
 }
 

@@ -42,3 +42,19 @@ def test_too_few_neighbours():
     X = curved_sheet(50, 3, 4)
     with pytest.raises(InputError, match="from 3 to 1000"):
         tangent_spaces(X, knn_graph(X, 2)[1], 3)
+
+
+@pytest.mark.parametrize(("d", "width", "k"), [(1, 5, 9), (2, 30, 4), (3, 7, 20), (5, 60, 38)])
+def test_noise_with_no_gap_between_its_axes(d, width, k):
+    X = np.random.default_rng(0).normal(size=(100, width))
+    indices = knn_graph(X, k)[1]
+    assert_principal_axes(tangent_spaces(X, indices, d), X, indices)
+
+
+@pytest.mark.parametrize("width", [4, 30])
+def test_equal_variances_give_orthonormal_axes_among_the_widest(width):
+    arms = np.eye(4, width) * [[1], [1], [1], [0.9]]
+    X = np.vstack([arms, -arms])
+    found = tangent_spaces(X, knn_graph(X, 7)[1], 2)
+    np.testing.assert_allclose(found @ found.swapaxes(1, 2), [np.eye(2)] * 8, atol=1e-12)
+    np.testing.assert_allclose(found[..., 3:], 0, atol=1e-12)

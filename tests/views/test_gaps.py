@@ -10,6 +10,7 @@ from isofactor._numerics.matrix import SampleMatrix
 from isofactor._util.beside import Beside
 from isofactor._util.flags import with_flags
 from isofactor._views.gaps import Fill
+from isofactor._views.imputing import fill_linearly
 
 pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 
@@ -145,3 +146,14 @@ def test_a_row_without_a_number_is_named(tmp_path):
     (path := tmp_path / "t.csv").write_text("a,b\n" + "1.5,2.5\n" * 3 + "-,-\n" + "3.5,1.5\n" * 3)
     with pytest.warns(UserWarning, match="hold no number, on line 5"):
         assert iso.read(path, missing="fill").values.shape == (7, 2)
+
+
+def test_the_linear_guess_is_the_conditional_mean_for_any_number_of_gaps():
+    random = np.random.default_rng(0)
+    loadings, rows = random.normal(0, 3, (14, 5)), random.normal(size=(15, 14))
+    gaps = random.permuted(np.arange(14) < np.arange(15)[:, None], axis=1)
+    covariance = loadings @ loadings.T + np.eye(14)
+    for row, gap in zip(rows, gaps, strict=True):
+        row[gap] = covariance[gap][:, ~gap] @ np.linalg.solve(covariance[~gap][:, ~gap], row[~gap])
+    found = fill_linearly(np.where(gaps, np.nan, rows), loadings)
+    np.testing.assert_allclose(found, rows, atol=1e-10)

@@ -1,5 +1,6 @@
 #include "galerkin.hpp"
 
+#include "isofactor/support/ranking.hpp"
 #include "sparse_sums.hpp"
 
 namespace isofactor {
@@ -70,7 +71,7 @@ class AggregateRows {
       }
     });
     block_for(aggregate_);
-    std::sort(neighbors_.begin(), neighbors_.end());
+    sort_distinct(neighbors_.data(), size_of(neighbors_));
   }
 
   double* block_for(Index neighbor) {

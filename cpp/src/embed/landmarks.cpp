@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "isofactor/eigen/top_eigenpairs.hpp"
 #include "isofactor/graph/shortest_paths.hpp"
 #include "isofactor/support/blas.hpp"
 #include "isofactor/support/simd.hpp"
@@ -25,28 +26,28 @@ struct Scaling {
 Scaling scale_landmarks(Table<const float> paths, const Index* landmarks, Size axes, double unit) {
   const Size count = paths.rows;
   Scaling scaling{Buffer<double>(count, 0.0), Buffer<double>(count * axes)};
-  Buffer<double> gram(count * count), values(axes), vectors(count * axes);
+  TopEigenpairs solver(count, axes);
+  const Table<double> gram{solver.matrix(), count, solver.stride()};
   double mean = 0;
   for (Size a = 0; a < count; ++a) {
     for (Size b = 0; b < count; ++b) {
       const float length = paths[a][landmarks[b]];
-      scaling.means[a] += gram[b * count + a] = length * length;
+      scaling.means[a] += gram[a][b] = length * length;
     }
     mean += (scaling.means[a] /= count) / count;
   }
   require(mean > 0 && mean < kInfinity, "the landmarks must be apart, and joined by paths");
-  for (Size b = 0; b < count; ++b) {
-    for (Size a = b; a < count; ++a)
-      gram[b * count + a] = (scaling.means[a] + scaling.means[b] - mean - gram[b * count + a]) / 2;
+  for (Size a = 0; a < count; ++a) {
+    for (Size b = 0; b <= a; ++b)
+      gram[a][b] = gram[b][a] = (scaling.means[a] + scaling.means[b] - mean - gram[a][b]) / 2;
   }
-  blas::eigenpairs(count, gram.data(), count, count - axes, axes, values.data(), vectors.data());
+  solver.solve();
   for (Size axis = 0; axis < axes; ++axis) {
-    const Size at = axes - 1 - axis;
-    const double* vector = &vectors[at * count];
-    // The sign is fixed, so that it does not depend on the LAPACK in use.
+    const double* vector = solver.vector(axis);
+    // The sign is fixed, so that it does not depend on the solver that found it.
     const auto [least, greatest] = std::minmax_element(vector, vector + count);
     const double scale = std::copysign(unit / 2, -(*least + *greatest)) /
-                         std::sqrt(std::max(values[at], kLeastShare * values.back()));
+                         std::sqrt(std::max(solver.value(axis), kLeastShare * solver.value(0)));
     for (Size a = 0; a < count; ++a) scaling.weights[a * axes + axis] = scale * vector[a];
   }
   return scaling;

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "isofactor/support/ranking.hpp"
+
 namespace isofactor {
 
 Size first_improper_list(Table<const Index> neighbors) {
@@ -96,7 +98,7 @@ Csr symmetric_graph(const Context& context, Table<const double> distances,
     for (Size e = listings.starts[row]; e < listings.starts[row + 1]; ++e) {
       add(listings.places[e] / k, distances.data[listings.places[e]]);
     }
-    std::sort(part.columns.begin() + first, part.columns.end());
+    sort_distinct(&part.columns[first], size_of(part.columns) - first);
     for (Size e = first; e < size_of(part.columns); ++e) {
       part.values.emplace_back() = std::exchange(lengths[part.columns[e]], -1.0);
     }

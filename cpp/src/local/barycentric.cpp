@@ -1,8 +1,10 @@
 #include "isofactor/local/barycentric.hpp"
 
 #include <Eigen/Cholesky>
+#include <numeric>
 
 #include "isofactor/support/errors.hpp"
+#include "isofactor/support/small_solve.hpp"
 
 namespace isofactor {
 namespace {
@@ -18,29 +20,35 @@ Buffer<double> weights_from_distances(const Context& context, const Rows& rows,
   const Size grain = grain_for(k * k * (k + rows.row_cost()) / 8);
   parallel_for(context, neighbors.rows, grain, [&](Size begin, Size end, int) {
     Ruler ruler(rows, rows);
-    Eigen::MatrixXd gram(k, k);
-    Eigen::LLT<Eigen::MatrixXd> factor(k);
+    const Size stride = round_up(k, 4);
+    std::vector<double> gram(k * stride), squares(k);
     for (Size query = begin; query < end; ++query) {
-      Eigen::Map<Eigen::VectorXd> weights(&all[query * k], k);
-      const Eigen::Map<const Eigen::VectorXd> reach(distances[query], k);
-      if (reach[0] <= kSameRow * reach[k - 1]) {
+      double* weights = &all[query * k];
+      if (distances[query][0] <= kSameRow * distances[query][k - 1]) {
         weights[0] = 1;
         continue;
       }
-      // (a - q)·(b - q) = (|a - q|² + |b - q|² - |a - b|²) / 2
-      const double trace = reach.squaredNorm();
+      std::fill(gram.begin(), gram.end(), 0.0);
+      double trace = 0;
       for (Size a = 0; a < k; ++a) {
-        gram(a, a) = 0;
-        ruler.measure(neighbors[query][a], neighbors[query] + a + 1, k - a - 1, &gram(a, a) + 1);
-        for (Size b = a; b < k; ++b) {
-          gram(b, a) = (reach[a] * reach[a] + reach[b] * reach[b] - gram(b, a)) / (2 * trace);
-        }
-        gram(a, a) += ridge;
+        trace += squares[a] = distances[query][a] * distances[query][a];
+        ruler.measure(neighbors[query][a], neighbors[query] + a + 1, k - a - 1,
+                      &gram[a * stride + a] + 1);
       }
-      require(factor.compute(gram).info() == Eigen::Success,
-              "the distances do not belong to these rows");
-      weights = factor.solve(Eigen::VectorXd::Ones(k));
-      weights /= weights.sum();
+      vectorised([&] {
+        // (a - q)·(b - q) = (|a - q|² + |b - q|² - |a - b|²) / 2
+        const double scale = 0.5 / trace;
+        for (Size a = 0; a < k; ++a) {
+          double* row = &gram[a * stride];
+          for (Size b = a; b < k; ++b) row[b] = (squares[a] + squares[b] - row[b]) * scale;
+          row[a] += ridge;
+          weights[a] = 1;
+        }
+        require(solve_definite(gram.data(), k, stride, weights),
+                "the distances do not belong to these rows");
+        const double total = std::accumulate(weights, weights + k, 0.0);
+        for (Size a = 0; a < k; ++a) weights[a] /= total;
+      });
     }
   });
   return all;

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "isofactor/eigen/top_eigenpairs.hpp"
 #include "isofactor/support/simd.hpp"
-#include "top_eigenpairs.hpp"
 
 namespace isofactor {
 namespace {

@@ -1,4 +1,5 @@
 #include "isofactor/sparse/cholesky.hpp"
+#include "isofactor/support/ranking.hpp"
 
 namespace isofactor {
 
@@ -28,7 +29,7 @@ CholeskyPlan::CholeskyPlan(const Context& context, const CsrView& matrix)
     for (Size child = node.child; child < node.child + children; ++child) {
       for (const Index position : borders[child]) add(position);
     }
-    std::sort(border.begin(), border.end());
+    sort_distinct(border.data(), size_of(border));
 
     // Both children may be under way at once, and their updates live beside the parent's.
     double below = 0, updates = double(border.size()) * border.size();

@@ -4,6 +4,7 @@ import numpy as np
 
 from .._numerics.matrix import SampleMatrix
 from .._numerics.principal import Centred
+from .._util import _core
 from .._util.types import Floats
 
 # More passes let the guesses settle further into the model that they are part of.
@@ -35,11 +36,8 @@ def linear_model(rows: Floats, seed: int, threads: int) -> Floats:
 
 def fill_linearly(rows: Floats, loadings: Floats) -> Floats:
     """The conditional mean: W (I + Wₒᵀ Wₒ)⁻¹ Wₒᵀ xₒ, where o are a row's known columns."""
-    gaps, count = np.isnan(rows), loadings.shape[1]
-    products = (loadings[:, :, None] * loadings[:, None]).reshape(len(loadings), -1)
-    normal = (~gaps @ products).reshape(-1, count, count) + np.eye(count)
-    codes = np.linalg.solve(normal, (np.where(gaps, 0, rows) @ loadings)[..., None])[..., 0]
-    return np.where(gaps, codes @ loadings.T, rows)
+    root = np.linalg.cholesky(np.eye(loadings.shape[1]) + loadings.T @ loadings)
+    return _core.conditional_means(rows, loadings @ np.linalg.inv(root).T)
 
 
 def fill_locally(rows: Floats, reference: Floats) -> Floats:

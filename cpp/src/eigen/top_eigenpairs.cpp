@@ -1,35 +1,20 @@
-#include "top_eigenpairs.hpp"
+#include "isofactor/eigen/top_eigenpairs.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "isofactor/support/blas.hpp"
 #include "isofactor/support/jacobi.hpp"
-#include "isofactor/support/simd.hpp"
+#include "small_product.hpp"
+#include "tridiagonal.hpp"
 
 namespace isofactor {
 namespace {
 
 constexpr double kSquaredTolerance = 1e-22;
 constexpr int kMostSteps = 40;
-
-// out = matrix * in for a symmetric matrix, `kVectors` * 4 rows at a time.
-template <int kVectors>
-void multiply_rows(const double* matrix, Size size, Size stride, const double* in, double* out) {
-  Carried<Double4> sums[kVectors] = {};
-  for (Size c = 0; c < size; ++c) {
-    for (int v = 0; v < kVectors; ++v) sums[v] += in[c] * carry(matrix + c * stride + 4 * v);
-  }
-  for (int v = 0; v < kVectors; ++v) store(out + 4 * v, sums[v]);
-}
-
-void multiply(const double* matrix, Size size, Size stride, const double* in, double* out) {
-  Size r = 0;
-  for (; r + 24 <= stride; r += 24) multiply_rows<6>(matrix + r, size, stride, in, out + r);
-  for (; r + 16 <= stride; r += 16) multiply_rows<4>(matrix + r, size, stride, in, out + r);
-  for (; r + 8 <= stride; r += 8) multiply_rows<2>(matrix + r, size, stride, in, out + r);
-  if (r < stride) multiply_rows<1>(matrix + r, size, stride, in, out + r);
-}
+// If a step leaves more of the squared error than this, the tridiagonal form is quicker.
+constexpr double kSlowest = 0.03;
 
 }  // namespace
 
@@ -47,6 +32,8 @@ TopEigenpairs::TopEigenpairs(Size size, Size wanted)
 void TopEigenpairs::solve() {
   bool solved = false;
   vectorised([&] { solved = iterate(); });
+  solved = solved || top_by_tridiagonal(matrix_.data(), size_, stride_, wanted_, values_.data(),
+                                        vectors_.data(), spare_);
   if (!solved) decompose();
 }
 
@@ -60,7 +47,7 @@ bool TopEigenpairs::iterate() {
     double error = 0;
     for (Size j = 0; j < wanted_; ++j) {
       double* image = &images_[j * stride_];
-      multiply(matrix_.data(), size_, stride_, vector(j), image);
+      multiply_symmetric(matrix_.data(), size_, stride_, vector(j), image);
       std::copy_n(image, stride_, scratch_.begin());
       for (Size i = 0; i < wanted_; ++i) {
         reduced_[j * wanted_ + i] = dot(vector(i), image, stride_);
@@ -70,13 +57,13 @@ bool TopEigenpairs::iterate() {
       error += dot(scratch_.data(), scratch_.data(), stride_) / (value * value);
     }
     if (error <= kSquaredTolerance) break;
-    if (step >= 2 && !(error < 0.35 * last_error)) return false;
+    if (step >= 1 && !(error < kSlowest * last_error)) return false;
     last_error = error;
   }
   diagonalise();
   const double total = dot(matrix_.data(), matrix_.data(), size_of(matrix_));
   const double rest = total * (1 + 1e-14) - dot(values_.data(), values_.data(), wanted_);
-  return rest < values_.back() * values_.back();
+  return values_.back() > 0 && rest < values_.back() * values_.back();
 }
 
 // The first columns of a pivoted Cholesky factor, which span the range if the rank is low.

@@ -4,7 +4,7 @@
 
 namespace isofactor {
 
-// The largest eigenpairs of a small positive semidefinite matrix. One object serves many matrices.
+// The largest eigenpairs of a small symmetric matrix. One object serves many matrices.
 class TopEigenpairs {
  public:
   TopEigenpairs(Size size, Size wanted);
@@ -26,7 +26,7 @@ class TopEigenpairs {
   void decompose();
 
   Size size_, wanted_, stride_;
-  std::vector<double> matrix_, values_, vectors_, images_, reduced_, scratch_;
+  std::vector<double> matrix_, values_, vectors_, images_, reduced_, scratch_, spare_;
 };
 
 }  // namespace isofactor
