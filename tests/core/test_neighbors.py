@@ -117,6 +117,13 @@ def test_equal_rows(store):
     assert _core.first_equal_rows(as_matrix(store(X), 1).rows(), 2).tolist() == [0, 1, 0, 3, 1, 5]
 
 
+def test_wide_rows_are_equal_only_if_every_column_is():
+    others = gaussian(20, 600)
+    X = np.vstack([others, others[0] + np.eye(600), others[::-1], np.zeros(600), -np.zeros(600)])
+    expected = [*range(620), *range(19, -1, -1), 640, 640]
+    assert _core.first_equal_rows(as_matrix(X, 1).rows(), 2).tolist() == expected
+
+
 @pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("asked", [np.asarray, sparse.coo_array, np.float32])
 def test_queries_in_any_storage(stored, asked):

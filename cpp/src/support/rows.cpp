@@ -108,16 +108,55 @@ double sparse_distance(const Index* a_columns, const double* a, Size a_count,
   return total;
 }
 
+constexpr Size kStretches = 8;  // And as many columns in each.
+
+std::uint64_t hash_entry(Size column, double value) {
+  value += 0.0;  // Turns -0 into 0.
+  std::uint64_t bits;
+  std::memcpy(&bits, &value, sizeof bits);
+  const std::uint64_t mixed = (bits ^ (bits >> 32)) * (0x9E3779B97F4A7C15u * (2 * column + 1));
+  return mixed ^ (mixed >> 29);  // Zeros add nothing, stored or not.
+}
+
 std::uint64_t hash_row(const Rows& rows, Size row) {
   std::uint64_t hash = 0;
-  rows.for_each_entry(row, [&](Size column, double value) {
-    value += 0.0;  // Turns -0 into 0.
-    std::uint64_t bits;
-    std::memcpy(&bits, &value, sizeof bits);
-    const std::uint64_t mixed = (bits ^ (bits >> 32)) * (0x9E3779B97F4A7C15u * (2 * column + 1));
-    hash += mixed ^ (mixed >> 29);  // Zeros add nothing, stored or not.
+  rows.for_each_entry(row, [&](Size column, double value) { hash += hash_entry(column, value); });
+  return random_bits(0, hash);
+}
+
+// Of a few short stretches of a dense row, which tell most rows apart.
+std::uint64_t hash_stretches(const Rows& rows, Size row) {
+  std::uint64_t hash = 0;
+  rows.with_values([&](const auto* values) {
+    for (Size stretch = 0; stretch < kStretches; ++stretch) {
+      const Size first = (2 * stretch + 1) * rows.width / (2 * kStretches);
+      for (Size c = first; c < first + kStretches; ++c)
+        hash += hash_entry(c, values[rows.stored(row) * rows.width + c]);
+    }
   });
   return random_bits(0, hash);
+}
+
+// Equal rows get equal hashes. A wide row is read whole only if its stretches match another's.
+Buffer<std::uint64_t> hash_rows(const Context& context, const Rows& rows) {
+  const bool is_wide = !rows.sparse() && rows.width >= 8 * kStretches * kStretches;
+  Buffer<std::uint64_t> hashes(rows.count, 0);
+  parallel_for(context, is_wide ? rows.count : 0, 1024, [&](Size begin, Size end, int) {
+    for (Size row = begin; row < end; ++row) hashes[row] = hash_stretches(rows, row);
+  });
+  Buffer<std::uint8_t> counts(is_wide ? 16 * rows.count : 0, 0);  // Up to 2, by hash.
+  for (Size row = 0; is_wide && row < rows.count; ++row) {
+    std::uint8_t& count = counts[hashes[row] % counts.size()];
+    count += count < 2;
+  }
+  parallel_for(context, rows.count, grain_for(rows.row_cost()), [&](Size begin, Size end, int) {
+    vectorised([&] {
+      for (Size row = begin; row < end; ++row) {
+        if (!is_wide || counts[hashes[row] % counts.size()] > 1) hashes[row] = hash_row(rows, row);
+      }
+    });
+  });
+  return hashes;
 }
 
 }  // namespace
@@ -191,13 +230,7 @@ void Ruler::measure(Size origin, const Index* targets, Size count, double* squar
 }
 
 Buffer<Index> first_equal_rows(const Context& context, const Rows& rows) {
-  Buffer<std::uint64_t> hashes(rows.count);
-  parallel_for(context, rows.count, grain_for(rows.row_cost()), [&](Size begin, Size end, int) {
-    vectorised([&] {
-      for (Size row = begin; row < end; ++row) hashes[row] = hash_row(rows, row);
-    });
-  });
-
+  const Buffer<std::uint64_t> hashes = hash_rows(context, rows);
   // Open addressing; a slot holds the first row of a group.
   Size slot_count = 1;
   while (slot_count < 2 * rows.count) slot_count *= 2;
