@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import isofactor as iso
-from isofactor._numerics.backend import Backend, HostFrames, check_device
+from isofactor._numerics.backend import Backend, Frames, check_device
 from isofactor._numerics.gpu import Gpu, cuda_module
 from isofactor.datasets import make_gene_sets
 from references import linear_fit
@@ -89,7 +89,7 @@ def timed_fit(X, d, device):
             ("upload", Gpu, "_rows"),
             ("neighbours", Backend, "neighbors"),
             ("patches", Backend, "frames"),
-            ("matrix", HostFrames, "penalty"),
+            ("matrix", Frames, "penalty"),
             ("matrix", cuda_module().Frames, "penalty"),
             ("eigensolver", Backend, "spectrum"),
         ]:

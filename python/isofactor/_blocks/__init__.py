@@ -1,7 +1,6 @@
 """Rows that do not fit in one process. Importing this package does not import Dask."""
 
-from .arrays import in_blocks, is_lazy
-from .blocks import Blocks, after_step, rows_at_hand
+from .blocks import Blocks, after_step, in_blocks, is_lazy, rows_at_hand
 from .sampling import SAMPLE_SIZE, holding_sample
 
 __all__ = [

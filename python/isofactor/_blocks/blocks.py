@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
-from .._numerics.matrix import as_matrix
+from .._numerics.matrix import as_matrix, is_dask_collection
 from .._util.beside import Batches, Beside
 from .._util.errors import among_rows
 from .._util.notices import added_up
@@ -127,6 +127,19 @@ class Blocks:
         from .running import run
 
         return run(parts, Work((*self.steps, finish)), self.source.array, label, self.verbose)
+
+
+def is_lazy(X: Any) -> bool:
+    return isinstance(X, Blocks) or is_dask_collection(X)
+
+
+def in_blocks(X: Any, expected_shape: tuple[int, ...] | None = None) -> Blocks:
+    """Unknown chunk sizes are computed, unless a sample's shape is `expected`."""
+    if isinstance(X, Blocks):
+        return X
+    from .chunks import blocks_of_array  # Rows in memory need no Dask.
+
+    return blocks_of_array(X, expected_shape)
 
 
 def after_step(X: Any, step: Step, notices: list[str]) -> Any:

@@ -18,13 +18,11 @@ def bridges(rows: _core.Rows, labels: Ints, width: int, threads: int) -> tuple[A
     Returns them as a symmetric sparse array, and the widest gap that had to be crossed.
     """
     n, widest = len(rows), 0.0
-    edges = sparse.csr_array((n, n))
+    edges, points = sparse.csr_array((n, n)), np.arange(n, dtype=np.int32)
     while (count := labels.max() + 1) > 1:
         found = []
         for piece in range(count):
-            inside, outside = (
-                np.flatnonzero(own).astype(np.int32) for own in (labels == piece, labels != piece)
-            )
+            inside, outside = points[labels == piece], points[labels != piece]
             gaps, ends = _core.nearest_neighbors(
                 rows.select(outside), rows.select(inside), 1, threads
             )
@@ -45,6 +43,5 @@ def bridged_edges(graph: NeighborGraph) -> _core.Matrix:
     edges, labels = graph.adjacency(), graph.pieces()
     if labels.max() == 0:
         return edges
-    return from_scipy(
-        to_scipy(edges).maximum(bridges(graph.rows, labels, graph.k, graph.threads)[0])
-    )
+    across = bridges(graph.rows, labels, graph.k, graph.threads)[0]
+    return from_scipy(to_scipy(edges).maximum(across))

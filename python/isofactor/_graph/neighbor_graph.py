@@ -15,9 +15,7 @@ _POINTS_FOR_SPREAD = 10_000
 
 def patch_members(lists: Ints) -> Ints:
     """Each point, and then its neighbours."""
-    members = np.empty((len(lists), lists.shape[1] + 1), np.int32)
-    members[:, 0], members[:, 1:] = np.arange(len(lists)), lists
-    return members
+    return np.column_stack([np.arange(len(lists), dtype=np.int32), lists])
 
 
 @dataclass(frozen=True)
@@ -69,10 +67,8 @@ class NeighborGraph:
         if len(broken):
             rows, queries = self.samples.rows(ids), self.samples.rows(ids[broken])
             lengths, lists = _core.nearest_neighbors(rows, queries, k + 1, self.threads)
-            distances[broken], indices[broken] = (
-                lengths[:, 1:],
-                lists[:, 1:],
-            )  # Each finds itself first.
+            # Each finds itself first.
+            distances[broken], indices[broken] = lengths[:, 1:], lists[:, 1:]
         return replace(self, ids=ids, distances=distances, indices=indices)
 
     def with_columns(self, columns: Floats, k: int) -> "NeighborGraph":

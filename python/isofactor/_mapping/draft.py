@@ -67,9 +67,10 @@ class Draft:
         if projection is None and self.originals is None:
             inverses = [InverseMap(interpolator.samples.values) for interpolator in interpolators]
         else:
-            shared = projection if self.originals is None and len(interpolators) == 1 else None
+            shares = self.originals is None and len(interpolators) == 1
+            first = (projection, interpolators[0].samples.values) if projection and shares else None
             inverses = [
-                InverseMap.of(self.originals or self.samples, interpolator, threads, shared)
+                InverseMap.of(self.originals or self.samples, interpolator, threads, first)
                 for interpolator in self.interpolators
             ]
         left_out = self.left_out and replace(

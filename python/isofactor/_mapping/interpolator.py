@@ -100,11 +100,8 @@ class Interpolator:
         self, rows: _core.Rows, queries: _core.Rows, threads: int
     ) -> tuple[Floats, Ints, Floats]:
         distances, indices = _core.nearest_neighbors(rows, queries, min(self.k, len(rows)), threads)
-        return (
-            distances,
-            indices,
-            _core.barycentric_weights(rows, queries, distances, indices, _RIDGE, threads),
-        )
+        weights = _core.barycentric_weights(rows, queries, distances, indices, _RIDGE, threads)
+        return distances, indices, weights
 
 
 def rows_near(

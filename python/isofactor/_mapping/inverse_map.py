@@ -44,18 +44,22 @@ class InverseMap:
         samples: SampleMatrix,
         interpolator: Interpolator,
         threads: int,
-        first: Projection | None = None,
+        first: tuple[Projection, Floats] | None = None,
     ) -> "InverseMap":
-        """The basis starts with the axes of `first`, which a model file then holds only once."""
+        """`first` has axes to start with, which a file then holds only once, and their scores."""
         if samples.width <= WIDEST_KEPT_WHOLE:
             return cls(samples.dense_copy(interpolator.ids))
-        basis = _find_basis(samples, interpolator, threads, first)
-        axes = basis.axes.astype(np.float64) / basis.unit
-        scores = [
-            _core.project(samples.rows(ids), basis.centre, axes, threads)[0].astype(np.float32)
-            for ids in np.array_split(interpolator.ids, len(interpolator.ids) // _ROWS_AT_ONCE + 1)
-        ]
-        return cls(np.vstack(scores), basis)
+        basis = _find_basis(samples, interpolator, threads, first[0] if first else None)
+        rows, given = np.empty((len(interpolator.ids), basis.axes.shape[1]), np.float32), 0
+        if first is not None:
+            (projection, scores), given = first, first[1].shape[1]
+            shift = (projection.centre - basis.centre) @ projection.axes
+            rows[:, :given] = (scores + shift) / basis.unit
+        axes = basis.axes[:, given:].astype(np.float64, order="C") / basis.unit
+        for start in range(0, len(rows) if axes.size else 0, _ROWS_AT_ONCE):
+            some = samples.rows(interpolator.ids[part := slice(start, start + _ROWS_AT_ONCE)])
+            rows[part, given:] = _core.project(some, basis.centre, axes, threads)[0]
+        return cls(rows, basis)
 
     @classmethod
     def of_scores(cls, scores: Floats, projection: Projection) -> "InverseMap":

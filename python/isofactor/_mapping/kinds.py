@@ -149,13 +149,6 @@ class Kinds(tuple[Kind, ...]):
         """As the core takes them, with 0 for an open factor."""
         return np.where(self.periodic, turn, 0.0)
 
-    def steps(self, factors: Floats, lists: Ints, turn: float = 2 * np.pi) -> Floats:
-        """From each point to those that it lists, the short way round a loop of length `turn`."""
-        steps = factors[lists] - factors[:, None]
-        for j in np.flatnonzero(self.periodic):
-            steps[..., j] -= turn * np.round(steps[..., j] / turn)
-        return steps
-
     def euclidean(self, factors: Floats, units: Floats | None = None) -> Floats:
         """Coordinates in which each angle is a point on a circle; times each factor's unit."""
         periodic = self.periodic

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from typing import Any, Protocol
+from typing import Any
 
 from .._util import _core
 from .._util.runtime import thread_count
@@ -15,14 +15,9 @@ from .spectrum import Manifold, Spectrum, bottom_of_spectrum
 _STAGES = ("neighbors", "patches", "eigensolver")
 
 
-class Frames(Protocol):
-    """Patches with their tangent coordinates, wherever those are kept."""
+class Frames:
+    """Patches with their tangent coordinates. The CUDA module has a class with the same methods."""
 
-    def coordinates(self) -> Floats: ...
-    def penalty(self, hessian: bool, threads: int) -> Any: ...
-
-
-class HostFrames:
     def __init__(self, rows: _core.Rows, members: Ints, d: int, threads: int) -> None:
         self._patches = _core.Patches(members, len(rows), threads)
         self._coordinates = _core.tangent_coordinates(rows, self._patches, d, threads)
@@ -30,7 +25,7 @@ class HostFrames:
     def coordinates(self) -> Floats:
         return self._coordinates
 
-    def penalty(self, hessian: bool, threads: int) -> _core.Matrix:
+    def penalty(self, hessian: bool, threads: int) -> Any:
         return _core.penalty_matrix(self._patches, self._coordinates, hessian, threads)
 
 
@@ -65,7 +60,7 @@ class Backend:
         self._note("patches")
         if self._gpu:
             return self._gpu.frames(samples, ids, members, d)
-        return HostFrames(samples.rows(ids), members, d, self.threads)
+        return Frames(samples.rows(ids), members, d, self.threads)
 
     def spectrum(
         self, matrix: Any, count: int, tolerance: float, seed: int, manifold: Manifold | None = None

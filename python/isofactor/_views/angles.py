@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import prod
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -25,11 +25,12 @@ class Angles(FittedView):
     """A circle is one turn long, so small differences keep their size and their unit."""
 
     name = "angles"
-    layout: ClassVar = {"turns": "float64 w", "starts": "float64 w"}
+    description = "angles placed on circles"
     can_undo = True
 
-    turns: Floats  # A full turn in each column's unit, or 0 for a column that is no angle.
-    starts: Floats  # Where its turn begins: at 0, or half a turn before.
+    # A full turn in each column's unit, or 0 for a column that is no angle.
+    turns: Annotated[Floats, "float64 w"]
+    starts: Annotated[Floats, "float64 w"]  # Where its turn begins: at 0, or half a turn before.
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "Angles":
@@ -54,9 +55,6 @@ class Angles(FittedView):
         angles = np.arctan2(rows[:, len(self.turns) :], values[:, at]) * self.turns[at] / _RADIANS
         values[:, at] = (angles - self.starts[at]) % self.turns[at] + self.starts[at]
         return values
-
-    def describe(self) -> str:
-        return "angles placed on circles"
 
     def output_shape(self, shape: Shape) -> Shape:
         return (prod(shape) + int(np.count_nonzero(self.turns)),)
@@ -85,9 +83,8 @@ def _turns(rows: Floats) -> Floats:
     for turn in (_RADIANS, _DEGREES):
         middle = np.where(least < 0, 0, turn / 2)
         is_within = np.maximum(middle - least, most - middle) <= _ROUNDING * turn / 2
-        turns[is_within & (np.minimum(middle - low, high - middle) > (0.5 - _NEAR_END) * turn)] = (
-            turn
-        )
+        reaches_ends = np.minimum(middle - low, high - middle) > (0.5 - _NEAR_END) * turn
+        turns[is_within & reaches_ends] = turn
     return turns
 
 

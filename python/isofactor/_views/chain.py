@@ -99,9 +99,8 @@ class ViewChain:
         if self.can_undo:
             return None
         if takes_gaps(self.views) and not self.undoable.views and np.isnan(entries_of(X)).any():
-            return Fill.fit(X, beside).apply(
-                X, beside
-            )  # The user's transformer filled its own copy.
+            # The user's transformer filled its own copy.
+            return Fill.fit(X, beside).apply(X, beside)
         return self.undoable.apply(X, beside)
 
     def step(self, values: Any, beside: Beside) -> Any:

@@ -1,7 +1,7 @@
 """Scores on the leading principal components."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -34,11 +34,10 @@ class LeadingComponents:
 @dataclass(frozen=True, eq=False)
 class Scores(FittedView):
     name = "components"
-    layout: ClassVar = {"centre": "float64 w", "axes": "float64 wk"}
     can_undo = True
 
-    centre: Floats
-    axes: Floats
+    centre: Annotated[Floats, "float64 w"]
+    axes: Annotated[Floats, "float64 wk"]
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         return SampleMatrix.flat(_core.project(X.rows(), self.centre, self.axes, beside.threads)[0])

@@ -1,7 +1,7 @@
 """The logarithm of counts, with or without each row brought to one total first."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
@@ -19,11 +19,8 @@ from .view import FittedView
 @dataclass(frozen=True, eq=False)
 class Log1p(FittedView):
     name = "log1p"
+    description = "logarithms"
     can_undo = is_legible = True
-
-    @classmethod
-    def fit(cls, X: SampleMatrix, beside: Beside) -> "Log1p":
-        return cls()
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         viewed = self._scaled(X, beside)
@@ -32,9 +29,6 @@ class Log1p(FittedView):
 
     def undo(self, rows: Floats) -> Floats:
         return np.expm1(np.maximum(rows, 0))
-
-    def describe(self) -> str:
-        return "logarithms"
 
     def _scaled(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         check_non_negative(X, "A logarithm needs")
@@ -46,10 +40,9 @@ class LogCounts(Log1p):
     """Undone, counts are at the common depth."""
 
     name = "log counts"
-    layout: ClassVar = {"depth": "float", "shares": "float64 w"}
 
     depth: float
-    shares: Floats  # Each gene's share of all counts.
+    shares: Annotated[Floats, "float64 w"]  # Each gene's share of all counts.
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "LogCounts":

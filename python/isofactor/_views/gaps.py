@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -32,22 +32,18 @@ class Fill(FittedView):
     """Its models work on columns at zero mean and unit variance."""
 
     name = "fill"
-    layout: ClassVar = {
-        "centre": "float64 w",
-        "scale": "float64 w",
-        "bounds": "float64 bw",
-        "loadings": "float64 wk",
-        "reference": "float64 mw",
-        "ignored": "int64 K",
-    }
+    description = "gaps filled"
     can_undo = is_legible = takes_gaps = hides = True
 
-    centre: Floats
-    scale: Floats
-    bounds: Floats  # Each column's least and greatest value, so that a count stays a count.
-    loadings: Floats  # Of probabilistic PCA, in units of its noise.
-    reference: Floats  # Rows without gaps, to fill from locally. A single one means not to.
-    ignored: Any = ()  # Columns that are held at their centre, even where they have a value.
+    centre: Annotated[Floats, "float64 w"]
+    scale: Annotated[Floats, "float64 w"]
+    # Each column's least and greatest value, so that a count stays a count.
+    bounds: Annotated[Floats, "float64 bw"]
+    loadings: Annotated[Floats, "float64 wk"]  # Of probabilistic PCA, in units of its noise.
+    # Rows without gaps, to fill from locally. A single one means not to.
+    reference: Annotated[Floats, "float64 mw"]
+    # Columns that are held at their centre, even where they have a value.
+    ignored: Annotated[Any, "int64 K"] = ()
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "Fill":
@@ -96,12 +92,6 @@ class Fill(FittedView):
                 row, column = np.nonzero(gaps & (errors != 0))
                 values[rows[row], column] = guesses[row, column]
             yield replace(X, values=values)
-
-    def undo(self, rows: Floats) -> Floats:
-        return rows
-
-    def describe(self) -> str:
-        return "gaps filled"
 
     def is_sound(self, shape: Shape) -> bool:
         return len(self.bounds) == 2 and bool(self.scale.min() > 0)

@@ -26,10 +26,9 @@ def linear_model(rows: Floats, seed: int, threads: int) -> Floats:
     loadings: Floats = np.zeros((width, 1))
     for _ in range(_PASSES if count else 0):
         centred = Centred(SampleMatrix.flat(filled), threads=threads)
-        axes = centred.principal_axes(count, seed, _ITERATIONS)
-        variances = centred.times(axes).var(axis=0)
-        noise = max((filled.var(axis=0).sum() - variances.sum()) / (width - count), _LEAST_NOISE)
-        loadings = axes * np.sqrt(np.maximum(variances / noise - 1, 0))
+        axes, energies, total, _ = centred.principal(count, seed, _ITERATIONS)
+        noise = max((total - energies.sum()) / (width - count), n * _LEAST_NOISE)
+        loadings = axes * np.sqrt(np.maximum(energies / noise - 1, 0))
         filled = fill_linearly(rows, loadings)
     return loadings
 

@@ -1,7 +1,7 @@
 """The distances among each sample's points, which ignore rigid motion."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -21,10 +21,9 @@ _ENTRIES_AT_ONCE = 1 << 20
 @dataclass(frozen=True, eq=False)
 class PointDistances(FittedView):
     name = "points"
-    layout: ClassVar = {"first": "int64 p", "second": "int64 p"}
 
-    first: Ints
-    second: Ints
+    first: Annotated[Ints, "int64 p"]
+    second: Annotated[Ints, "int64 p"]
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "PointDistances":

@@ -1,7 +1,7 @@
 """The square root and the logarithm, for noise that grows with the value. Zeros stay zeros."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -20,14 +20,10 @@ _LOW_QUANTILE, _SHARE_OF_LEAST = 0.1, 0.01
 @dataclass(frozen=True, eq=False)
 class SquareRoot(FittedView):
     name = "sqrt"
-    layout: ClassVar = {"is_named": "bool"}
+    description = "square roots"
     can_undo = True
 
     is_named: bool = True
-
-    @classmethod
-    def fit(cls, X: SampleMatrix, beside: Beside) -> "SquareRoot":
-        return cls()
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         viewed = non_negative_copy(X, self.name, self.is_named, beside)
@@ -37,19 +33,16 @@ class SquareRoot(FittedView):
     def undo(self, rows: Floats) -> Floats:
         return np.maximum(rows, 0) ** 2
 
-    def describe(self) -> str:
-        return "square roots"
-
 
 @dataclass(frozen=True, eq=False)
 class Logarithm(FittedView):
     """log(1 + x / offset), which is log(x + offset) but for a shift."""
 
     name = "log"
-    layout: ClassVar = {"offsets": "float64 w", "is_named": "bool"}
+    description = "logarithms"
     can_undo = True
 
-    offsets: Floats
+    offsets: Annotated[Floats, "float64 w"]
     is_named: bool = True
 
     @classmethod
@@ -65,9 +58,6 @@ class Logarithm(FittedView):
 
     def undo(self, rows: Floats) -> Floats:
         return np.expm1(np.maximum(rows, 0)) * self.offsets
-
-    def describe(self) -> str:
-        return "logarithms"
 
     def is_sound(self, shape: Shape) -> bool:
         return bool(self.offsets.min() > 0)

@@ -1,7 +1,7 @@
 """Coordinates that keep given distances: landmark MDS (de Silva and Tenenbaum 2004)."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -25,11 +25,11 @@ class ClassicalScaling(FittedView):
     """A row holds the distances to all training rows, of which those to the landmarks are used."""
 
     name = "precomputed"
-    layout: ClassVar = {"landmarks": "int64 m", "means": "float64 m", "weights": "float64 mk"}
 
-    landmarks: Ints
-    means: Floats  # Of the squared distances from each landmark to the others.
-    weights: Floats
+    landmarks: Annotated[Ints, "int64 m"]
+    # Of the squared distances from each landmark to the others.
+    means: Annotated[Floats, "float64 m"]
+    weights: Annotated[Floats, "float64 mk"]
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "ClassicalScaling":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -26,10 +26,10 @@ class Quantiles(FittedView):
     """Ranks are interpolated among the training rows' quantiles, and counted from that of 0."""
 
     name = "rank"
-    layout: ClassVar = {"quantiles": "float64 wq"}
+    description = "ranks within each column"
     hides = True
 
-    quantiles: Floats
+    quantiles: Annotated[Floats, "float64 wq"]
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "Quantiles":
@@ -55,9 +55,6 @@ class Quantiles(FittedView):
         least, low, median, high, most = np.quantile(self.quantiles, _LEVELS, axis=1)
         heaviness = (most - least) / np.where(high > low, high - low, np.nan)
         return median, _WILD_SPANS * (most - least) * heaviness**2
-
-    def describe(self) -> str:
-        return "ranks within each column"
 
     def is_sound(self, shape: Shape) -> bool:
         return bool((np.diff(self.quantiles, axis=1) >= 0).all())

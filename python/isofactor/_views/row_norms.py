@@ -20,14 +20,10 @@ class Cosine(FittedView):
     """Squared distances become twice the cosine distance."""
 
     name = "cosine"
-    layout: ClassVar = {"is_named": "bool"}
+    description = "rows scaled to equal length"
     blank: ClassVar[str] = "all zero"
 
     is_named: bool = True
-
-    @classmethod
-    def fit(cls, X: SampleMatrix, beside: Beside) -> "Cosine":
-        return cls()
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         viewed, origin = self._prepared(X, beside), np.zeros((X.width, 1))
@@ -46,9 +42,6 @@ class Cosine(FittedView):
         entries /= by_row(viewed, np.where(lengths > 0, lengths, 1))
         return viewed
 
-    def describe(self) -> str:
-        return "rows scaled to equal length"
-
     def _prepared(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         return copied(X)
 
@@ -58,10 +51,8 @@ class Correlation(Cosine):
     """It also ignores a level that is added to a whole row."""
 
     name = "correlation"
+    description = "rows centred and scaled to equal length"
     blank = "constant"
-
-    def describe(self) -> str:
-        return "rows centred and scaled to equal length"
 
     def _prepared(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         values = X.dense("Centring each row")
@@ -75,9 +66,7 @@ class Hellinger(Cosine):
     """The square roots of each row's shares, which evens out the noise of counts."""
 
     name = "hellinger"
-
-    def describe(self) -> str:
-        return "square roots of each row's shares"
+    description = "square roots of each row's shares"
 
     def _prepared(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         viewed = non_negative_copy(X, self.name, self.is_named, beside)

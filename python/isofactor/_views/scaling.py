@@ -1,7 +1,7 @@
 """Columns on one scale. A shift changes no distance, so the means stay, and sparse zeros too."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
@@ -18,10 +18,10 @@ from .view import FittedView, Shape
 @dataclass(frozen=True, eq=False)
 class UnitVariance(FittedView):
     name = "unit variance"
-    layout: ClassVar = {"scale": "float64 w"}
+    description = "columns scaled to equal spread"
     can_undo = True
 
-    scale: Floats
+    scale: Annotated[Floats, "float64 w"]
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "UnitVariance":
@@ -44,9 +44,6 @@ class UnitVariance(FittedView):
 
     def undo(self, rows: Floats) -> Floats:
         return rows * self.scale
-
-    def describe(self) -> str:
-        return "columns scaled to equal spread"
 
     def is_sound(self, shape: Shape) -> bool:
         return bool(self.scale.min() > 0)

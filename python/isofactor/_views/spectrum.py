@@ -1,7 +1,6 @@
 """Views of curves: the log spectrum ignores a waveform's delay, and the slope its baseline."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 import scipy
@@ -26,7 +25,7 @@ _VALUES_PER_REACH = 50  # A slope is fitted over 2% of the curve on either side.
 @dataclass(frozen=True, eq=False)
 class LogSpectrum(FittedView):
     name = "spectrum"
-    layout: ClassVar = {"floor": "float"}
+    description = "log spectra"
 
     floor: float
 
@@ -47,9 +46,6 @@ class LogSpectrum(FittedView):
         logs = np.log1p(_magnitudes(X, beside.threads) / self.floor)
         return SampleMatrix(logs.reshape(len(X), -1), logs.shape[1:])
 
-    def describe(self) -> str:
-        return "log spectra"
-
     def output_shape(self, shape: Shape) -> Shape:
         return (*shape[:-1], shape[-1] // 2 + 1)
 
@@ -59,6 +55,7 @@ class LogSpectrum(FittedView):
 
 class Derivative(FittedView):
     name = "derivative"
+    description = "first derivative"
 
     @classmethod
     def fit(cls, X: SampleMatrix, beside: Beside) -> "Derivative":
@@ -73,9 +70,6 @@ class Derivative(FittedView):
         window = 2 * max(X.sample_shape[-1] // _VALUES_PER_REACH, 2) + 1
         slopes = savgol_filter(curves, window, polyorder=2, deriv=1)
         return SampleMatrix(np.ascontiguousarray(slopes).reshape(len(X), -1), X.sample_shape)
-
-    def describe(self) -> str:
-        return "first derivative"
 
 
 def _magnitudes(X: SampleMatrix, threads: int) -> Floats:

@@ -1,7 +1,7 @@
 """The features that vary most."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -31,10 +31,9 @@ class Selection(FittedView):
     """Undone, the other features are 0."""
 
     name = "selection"
-    layout: ClassVar = {"kept": "int64 k", "width": "int"}
     can_undo = True
 
-    kept: Ints
+    kept: Annotated[Ints, "int64 k"]
     width: int
 
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:

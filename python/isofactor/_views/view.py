@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from inspect import get_annotations
 from typing import Any, ClassVar, Protocol
 
 from .._numerics.matrix import SampleMatrix
@@ -21,13 +22,14 @@ class View(Protocol):
 class FittedView(ABC):
     """It maps each row by itself, so it serves new rows and blocks of rows alike.
 
-    A class with nothing to set is its own `View`, through a class method `fit`.
+    A class with nothing to set is its own `View`, and overrides `fit` if it learns anything.
     """
 
     name: ClassVar[str]  # In model files.
-    # For each field: "bool", "int" or "float"; or "texts" or an array's dtype, with a letter for
-    # each axis, where w is the width of the rows that come in, and a capital may be 0.
-    # Loading checks a file against it.
+    description: ClassVar[str]  # A few words for a summary.
+    # Loading checks each field against "bool", "int" or "float", or what it is Annotated with:
+    # "texts" or an array's dtype, with a letter for each axis, where w is the width of the
+    # rows that come in, and a capital may be 0.
     layout: ClassVar[dict[str, str]] = {}
     can_undo: ClassVar[bool] = False
     takes_gaps: ClassVar[bool] = False
@@ -37,21 +39,32 @@ class FittedView(ABC):
     # Whether its columns are still all the user's features, in units that a person would read.
     is_legible: ClassVar[bool] = False
 
+    def __init_subclass__(cls) -> None:
+        cls.layout = dict(cls.layout)
+        for name, kind in get_annotations(cls).items():
+            if kind in (bool, int, float):
+                cls.layout[name] = kind.__name__
+            elif hasattr(kind, "__metadata__"):
+                cls.layout[name] = kind.__metadata__[0]
+
+    @classmethod
+    def fit(cls, X: SampleMatrix, beside: Beside) -> "FittedView":
+        return cls()
+
     @abstractmethod
     def apply(self, X: SampleMatrix, beside: Beside) -> SampleMatrix:
         """New rows. `X` is left as it is."""
 
-    @abstractmethod
     def describe(self) -> str:
-        """A few words for a summary."""
+        return self.description
 
     def readings(self, X: SampleMatrix, beside: Beside) -> Iterator[SampleMatrix]:
         """What `apply` could as well give, if it `hides`. Nothing, if all is known."""
         raise NotImplementedError
 
     def undo(self, rows: Floats) -> Floats:
-        """Flat rows as they came in, if `can_undo`."""
-        raise NotImplementedError
+        """Flat rows as they came in, if `can_undo`. Some views leave nothing to undo."""
+        return rows
 
     def output_shape(self, shape: Shape) -> Shape:
         return shape

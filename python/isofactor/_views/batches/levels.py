@@ -1,7 +1,7 @@
 """The view that levels batches, by a gain and an offset for each column."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -71,28 +71,17 @@ class Levels(FittedView):
     """Undone, rows stay at the common level."""
 
     name = "levels"
-    layout: ClassVar = {
-        "names": "texts b",
-        "gains": "float64 bw",
-        "offsets": "float64 bw",
-        "centre": "float64 w",
-        "spread": "float64 w",
-        "doubt": "float64 w",
-        "axes": "float32 wk",
-        "scores": "float64 rk",
-        "variable": "int",
-    }
     can_undo = True
 
-    names: tuple[str, ...]
-    gains: Floats
-    offsets: Floats
+    names: Annotated[tuple[str, ...], "texts b"]
+    gains: Annotated[Floats, "float64 bw"]
+    offsets: Annotated[Floats, "float64 bw"]
     # The levelled training rows, for batches that come later.
-    centre: Floats
-    spread: Floats
-    doubt: Floats
-    axes: Floats
-    scores: Floats
+    centre: Annotated[Floats, "float64 w"]
+    spread: Annotated[Floats, "float64 w"]
+    doubt: Annotated[Floats, "float64 w"]
+    axes: Annotated[Floats, "float32 wk"]
+    scores: Annotated[Floats, "float64 rk"]
     variable: int = 0  # Which of several variables of batches it levels.
 
     @classmethod
@@ -141,9 +130,6 @@ class Levels(FittedView):
                 values[ids[done : done + len(block)]] = block * gains + offsets
                 done += len(block)
         return replace(X, values=values)
-
-    def undo(self, rows: Floats) -> Floats:
-        return rows
 
     def describe(self) -> str:
         return f"{len(self.names):,} batch{'es' * (len(self.names) != 1)} levelled"
@@ -241,8 +227,7 @@ def _pooled(X: SampleMatrix, batches: list[_Batch]) -> Floats:
 
 def _signal_axes(rows: Floats, beside: Beside) -> Floats:
     centred = Centred(SampleMatrix.flat(rows), threads=beside.threads)
-    axes = centred.principal_axes(min(_MOST_AXES, *rows.shape), beside.seed, iterations=3)
-    energies, total = (centred.times(axes) ** 2).sum(axis=0), rows.var(axis=0).sum() * len(rows)
+    axes, energies, total, _ = centred.principal(min(_MOST_AXES, *rows.shape), beside.seed, 3)
     return np.ascontiguousarray(axes[:, : signal_rank(energies, total, *rows.shape) + 2])
 
 

@@ -1,7 +1,7 @@
 """Outlines, whatever the colours on their two sides."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Edges(FittedView):
     """The size of the gradient, saturated and blurred."""
 
     name = "edges"
-    layout: ClassVar = {"span": "float"}
+    description = "images described by their outlines"
 
     span: float  # Of the pixels' values.
 
@@ -40,9 +40,6 @@ class Edges(FittedView):
         for rows, images in layout.blocks(X):
             values[rows] = self._rows(images, layout)
         return SampleMatrix(values, self.output_shape(shape))
-
-    def describe(self) -> str:
-        return "images described by their outlines"
 
     def output_shape(self, shape: Shape) -> Shape:
         layout = ImageLayout.required(shape, self.name)
@@ -67,9 +64,7 @@ class Outlined(Edges):
     """A row holds the pixels and then the outlines, so that each factor can come from either."""
 
     name = "outlined"
-
-    def describe(self) -> str:
-        return "images described by their colours and their outlines"
+    description = "images described by their colours and their outlines"
 
     def output_shape(self, shape: Shape) -> Shape:
         return (int(np.prod(shape) + np.prod(super().output_shape(shape))),)

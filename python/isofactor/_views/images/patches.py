@@ -6,7 +6,7 @@ They keep the layout of the picture, which a class token drops, and forgive smal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 import scipy
@@ -87,31 +87,16 @@ class PatchFeatures(FittedView):
     """It holds no weights, only where they were and their digest."""
 
     name = "patches"
-    layout: ClassVar = {
-        "source": "texts s",
-        "digest": "texts s",
-        "height": "int",
-        "width": "int",
-        "black": "float",
-        "white": "float",
-        "opaque": "float",
-        "mean": "float64 c",
-        "spread": "float64 c",
-        "n_features": "int",
-        "patch": "int",
-        "first_token": "int",
-        "is_blue_first": "bool",
-    }
 
-    source: tuple[str]
-    digest: tuple[str]
+    source: Annotated[tuple[str], "texts s"]
+    digest: Annotated[tuple[str], "texts s"]
     height: int
     width: int
     black: float
     white: float
     opaque: float  # The largest value of a fourth channel, or 0.
-    mean: Floats
-    spread: Floats
+    mean: Annotated[Floats, "float64 c"]
+    spread: Annotated[Floats, "float64 c"]
     n_features: int
     patch: int = 0  # With 0, the one that the network names.
     first_token: int = -1  # With -1, the patches' tokens are the last.

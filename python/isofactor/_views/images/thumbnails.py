@@ -1,7 +1,7 @@
 """Images at a smaller size, so that nothing after them grows with the size that they came in."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
@@ -19,10 +19,9 @@ class Thumbnails(FittedView):
     """Undone, they are enlarged again."""
 
     name = "thumbnails"
-    layout: ClassVar = {"sides": "int64 a", "height": "int", "width": "int"}
     can_undo = takes_integers = True
 
-    sides: Any  # The shape of the samples that come in.
+    sides: Annotated[Any, "int64 a"]  # The shape of the samples that come in.
     height: int
     width: int
 

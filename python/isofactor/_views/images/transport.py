@@ -1,7 +1,6 @@
 """Quantiles of an object's mass along several directions: sliced optimal transport."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -70,12 +69,7 @@ class Transport(FittedView):
     """A row holds each channel's quantiles, then the colours of the object and of the ground."""
 
     name = "transport"
-    layout: ClassVar = {
-        "ground": "float",
-        "contrast": "float",
-        "noise": "float",
-        "is_named": "bool",
-    }
+    description = "images described by where their object lies"
 
     ground: float
     contrast: float
@@ -115,9 +109,6 @@ class Transport(FittedView):
         if beyond:
             beside.notices.append(Tally(_OUT_OF_RANGE, beyond))
         return SampleMatrix.flat(values)
-
-    def describe(self) -> str:
-        return "images described by where their object lies"
 
     def output_shape(self, shape: Shape) -> Shape:
         return (ImageLayout.required(shape, self.name).channels * (_DIRECTIONS * _LEVELS + 2),)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -21,9 +22,10 @@ class TimeFilter(FittedView):
     """The one kind of view that does not map each row by itself: a block needs its surroundings."""
 
     step: float  # The training rows' usual one, which also says what a gap is.
-    centre: Floats
+    centre: Annotated[Floats, "float64 w"]
     radius: float  # Rows further out are mixed only with each other, so that a glitch stays one.
-    axes: Floats  # What is filtered are the scores on these, or with none the columns themselves.
+    # What is filtered are the scores on these, or with none the columns themselves.
+    axes: Annotated[Floats, "float64 wK"]
 
     @property
     @abstractmethod

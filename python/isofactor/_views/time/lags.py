@@ -1,7 +1,7 @@
 """Joins each row with its neighbours in time, so that a state such as velocity shows."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -48,10 +48,8 @@ class Lags:
         windows = np.hstack([line.shifted(scores, shift, beside.threads) for shift in shifts])
         windows = windows[~np.isnan(windows).any(axis=1)]
         if len(windows) < _WINDOW_AXES[1]:
-            why = (
-                f" needs runs of well over {2 * count + 1} rows with no gap in time. Ask for fewer."
-            )
-            raise InputError(Setting("lags", count), why)
+            why = f" needs runs of well over {2 * count + 1} rows with no gap in time."
+            raise InputError(Setting("lags", count), why, " Ask for fewer.")
         variances, axes = (
             own[..., ::-1] for own in np.linalg.eigh(windows.T @ windows / len(windows))
         )
@@ -76,19 +74,12 @@ class Lags:
 @dataclass(frozen=True, eq=False)
 class Lagged(TimeFilter):
     name = "lagged"
-    layout: ClassVar = {
-        "step": "float",
-        "centre": "float64 w",
-        "radius": "float",
-        "axes": "float64 wk",
-        "count": "int",
-        "patterns": "float64 tkr",
-        "ridge": "float64 r",
-    }
 
+    axes: Annotated[Floats, "float64 wk"]
     count: int
-    patterns: Floats  # The windows' principal axes: by lag, by score of a row, and by number.
-    ridge: Floats  # The noise's variance over each one's.
+    # The windows' principal axes: by lag, by score of a row, and by number.
+    patterns: Annotated[Floats, "float64 tkr"]
+    ridge: Annotated[Floats, "float64 r"]  # The noise's variance over each one's.
 
     @property
     def reach(self) -> float:
@@ -120,9 +111,8 @@ class Lagged(TimeFilter):
         return self.ridge.shape
 
     def is_sound(self, shape: Shape) -> bool:
-        is_window = (
-            len(self.patterns) > 2 and len(self.patterns) % 2 == 1 and self.patterns.size > 0
-        )
+        taps = len(self.patterns)
+        is_window = taps > 2 and taps % 2 == 1 and self.patterns.size > 0
         return super().is_sound(shape) and is_window and bool((self.ridge > 0).all())
 
 

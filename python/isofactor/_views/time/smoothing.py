@@ -1,7 +1,7 @@
 """Averages noise out over neighbouring times, by the width that best predicts a row left out."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated
 
 import numpy as np
 import scipy
@@ -30,17 +30,9 @@ _WIDEST_CORRELATED, _FAST_AXES = 2000, 8
 @dataclass(frozen=True, eq=False)
 class Smoothed(TimeFilter):
     name = "smoothed"
-    layout: ClassVar = {
-        "step": "float",
-        "centre": "float64 w",
-        "radius": "float",
-        "axes": "float64 wK",
-        "loadings": "float64 KV",
-        "width": "float",
-        "n_fast": "int",
-    }
 
-    loadings: Floats  # Back from the scores to the columns, unless those are too many.
+    # Back from the scores to the columns, unless those are too many.
+    loadings: Annotated[Floats, "float64 KV"]
     width: float
     n_fast: int  # The leading axes that are left as they are.
 
