@@ -44,13 +44,17 @@ class Centred:
     def times(self, axes: Floats) -> Floats:
         return self.project(axes)[0]
 
-    def principal_axes(self, count: int, seed: int, iterations: int = 7) -> Floats:
-        return self.principal(count, seed, iterations).axes
+    def principal_axes(
+        self, count: int, seed: int, iterations: int = 7, widest_exact: int = _WIDEST_EXACT
+    ) -> Floats:
+        return self.principal(count, seed, iterations, widest_exact).axes
 
-    def principal(self, count: int, seed: int, iterations: int = 7) -> Principal:
+    def principal(
+        self, count: int, seed: int, iterations: int = 7, widest_exact: int = _WIDEST_EXACT
+    ) -> Principal:
         """Exact for narrow rows, and by subspace iteration for wide ones."""
         n, width, strongest = len(self._rows), self._rows.width, slice(None, -count - 1, -1)
-        if width <= _WIDEST_EXACT:
+        if width <= widest_exact:
             variances, axes = np.linalg.eigh(self._scatter())
             return Principal(
                 axes[:, strongest], np.maximum(variances[strongest], 0), variances.sum()
