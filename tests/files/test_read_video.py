@@ -204,3 +204,12 @@ def test_lost_frames_are_counted(tmp_path):
     ticks = [0, 1, 2, 3, 7, 8, 9, 10, 11, 13, 14, 15]
     (notice,) = read_samples(write_film(tmp_path / "a.mkv", FRAMES, ticks=ticks)).notices
     assert "lost or held frames: 4, first after frame 3" in notice
+
+
+def test_a_title_that_is_not_utf8_is_no_fault(tmp_path):
+    path = write_film(
+        tmp_path / "a.avi", FRAMES, "mpeg4", prepare=lambda own: own.metadata.update(title="Cafe")
+    )
+    assert b"Cafe" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Cafe", "Café".encode("latin-1")))
+    assert_alike(iso.read(path).values, FRAMES)

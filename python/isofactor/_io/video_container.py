@@ -29,8 +29,10 @@ def video_streams(path: Path, opened: ExitStack) -> list[Any]:
     """The file's streams of moving pictures, of which there is at least one."""
     av = import_extra("av", "video")
     file = opened.enter_context(path.open("rb"))
+    # Before version 19, which drops this argument, PyAV refuses a title that is not UTF-8.
+    lenient = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
     with parsing("a video"):
-        container = av.open(file, container_options=_ONLY_THIS_FILE, metadata_errors="replace")
+        container = av.open(file, container_options=_ONLY_THIS_FILE, **lenient)
     cover = av.stream.Disposition.attached_pic
     streams = [
         s for s in opened.enter_context(container).streams.video if not s.disposition & cover
