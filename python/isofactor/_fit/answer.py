@@ -46,9 +46,9 @@ class Answer:
 
 
 def answer_of(pool: Pool) -> Answer:
-    """With the leader's number of factors, unless only fewer are settled."""
+    """With the leader's number of factors, unless those are in doubt and fewer are settled."""
     found = judged(pool, pool.count)
-    if found.evidence.is_settled or pool.scope.all_views:
+    if found.evidence.is_trusted or pool.scope.all_views:
         return found
     counts = sorted({len(own.candidate.kinds) for own in pool.entries}, reverse=True)
     fewer = (judged(pool, d) for d in counts if d < pool.count)

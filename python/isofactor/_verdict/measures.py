@@ -112,12 +112,11 @@ def _folds_and_tears(
 ) -> dict[str, Floats]:
     """Neighbours by the factors should be neighbours in the data, and the other way round."""
     (n, d), turns = R.shape, np.ptp(lengths, axis=0) / (2 * np.pi) + 1e-300
-    if is_split:  # Its parts have neighbours of their own, which were not seen all together.
-        return {"folding": np.zeros(d), "roughness": np.zeros(d)}
     k, units = min(close_count(n), graph.k), np.where(kinds.periodic, turns, 1)
     alike, points = nearest(kinds.euclidean(lengths / units, units), k), graph.samples.values
     code, radius = coded(R, kinds), graph.distances[:, min(n // 30 + 3, graph.k - 1)]
     rough = roughness(code, graph.indices[:, :k].copy()) - roughness(code, alike)
+    rough *= not is_split  # Its parts have neighbours of their own, which this graph need not show.
     alike = alike[: _ROWS // 2]
     apart = np.stack(
         [np.linalg.norm(points[own] - points[: len(own)], axis=1) for own in alike.T], 1

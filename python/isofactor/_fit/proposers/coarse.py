@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._graph.bridges import bridged_edges
 from ..._graph.embeddings import geodesic_coordinates
-from ..._graph.methods import GEODESIC
+from ..._graph.methods import GEODESIC, LTSA
 from ..._graph.neighbor_graph import NeighborGraph
 from ..._mapping.kinds import Kinds
 from ..._numerics.matrix import SampleMatrix
@@ -53,6 +53,8 @@ def embeddings(pool: Pool) -> Iterator[Task]:
         yield coarse.task(GEODESIC.name, coarse.middle, "half-whitened", coarse.half_whitened)
         if d > 1:
             yield coarse.task(GEODESIC.name, coarse.wide, "peeled", coarse.peeled)
+        if coarse.space.viewing != pool.spaces[0].viewing and not coarse.space.viewing.span:
+            yield coarse.task(LTSA.name, coarse.middle, "", coarse.exact)
 
 
 def _views(pool: Pool, d: int) -> Iterator["_Coarse"]:
@@ -119,6 +121,13 @@ class _Coarse:
 
     def half_whitened(self, origin: Origin) -> Iterator[Candidate]:
         return self._read(self._flat(self._even, self._count), origin)
+
+    def exact(self, origin: Origin) -> Iterator[Candidate]:
+        if self.is_thin:
+            options = self.pool.problem.options
+            embedder = Embedder(self._plain, self.pool.ids, self.d, origin.viewing, options)
+            for task in embedder.tasks([(LTSA.name, self.middle)]):
+                yield from task.run()
 
     def peeled(self, origin: Origin) -> Iterator[Candidate]:
         """One factor at a time, each from what the earlier ones leave. It finds faint factors.

@@ -18,8 +18,8 @@ _SIGNIFICANCE, _MOST_DEGREE = 2.5, 16
 
 def without_bends(factors: Floats, kinds: Kinds, extents: Floats) -> Floats | None:
     """Each short factor without the drift in its centre and width along the long ones, if any."""
-    ratios = extents / extents[:, None]
-    short = np.flatnonzero(~kinds.periodic & (ratios.max(axis=1) >= _THIN))
+    ratios, varies = extents / extents[:, None], np.ptp(factors, axis=0) > 0
+    short = np.flatnonzero(~kinds.periodic & varies & (ratios.max(axis=1) >= _THIN))
     if len(short) == 0:
         return None
     result, R = factors.copy(), ranks(factors)

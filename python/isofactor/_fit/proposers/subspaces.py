@@ -80,8 +80,10 @@ def _split(problem: Problem, is_wide: bool, origin: Origin) -> Iterator[Candidat
             # Each class may have a subspace of its own.
             whole = Part.line(signal, np.diag(1 / signal.spreads))
             accounts.append(whole.in_classes(problem, signal, most, options.n_angles, clumps))
-    for parts in accounts:
-        if parts and len(joined(parts)[1]) >= (options.n_angles or 0):
+    for parts in filter(None, accounts):
+        kinds = joined(parts)[1]
+        # A single curve has no other parts to bear it out.
+        if len(kinds) >= max(options.n_angles or 0, 1 if kinds.categorical.any() else 2):
             is_linear = all(part.subspace.interpolator is None for part in parts)
             own = origin._replace(method="ica") if is_linear else origin
             yield candidate_of(parts, np.hstack([p.extents for p in parts]), projection, frame, own)
