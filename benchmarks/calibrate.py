@@ -30,6 +30,7 @@ from real_score import mixed_mcc
 
 NAMES = list(confidence.REASONS)
 FOLDS = 5
+POWERS = (0.5, 5)
 WRONG_BELOW, RIGHT_FROM = 0.9, 0.97
 # A factor that the data cannot fix is worth no more than this, however lucky it was.
 UNFIXED = 0.85
@@ -170,7 +171,7 @@ def fitted_scales(answers):
     price = PRICE_OF_TRUST * is_wrong * np.where((standing == "void") & is_final, PRICE_OF_VOID, 1)
     is_right = (worst >= RIGHT_FROM) & (standing == "fair")
     typical = [np.quantile(own[own > 1e-3], 0.8) if own.max() > 1e-3 else 1 for own in measures.T]
-    start = np.log([typical, np.full(len(NAMES), 0.3)]).ravel()
+    start = np.log([typical, np.full(len(NAMES), 2)]).ravel()
 
     def loss(logs):
         found = predicted(np.exp(logs).reshape(2, -1), measures).clip(0, 1 - 1e-6)
@@ -183,9 +184,10 @@ def fitted_scales(answers):
         risk = price * np.logaddexp(0, trust) / 2
         risk += is_right * (PRICE_OF_DOUBT * expit(-trust) + PRICE_OF_SEARCH * expit(-rest))
         # The last term holds a measure that seldom shows near its start.
-        return error + weights @ risk + 5e-5 * ((logs - start) ** 2).sum()
+        return error + weights @ risk + 5e-4 * ((logs - start) ** 2).sum()
 
-    return np.exp(minimize(loss, start, method="L-BFGS-B").x).reshape(2, -1)
+    bounds = [(None, None)] * len(NAMES) + [np.log(POWERS)] * len(NAMES)
+    return np.exp(minimize(loss, start, method="L-BFGS-B", bounds=bounds).x).reshape(2, -1)
 
 
 def left_out(answers):
@@ -248,12 +250,12 @@ def draw(results, path):
 
 def write(scales):
     rows = "".join(
-        f'    "{name}": ({half:.3g}, {most:.3g}),\n'
-        for name, half, most in zip(NAMES, *scales, strict=True)
+        f'    "{name}": ({limit:.3g}, {power:.3g}),\n'
+        for name, limit, power in zip(NAMES, *scales, strict=True)
     )
     Path(__file__).parents[1].joinpath("python/isofactor/_verdict/scales.py").write_text(
         '"""Written by benchmarks/calibrate.py, which is the only source of these numbers."""\n\n'
-        "# For each measure: where it adds half of its error variance, and the whole.\n"
+        "# For each measure: the limit at which it alone ends the trust, and the power by which it counts.\n"
         f"SCALES: dict[str, tuple[float, float]] = {{\n{rows}}}\n"
     )
 

@@ -56,8 +56,8 @@ def umap_embedding(umap, X, d, k):
     return umap.UMAP(n_neighbors=k, n_components=d).fit_transform(X)
 
 
-def automatic(X, d, k, **settings):
-    return iso.Disentangler(**{"n_components": d} | settings).fit(X).embedding_
+def automatic(X, d, k, beside=None, **settings):
+    return iso.Disentangler(**{"n_components": d} | settings).fit(X, **beside or {}).embedding_
 
 
 def faiss_neighbors(faiss, X, d, k):

@@ -1,4 +1,4 @@
-"""The automatic fit's speed where it has most to try: on real tables, and on noise as rows grow."""
+"""The automatic fit's speed where it has most to try: on the corpus, and on noise as rows grow."""
 
 from itertools import pairwise
 
@@ -7,20 +7,12 @@ import pytest
 from sklearn.impute import SimpleImputer
 
 import contenders
-import real_data
+import real_sets
 from isofactor.datasets import make_gene_sets
 from workloads import noise
 
 # Seconds above which one run is enough; and by how much two timings of one job may differ.
 LONG, JITTER = 3, 1.3
-TABLES = {
-    "gas_sensors": {},
-    "wifi_theatre": {"missing": "fill"},
-    "ble_rssi": {"missing": "fill"},
-    "alanine": {"view": "points"},
-    "head_direction": {"periodic": 1},
-    "place_cells": {},
-}
 SIZES = (3000, 30_000, 300_000)
 
 
@@ -49,16 +41,21 @@ def seconds(worker, tmp_path):
     return best
 
 
-@pytest.mark.parametrize("name", TABLES)
-def test_a_real_table_takes_no_longer_than_isomap(seconds, add_row, pytestconfig, name):
-    case = real_data.measurements(pytestconfig.getoption("--real-data"), name)
-    filled = SimpleImputer().fit_transform(case.X.reshape(len(case.X), -1))
-    ours = seconds("Disentangler", case.X, case.Z, **TABLES[name])
-    peer = seconds("scikit-learn isomap", filled, case.Z)
-    figures = {"Disentangler": ours, "Isomap": peer, "Ratio": ours / peer}
-    row = {"Table": name, "Rows": f"{len(filled):,}"}
-    add_row("Real tables, seconds", row | {key: f"{x:.2f}" for key, x in figures.items()})
-    assert ours <= peer
+def test_the_corpus_takes_a_fraction_of_isomaps_time(seconds, add_row, pytestconfig):
+    if not (corpus := real_sets.corpus(pytestconfig.getoption("--real-data"))):
+        pytest.skip("the corpus is not in the --real-data folder")
+    ours, peer = {}, {}
+    for name, load in corpus.items():
+        case = load()
+        filled = SimpleImputer().fit_transform(case.X.reshape(len(case.X), -1).astype("f4"))
+        ours[name] = seconds("Disentangler", case.X, case.Z, beside=case.beside, **case.settings)
+        peer[name] = seconds("scikit-learn isomap", filled, case.Z)
+    ours["All"], peer["All"] = sum(ours.values()), sum(peer.values())
+    for name in ours:
+        row = {"Set": name, "Disentangler": f"{ours[name]:.2f}", "Isomap": f"{peer[name]:.2f}"}
+        add_row("The corpus, seconds", row)
+    assert max(ours[name] for name in corpus) <= 0.15 * peer["All"]
+    assert ours["All"] <= 0.4 * peer["All"]
 
 
 times = {}

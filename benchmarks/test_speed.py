@@ -13,9 +13,9 @@ from workloads import SCALE, SPEED
 LONG = 5
 # How many times faster than the faster peer, on each of the SPEED workloads in turn.
 AGAINST_FASTER_PEER = {
-    "HessianEigenmaps": (100, 100, 100, 30),
+    "HessianEigenmaps": (100, 100, 100, 40),
     "LTSA": (25, 20, 20, 10),
-    "Disentangler": (40, 40, 60, 15),
+    "Disentangler": (70, 60, 70, 25),
 }
 SIDE_BY_SIDE = [
     *AGAINST_FASTER_PEER,

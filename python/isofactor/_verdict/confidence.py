@@ -40,14 +40,13 @@ REASONS = {
 }
 
 
-def error_variance(value: Any, half: Any, most: Any) -> Any:
-    """It rises with the measure, and levels off: a wrong rotation, say, can cost only so much."""
-    rise = np.minimum(value / half, 1e3) ** 3
-    return most * rise / (1 + rise)
-
-
 def _variance(confidence: float) -> float:
     return max(confidence, 1e-3) ** -2 - 1
+
+
+def error_variance(value: Any, limit: Any, power: Any) -> Any:
+    """At its limit, a measure ends the trust by itself."""
+    return _variance(TRUSTED_FROM) * np.minimum(value / limit, 1e3) ** power
 
 
 # What a fault that is seen, and not measured, adds: twice as much as the verdict's limit allows.
@@ -63,10 +62,10 @@ class Evidence:
     @classmethod
     def of(cls, measures: dict[str, Floats], n_rows: int) -> "Evidence":
         errors: list[dict[Cause, float]] = [{} for _ in measures["disagreement"]]
-        for name, (half, most) in SCALES.items():
+        for name, (limit, power) in SCALES.items():
             cause = Cause(REASONS[name])
             for own, value in zip(errors, measures.get(name, ()), strict=name in measures):
-                own[cause] = own.get(cause, 0) + error_variance(value, half, most)
+                own[cause] = own.get(cause, 0) + error_variance(value, limit, power)
         found, too_few = cls(errors, measures, n_rows), Cause(Reason.TOO_FEW, (n_rows,))
         return found.doubted(too_few, range(len(errors) * (n_rows < FEWEST_ROWS)))
 

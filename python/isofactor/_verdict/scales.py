@@ -1,21 +1,21 @@
 """Written by benchmarks/calibrate.py, which is the only source of these numbers."""
 
-# For each measure: where it adds half of its error variance, and the whole.
+# For each measure: the limit at which it alone ends the trust, and the power by which it counts.
 SCALES: dict[str, tuple[float, float]] = {
-    "blur": (0.78, 3.03),
-    "leftover": (0.588, 0.315),
-    "branching": (0.0432, 0.307),
-    "folding": (0.217, 0.142),
-    "forking": (0.11, 0.65),
-    "roughness": (0.0242, 0.0822),
-    "residual": (0.953, 0.471),
-    "filling": (0.354, 0.175),
-    "seam": (0.164, 0.366),
-    "gap": (0.516, 2.2),
-    "redundancy": (0.171, 1.4),
-    "association": (0.265, 0.188),
-    "obliquity": (0.0341, 0.0437),
-    "roundness": (1.29, 0.799),
-    "disagreement": (1.47, 1.01),
-    "novelty": (1.0, 0.5),
+    "blur": (0.272, 4.44),
+    "leftover": (0.544, 2.17),
+    "branching": (0.059, 0.98),
+    "folding": (0.379, 1.8),
+    "forking": (0.157, 1.68),
+    "roughness": (0.253, 0.732),
+    "residual": (0.996, 3.21),
+    "filling": (0.178, 3.08),
+    "seam": (0.202, 2),
+    "gap": (0.457, 3.68),
+    "redundancy": (0.112, 1.78),
+    "association": (0.379, 1.48),
+    "obliquity": (0.345, 0.635),
+    "roundness": (0.784, 2.39),
+    "disagreement": (1.31, 3.97),
+    "novelty": (0.183, 2.73),
 }
