@@ -158,7 +158,7 @@ def test_ties_break_by_index():
 def test_data_without_two_factors_get_a_verdict_and_no_error(name, X):
     model = fit(name, X)
     # The search finds the line itself, and only the factor beside it fails.
-    first = {"automatic": "trusted", "named": "doubtful"}[name] if X.shape[1] == 3 else "failed"
+    first = "trusted" if name == "automatic" and X.shape[1] == 3 else "failed"
     assert model.diagnostics_.factors == (first, "failed")
     assert np.isfinite(model.embedding_).all()
 

@@ -69,10 +69,11 @@ def judged(pool: Pool, d: int) -> Answer:
         found = replace(found, ids=sample.ids, factors=lengths)
 
     places = None if problem.line is None else problem.line.places[sample.ids]
-    # The coupling squares even a round cloud, so its shape is read from where that started.
-    start, home = found.start, problem.frame(found.origin.viewing) if found.start else frame
-    cloud = None if start is None else start.at(sample.ids, home)
-    values = measure(sample.graph, factors, kinds, places, is_split, cloud)
+    clouds = [
+        own.at(sample.ids, problem.frame(own.origin.viewing))[:, order]
+        for own, order in consensus.witnesses()
+    ]
+    values = measure(sample.graph, factors, kinds, places, is_split, clouds)
     if found.has_metric_of_steps:  # By that metric, right angles are independent steps.
         tied = pool.score.step_dependence(pool.in_time(found, frame), kinds)
         values["obliquity"] = np.full(d, tied**0.5 / 2)

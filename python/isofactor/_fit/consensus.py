@@ -15,7 +15,7 @@ from .frame import Frame
 from .score import sharpness, total
 
 # Only so many of the best have a say, which spares the others' comparison.
-_VOTERS = 24
+_VOTERS, _WITNESSES = 24, 4
 # A factor's say in the mean is its weight times this power of its correlation with the centre's.
 _POWER = 4
 # Subspaces have the better map, so they are the centre if they come this close to being so.
@@ -65,6 +65,14 @@ class Consensus:
         code = coded(ranks(factors), self.centre.candidate.kinds)
         found = [own.code for own in self.entries if own.candidate.start is None]
         return np.abs(correlations(code, np.hstack(found or [code]))[0]).max(axis=1)
+
+    def witnesses(self) -> list[tuple[Candidate, Ints]]:
+        """The best few as a method found them, each with its columns in the centre's order.
+
+        Only they show whether the cloud is round: the coupling squares any, and so does a mean.
+        """
+        pairs = zip(self._voters[:_WITNESSES], self._matches, strict=False)
+        return [(own.candidate.start or own.candidate, order) for own, (order, _, _) in pairs]
 
     def at(self, ids: Ints, frame: Frame) -> Candidate:
         """On the centre's scale. Subspaces have a map of their own, which no mean could keep."""

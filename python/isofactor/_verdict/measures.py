@@ -41,11 +41,11 @@ def measure(
     kinds: Kinds,
     places: Ints | None,
     is_split: bool,
-    cloud: Floats | None = None,
+    clouds: list[Floats],
 ) -> dict[str, Floats]:
     """Of a graph's points, which are in random order. `places` gives their order in time.
 
-    Whether they form a round cloud is read from `cloud`, if it is given.
+    They count as a round cloud if any of `clouds`, which are versions of the factors, is one.
     """
     (n, d), R = factors.shape, ranks(factors)
     some = slice(max(_ROWS, _ROWS * d // 8))
@@ -69,9 +69,7 @@ def measure(
     for a, b in combinations(range(d), 2):
         association[a, b] = association[b, a] = _association(each[a], each[b], stretch)
         if not (kinds[a].is_periodic or kinds[b].is_periodic):
-            evidence = (
-                _anisotropy((lengths if cloud is None else cloud)[:, [a, b]], stretch) / _HALF_ROUND
-            )
+            evidence = min(_anisotropy(own[:, [a, b]], stretch) for own in clouds) / _HALF_ROUND
             # Turning a longer factor into a shorter would break the right angle.
             likeness = min(2 * extents[[a, b]].min() / extents[[a, b]].max(), 1) ** 4
             roundness[a, b] = roundness[b, a] = likeness / (1 + evidence**4)
