@@ -56,7 +56,7 @@ class Consensus:
         centrality += [
             _CLOSE * (own.candidate.subspaces is not None) for own in self._voters[: len(matches)]
         ]
-        central = int(centrality.argmax())
+        central = 0 if entries[0].candidate.has_metric_of_steps else int(centrality.argmax())
         self.centre, self._matches = self._voters[central], matches[central]
         self.agreement: Floats = self._weights @ likeness[central]
 
@@ -75,9 +75,13 @@ class Consensus:
         return [(own.candidate.start or own.candidate, order) for own, (order, _, _) in pairs]
 
     def at(self, ids: Ints, frame: Frame) -> Candidate:
-        """On the centre's scale. Subspaces have a map of their own, which no mean could keep."""
+        """On the centre's scale.
+
+        No mean could keep the map of subspaces. Nor does it help the metric of the steps, since
+        the others all share the bends of the data's own.
+        """
         centre = self.centre.candidate
-        if len(self._voters) == 1 or centre.subspaces is not None:
+        if len(self._voters) == 1 or centre.subspaces is not None or centre.has_metric_of_steps:
             return centre
         # Placing rows is linear, so candidates of the same rows are summed before it.
         sums: dict[bytes, Floats] = {}

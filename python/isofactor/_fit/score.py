@@ -26,7 +26,7 @@ WEIGHTS = {
     "independence in pairs": 0.3,
     "independence": 0.3,
     "smoothness": 0.3,
-    "steps": 1.5,
+    "steps": 1.0,
     "closure": 0.5,
     "thrift": 0.65,
 }
