@@ -38,6 +38,18 @@ def test_repeated_rows(name):
     np.testing.assert_array_equal(found, found[REPEATED])
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_many_readings_of_few_points_are_no_more_evidence_than_one(seed):
+    """ICA can part 100 clumps along 30 axes in any way, and each reading would bear it out."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(100, 30)) / np.arange(1, 31) ** 0.5
+    readings = np.repeat(X, 20, axis=0) + rng.normal(scale=0.005, size=(2000, 30))
+    model = fit("automatic", readings)
+    assert model.diagnostics_.measurements["n_points"] <= 100
+    assert model.diagnostics_.verdict != "trusted"
+    assert model.embedding_.reshape(100, 20, 2).std(axis=1).max() < 0.1
+
+
 @every_nonlinear
 @pytest.mark.parametrize("jitter", [1e-9, 1e-3])
 def test_rows_repeated_but_for_rounding(name, jitter):

@@ -18,6 +18,9 @@ _MOST_OUTLIERS = 0.10
 # first can ruin Hessian eigenmaps; it takes many pairs within the others.
 _TWIN_GAP = 3e-4
 _SUSPECT_GAPS = (3e-3, 1e-2, 0.05, 0.1)
+# Readings of one point end at a jump of this size in the distances. Fewer may be a faint factor's
+# levels, and do little harm.
+_JUMP, _FEWEST_READINGS, _SURVEYED = 3, 4, 300
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ def split(
 
     If the samples are a projection, `off_axes` says how much of each row it left out.
     """
-    total = len(graph)
+    graph = _without(graph, _repeated_points(graph))
     far = _outlying_points(graph)
     if off_axes is not None:
         off = off_axes[graph.ids]
@@ -54,7 +57,7 @@ def split(
     if drop_twins:  # Afterwards, because a crowd may leave twins behind.
         graph = _without(graph, _twin_points(graph))
 
-    labels = graph.pieces()
+    labels, total = graph.pieces(), len(graph) + len(outliers)
     sizes = np.bincount(labels)
     small = sizes <= SMALL_PIECE * total
     if len(outliers) + sizes[small].sum() > _MOST_OUTLIERS * total:
@@ -108,6 +111,22 @@ def _crowded_points(graph: NeighborGraph) -> Bools:
     points = np.flatnonzero(crowded)
     crowded[points] = graph.indices[points, :half].min(axis=1) < points
     return crowded
+
+
+def _repeated_points(graph: NeighborGraph) -> Bools:
+    """Where most points were read several times, all readings but the first.
+
+    They would pass for independent evidence. Noise leaves them about equally far from each other,
+    which a faint factor does not, and then the distances jump.
+    """
+    logs = np.log(graph.distances[:_SURVEYED] + 1e-30)
+    beyond_spread = (np.diff(logs) - (logs[:, :-1] - logs[:, :1]))[:, _FEWEST_READINGS - 2 :]
+    if np.median(beyond_spread.max(axis=1, initial=0)) < np.log(_JUMP):
+        return np.zeros(len(graph), bool)
+    counts = np.diff(np.log(graph.distances + 1e-30)).argmax(axis=1) + 1
+    is_earlier = graph.indices < np.arange(len(graph))[:, None]
+    repeated = (is_earlier & (np.arange(graph.k) < counts[:, None])).any(axis=1)
+    return repeated & ((~repeated).sum() > graph.k)
 
 
 def _twin_points(graph: NeighborGraph) -> Bools:
