@@ -49,6 +49,9 @@ class Consensus:
         self.entries, self._voters = entries, entries[:_VOTERS]
         scores = np.array([own.score for own in self._voters])
         scores *= max(sharpness(own.terms) for own in self._voters[: _VOTERS // 3])
+        # The others all share the bends of the data's own metric, so they count as one.
+        if entries[0].candidate.has_metric_of_steps:
+            scores[1:] -= np.log(len(scores) - 1 or 1)
         self._weights = softmax(scores)
         matches = [[a.matched(b) for b in self._voters] for a in self._voters[: _VOTERS // 3]]
         likeness = np.abs([[found for _, found, _ in row] for row in matches])
@@ -56,7 +59,7 @@ class Consensus:
         centrality += [
             _CLOSE * (own.candidate.subspaces is not None) for own in self._voters[: len(matches)]
         ]
-        central = 0 if entries[0].candidate.has_metric_of_steps else int(centrality.argmax())
+        central = int(centrality.argmax())
         self.centre, self._matches = self._voters[central], matches[central]
         self.agreement: Floats = self._weights @ likeness[central]
 
@@ -75,13 +78,9 @@ class Consensus:
         return [(own.candidate.start or own.candidate, order) for own, (order, _, _) in pairs]
 
     def at(self, ids: Ints, frame: Frame) -> Candidate:
-        """On the centre's scale.
-
-        No mean could keep the map of subspaces. Nor does it help the metric of the steps, since
-        the others all share the bends of the data's own.
-        """
+        """On the centre's scale. Subspaces have a map of their own, which no mean could keep."""
         centre = self.centre.candidate
-        if len(self._voters) == 1 or centre.subspaces is not None or centre.has_metric_of_steps:
+        if len(self._voters) == 1 or centre.subspaces is not None:
             return centre
         # Placing rows is linear, so candidates of the same rows are summed before it.
         sums: dict[bytes, Floats] = {}
