@@ -48,6 +48,7 @@ MISTAKES = (
     lambda d: {"method": "ltsa", "n_neighbors": 20},
     lambda d: {"method": "geodesic", "n_neighbors": 15, "n_components": max(d - 1, 1)},
     lambda d: {"method": "geodesic", "n_neighbors": 15, "periodic": 1},
+    lambda d: {"n_components": d + 1},
 )
 
 

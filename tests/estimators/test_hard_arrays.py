@@ -50,6 +50,15 @@ def test_many_readings_of_few_points_are_no_more_evidence_than_one(seed):
     assert model.embedding_.reshape(100, 20, 2).std(axis=1).max() < 0.1
 
 
+def test_a_small_design_with_replicates_is_no_loop_through_its_cells():
+    cells = np.repeat(np.indices((4, 4)).reshape(2, -1).T, 4, axis=0)
+    rng = np.random.default_rng(0)
+    X = cells * [1, 0.8] @ np.linalg.qr(rng.normal(size=(16, 2)))[0].T
+    model = iso.Disentangler("auto").fit(X + rng.normal(scale=0.01, size=X.shape))
+    assert model.periodic_.tolist() == [False, False]
+    assert iso.metrics.mcc(model.embedding_, cells) > 0.97
+
+
 @every_nonlinear
 @pytest.mark.parametrize("jitter", [1e-9, 1e-3])
 def test_rows_repeated_but_for_rounding(name, jitter):

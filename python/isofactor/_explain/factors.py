@@ -92,7 +92,7 @@ def association(column: Column, factor: Column) -> float:
     """The share of a column's variance that the factor explains; for categories, the reverse."""
     values, along = column.values[column.present], factor.values[column.present]
     if not column.levels:
-        return explained_share(values, factor.bins[column.present])
+        return explained_share(values, factor.take(column.present).bins)
     if factor.levels:
         along = np.eye(len(factor.levels))[along.astype(int)]
     elif factor.periodic:

@@ -7,7 +7,7 @@ from .._verdict.diagnostics import rounded_down
 METHODS = {
     **{name: method.title for name, method in methods.METHODS.items()},
     "pca": "Principal components",
-    "tour": "Closed tour",
+    "tour": "Shortest closed path through the samples",
     "ica": "Linear ICA",
     "subspaces": "Independent subspaces",
     "peeling": "Peeling of weak factors",

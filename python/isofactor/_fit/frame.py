@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._graph.cleaning import without_repeats
 from .._graph.neighbor_graph import NeighborGraph
 from .._numerics.matrix import SampleMatrix
 from .._numerics.principal import Centred
@@ -45,7 +46,7 @@ class Sample:
 
     @cached_property
     def dimension(self) -> int:
-        return local_dimension(self.graph)
+        return local_dimension(without_repeats(self.graph, _PATCH // 2))
 
     @cached_property
     def is_sparse(self) -> bool:

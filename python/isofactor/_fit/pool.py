@@ -157,7 +157,7 @@ class Pool:
         if entry.candidate.subspaces is not None or len(self.spaces) == 1:
             viewing = entry.candidate.origin.viewing
             if self.scope.all_views or entry.candidate.subspaces is not None:
-                return viewing, "The best fit was found in it."
+                return viewing, "No other view gave a better fit."
             return viewing, "The factors were clear in it, so no other view was tried."
         spaces = [own for own in self.spaces if not own.viewing.span]
         steps = np.exp([np.log(roughness(entry.code, own.neighbors)).mean() for own in spaces])
@@ -165,8 +165,8 @@ class Pool:
         if steps[best] > _SMOOTHER * steps[0]:
             return self.spaces[0].viewing, "No other view shows the factors more clearly."
         return spaces[best].viewing, (
-            f"It shows the factors most clearly: like samples differ by {steps[best] ** 0.5:.0%} "
-            f"of the spread, against {steps[0] ** 0.5:.0%} without it."
+            "It shows the factors most clearly: those of neighbouring samples differ by "
+            f"{steps[best] ** 0.5:.0%} of their spread, against {steps[0] ** 0.5:.0%} without it."
         )
 
     def tried(self, centre: Entry) -> list[dict[str, Any]]:

@@ -138,4 +138,5 @@ def _within(
         return None
     own = part.subspace
     own = replace(own, into=axes @ own.into, back=own.back @ axes.T, stronger=stronger)
-    return replace(part, subspace=own)
+    clear = 1 - max(signal.noise, np.median(variances)) / variances[-1]
+    return replace(part, subspace=own, explained=part.explained * clear)

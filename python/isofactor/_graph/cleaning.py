@@ -46,7 +46,7 @@ def split(
 
     If the samples are a projection, `off_axes` says how much of each row it left out.
     """
-    graph = _without(graph, _repeated_points(graph))
+    graph = without_repeats(graph, fewest=graph.k)
     far = _outlying_points(graph)
     if off_axes is not None:
         off = off_axes[graph.ids]
@@ -113,20 +113,20 @@ def _crowded_points(graph: NeighborGraph) -> Bools:
     return crowded
 
 
-def _repeated_points(graph: NeighborGraph) -> Bools:
-    """Where most points were read several times, all readings but the first.
+def without_repeats(graph: NeighborGraph, fewest: int) -> NeighborGraph:
+    """Where most points were read several times, their first readings, if more than `fewest`.
 
-    They would pass for independent evidence. Noise leaves them about equally far from each other,
-    which a faint factor does not, and then the distances jump.
+    The others would pass for independent evidence. Noise leaves them about equally far from each
+    other, which a faint factor does not, and then the distances jump.
     """
     logs = np.log(graph.distances[:_SURVEYED] + 1e-30)
     beyond_spread = (np.diff(logs) - (logs[:, :-1] - logs[:, :1]))[:, _FEWEST_READINGS - 2 :]
     if np.median(beyond_spread.max(axis=1, initial=0)) < np.log(_JUMP):
-        return np.zeros(len(graph), bool)
+        return graph
     counts = np.diff(np.log(graph.distances + 1e-30)).argmax(axis=1) + 1
     is_earlier = graph.indices < np.arange(len(graph))[:, None]
     repeated = (is_earlier & (np.arange(graph.k) < counts[:, None])).any(axis=1)
-    return repeated & ((~repeated).sum() > graph.k)
+    return _without(graph, repeated) if (~repeated).sum() > fewest else graph
 
 
 def _twin_points(graph: NeighborGraph) -> Bools:

@@ -57,7 +57,7 @@ def _heatmap(described: Described, own: Followers) -> Html:
     pixels = colormaps["RdBu_r"](0.5 + 0.45 * curves[order], bytes=True)[..., :3]
     return tag(
         "figure",
-        tag("figcaption", tag("b", f"The top {len(leaders)}"), tag("span", "by their peaks")),
+        tag("figcaption", tag("b", f"The top {len(leaders)}"), tag("span", "by where each peaks")),
         tag("div", *(tag("span", name, title=name) for name in names), class_="names"),
         tag("img", src=data_url(pixels, "png"), alt="Means along the factor"),
         tag("div", tag("span", low), factor.name, tag("span", high), class_="ends"),

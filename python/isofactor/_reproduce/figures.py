@@ -39,7 +39,7 @@ def study_figures(study: Study, outcomes: dict[Run, Outcome]) -> Iterator[tuple[
 def _embeddings(manifold: Manifold, outcomes: dict[str, Outcome]) -> Figure:
     rows, columns = len(manifold.factor_names), len(outcomes)
     figure = Figure(figsize=(1.45 * columns + 0.3, 1.4 * rows + 0.75), layout="constrained")
-    figure.suptitle(f"{manifold.name}: held-out codes, coloured by each true factor", fontsize=11)
+    figure.suptitle(f"{manifold.name}: held-out codes, by true factor", fontsize=11, wrap=True)
     grid = figure.subplots(rows, columns, squeeze=False)
     for panels, (method, outcome) in zip(grid.T, outcomes.items(), strict=True):
         panels[0].set_title(f"{method}\n{outcome.headline}", fontsize=10)

@@ -41,7 +41,8 @@ def markdown_report(study: Study, outcomes: dict[Run, Outcome]) -> str:
         parts[-1] += " MCC also has their standard deviation."
     parts += [f"{each.name}: {each.source}." for each in study.manifolds if each.source]
     for score, (heading, _) in _SCORES.items():
-        parts += [f"## {heading}", score_table(study, outcomes, score)]
+        if not np.isnan([getattr(own, score) for own in outcomes.values()]).all():
+            parts += [f"## {heading}", score_table(study, outcomes, score)]
     if study.long_runs:
         parts += [f"## Sharpness on {study.manifolds[0].name}, seed 0", _sharpness(study, outcomes)]
     return "\n\n".join(parts) + "\n"

@@ -71,7 +71,7 @@ class Reason(Enum):
     )
     DOMINANT = (
         "It is {} alone, which holds {:.0%} of the variance and hides the other columns. Leave it "
-        "out, or give it in a smaller unit."
+        "out, or scale it down."
     )
     FEW_COLUMNS = (
         "It shows only in {}, and may be an artefact there. If it is, leave out those columns."

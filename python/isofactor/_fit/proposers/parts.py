@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from scipy.linalg import eigh
@@ -68,7 +68,7 @@ class Part:
         """As one factor: a category, a line or a curve."""
         line = cls.line(signal, unmixing)
         if (labels := clumps(line.points[:_ROWS])).any():
-            classes = line._of_classes(problem, signal, labels, 0, None)
+            classes = line._of_classes(problem, signal, labels, 0, None, ())
             if classes.kinds.categorical.any() and classes.explained >= _IN_CLUMPS:
                 return classes
         if unmixing.shape[1] == 1:
@@ -122,8 +122,10 @@ class Part:
         if min(most, self.points.shape[1]) == 1:
             return []
         labels = classify(self.points[: 2 * _ROWS])
+        # Sheets run along their leading component. A curve would string two of them end to end.
+        within = partial(self._of_classes, problem, signal, labels)
         each = (
-            self._of_classes(problem, signal, labels, d, n_angles if d == most - 1 else None)
+            within(d, n_angles if d == most - 1 else None, () if classify is sheets else _CURVE)
             for d in range(1, min(most, _MOST_FACTORS) if labels.any() else 0)
         )
         found = reduce(Part.unless, each, self)
@@ -167,13 +169,19 @@ class Part:
         return self.giving(signal, np.arange(len(left)), factors, kinds)
 
     def _of_classes(
-        self, problem: Problem, signal: Signal, labels: Ints, d: int, n_angles: int | None
+        self,
+        problem: Problem,
+        signal: Signal,
+        labels: Ints,
+        d: int,
+        n_angles: int | None,
+        plan: Plan,
     ) -> "Part":
         """The labels are of the first points. Each class has `d` factors of its own."""
         points, factors, kinds = self.points[: len(labels)], np.empty((len(labels), d)), Kinds()
         for label in range(labels.max() + 1 if d else 0):
             own = points[labels == label]
-            found, frame = fit_points(problem, own, d, n_angles, _CURVE)
+            found, frame = fit_points(problem, own, d, n_angles, plan)
             within = found.at(np.arange(len(own), dtype=np.int32), frame)
             if label == 0:
                 kinds, reference = found.kinds, Effects.of(own, within, found.kinds)

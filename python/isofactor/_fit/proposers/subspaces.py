@@ -33,8 +33,8 @@ LEAST_EXPLAINED = 0.8
 # A Gaussian source is noise below this share of the strongest one's spread.
 _FAINT = 0.1
 _AXES_PER_FACTOR = 8
-# A group that is not so many times weaker than a factor is its echo only if it follows closely.
-_WEAK = 4
+# A group as strong as a factor is its echo only if it follows so many times more closely.
+_CLOSELY = 10
 # Views of images in which many factors can part, by the view whose presence says that they apply.
 _OF_IMAGES = {Transport.name: Transport.name, Edges.name: Outlined.name}
 
@@ -132,7 +132,8 @@ def _with_its_echoes(
     part = Part.of(problem, signal, sources.unmixing[:, group])
     following = sources.following(part.factors, part.kinds)
     strengths = sources.strengths / sources.strengths[group].sum()
-    is_echo = [following[own].mean() > max(1, _WEAK * strengths[own].sum()) for own in others]
+    least = (max(1, _CLOSELY * strengths[own].sum() ** 2) for own in others)
+    is_echo = [following[own].mean() > limit for own, limit in zip(others, least, strict=True)]
     if any(is_echo):
         both = np.hstack([group, *compress(others, is_echo)])
         part = Part.of(problem, signal, sources.unmixing[:, both])
