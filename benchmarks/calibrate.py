@@ -30,7 +30,7 @@ from real_score import mixed_mcc
 
 NAMES = list(confidence.REASONS)
 FOLDS = 5
-POWERS = (0.5, 5)
+POWERS = (1, 3)
 WRONG_BELOW, RIGHT_FROM = 0.9, 0.97
 # A factor that the data cannot fix is worth no more than this, however lucky it was.
 UNFIXED = 0.85
@@ -256,7 +256,7 @@ def write(scales):
     )
     Path(__file__).parents[1].joinpath("python/isofactor/_verdict/scales.py").write_text(
         '"""Written by benchmarks/calibrate.py, which is the only source of these numbers."""\n\n'
-        "# For each measure: the limit at which it alone ends the trust, and the power by which it counts.\n"
+        "# For each measure: the limit at which it alone ends the trust, and its power.\n"
         f"SCALES: dict[str, tuple[float, float]] = {{\n{rows}}}\n"
     )
 

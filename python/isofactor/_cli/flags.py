@@ -146,7 +146,8 @@ def reproduce(parser: ArgumentParser) -> None:
     add("--seeds N", "repeats", integer(), default=1)
     which = (
         f"any of {', '.join(MANIFOLDS)} (default: all), or .npz files with samples X and true "
-        "factors Z, or from `gan sample`; the first also gets the sharpness study"
+        "factors Z (and perhaps names, periodic, categorical), or from `gan sample`; the first "
+        "also gets the sharpness study"
     )
     add("--manifolds NAME...", which, manifold)
     methods = f"any of {', '.join(METHODS)} (default: all)"

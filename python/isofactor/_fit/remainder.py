@@ -108,8 +108,8 @@ def _peeled(problem: Problem, signal: Signal, factors: Floats, kinds: Kinds) -> 
     sharp = replace(sharp, steps=_ROUNDS - 1)
     sharp_left = sharp.remainder(signal.scores, factors)
     is_off_the_surface = sharp_left.var() > plain_left.var() / LEADING
-    found = is_off_the_surface and _within(problem, plain, plain_left, signal, factors)
-    return found or _within(problem, sharp, sharp_left, signal, factors)
+    stronger, left = (plain, plain_left) if is_off_the_surface else (sharp, sharp_left)
+    return _within(problem, stronger, left, signal, factors)
 
 
 def _within(

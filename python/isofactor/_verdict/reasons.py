@@ -44,8 +44,8 @@ class Reason(Enum):
         "curved. Each may hold some of another."
     )
     ROUND = (
-        "The factors look Gaussian, or alike in every direction, so any mixture of them fits as "
-        "well. Rely on the space that they span, or orient them with a known covariate."
+        "The factors look Gaussian, or alike in every direction as on a disc or a curved dome, so "
+        "any mixture fits as well. Rely on the space that they span, or use known values."
     )
     DISPUTED = (
         "Other methods or views fit about as well, and order the samples differently. Check "
