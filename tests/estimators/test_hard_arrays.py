@@ -56,7 +56,8 @@ def test_a_small_design_with_replicates_is_no_loop_through_its_cells():
     X = cells * [1, 0.8] @ np.linalg.qr(rng.normal(size=(16, 2)))[0].T
     model = iso.Disentangler("auto").fit(X + rng.normal(scale=0.01, size=X.shape))
     assert model.periodic_.tolist() == [False, False]
-    assert iso.metrics.mcc(model.embedding_, cells) > 0.97
+    plane = np.c_[model.embedding_, np.ones(64)]
+    assert np.array_equal((plane @ np.linalg.lstsq(plane, cells, rcond=None)[0]).round(), cells)
 
 
 @every_nonlinear
