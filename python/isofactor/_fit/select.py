@@ -14,8 +14,8 @@ Proposer = Callable[[Pool], Iterable[Task]]
 Tier = tuple[Callable[[Pool], Scope], tuple[Proposer, ...]]
 
 _GROWTH = 4
-# An earlier tier's answer that is not trusted stands only if its error is so many times smaller.
-_SURER = 4
+# An earlier tier's answer that is not trusted stands only if its confidence is so much higher.
+_SURER = 0.15
 
 
 def _same(pool: Pool) -> Scope:
@@ -71,13 +71,15 @@ def select(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Answer:
         last = answer_of(pool)
         if pool.leader.candidate.is_proven or (last.evidence.is_settled and not last.hides_much):
             return last
-        if not pool.scope.all_views and not last.hides_much:
+        if not last.hides_much:
             earlier.append(last)
     if last is None:
         raise next(iter(pool.failures.values()))
     # The few rows on which views are compared can blur what an earlier tier saw sharply.
-    surest = min(
+    surest = max(
         [last, *earlier],
-        key=lambda own: own.evidence.error * (1 if own is last or own.is_trusted else _SURER),
+        key=lambda own: (
+            own.evidence.confidence.mean() - (0 if own is last or own.is_trusted else _SURER)
+        ),
     )
     return replace(surest, rivals=last.rivals)

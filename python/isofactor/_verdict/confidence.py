@@ -74,11 +74,6 @@ class Evidence:
         return np.array([1 + sum(own.values()) for own in self.errors]) ** -0.5
 
     @property
-    def error(self) -> float:
-        """The factors' mean error variance."""
-        return float(np.mean(self.confidence**-2 - 1))
-
-    @property
     def is_trusted(self) -> bool:
         return bool(self.confidence.min() >= TRUSTED_FROM)
 
