@@ -44,6 +44,14 @@ def test_a_crowded_side_does_not_warp_the_angle():
     assert circular_correlation(found, angles) > 0.99
 
 
+def test_a_tour_keeps_its_equal_steps_where_the_picture_changes_unevenly():
+    turn = np.arange(80) * 2 * np.pi / 80
+    gaps = np.exp(np.cos(turn) + np.random.default_rng(1).normal(0, 0.33, 80))
+    seen = 2 * np.pi * np.cumsum(gaps) / gaps.sum()
+    X = np.c_[np.cos(seen), np.sin(seen), np.cos(2 * seen) / 2, np.sin(2 * seen) / 2]
+    assert circular_correlation(iso.Disentangler(1).fit_transform(X)[:, 0], turn) > 0.99
+
+
 def test_a_turntable_that_looks_alike_from_behind():
     angles = np.random.default_rng(0).permutation(72) * np.pi / 36
     X = np.c_[circle(2 * angles), circle(4 * angles, 0.5), circle(angles, 0.2)]

@@ -59,6 +59,12 @@ def test_advice_leads_to_a_trusted_fit(X, start):
     assert (found.verdict, found.advice) == ("trusted", None)
 
 
+def test_the_count_is_advised_though_too_few_factors_chose_another_view():
+    model = iso.Disentangler(2).fit(make_gene_sets(2000, n_factors=3, random_state=4)[0])
+    assert model.view_ != "raw"
+    assert model.diagnostics_.advice == {"n_components": 3}
+
+
 @pytest.mark.parametrize("d", [1, 2, 3])
 def test_nothing_is_advised_where_nothing_helps(d):
     found = verdict_on(RNG(0).normal(size=(400, 20)), d)

@@ -7,6 +7,7 @@ from .._util import _core
 from .._util.errors import InputError
 from .._verdict.confidence import REASONS
 from .._verdict.reasons import Cause, Reason
+from .frame import Frame
 from .problem import Problem
 from .result import Findings
 from .select import EXACT, TIERS
@@ -21,9 +22,9 @@ def advice_on(problem: Problem, findings: Findings) -> dict[str, Any] | None:
     [evidence], frame = findings.evidence.values(), findings.frame
     if spare := sum(list(own) == [Cause(Reason.SPARE)] for own in evidence.errors):
         return {"n_components": len(evidence.errors) - spare}  # That fit was made on all rows.
-    for advice, settings in _worth_trying(problem, findings):
+    for advice, settings, own in _worth_trying(problem, findings):
         problem.beside.progress("trying other settings")
-        trial = problem.like(frame.rows(frame.first(PROBE), settings["chooses_view"]), **settings)
+        trial = problem.like(own.rows(own.first(PROBE), settings["chooses_view"]), **settings)
         try:
             found = fit_whole(trial, TIERS if trial.options.chooses_view else EXACT)
         except (InputError, _core.ConvergenceError):  # So few rows cannot be fitted that way.
@@ -38,7 +39,7 @@ def advice_on(problem: Problem, findings: Findings) -> dict[str, Any] | None:
 
 def _worth_trying(
     problem: Problem, findings: Findings
-) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+) -> Iterator[tuple[dict[str, Any], dict[str, Any], Frame]]:
     """Only what some evidence points to, since each costs a fit. The second is for `FitOptions`."""
     options, frame, [evidence] = problem.options, findings.frame, findings.evidence.values()
     sample, d = frame.sample(evidence.n_rows), len(evidence.causes)
@@ -48,13 +49,16 @@ def _worth_trying(
         sample.dimension > d or (sample.dimension < d and not evidence.is_settled)
     ) and not sample.is_diffuse(sample.dimension)
     if not options.counts_factors and (is_miscounted or Reason.LEFTOVER in causes):
-        yield {"n_components": "auto"}, same | {"n_components": "auto"}
+        yield {"n_components": "auto"}, same | {"n_components": "auto"}, frame
+        if is_miscounted and sample.dimension > d and frame is not problem.home:
+            more = {"n_components": sample.dimension}  # Too few can have chosen a wrong view.
+            yield more, same | more, problem.home
     if not causes & set(REASONS.values()):  # No other fit mends a clock or a gain.
         return
     if not options.is_free:
         freed = {"method": "auto", "n_neighbors": "auto"}
-        yield freed, same | freed | {"method": None}
+        yield freed, same | freed | {"method": None}, frame
     if options.n_angles is not None and not sample.is_diffuse(d):
-        yield {"periodic": "auto"}, same | {"n_angles": None}
+        yield {"periodic": "auto"}, same | {"n_angles": None}, frame
     if options.is_declared_raw and options.chooses:
-        yield {"view": "auto"}, {"chooses_view": True}
+        yield {"view": "auto"}, {"chooses_view": True}, frame

@@ -65,7 +65,7 @@ def judged(pool: Pool, d: int) -> Answer:
     lengths, extents = by_arc_length(factors, kinds, sample.graph)
     if is_split:  # Its map has put the longest first already.
         extents = -np.sort(-extents)
-    elif problem.options.chooses and not found.is_proven:  # A proven tour has equal steps.
+    elif problem.options.chooses and not found.is_to_scale:
         found = replace(found, ids=sample.ids, factors=lengths)
 
     places = None if problem.line is None else problem.line.places[sample.ids]

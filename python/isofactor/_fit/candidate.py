@@ -35,6 +35,7 @@ class Candidate:
     subspaces: SubspaceMap | None = None  # If set, it and not interpolation places other rows.
     # Whether its proposer has a test that sees more than the score does, and it passed.
     is_proven: bool = False
+    is_to_scale: bool = False  # Then distances between its rows do not space it anew.
     has_metric_of_steps: bool = False  # And not that of the data.
     start: "Candidate | None" = None  # Set if this one was forced to be independent.
 

@@ -114,5 +114,5 @@ def _tour(embedder: Embedder) -> Iterator[Candidate]:
         gaps[:] = 1  # The samples were taken at equal steps, which say more than distances do.
     angles = np.empty((len(gaps), 1))
     angles[order, 0] = wrap(2 * np.pi * np.cumsum(gaps) / gaps.sum())
-    origin = Origin(embedder.viewing, "tour")
-    yield Candidate(embedder.ids, angles, Kinds([ANGLE]), origin, is_proven=bool(is_proven))
+    found = Candidate(embedder.ids, angles, Kinds([ANGLE]), Origin(embedder.viewing, "tour"))
+    yield replace(found, is_proven=bool(is_proven), is_to_scale=bool(is_short and is_regular))

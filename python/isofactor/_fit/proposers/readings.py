@@ -1,6 +1,7 @@
 """Factors from the coordinates of an embedding: by ICA, as rings, or as an angle and its radius."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -70,7 +71,8 @@ def _undeclared_ring(
     if spread < HOLLOW and is_closed:
         # No neighbours reach from one level to the next, so the score cannot see such a loop close.
         has_levels = bool(gaps[0] > 2 * np.pi / len(ids) ** 0.5)
-        yield Candidate(ids, angles[:, None], Kinds([ANGLE]), origin, is_proven=has_levels)
+        found = Candidate(ids, angles[:, None], Kinds([ANGLE]), origin)
+        yield replace(found, is_proven=has_levels, is_to_scale=has_levels)
 
 
 def roundest_plane(white: Floats) -> tuple[Floats, float]:
