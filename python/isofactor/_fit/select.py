@@ -24,8 +24,7 @@ def _same(pool: Pool) -> Scope:
 
 def _denser(pool: Pool) -> Scope:
     """More rows part the turns of a tight roll. Where noise picks the neighbours, they do not."""
-    is_noisy = pool.sample.is_diffuse(pool.count) or pool.frame.viewing.is_smoothed
-    is_worth_it = not is_noisy and pool.problem.options.chooses
+    is_worth_it = not pool.sample.is_diffuse(pool.count) and pool.problem.options.chooses
     return Scope(pool.scope.size * _GROWTH) if is_worth_it else pool.scope
 
 
