@@ -76,6 +76,10 @@ class Pool:
         return next(own for own in asked if len(own.candidate.kinds) == d)
 
     @property
+    def leads_by_steps(self) -> bool:
+        return self.leader is not None and self.leader.candidate.has_metric_of_steps
+
+    @property
     def count(self) -> int:
         """The number of factors that was asked for, or the likeliest so far."""
         fewest, leader = self.problem.home.prepared.d, self.leader

@@ -24,7 +24,8 @@ def _same(pool: Pool) -> Scope:
 
 def _denser(pool: Pool) -> Scope:
     """More rows part the turns of a tight roll. Where noise picks the neighbours, they do not."""
-    is_worth_it = not pool.sample.is_diffuse(pool.count) and pool.problem.options.chooses
+    is_in_vain = pool.sample.is_diffuse(pool.count) or pool.leads_by_steps
+    is_worth_it = pool.problem.options.chooses and not is_in_vain
     return Scope(pool.scope.size * _GROWTH) if is_worth_it else pool.scope
 
 

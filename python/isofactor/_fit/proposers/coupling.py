@@ -38,6 +38,8 @@ def coupled(pool: Pool) -> Iterator[Task]:
     """From the best candidates that differ from each other."""
     if not pool.problem.is_free or pool.count > _MOST_FACTORS or len(pool.ids) < FEWEST_ROWS // 2:
         return
+    if pool.leads_by_steps:  # A recording's values are tied by chance, however free its steps are.
+        return
     starts, targets = list[Entry](), Space.shared(pool.spaces, pool.score.shares).points
     for entry in pool.consensus(pool.count).entries:
         if all(np.abs(own.matched(entry)[1]).mean() < _SAME_START for own in starts):
