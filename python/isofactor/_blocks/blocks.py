@@ -137,9 +137,10 @@ def in_blocks(X: Any, expected_shape: tuple[int, ...] | None = None) -> Blocks:
     """Unknown chunk sizes are computed, unless a sample's shape is `expected`."""
     if isinstance(X, Blocks):
         return X
-    from .chunks import blocks_of_array  # Rows in memory need no Dask.
+    from .chunks import chunks_of  # Rows in memory need no Dask.
 
-    return blocks_of_array(X, expected_shape)
+    chunks = chunks_of(X, expected_shape)
+    return Blocks(chunks, chunks.sample_shape, X.dtype, chunks.is_sparse)
 
 
 def after_step(X: Any, step: Step, notices: list[str]) -> Any:

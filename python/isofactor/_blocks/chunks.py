@@ -11,7 +11,6 @@ from scipy import sparse
 
 from .._util.errors import InputError
 from .._util.types import Ints
-from .blocks import Blocks
 from .tasks import Part, Rows
 
 _MOST_JOINED_BYTES = 1 << 26
@@ -28,6 +27,7 @@ class Chunks:
     sample_shape: tuple[int, ...]
     bands: list[slice]
     given_heights: tuple[int, ...]  # The rows in the user's chunks.
+    is_sparse: bool
 
     @cached_property
     def heights(self) -> tuple[int, ...]:
@@ -47,7 +47,7 @@ class Chunks:
         return Part(rows, read, self._keys[self.bands[block]])
 
 
-def blocks_of_array(X: Any, expected_shape: tuple[int, ...] | None) -> Blocks:
+def chunks_of(X: Any, expected_shape: tuple[int, ...] | None) -> Chunks:
     if not isinstance(X, da.Array):
         raise InputError(
             f"X is a lazy {type(X).__name__}, and only Dask arrays are read block by block. Give "
@@ -67,8 +67,8 @@ def blocks_of_array(X: Any, expected_shape: tuple[int, ...] | None) -> Blocks:
     is_sparse = sparse.issparse(X._meta)
     row_bytes = prod(sample_shape) * (_SPARSE_BYTES_PER_VALUE if is_sparse else X.dtype.itemsize)
     cut = _with_short_bands(X, max(row_bytes, 1))
-    source = Chunks(cut, sample_shape, _grouped(cut.chunks[0], max(row_bytes, 1)), X.chunks[0])
-    return Blocks(source, sample_shape, X.dtype, is_sparse)
+    bands = _grouped(cut.chunks[0], max(row_bytes, 1))
+    return Chunks(cut, sample_shape, bands, X.chunks[0], is_sparse)
 
 
 def _with_short_bands(X: Any, row_bytes: float) -> Any:
