@@ -15,7 +15,7 @@ _POINTS_FOR_SPREAD = 10_000
 
 def patch_members(lists: Ints) -> Ints:
     """Each point, and then its neighbours."""
-    return np.column_stack([np.arange(len(lists), dtype=np.int32), lists])
+    return np.hstack([np.arange(len(lists))[:, None], lists], dtype=np.int32)
 
 
 @dataclass(frozen=True)
