@@ -9,20 +9,16 @@ from pathlib import Path
 import numpy as np
 
 import isofactor as iso
-from real_sets import FOLDER, GENERATED_PAIRS, generated
+from real_sets import DSPRITES, FOLDER, GENERATED_PAIRS, SCENES, generated
 
 
 def write_files(out):
     out.mkdir(parents=True, exist_ok=True)
-    names = np.array(["shape", "scale", "orientation", "x", "y"])
     with np.load(FOLDER / "dsprites.npz") as arrays:
-        kinds = {"periodic": names == "orientation", "categorical": names == "shape"}
-        np.savez(out / "dsprites", X=arrays["X"], Z=arrays["Z"], names=names, **kinds)
+        np.savez(out / "dsprites", X=arrays["X"], Z=arrays["Z"], **DSPRITES)
 
     X, Z = iso.datasets.make_scenes(5000)
-    names = np.array(["floor hue", "wall hue", "object hue", "scale", "shape", "turn"])
-    kinds = {"periodic": np.arange(6) < 3, "categorical": names == "shape"}
-    np.savez(out / "scenes", X=X.reshape(-1, 32, 32, 3), Z=Z, names=names, **kinds)
+    np.savez(out / "scenes", X=X.reshape(-1, 32, 32, 3), Z=Z, **SCENES)
 
     for (a, b), make in zip(GENERATED_PAIRS, generated().values(), strict=True):
         case = make()

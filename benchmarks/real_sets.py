@@ -15,6 +15,17 @@ FOLDER = Path(__file__).parents[2] / "shared" / "data"
 GENERATED_PAIRS = ((0, 1), (2, 3), (4, 5), (6, 7))
 
 
+def described(*names, angles):
+    """The factors' names and kinds, as `isofactor reproduce` reads them from a file."""
+    names = np.array(names)
+    return {"names": names, "periodic": np.isin(names, angles), "categorical": names == "shape"}
+
+
+HUES = ("floor hue", "wall hue", "object hue")
+SCENES = described(*HUES, "scale", "shape", "turn", angles=HUES)
+DSPRITES = described("shape", "scale", "orientation", "x", "y", angles=["orientation"])
+
+
 @dataclass(frozen=True)
 class Case:
     X: np.ndarray

@@ -8,6 +8,7 @@ import pytest
 import isofactor as iso
 from real_data import located
 from real_score import mixed_mcc
+from real_sets import DSPRITES, SCENES
 
 pytestmark = pytest.mark.filterwarnings("ignore::isofactor.VerdictWarning")
 
@@ -27,8 +28,8 @@ def stored(pytestconfig):
 def scores(add_row):
     """The fit's MCC, and for each true factor the score of the found one that follows it best."""
 
-    def measure(title, X, Z, names, periodic):
-        kinds = {"periodic": periodic, "categorical": np.array(names) == "shape"}
+    def measure(title, X, Z, names, periodic, categorical):
+        kinds = {"periodic": periodic, "categorical": categorical}
         start = time.perf_counter()
         found = iso.Disentangler(len(names), periodic=int(periodic.sum())).fit_transform(X)
         seconds = time.perf_counter() - start
@@ -49,18 +50,14 @@ def scores(add_row):
 
 
 def test_dsprites(stored, scores):
-    names = ["shape", "scale", "orientation", "x", "y"]
-    found = scores("dSprites", *stored("dsprites.npz"), names, np.arange(5) == 2)
+    found = scores("dSprites", *stored("dsprites.npz"), **DSPRITES)
     assert min(found["x"], found["y"]) >= 0.99
     assert min(found["scale"], found["shape"]) >= 0.95
 
 
 def test_scenes(scores):
-    names = ["floor hue", "wall hue", "object hue", "scale", "shape", "turn"]
     drawn = (iso.datasets.make_scenes(5000, random_state=seed) for seed in range(4))
-    found = [
-        scores("Scenes", X.reshape(-1, 32, 32, 3), Z, names, np.arange(6) < 3) for X, Z in drawn
-    ]
+    found = [scores("Scenes", X.reshape(-1, 32, 32, 3), Z, **SCENES) for X, Z in drawn]
     assert np.mean([own["MCC"] for own in found]) >= 0.88
 
 

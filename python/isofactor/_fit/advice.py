@@ -22,9 +22,9 @@ def advice_on(problem: Problem, findings: Findings) -> dict[str, Any] | None:
     [evidence], frame = findings.evidence.values(), findings.frame
     if spare := sum(list(own) == [Cause(Reason.SPARE)] for own in evidence.errors):
         return {"n_components": len(evidence.errors) - spare}  # That fit was made on all rows.
-    for advice, settings, own in _worth_trying(problem, findings):
+    for advice, settings, source in _worth_trying(problem, findings):
         problem.beside.progress("trying other settings")
-        trial = problem.like(own.rows(own.first(PROBE), settings["chooses_view"]), **settings)
+        trial = problem.like(source.rows(source.first(PROBE), settings["chooses_view"]), **settings)
         try:
             found = fit_whole(trial, TIERS if trial.options.chooses_view else EXACT)
         except (InputError, _core.ConvergenceError):  # So few rows cannot be fitted that way.
@@ -40,7 +40,7 @@ def advice_on(problem: Problem, findings: Findings) -> dict[str, Any] | None:
 def _worth_trying(
     problem: Problem, findings: Findings
 ) -> Iterator[tuple[dict[str, Any], dict[str, Any], Frame]]:
-    """Only what some evidence points to, since each costs a fit. The second is for `FitOptions`."""
+    """Advice, its `FitOptions` and the frame to try it in. Each costs a fit, so needs evidence."""
     options, frame, [evidence] = problem.options, findings.frame, findings.evidence.values()
     sample, d = frame.sample(evidence.n_rows), len(evidence.causes)
     causes, same = {own.reason for each in evidence.causes for own in each}, {"chooses_view": False}

@@ -61,7 +61,7 @@ TIERS: tuple[Tier, ...] = (
 
 
 def select(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Answer:
-    pool, last, earlier = Pool(problem), None, list[Answer]()
+    pool, last, kept = Pool(problem), None, list[Answer]()
     for number, (scope, proposers) in enumerate(tiers, 1):
         problem.beside.progress((number, len(tiers)))
         pool.focus(scope(pool))
@@ -73,12 +73,12 @@ def select(problem: Problem, tiers: tuple[Tier, ...] = TIERS) -> Answer:
         if pool.leader.candidate.is_proven or (last.evidence.is_settled and not last.hides_much):
             return last
         if not last.hides_much:
-            earlier.append(last)
+            kept.append(last)
     if last is None:
         raise next(iter(pool.failures.values()))
     # The few rows on which views are compared can blur what an earlier tier saw sharply.
     surest = max(
-        [last, *earlier],
+        [last, *kept],
         key=lambda own: (
             own.evidence.confidence.mean() - (0 if own is last or own.is_trusted else _SURER)
         ),
